@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv --quiet
+LOCK := $(UV) pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate
+# Checks must not create or read the data folder of a real installation.
+CHECK := DJANGO_SETTINGS_MODULE=tests.settings
+SOURCES := pyproject.toml requirements.txt $(wildcard locale/*/LC_MESSAGES/*.po)
+
+.PHONY: run install test lint bench lock messages
+
+run: install
+	$(BIN)/kaiwu serve $(ARGS)
+
+install: .venv/installed
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(CHECK) $(BIN)/python manage.py makemigrations --check --dry-run
+	@cp requirements.txt .venv/lock.txt && $(LOCK) -o .venv/lock.txt
+	@diff requirements.txt .venv/lock.txt || { echo "requirements.txt is stale: run 'make lock'"; exit 1; }
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock: $(BIN)/uv
+	$(LOCK) -o requirements.txt
+
+messages: .venv/installed-dev
+	$(CHECK) $(BIN)/python manage.py makemessages -l zh_Hant -l zh_Hans --no-location --no-obsolete --no-wrap \
+		-e py,html,txt -i tests -i benchmarks -i requirements.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Kaiwu needs Python 3.11 or newer: make PYTHON=/path/to/python3")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed: $(BIN)/uv $(SOURCES)
+	$(UV) pip install --python $(BIN)/python --compile-bytecode -c requirements.txt --reinstall-package kaiwu-search -e .
+	@touch $@
+
+.venv/installed-dev: $(BIN)/uv $(SOURCES)
+	$(UV) pip install --python $(BIN)/python --compile-bytecode -r requirements.txt --reinstall-package kaiwu-search -e .
+	@touch $@ .venv/installed

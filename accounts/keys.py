@@ -1,0 +1,86 @@
+"""Issuing, revoking and recognising API keys."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import DEFAULT_SCOPES, ApiKey, Organisation, Scope, User
+from core import sql
+from core.errors import ApiError, fill
+
+KEY_PATTERN = re.compile(r"kw_[A-Za-z0-9]{32}")
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who a call is made for. A command or a scheduled job has an organisation and no key."""
+
+    organisation_id: int
+    key_id: int | None = None
+    scopes: frozenset[str] = frozenset(Scope.values)
+    monthly_cap: int | None = None
+    verified: bool = True
+    suspended: bool = False
+
+    def require(self, scope: str | None) -> None:
+        if self.suspended:
+            raise ApiError("organisation_suspended", _("This organisation is suspended."))
+        if not self.verified:
+            raise ApiError("email_not_verified", _("The owner of this key has not verified their email."))
+        if scope and scope not in self.scopes:
+            raise ApiError("insufficient_scope", fill(_("This key lacks the %(scope)s scope."), scope=scope))
+
+
+def issue_key(
+    organisation: Organisation,
+    user: User,
+    name: str,
+    *,
+    scopes: Iterable[str] = DEFAULT_SCOPES,
+    expires_at: datetime | None = None,
+    monthly_cap: int | None = None,
+) -> tuple[ApiKey, str]:
+    """The new key and its secret, which is not stored and cannot be shown again."""
+    secret = "kw_" + get_random_string(32)
+    key = ApiKey.objects.create(
+        organisation=organisation,
+        created_by=user,
+        name=name,
+        prefix=secret[:7],
+        digest=ApiKey.digest_of(secret),
+        scopes=" ".join(scopes),
+        expires_at=expires_at,
+        monthly_cap=monthly_cap,
+    )
+    return key, secret
+
+
+def revoke_keys(keys: QuerySet[ApiKey]) -> int:
+    return keys.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+_LIVE_KEY = """
+    SELECT k.organisation_id, k.id, k.scopes, k.monthly_cap, o.suspended,
+           EXISTS (SELECT 1 FROM account_emailaddress e WHERE e.user_id = u.id AND e.verified)
+    FROM accounts_apikey k
+    JOIN accounts_organisation o ON o.id = k.organisation_id
+    JOIN accounts_user u ON u.id = k.created_by_id
+    WHERE k.digest = %s AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > %s) AND u.is_active
+"""
+
+
+def authenticate(secret: str) -> Caller:
+    """Read from the database on every call, so that revoking takes effect at once."""
+    if not secret:
+        raise ApiError("missing_api_key", _("Send your API key as 'Authorization: Bearer kw_…'."))
+    row = KEY_PATTERN.fullmatch(secret) and sql.one(_LIVE_KEY, ApiKey.digest_of(secret), timezone.now())
+    if not row:
+        raise ApiError("invalid_api_key", _("This API key is unknown, expired or revoked."))
+    organisation_id, key_id, scopes, cap, suspended, verified = row
+    return Caller(organisation_id, key_id, frozenset(scopes.split()), cap, bool(verified), bool(suspended))

@@ -1,0 +1,39 @@
+"""When two addresses are the same page."""
+
+import re
+from urllib.parse import unquote
+
+_PARTS = re.compile(r"(?:https?://)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
+_MIRROR_HOST = re.compile(r"^(?:(?:www|m|mobile|wap)\.)+(?=.+\.)|(?<=\.)m\.(?=.+\.)|\.?(?::80|:443)?$")
+_TRACKING = re.compile(
+    r"(?:utm_\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|igshid|srsltid|mc_[ce]id|_ga|_gl"
+    r"|spm|spm_id_from|vd_source|share_source|share_medium)(?:=|$)",
+    re.I,
+)
+
+
+def without_tracking(url: str) -> str:
+    """The address less the parameters that only say who sent the visitor."""
+    address, mark, fragment = url.partition("#")
+    base, _, query = address.partition("?")
+    if not query:
+        return url
+    kept = "&".join(pair for pair in query.split("&") if not _TRACKING.match(pair))
+    return f"{base}{'?' if kept else ''}{kept}{mark}{fragment}"
+
+
+def page_key(url: str) -> str:
+    """Equal for the http, https, mobile and tracked addresses of one page. Not itself an address."""
+    parts = _PARTS.match(without_tracking(url))
+    assert parts  # Every part is optional.
+    host, path, query, fragment = parts.groups("")
+    key = _MIRROR_HOST.sub("", host.lower()) + _unescaped(path).rstrip("/")
+    if query:
+        key += "?" + "&".join(sorted(map(_unescaped, query.split("&"))))
+    # A script may route on the fragment.
+    return f"{key}#{fragment}" if fragment.startswith(("/", "!")) else key
+
+
+def _unescaped(part: str) -> str:
+    # Chinese sites still escape GBK and Big5 bytes, which must stay distinct.
+    return unquote(part, errors="backslashreplace")

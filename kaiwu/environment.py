@@ -1,0 +1,97 @@
+"""Reads the `KAIWU_*` settings, and refuses a wrong one by name."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+from dotenv import dotenv_values
+from filelock import FileLock
+
+_values = {**dotenv_values(os.environ.get("KAIWU_ENV_FILE", ".env"), encoding="utf-8-sig"), **os.environ}
+
+
+def text(name: str, default: str = "") -> str:
+    return (_values.get(name) or "").strip() or default
+
+
+def items(name: str) -> list[str]:
+    return text(name).replace("，", ",").replace(",", " ").split()
+
+
+def choice(name: str, allowed: Sequence[str], default: str) -> str:
+    return _allowed(name, text(name, default), allowed)
+
+
+def choices(name: str, allowed: Sequence[str]) -> list[str]:
+    return [_allowed(name, item, allowed) for item in items(name)]
+
+
+def flag(name: str) -> bool:
+    yes, no = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
+    return choice(name, yes + no, "false") in yes
+
+
+def number(name: str, default: float) -> float:
+    value = text(name, str(default))
+    if not (value.replace(".", "", 1).isdecimal() and float(value) > 0):
+        raise ImproperlyConfigured(f"{name} must be a number above zero, not {value!r}.")
+    return float(value)
+
+
+def url(name: str, default: str = "") -> str:
+    value = text(name, default)
+    return value and _base_url(name, value)
+
+
+def urls(name: str) -> list[str]:
+    return list(dict.fromkeys(_base_url(name, item) for item in items(name)))
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(item, strict=False) for item in items(name)]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} takes networks such as 10.0.0.0/8: {error}.") from None
+
+
+def database(name: str) -> dict[str, object]:
+    if not text(name).startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured(f"{name} must look like postgresql://user:password@host/database.")
+    return dict(environ.Env.db_url_config(text(name)))
+
+
+def email(name: str) -> dict[str, object]:
+    return dict(environ.Env.email_url_config(text(name, "consolemail://")))
+
+
+def secret_key(data_dir: Path) -> str:
+    """The installation's secret, made once however many processes start together."""
+    path = data_dir / "secret_key"
+    with FileLock(data_dir / "secret_key.lock"):
+        if not path.exists() or not path.stat().st_size:
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text().strip()
+
+
+def _allowed(name: str, value: str, allowed: Sequence[str]) -> str:
+    if value.lower() not in allowed:
+        raise ImproperlyConfigured(f"{name} takes {', '.join(allowed)}; not {value!r}.")
+    return value.lower()
+
+
+def _base_url(name: str, value: str) -> str:
+    # The value is not quoted back: it may hold a password.
+    problem = ImproperlyConfigured(f"{name} takes an address such as http://host:8080 or https://host.")
+    try:
+        parts = urlsplit(value)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or parts.port == 0:
+            raise problem
+    except ValueError:
+        raise problem from None
+    return value.rstrip("/")

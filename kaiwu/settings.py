@@ -1,0 +1,167 @@
+"""Django settings. `docs/settings.md` describes every `KAIWU_*` name."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_dir
+
+from core import __version__
+from kaiwu import environment as env
+
+# A wheel carries the asset folders inside this package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
+
+KAIWU_DATA_DIR = Path(env.text("KAIWU_DATA_DIR", user_data_dir("kaiwu"))).expanduser().resolve()
+try:
+    KAIWU_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    SECRET_KEY = env.text("KAIWU_SECRET_KEY") or env.secret_key(KAIWU_DATA_DIR)
+except OSError as error:
+    raise ImproperlyConfigured(f"KAIWU_DATA_DIR must be a folder that can be written: {error}") from None
+
+# Who can reach this server
+
+KAIWU_PUBLIC_URL = env.url("KAIWU_PUBLIC_URL")
+KAIWU_SIGNUP = env.choice("KAIWU_SIGNUP", ["open", "invite"], "invite" if KAIWU_PUBLIC_URL else "open")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", "host.docker.internal"]
+if KAIWU_PUBLIC_URL:
+    _public = urlsplit(KAIWU_PUBLIC_URL)
+    if _public.path:
+        raise ImproperlyConfigured("KAIWU_PUBLIC_URL takes no path: give Kaiwu a host name of its own.")
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in str(_public.hostname) else str(_public.hostname))
+    CSRF_TRUSTED_ORIGINS = [KAIWU_PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = KAIWU_PUBLIC_URL.startswith("https:")
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
+
+# What this server reaches
+
+KAIWU_PROXY = env.url("KAIWU_PROXY")
+KAIWU_FETCH_ALLOW = env.networks("KAIWU_FETCH_ALLOW")
+if KAIWU_FETCH_ALLOW and KAIWU_PUBLIC_URL and KAIWU_SIGNUP == "open":
+    raise ImproperlyConfigured(
+        "KAIWU_FETCH_ALLOW would let anyone who signs up read your private network. "
+        "Set KAIWU_SIGNUP=invite, or unset KAIWU_FETCH_ALLOW."
+    )
+
+KAIWU_SEARXNG_URLS = env.urls("KAIWU_SEARXNG_URLS")
+KAIWU_BRAVE_API_KEY = env.text("KAIWU_BRAVE_API_KEY")
+KAIWU_BRAVE_URL = env.url("KAIWU_BRAVE_URL", "https://api.search.brave.com/res/v1")
+KAIWU_BRAVE_RATE = env.number("KAIWU_BRAVE_RATE", 20)
+KAIWU_ALLOW_CENSORED_ENGINES = env.flag("KAIWU_ALLOW_CENSORED_ENGINES")
+_needs = {"searxng": "KAIWU_SEARXNG_URLS", "brave": "KAIWU_BRAVE_API_KEY"}
+KAIWU_ENGINES = (
+    env.choices("KAIWU_ENGINES", ["searxng", "brave", "ddgs", "none"])
+    or [engine for engine, setting in _needs.items() if env.text(setting)]
+    or ["ddgs"]
+)
+if "none" in KAIWU_ENGINES and len(KAIWU_ENGINES) > 1:
+    raise ImproperlyConfigured("KAIWU_ENGINES takes either none or a list of engines.")
+for _engine, _setting in _needs.items():
+    if _engine in KAIWU_ENGINES and not env.text(_setting):
+        raise ImproperlyConfigured(f"KAIWU_ENGINES names {_engine}, which needs {_setting}.")
+
+# Storage, mail and jobs
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": KAIWU_DATA_DIR / "kaiwu.sqlite3",
+        "OPTIONS": {
+            # Taking the write lock first means that a busy database waits instead of failing.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+if env.text("KAIWU_DATABASE_URL"):
+    DATABASES["default"] = env.database("KAIWU_DATABASE_URL")
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+KAIWU_EMAIL_URL = env.text("KAIWU_EMAIL_URL")
+globals().update(env.email("KAIWU_EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.text(
+    "KAIWU_EMAIL_FROM", f"Kaiwu <kaiwu@{urlsplit(KAIWU_PUBLIC_URL).hostname or 'localhost'}>"
+)
+EMAIL_TIMEOUT = 15
+
+# Django
+
+INSTALLED_APPS = [
+    "kaiwu",
+    "dashboard",
+    "search",
+    "extraction",
+    "billing",
+    "accounts",
+    "allauth",
+    "allauth.account",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+# For pages only: API paths have a handler of their own (core/api/handler.py).
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "kaiwu.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LANGUAGE_CODE = "zh-hant"
+LANGUAGES = [("zh-hant", "繁體中文"), ("zh-hans", "简体中文"), ("en", "English")]
+LOCALE_PATHS = [ASSETS_DIR / "locale"]
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}
+
+# Accounts
+
+AUTH_USER_MODEL = "accounts.User"
+
+# The API's description
+
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+}
+SPECTACULAR_SETTINGS = {"TITLE": "開物 Kaiwu API", "VERSION": __version__, "OAS_VERSION": "3.1.0"}

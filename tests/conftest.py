@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from django.core.management import call_command
+
+from core.resources import close_resources
+
+pytest_plugins = ["tests.support.offline"]
+
+
+@pytest.fixture(scope="session")
+def database(django_db_blocker):
+    """One migrated database file for the whole run, shared with server threads; tests make their own users."""
+    django_db_blocker.unblock()
+    call_command("migrate", verbosity=0)
+
+
+@pytest.fixture
+async def resources():
+    """Closes the sessions and caches that an async test opened in its own loop."""
+    yield
+    await close_resources()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("TEST_NO_SKIP"):
+        report.outcome = "failed"
+        report.longrepr = f"TEST_NO_SKIP forbids skipping: {report.longrepr}"
+    return report

@@ -1,0 +1,1 @@
+"""Fails any test that reaches beyond loopback."""
