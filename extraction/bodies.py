@@ -1,0 +1,89 @@
+"""A reply's body, bounded in size both as it is sent and once it is decompressed."""
+
+import asyncio
+import zlib
+
+import brotli
+from aiohttp import ClientResponse
+
+from extraction.failures import PageFailure
+
+MAX_BYTES = 10_000_000
+MAX_ENCODINGS = 3
+MAX_GZIP_MEMBERS = 100
+ACCEPT_ENCODING = "gzip, deflate, br"
+
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+async def read_body(response: ClientResponse) -> bytes:
+    _check_size(response.content_length or 0)
+    received = bytearray()
+    async for chunk in response.content.iter_any():
+        received += chunk
+        _check_size(len(received))
+    if encodings := ",".join(response.headers.getall("Content-Encoding", ())):
+        return await asyncio.to_thread(_decompressed, bytes(received), encodings)
+    return bytes(received)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise PageFailure("too_large", megabytes=MAX_BYTES // 1_000_000)
+
+
+def _decompressed(body: bytes, encodings: str) -> bytes:
+    names = [name.strip() for name in encodings.lower().split(",")]
+    if len(names) > MAX_ENCODINGS or not {"zstd", "compress"}.isdisjoint(names):
+        raise PageFailure("bad_reply")
+    try:
+        for name in reversed(names):
+            # Browsers pass over labels that name no compression, such as "none" and "utf-8".
+            if body and name in _DECODERS:
+                body = _DECODERS[name](body)
+    except (zlib.error, brotli.error):
+        raise PageFailure("bad_reply") from None
+    return body
+
+
+def _gunzip(data: bytes) -> bytes:
+    body = b""
+    for _ in range(MAX_GZIP_MEMBERS):
+        body, data = _inflate_onto(body, data, zlib.MAX_WBITS | 16)
+        if not data.startswith(_GZIP_MAGIC):
+            return body
+    raise PageFailure("bad_reply")
+
+
+def _inflate(data: bytes) -> bytes:
+    # Servers send "deflate" both with and without zlib's header.
+    has_header = data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
+    return _inflate_onto(b"", data, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)[0]
+
+
+def _inflate_onto(body: bytes, data: bytes, window: int) -> tuple[bytes, bytes]:
+    """The longer body, and the data that follows the stream."""
+    stream = zlib.decompressobj(window)
+    body += stream.decompress(data, MAX_BYTES + 1 - len(body))
+    _check_size(len(body))
+    if not stream.eof:
+        raise PageFailure("bad_reply")
+    return body, stream.unused_data
+
+
+def _unbrotli(data: bytes) -> bytes:
+    stream = brotli.Decompressor()
+    body = bytearray()
+    # The limit is only a hint, which the output may overshoot by as much again, so take small steps.
+    while piece := stream.process(data, output_buffer_limit=1 << 18):
+        body += piece
+        _check_size(len(body))
+        data = b""
+        if stream.is_finished():
+            break
+    if not stream.is_finished():
+        raise PageFailure("bad_reply")
+    return bytes(body)
+
+
+_DECODERS = {"gzip": _gunzip, "x-gzip": _gunzip, "deflate": _inflate, "br": _unbrotli}

@@ -1,0 +1,138 @@
+"""The one way to fetch a URL that a caller or a page supplied."""
+
+import re
+import string
+from base64 import b64encode
+from collections.abc import AsyncIterator, Container
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from urllib.parse import quote, unquote_to_bytes
+
+import ada_url
+import yarl
+from aiohttp import ClientResponse, CookieJar
+
+from core.http import USER_AGENT
+from core.resources import PerLoop
+from extraction.addresses import join_url
+from extraction.bodies import ACCEPT_ENCODING, read_body
+from extraction.document import media_type
+from extraction.failures import PageFailure
+from extraction.transport import Transport
+from extraction.turns import Turns
+
+MAX_REDIRECTS = 10
+PER_HOST = 8
+PER_ORGANISATION = 64
+OVERALL = 192
+RESERVE = 64
+
+_HEADERS = {
+    "User-Agent": USER_AGENT,
+    "Accept": "text/html,application/xhtml+xml,text/plain;q=0.9,*/*;q=0.8",
+    "Accept-Encoding": ACCEPT_ENCODING,
+}
+_NO_STORE = re.compile(r"\bno-store\b", re.I)
+
+# A host's turns are counted for each organisation, or one could make a site unreachable for the rest.
+_host_turns = PerLoop(lambda: Turns(each=PER_HOST))
+_fetch_turns = PerLoop(lambda: Turns(each=PER_ORGANISATION, total=OVERALL, reserve=RESERVE))
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str  # Without credentials.
+    status: int
+    content_type: str
+    body: bytes
+
+
+class Visit:
+    """One chain of requests. Its cookies, credentials and connections end with it; use `aclosing`."""
+
+    def __init__(self, organisation_id: int, media_types: Container[str]) -> None:
+        self.redirected = False
+        self.may_store = True
+        self._organisation_id = organisation_id
+        self._media_types = media_types
+        self._transport = Transport(organisation_id)
+        self._cookies = CookieJar(unsafe=True)  # "Unsafe" only admits hosts that are IP addresses.
+        self._credentials: dict[str, str] = {}
+        self._requests = 0
+        self._first_url = ""
+
+    async def aclose(self) -> None:
+        await self._transport.close()
+
+    @asynccontextmanager
+    async def open(self, url: str) -> AsyncIterator[Reply]:
+        """Follows redirects from a normalised URL. The turn lasts for the block, which bounds bodies held."""
+        while True:
+            target = self._next_hop(url)
+            async with (
+                _host_turns.get().take((self._organisation_id, target.hostname)),
+                _fetch_turns.get().take(self._organisation_id),
+            ):
+                outcome = await self._request(target)
+                if isinstance(outcome, Reply):
+                    yield outcome
+                    return
+            url = outcome
+
+    def _next_hop(self, url: str) -> ada_url.URL:
+        if self._requests > MAX_REDIRECTS:
+            raise PageFailure("too_many_redirects")
+        self._requests += 1
+        target = ada_url.URL(url)
+        if target.username or target.password:
+            pair = unquote_to_bytes(f"{target.username}:{target.password}")
+            self._credentials[target.origin] = f"Basic {b64encode(pair).decode()}"
+            target.username = target.password = ""
+        self._first_url = self._first_url or target.href
+        self.redirected = target.href != self._first_url
+        return target
+
+    async def _request(self, target: ada_url.URL) -> Reply | str:
+        """The reply, or the URL that it redirects to."""
+        url = _unparsed(target)
+        async with self._transport.get(url, self._headers(url, target.origin)) as response:
+            self._cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", ()), url)
+            if _NO_STORE.search(",".join(response.headers.getall("Cache-Control", ()))):
+                self.may_store = False
+            if location := _location(response):
+                return join_url(target.href, location)
+            return await self._reply(target.href, response)
+
+    def _headers(self, url: yarl.URL, origin: str) -> dict[str, str]:
+        headers = dict(_HEADERS)
+        if cookies := self._cookies.filter_cookies(url):
+            headers["Cookie"] = "; ".join(f"{name}={cookie.coded_value}" for name, cookie in cookies.items())
+        if origin in self._credentials:
+            headers["Authorization"] = self._credentials[origin]
+        return headers
+
+    async def _reply(self, url: str, response: ClientResponse) -> Reply:
+        if not 200 <= response.status < 300:
+            raise PageFailure("http_error", status=response.status)
+        content_type = response.headers.get("Content-Type", "")
+        if media_type(content_type) not in self._media_types:
+            raise PageFailure("unsupported_type", type=media_type(content_type))
+        return Reply(url, response.status, content_type, await read_body(response))
+
+
+def _unparsed(url: ada_url.URL) -> yarl.URL:
+    """Built from the parts, so that no second parser can read another host into the text."""
+    return yarl.URL.build(
+        scheme=url.protocol.removesuffix(":"),
+        authority=url.host,
+        path=url.pathname,
+        query_string=url.search.removeprefix("?"),
+        encoded=True,
+    )
+
+
+def _location(response: ClientResponse) -> str:
+    if response.status not in (301, 302, 303, 307, 308):
+        return ""
+    # Sites put raw UTF-8, GBK or Big5 here, and expect the same bytes back.
+    return quote(response.headers.get("Location", ""), safe=string.punctuation, errors="surrogateescape")

@@ -1,0 +1,125 @@
+"""The processes that parse pages. Parsing is CPU work on hostile input, so it must be possible to kill it.
+
+`multiprocessing` would import the main module, and so Django, in every child, and its pools break as a whole.
+"""
+
+import asyncio
+import atexit
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+
+from core.resources import PerLoop
+from extraction.document import Document, Refresh, Unreadable
+from extraction.failures import PageFailure
+from extraction.turns import Turns
+
+Outcome = Document | Refresh | Unreadable
+
+CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+RESERVE = 2
+MAX_SECONDS = 20.0
+# Most abandoned pages finish sooner than a new worker could start.
+GRACE_SECONDS = 2.0
+
+
+class _Worker:
+    def __init__(self, reader: str, seconds: float) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "extraction.worker", reader, str(seconds)],
+                cwd=Path(__file__).parent.parent,
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the parent, which still has requests to finish.
+            )
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    async def ask(self, job: bytes) -> Outcome:
+        await asyncio.get_running_loop().sock_sendall(self._socket, job)
+        size = int.from_bytes(await self._receive(8))
+        outcome: Outcome = pickle.loads(await self._receive(size))
+        return outcome
+
+    def kill(self) -> int:
+        self._process.kill()
+        self._socket.close()
+        return self._process.wait()
+
+    async def _receive(self, size: int) -> bytearray:
+        received = bytearray()
+        while len(received) < size:
+            piece = await asyncio.get_running_loop().sock_recv(
+                self._socket, min(size - len(received), 1 << 18)
+            )
+            if not piece:
+                raise ConnectionResetError
+            received += piece
+        return received
+
+
+class Pool:
+    """One worker a core, and a few in reserve for organisations that would otherwise have none."""
+
+    def __init__(self, reader: str, *, size: int = CORES, seconds: float = MAX_SECONDS) -> None:
+        self._reader, self._size, self._seconds = reader, size, seconds
+        self._idle: deque[_Worker] = deque()
+        self._turns = PerLoop(lambda: Turns(each=size, total=size, reserve=RESERVE))
+        atexit.register(self.close)
+
+    def warm(self) -> None:
+        """Starts the workers without waiting for them."""
+        while len(self._idle) < self._size:
+            self._idle.append(_Worker(self._reader, self._seconds))
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().kill()
+
+    async def read(
+        self, body: bytes, content_type: str, url: str, *, organisation_id: int
+    ) -> Document | Refresh:
+        work = await self._turns.get().start(
+            organisation_id, lambda: asyncio.create_task(self._run(pickle.dumps((body, content_type, url))))
+        )
+        try:
+            outcome = await asyncio.shield(work)
+        except asyncio.CancelledError:
+            asyncio.get_running_loop().call_later(GRACE_SECONDS, work.cancel)
+            raise
+        if isinstance(outcome, Unreadable):
+            raise PageFailure(*outcome.args)
+        return outcome
+
+    async def _run(self, job: bytes) -> Outcome:
+        # A worker may have been killed through no fault of this page, which therefore gets a second try.
+        return await self._attempt(job) or await self._attempt(job) or Unreadable("unreadable")
+
+    async def _attempt(self, job: bytes) -> Outcome | None:
+        worker = self._free_worker()
+        try:
+            outcome = await worker.ask(job)
+        except OSError:
+            return Unreadable("too_complex") if worker.kill() == -signal.SIGALRM else None
+        except BaseException:
+            worker.kill()
+            raise
+        self._idle.append(worker)
+        return outcome
+
+    def _free_worker(self) -> _Worker:
+        while self._idle:
+            worker = self._idle.pop()
+            if worker.is_alive():
+                return worker
+            worker.kill()
+        return _Worker(self._reader, self._seconds)

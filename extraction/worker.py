@@ -1,0 +1,72 @@
+"""A worker process: `python -m extraction.worker MODULE:FUNCTION SECONDS`, with a socket as standard input."""
+
+import logging
+import os
+import pickle
+import signal
+import socket
+import sys
+import warnings
+from collections.abc import Callable
+from pkgutil import resolve_name
+from queue import SimpleQueue
+from threading import Thread
+
+from w3lib.encoding import html_to_unicode
+from w3lib.html import get_meta_refresh
+
+from extraction.document import HTML_TYPES, Document, Refresh, Unreadable, media_type
+
+Job = tuple[bytes, str, str]
+
+# A longer wait means that the page is there to be read first.
+MAX_REFRESH_SECONDS = 10
+
+
+def main(reader: str, seconds: float) -> None:
+    # Parsers complain about pages, and would put tenants' URLs in the server's log.
+    logging.disable()
+    warnings.simplefilter("ignore")
+    parent = socket.socket(fileno=0)
+    jobs: SimpleQueue[Job] = SimpleQueue()
+    Thread(target=_receive, args=(parent, jobs), daemon=True).start()
+    read = resolve_name(reader)
+    while True:
+        job = jobs.get()
+        # With no handler, the alarm ends the process even in the middle of C code.
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        answer = pickle.dumps(_outcome(read, job))
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        parent.sendall(len(answer).to_bytes(8) + answer)
+
+
+def _receive(parent: socket.socket, jobs: SimpleQueue[Job]) -> None:
+    stream = parent.makefile("rb")
+    try:
+        while True:
+            jobs.put(pickle.load(stream))
+    finally:
+        os._exit(0)  # The parent has gone.
+
+
+def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document | Refresh | Unreadable:
+    try:
+        return _refresh(*job) or read(*job)
+    except Unreadable as reason:
+        return reason
+    except Exception:
+        return Unreadable("unreadable")
+
+
+def _refresh(body: bytes, content_type: str, url: str) -> Refresh | None:
+    if media_type(content_type) not in HTML_TYPES:
+        return None
+    encoding, source = html_to_unicode(content_type, body, url=url)
+    delay, target = get_meta_refresh(source, url, encoding)
+    if delay is None or target is None or delay > MAX_REFRESH_SECONDS:
+        return None
+    return None if target.partition("#")[0] == url.partition("#")[0] else Refresh(target)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], float(sys.argv[2]))
