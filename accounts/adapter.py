@@ -1,5 +1,78 @@
+"""Kaiwu's rules for allauth: who may sign up, what proves an address, and where mail goes."""
+
+import logging
+from typing import Any
+from urllib.parse import urlsplit
+
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.models import EmailAddress
+from allauth.core import ratelimit
+from allauth.core.exceptions import ImmediateHttpResponse
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts.models import User
+from accounts.organisations import organisation_of, verified_user
+
+logger = logging.getLogger(__name__)
+
+_GAVE_PASSWORD = "gave_password_of"
+
+
+def password_is_in_doubt(request: HttpRequest, user: User) -> bool:
+    """Whether someone other than this visitor may have chosen the password of an unverified account."""
+    verified = EmailAddress.objects.filter(user=user, verified=True).exists()
+    return not verified and request.session.get(_GAVE_PASSWORD) != user.pk
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
-    pass
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return bool(settings.KAIWU_SIGNUP == "open")
+
+    def clean_email(self, email: str) -> str:
+        # allauth's form admits a longer address than the database holds.
+        User._meta.get_field("email").run_validators(email)
+        return email
+
+    def save_user(self, request: HttpRequest, user: User, form: BaseForm, commit: bool = True) -> User:
+        super().save_user(request, user, form, commit)
+        if commit:
+            organisation_of(user)
+        return user
+
+    def pre_login(self, request: HttpRequest, user: User, **options: Any) -> HttpResponse | None:
+        request.session[_GAVE_PASSWORD] = user.pk
+        refusal: HttpResponse | None = super().pre_login(request, user, **options)
+        return refusal
+
+    def set_password(self, user: User, password: str) -> None:
+        # Only a verified user or a mailed link gets here, and the link proves the address.
+        verified_user(user.email)
+        super().set_password(user, password)
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        links = {name: _public(url) for name, url in context.items() if name.endswith("_url")}
+        message = self.render_mail(template_prefix, email, {"email": email, **context, **links})
+        if settings.KAIWU_EMAIL_URL:
+            self._deliver(message)
+        else:
+            logger.warning(
+                "KAIWU_EMAIL_URL is not set, so here is the mail for %s:\n\n%s\n", email, message.body
+            )
+
+    def _deliver(self, message: EmailMessage) -> None:
+        try:
+            message.send()
+        except OSError as error:  # Every SMTP and TLS error is one.
+            logger.error("The mail server in KAIWU_EMAIL_URL did not take a message: %r", error)
+            # Otherwise allauth would skip the next attempt as a repeat, and report it as sent.
+            ratelimit.clear(self.request, action="confirm_email", key=message.to[0].lower())
+            page = render(self.request, "account/mail_failed.html", status=503)
+            raise ImmediateHttpResponse(page) from error
+
+
+def _public(url: str) -> str:
+    return settings.KAIWU_PUBLIC_URL + urlsplit(url).path if settings.KAIWU_PUBLIC_URL else url

@@ -17,3 +17,6 @@ ACCOUNT_EMAIL_VERIFICATION = "mandatory"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Kaiwu] "
+# allauth mails reset links to unverified addresses too. With a second address, anyone could list
+# someone else's, wait for its owner to reset their way into the account, and then take it back.
+ACCOUNT_MAX_EMAIL_ADDRESSES = 1

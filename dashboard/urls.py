@@ -1,0 +1,9 @@
+from django.urls import path, re_path
+
+from dashboard import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    re_path(r"^dashboard/?$", views.keys, name="dashboard"),
+    path("dashboard/keys/<int:key_id>/revoke", views.revoke, name="revoke_key"),
+]

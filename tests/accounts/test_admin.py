@@ -1,0 +1,118 @@
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.test import RequestFactory
+from django.urls import reverse
+
+from accounts.keys import authenticate
+from accounts.models import User
+from billing.models import RequestLog
+from core.errors import ApiError
+from tests.support.browser import PASSWORD, Visitor, last_link, new_email
+
+pytestmark = pytest.mark.usefixtures("pages")
+MAIN_FORM = "//div[@id='content-main']//form[@method='post']"
+
+
+@pytest.fixture
+def operator():
+    return Visitor.signed_in(is_staff=True, is_superuser=True)
+
+
+@pytest.fixture
+def a_row_of_each(operator):
+    key = operator.make_key().user.keys.get()
+    Group.objects.get_or_create(name="support")
+    RequestLog.objects.create(
+        request_id=f"req_{key.pk}",
+        organisation=key.organisation,
+        key=key,
+        endpoint="/v1/credits",
+        status=200,
+        spent=0,
+        milliseconds=1,
+        created_at=key.created_at,
+    )
+
+
+@pytest.mark.usefixtures("a_row_of_each")
+@pytest.mark.parametrize("model", admin.site._registry, ids=lambda model: model._meta.label)
+def test_every_admin_page_opens(operator, model):
+    request = RequestFactory().get("/")
+    request.user = operator.user
+    base = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+
+    assert (operator.open(base).status, operator.path) == (200, base)
+    assert operator.open(f"{base}?q=example").status == 200
+    may_add = admin.site.get_model_admin(model).has_add_permission(request)
+    assert operator.open(f"{base}add/").status == (200 if may_add else 403)
+    change = f"{base}{model.objects.latest('pk').pk}/change/"
+    assert (operator.open(change).status, operator.path) == (200, change)
+
+
+def test_admin_sign_in_is_the_rate_limited_one(operator):
+    email = operator.user.email
+    assert Visitor().open("/admin/").submit(login=email, password=PASSWORD).path == "/admin/"
+
+    visitor = Visitor().open("/admin/")
+    assert visitor.post("/admin/login/", username=email, password=PASSWORD).path == "/accounts/login/"
+    for _ in range(5):
+        visitor.sign_in(email, "wrong")
+    assert "Too many failed" in visitor.sign_in(email).text
+    assert not visitor.is_signed_in
+
+
+def test_a_user_who_is_not_staff_is_kept_out():
+    assert Visitor.signed_in().open("/admin/accounts/apikey/").status == 403
+
+
+def test_a_user_added_in_admin_sets_a_password_and_makes_a_working_key(operator, caplog):
+    email = new_email()
+    operator.open("/admin/accounts/user/add/").submit(MAIN_FORM, email=email.upper())
+    organisation = User.objects.get(email=email).memberships.get().organisation
+
+    visitor = Visitor().ask_for_reset(email).open(last_link(caplog.text)).choose_password()
+    caller = authenticate(visitor.make_key().secret)
+    assert (caller.organisation_id, caller.verified) == (organisation.pk, True)
+
+
+def test_an_address_cannot_be_added_twice(operator):
+    operator.open("/admin/accounts/user/add/").submit(MAIN_FORM, email=operator.user.email.upper())
+    assert "Another user has this address" in operator.text
+
+
+def test_a_changed_address_replaces_the_old_one(operator):
+    user, email = Visitor.signed_in().user, new_email()
+    operator.open(f"/admin/accounts/user/{user.pk}/change/").submit(MAIN_FORM, email=email)
+    assert Visitor().sign_in(email).is_signed_in
+    assert not Visitor().sign_in(user.email).is_signed_in
+
+
+def test_admin_revokes_keys_and_neither_makes_them_nor_shows_a_digest(operator):
+    secret, key = operator.make_key().secret, operator.user.keys.get()
+    for page in "", f"{key.pk}/change/":
+        html = operator.open(f"/admin/accounts/apikey/{page}").reply.text
+        assert key.prefix in html
+        assert key.digest not in html
+    assert operator.open("/admin/accounts/apikey/add/").status == 403
+
+    operator.post("/admin/accounts/apikey/", action="revoke", _selected_action=key.pk)
+    with pytest.raises(ApiError, match="invalid_api_key"):
+        authenticate(secret)
+
+
+def test_admin_refuses_a_mistyped_scope(operator):
+    secret, key = operator.make_key().secret, operator.user.keys.get()
+    operator.open(f"/admin/accounts/apikey/{key.pk}/change/")
+    assert "Choose from" in operator.submit(MAIN_FORM, scopes="serach").text
+    operator.submit(MAIN_FORM, scopes="search, papers")
+    assert authenticate(secret).scopes == {"search", "papers"}
+
+
+@pytest.mark.parametrize("model", ["user", "organisation"])
+def test_deleting_a_user_or_an_organisation_ends_its_keys(operator, model):
+    customer = Visitor.signed_in().make_key()
+    doomed = customer.user if model == "user" else customer.user.keys.get().organisation
+    operator.open(f"/admin/accounts/{model}/{doomed.pk}/delete/").submit("//div[@id='content']//form")
+    with pytest.raises(ApiError, match="invalid_api_key"):
+        authenticate(customer.secret)
