@@ -16,7 +16,7 @@ def one(statement: str, *values: Any) -> tuple[Any, ...] | None:
     adapt = connection.ops.adapt_datetimefield_value
     if connection.vendor == "sqlite":
         # Its transactions already hold the one write lock.
-        statement = statement.removesuffix(" FOR UPDATE")
+        statement = statement.partition(" FOR UPDATE")[0]
     with connection.cursor() as cursor:
         cursor.execute(statement, [adapt(v) if isinstance(v, datetime) else v for v in values])
         rows = cursor.fetchall() if cursor.description else None

@@ -4,11 +4,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_dir
 
 from core import __version__
 from kaiwu import environment as env
+from kaiwu.settings_accounts import *  # noqa: F403
+
+django_stubs_ext.monkeypatch()  # Lets classes such as ModelAdmin take type arguments.
 
 # A wheel carries the asset folders inside this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
@@ -151,10 +155,6 @@ LOGGING = {
     "loggers": {"django": {"level": "ERROR"}},
 }
 
-# Accounts
-
-AUTH_USER_MODEL = "accounts.User"
-
 # The API's description
 
 REST_FRAMEWORK = {
@@ -164,4 +164,19 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
 }
-SPECTACULAR_SETTINGS = {"TITLE": "開物 Kaiwu API", "VERSION": __version__, "OAS_VERSION": "3.1.0"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "開物 Kaiwu API",
+    "DESCRIPTION": "Web search and page extraction for AI agents, in Traditional and Simplified Chinese.",
+    "VERSION": __version__,
+    "OAS_VERSION": "3.1.0",
+    "LICENSE": {"name": "MIT", "identifier": "MIT"},
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "DISABLE_DOCSTRING_DESCRIPTIONS": True,
+    "POSTPROCESSING_HOOKS": [],  # Leaves each enum beside its field, where a model reads it.
+    "APPEND_COMPONENTS": {
+        "securitySchemes": {
+            "apiKey": {"type": "http", "scheme": "bearer", "bearerFormat": "kw_<32 characters>"},
+            "apiKeyHeader": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+        }
+    },
+}

@@ -1,0 +1,132 @@
+"""The two transactions around every paid call: admit, and settle."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.utils.translation import gettext_lazy as _
+
+from accounts.keys import Caller
+from billing import idempotency
+from billing.books import Balance, Books, Hold, Terms, open_books
+from billing.calls import Call, RateWindow
+from billing.models import Work
+from billing.units import CREDIT, as_credits, end_of, rounded_down, rounded_up
+from core import sql
+from core.errors import ApiError, Message, fill
+
+_SEARCHES = frozenset({Work.SEARCH_FAST, Work.SEARCH_BASIC, Work.SEARCH_ADVANCED})
+_KEY_SPENDING = """
+    SELECT (SELECT COALESCE(SUM(used), 0) FROM billing_keyusage WHERE key_id = %s AND month = %s),
+           (SELECT COALESCE(-SUM(e.amount), 0) FROM billing_openhold h JOIN billing_entry e ON e.id = h.entry_id
+            WHERE h.account_id = %s AND e.key_id = %s AND e.month = %s)"""
+_ADD_KEY_USAGE = """
+    INSERT INTO billing_keyusage AS u (key_id, month, used, last_used_at) VALUES (%s, %s, %s, %s)
+    ON CONFLICT (key_id) DO UPDATE SET
+        used = excluded.used + CASE WHEN u.month = excluded.month THEN u.used ELSE 0 END,
+        month = excluded.month, last_used_at = excluded.last_used_at"""
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    hold: Hold
+    terms: Terms
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    spent: int
+    balance: Balance
+
+    @property
+    def credits(self) -> int | float:
+        return as_credits(self.spent)
+
+
+def admit(call: Call, scope: str, at_most: Mapping[Work, int]) -> Admission:
+    """Checks scope and limits, and holds the most that the call can cost."""
+    assert call.caller
+    call.caller.require(scope)
+    with open_books(organisation_id=call.organisation_id) as books:
+        try:
+            _count_request(books, call)
+            return Admission(_hold(books, call, call.caller, at_most), books.terms)
+        except (ApiError, idempotency.Replay) as stop:
+            # Raised after the commit, so that it still counts against the rate limit.
+            refusal = stop
+    raise refusal
+
+
+def settle(call: Call, admission: Admission, work: Mapping[Work, int], characters: int) -> Receipt:
+    """Charges for the work delivered, at the prices that it was admitted at, and logs the call."""
+    hold = admission.hold
+    spent = min(admission.terms.price_of(work), hold.amount)
+    with open_books(account_id=hold.account_id) as books:
+        if not books.settle(hold, spent):
+            spent = 0
+        books.totals.total_searches += not _SEARCHES.isdisjoint(work)
+        books.totals.total_characters += characters
+        if hold.key_id:
+            month = books.totals.month
+            sql.one(_ADD_KEY_USAGE, hold.key_id, month, spent if hold.month == month else 0, books.now)
+        idempotency.mark_paid(call)
+        call.write_log(200, spent=spent)
+    call.logged = True
+    return Receipt(spent, books.balance)
+
+
+def release(admission: Admission) -> None:
+    with open_books(account_id=admission.hold.account_id) as books:
+        books.release(admission.hold)
+
+
+def _count_request(books: Books, call: Call) -> None:
+    totals, limit, now = books.totals, books.terms.rate_limit, books.now.timestamp()
+    if books.terms.unmetered:
+        return
+    if not totals.window_ends - 61 <= now < totals.window_ends:
+        totals.window_ends, totals.window_count = now + 60, 0
+    seconds_left = min(math.ceil(totals.window_ends - now), 60)
+    call.rate = RateWindow(limit, max(limit - totals.window_count - 1, 0), seconds_left)
+    if totals.window_count >= limit:
+        message = fill(_("The limit is %(limit)s requests a minute."), limit=limit)
+        raise ApiError("rate_limited", message, retry_after=seconds_left)
+    totals.window_count += 1
+
+
+def _hold(books: Books, call: Call, caller: Caller, at_most: Mapping[Work, int]) -> Hold:
+    totals, terms = books.totals, books.terms
+    paid = idempotency.already_paid(call, books.now)
+    if totals.in_flight >= terms.max_in_flight:
+        message = fill(_("The limit is %(limit)s calls at a time."), limit=terms.max_in_flight)
+        raise ApiError("too_many_in_flight", message, retry_after=1)
+    needed = 0 if paid else terms.price_of(at_most)
+    if needed and caller.monthly_cap is not None:
+        _check_cap(books, caller.key_id, caller.monthly_cap, needed)
+    hold = books.hold(needed, call.request_id, caller.key_id)
+    if not hold:
+        problem = _("There are not enough credits left this month.")
+        raise _short(books, "insufficient_credits", problem, needed, totals.available, totals.held)
+    idempotency.claim(call, hold, books.now, paid=paid)
+    return hold
+
+
+def _check_cap(books: Books, key_id: int | None, cap: int, needed: int) -> None:
+    month = books.totals.month
+    used, held = map(int, sql.one(_KEY_SPENDING, key_id, month, books.account_id, key_id, month) or ())
+    left = cap * CREDIT - used - held
+    if needed > left:
+        message = fill(_("This key may spend %(cap)s credits a month."), cap=cap)
+        raise _short(books, "key_cap_reached", message, needed, left, held)
+
+
+def _short(books: Books, code: str, message: Message, needed: int, left: int, held: int) -> ApiError:
+    until_reset = math.ceil((end_of(books.totals.month) - books.now).total_seconds())
+    return ApiError(
+        code,
+        message,
+        # Calls in flight may give back enough.
+        retry_after=1 if needed <= left + held else until_reset,
+        credits_needed=rounded_up(needed),
+        credits_remaining=rounded_down(left),
+    )

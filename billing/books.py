@@ -1,0 +1,216 @@
+"""One account's books, locked for one short transaction. All changes to credits are made here."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from operator import attrgetter
+
+from django.db import transaction
+from django.utils import timezone
+
+from billing.models import Account, Entry, Kind, Plan, Work
+from billing.units import end_of, month_of, rounded_down, rounded_up
+from core import sql
+
+HOLD_LIFETIME = timedelta(seconds=150)
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """The plan as it applies to one account."""
+
+    monthly_credits: int
+    rate_limit: int
+    max_in_flight: int
+    max_results: int
+    fetch_timeout: int
+    unmetered: bool
+    prices: Mapping[Work, int]
+
+    def price_of(self, work: Mapping[Work, int]) -> int:
+        return 0 if self.unmetered else sum(self.prices[item] * count for item, count in work.items())
+
+
+@dataclass(slots=True)
+class Totals:
+    """The columns of `Account` that the ledger keeps."""
+
+    month: int
+    allowance: int
+    granted: int
+    used: int
+    held: int
+    in_flight: int
+    window_ends: float
+    window_count: int
+    total_spent: int
+    total_searches: int
+    total_characters: int
+
+    @property
+    def available(self) -> int:
+        return self.allowance + self.granted - self.used - self.held
+
+
+@dataclass(frozen=True, slots=True)
+class Balance:
+    """In whole credits, rounded so as never to promise more than there is."""
+
+    monthly_credits: int
+    credits_used: int
+    credits_remaining: int
+    resets_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    id: int
+    account_id: int
+    month: int
+    amount: int
+    request_id: str
+    key_id: int | None
+
+
+_TOTALS = [field.name for field in fields(Totals)]
+_values_of = attrgetter(*_TOTALS)
+_LOCK = f"""
+    SELECT a.id, EXISTS (SELECT 1 FROM billing_openhold h WHERE h.account_id = a.id AND h.expires_at <= %s),
+           {", ".join(f"a.{name}" for name in _TOTALS)},
+           COALESCE(a.monthly_credits, p.monthly_credits), COALESCE(a.rate_limit, p.rate_limit),
+           COALESCE(a.rate_limit, p.max_in_flight), p.max_results, p.fetch_timeout, p.unmetered,
+           {", ".join(f"p.price_{work}" for work in Work)}
+    FROM billing_account a JOIN billing_plan p ON p.id = a.plan_id
+    WHERE a.{{column}} = %s FOR UPDATE OF a"""
+_LOCK_BY = {column: _LOCK.format(column=column) for column in ("id", "organisation_id")}
+_SAVE = f"UPDATE billing_account SET {', '.join(f'{name} = %s' for name in _TOTALS)} WHERE id = %s"
+_APPEND = """
+    INSERT INTO billing_entry
+        (account_id, month, kind, amount, spent, ends_id, request_id, key_id, reason, created_at)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s) RETURNING id"""
+_OPEN_HOLD = "INSERT INTO billing_openhold (entry_id, account_id, expires_at) VALUES (%s, %s, %s)"
+_CLOSE_HOLD = "DELETE FROM billing_openhold WHERE entry_id = %s RETURNING entry_id"
+
+
+class Books:
+    def __init__(self, account_id: int, totals: Totals, terms: Terms, now: datetime) -> None:
+        self.account_id, self.totals, self.terms, self.now = account_id, totals, terms, now
+
+    @property
+    def balance(self) -> Balance:
+        totals = self.totals
+        return Balance(
+            monthly_credits=rounded_down(totals.allowance),
+            credits_used=rounded_up(totals.used),
+            credits_remaining=rounded_down(totals.available + totals.held),
+            resets_at=end_of(totals.month),
+        )
+
+    def grant(self, amount: int, reason: str) -> None:
+        """Adds credits that last until the next reset."""
+        self.totals.granted += amount
+        self._append(Kind.GRANT, amount, reason=reason)
+
+    def hold(self, amount: int, request_id: str = "", key_id: int | None = None) -> Hold | None:
+        """Sets the credits aside, or returns None if the account does not have them."""
+        if amount > max(self.totals.available, 0):
+            return None
+        self.totals.held += amount
+        self.totals.in_flight += 1
+        entry_id = self._append(Kind.HOLD, -amount, request_id=request_id, key_id=key_id)
+        sql.one(_OPEN_HOLD, entry_id, self.account_id, self.now + HOLD_LIFETIME)
+        return Hold(entry_id, self.account_id, self.totals.month, amount, request_id, key_id)
+
+    def settle(self, hold: Hold, spent: int) -> bool:
+        """Charges part or all of the hold. False if it had already ended, and then nothing changes."""
+        if not 0 <= spent <= hold.amount:
+            raise ValueError(f"{spent} is outside the hold of {hold.amount}")
+        return self._end(hold, Kind.SETTLE, spent)
+
+    def release(self, hold: Hold) -> bool:
+        return self._end(hold, Kind.RELEASE, 0)
+
+    def _end(self, hold: Hold, kind: Kind, spent: int) -> bool:
+        if not sql.one(_CLOSE_HOLD, hold.id):
+            return False
+        totals, rest = self.totals, hold.amount - spent
+        totals.in_flight -= 1
+        totals.total_spent += spent
+        self._append(kind, rest, hold.month, spent, hold.id, hold.request_id, hold.key_id)
+        if hold.month == totals.month:
+            totals.held -= hold.amount
+            totals.used += spent
+        elif rest:
+            # The month that made the hold pays for it, and what it did not use lapses with that month.
+            self._append(Kind.LAPSE, -rest, hold.month)
+        return True
+
+    def expire_holds(self) -> None:
+        abandoned = Entry.objects.filter(
+            pk__in=Account(pk=self.account_id).open_holds.filter(expires_at__lte=self.now).values("pk")
+        )
+        for entry in abandoned:
+            hold = Hold(entry.pk, self.account_id, entry.month, -entry.amount, entry.request_id, entry.key_id)
+            self._end(hold, Kind.EXPIRE, 0)
+
+    def renew_allowance(self) -> None:
+        totals, allowance, month = self.totals, self.terms.monthly_credits, month_of(self.now)
+        if month > totals.month:
+            if totals.available:
+                self._append(Kind.LAPSE, -totals.available)
+            totals.month, totals.granted, totals.used, totals.held = month, 0, 0, 0
+            self._append(Kind.RESET, allowance)
+        elif allowance != totals.allowance:
+            self._append(Kind.ALLOWANCE, allowance - totals.allowance)
+        totals.allowance = allowance
+
+    def _append(
+        self,
+        kind: Kind,
+        amount: int,
+        month: int | None = None,
+        spent: int = 0,
+        ends: int | None = None,
+        request_id: str = "",
+        key_id: int | None = None,
+        reason: str = "",
+    ) -> int:
+        values = (month or self.totals.month, kind.value, amount, spent, ends, request_id, key_id, reason)
+        row = sql.one(_APPEND, self.account_id, *values, self.now)
+        assert row
+        return int(row[0])
+
+
+def account_of(organisation_id: int) -> Account:
+    """Made on first use, on the default plan."""
+    plan = Plan.objects.order_by("-is_default", "pk").first()
+    plan = plan or Plan.objects.get_or_create(name="Free", defaults={"is_default": True})[0]
+    return Account.objects.get_or_create(organisation_id=organisation_id, defaults={"plan": plan})[0]
+
+
+@contextmanager
+def open_books(*, organisation_id: int | None = None, account_id: int | None = None) -> Iterator[Books]:
+    """Locks the account and brings it up to date: abandoned holds expire, and a new month begins."""
+    with transaction.atomic():
+        now = timezone.now()
+        if organisation_id is None:
+            row = sql.one(_LOCK_BY["id"], now, account_id)
+        else:
+            row = sql.one(_LOCK_BY["organisation_id"], now, organisation_id)
+            row = row or sql.one(_LOCK_BY["id"], now, account_of(organisation_id).pk)
+        assert row
+        locked_id, has_abandoned_holds, *values = row
+        totals, limits, prices = (
+            values[: len(_TOTALS)],
+            values[len(_TOTALS) : -len(Work)],
+            values[-len(Work) :],
+        )
+        terms = Terms(*limits, prices=dict(zip(Work, prices, strict=True)))  # type: ignore[misc]
+        books = Books(locked_id, Totals(*totals), terms, now)
+        if has_abandoned_holds:
+            books.expire_holds()
+        books.renew_allowance()
+        yield books
+        if (changed := _values_of(books.totals)) != tuple(totals):
+            sql.one(_SAVE, *changed, locked_id)

@@ -1,0 +1,76 @@
+"""One API call, from its arrival to its row in the request log."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+
+from cachetools import TTLCache
+from django.db import Error
+from django.utils import timezone
+
+from accounts.keys import Caller
+from core import sql
+from core.database import in_database
+
+logger = logging.getLogger(__name__)
+
+# Refusals cost the sender nothing, so they must not be able to fill the disk.
+FREE_ROWS_A_MINUTE = 2000
+_free_rows: TTLCache[tuple[int | None, int], int] = TTLCache(10_000, 60)
+
+_LOG = """
+    INSERT INTO billing_requestlog
+        (request_id, organisation_id, key_id, endpoint, status, error_code, spent, milliseconds, created_at)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)"""
+
+
+@dataclass(frozen=True, slots=True)
+class RateWindow:
+    limit: int
+    remaining: int
+    seconds_left: int
+
+
+@dataclass(frozen=True, slots=True)
+class Idempotency:
+    key: str
+    fingerprint: str
+
+
+@dataclass(slots=True)
+class Call:
+    request_id: str
+    endpoint: str
+    caller: Caller | None = None
+    idempotency: Idempotency | None = None
+    started: float = field(default_factory=time.monotonic)
+    rate: RateWindow | None = None
+    logged: bool = False
+
+    @property
+    def organisation_id(self) -> int:
+        assert self.caller
+        return self.caller.organisation_id
+
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self.started, 3)
+
+    def write_log(self, status: int, error_code: str = "", spent: int = 0) -> None:
+        who = (self.caller.organisation_id, self.caller.key_id) if self.caller else (None, None)
+        outcome = (status, error_code, spent, round(self.seconds * 1000))
+        sql.one(_LOG, self.request_id, *who, self.endpoint, *outcome, timezone.now())
+
+    async def log_if_free(self, status: int, error_code: str = "") -> None:
+        """A settled call was logged together with its charge; this logs any other."""
+        if self.logged:
+            return
+        self.logged = True
+        bucket = (self.caller.organisation_id if self.caller else None, int(time.time() // 60))
+        _free_rows[bucket] = rows = _free_rows.get(bucket, 0) + 1
+        if rows > FREE_ROWS_A_MINUTE:
+            return
+        try:
+            await in_database(self.write_log, status, error_code)
+        except Error as error:
+            logger.error("Request %s (%s) could not be logged: %s", self.request_id, status, error)

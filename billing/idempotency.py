@@ -1,0 +1,74 @@
+"""`Idempotency-Key`: a retry gets the first reply, and is never charged again."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Max, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from billing.books import Hold, open_books
+from billing.calls import Call
+from billing.models import IdempotentCall, OpenHold
+from core.errors import ApiError
+
+LIFETIME = timedelta(hours=24)
+BYTES_AN_ORGANISATION = 32 * 1024 * 1024
+
+
+@dataclass
+class Replay(Exception):
+    """The call has been answered before, and this was the reply."""
+
+    request_id: str
+    reply: bytes
+
+
+def already_paid(call: Call, now: datetime) -> bool:
+    """Raises `Replay` if the reply is still kept. True if it is not, and the work is redone free."""
+    if not call.idempotency:
+        return False
+    earlier = _record_of(call).filter(created_at__gt=now - LIFETIME).first()
+    running = earlier and OpenHold.objects.filter(pk=earlier.hold_id).exists()
+    if not earlier or not (earlier.paid or running):
+        return False
+    if earlier.fingerprint != call.idempotency.fingerprint:
+        raise ApiError("idempotency_mismatch", _("This Idempotency-Key was used for a different request."))
+    if running:
+        message = _("A request with this Idempotency-Key is still running.")
+        raise ApiError("idempotency_in_progress", message, retry_after=1)
+    if earlier.reply is not None:
+        raise Replay(earlier.request_id, bytes(earlier.reply))
+    return True
+
+
+def claim(call: Call, hold: Hold, now: datetime, *, paid: bool) -> None:
+    if not call.idempotency:
+        return
+    attempt = {"hold_id": hold.id, "request_id": call.request_id}
+    if not paid:
+        fresh = {"paid": False, "reply": None, "bytes_so_far": None, "created_at": now}
+        attempt |= {**fresh, "fingerprint": call.idempotency.fingerprint}
+    IdempotentCall.objects.update_or_create(
+        organisation_id=call.organisation_id, key=call.idempotency.key, defaults=attempt
+    )
+
+
+def mark_paid(call: Call) -> None:
+    if call.idempotency:
+        _record_of(call).filter(request_id=call.request_id).update(paid=True)
+
+
+def keep_reply(call: Call, reply: bytes) -> None:
+    """Keeps the reply for retries, dropping the organisation's oldest to stay within its share."""
+    if len(reply) > BYTES_AN_ORGANISATION // 4:
+        return
+    with open_books(organisation_id=call.organisation_id):
+        kept = IdempotentCall.objects.filter(organisation=call.organisation_id)
+        total = kept.aggregate(bytes=Max("bytes_so_far", default=0))["bytes"] + len(reply)
+        _record_of(call).filter(request_id=call.request_id, paid=True).update(reply=reply, bytes_so_far=total)
+        kept.filter(bytes_so_far__lte=total - BYTES_AN_ORGANISATION).update(reply=None, bytes_so_far=None)
+
+
+def _record_of(call: Call) -> QuerySet[IdempotentCall]:
+    assert call.idempotency
+    return IdempotentCall.objects.filter(organisation=call.organisation_id, key=call.idempotency.key)

@@ -1,0 +1,68 @@
+"""What the rest of Kaiwu asks of the ledger, apart from charging for calls (`metering`)."""
+
+from collections.abc import Iterator
+
+from django.db.models import F, Q, Sum
+from django.utils import timezone
+
+from billing.books import Balance, Books, account_of, open_books
+from billing.models import Account, Entry, Kind, OpenHold
+from billing.units import CREDIT, month_of
+
+
+def balance_of(organisation_id: int) -> Balance:
+    with open_books(organisation_id=organisation_id) as books:
+        return books.balance
+
+
+def set_limits(organisation_id: int, *, credits: int | None = None, rate: int | None = None) -> None:
+    """Overrides the plan for one organisation. None leaves a limit as it is."""
+    account = Account.objects.filter(pk=account_of(organisation_id).pk)
+    if credits is not None:
+        account.update(monthly_credits=credits * CREDIT)
+    if rate is not None:
+        account.update(rate_limit=rate)
+
+
+def bring_up_to_date() -> None:
+    """Does for idle accounts what any request does for its own: the monthly reset, and expiry of holds."""
+    now = timezone.now()
+    abandoned = OpenHold.objects.filter(expires_at__lte=now).values("account")
+    due = Account.objects.filter(Q(month__lt=month_of(now), organisation__isnull=False) | Q(pk__in=abandoned))
+    for account_id in list(due.values_list("pk", flat=True)):
+        with open_books(account_id=account_id):
+            pass
+
+
+def discrepancies(account_id: int) -> list[str]:
+    """Every way in which the account's totals and its entries disagree."""
+    with open_books(account_id=account_id) as books:
+        return [
+            f"account {account_id}: {name} is {kept}, but the ledger gives {found}"
+            for name, kept, found in _comparisons(books)
+            if kept != found
+        ]
+
+
+def _comparisons(books: Books) -> Iterator[tuple[str, int, int]]:
+    totals = books.totals
+    entries = Entry.objects.filter(account=books.account_id)
+    this_month = entries.filter(month=totals.month)
+    unended = entries.filter(kind=Kind.HOLD, ending=None)
+    open_holds = OpenHold.objects.filter(account=books.account_id)
+    yield "available", totals.available, entries.aggregate(sum=Sum("amount", default=0))["sum"]
+    yield "used", totals.used, this_month.aggregate(sum=Sum("spent", default=0))["sum"]
+    yield "spent in all", totals.total_spent, entries.aggregate(sum=Sum("spent", default=0))["sum"]
+    yield (
+        "held",
+        totals.held,
+        -unended.filter(month=totals.month).aggregate(sum=Sum("amount", default=0))["sum"],
+    )
+    yield "calls in flight", totals.in_flight, unended.count()
+    yield "open holds", open_holds.count(), unended.count()
+    endings = entries.exclude(ends=None)
+    yield (
+        "endings equal to their hold",
+        endings.count(),
+        endings.filter(ends__amount=-F("amount") - F("spent")).count(),
+    )

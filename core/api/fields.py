@@ -1,0 +1,150 @@
+"""Request fields that take JSON's own types only, where DRF's would turn "5" into 5."""
+
+import difflib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, Self
+
+from django.utils.translation import gettext_lazy as _
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+
+from core.errors import ApiError, Message, fill
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def invalid(field: str, problem: Message, code: str = "invalid_request") -> ApiError:
+    return ApiError(code, fill("%(field)s: %(problem)s", field=field, problem=problem), field=field)
+
+
+def printable(text: str) -> str:
+    """A caller's text, made fit to quote in a message."""
+    return _UNSTORABLE.sub("\ufffd", text[:80])
+
+
+def refuse_unstorable(text: str) -> None:
+    if _UNSTORABLE.search(text):
+        raise ValidationError(_("must not hold a NUL or a lone surrogate."))
+
+
+def _optional(options: dict[str, Any]) -> dict[str, Any]:
+    # Language models often send null for an argument that they mean to leave out.
+    return options if options.get("required") else {"required": False, "allow_null": True, **options}
+
+
+class Text(serializers.CharField):
+    default_error_messages = {
+        "invalid": _("must be a string."),
+        "null": _("must be a string."),
+        "blank": _("must not be empty."),
+        "max_length": _("must be at most {max_length} characters."),
+    }
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**_optional(options))
+        # DRF's own checks for NUL and surrogates walk the text in Python.
+        self.validators = [check for check in self.validators if hasattr(check, "limit_value")]
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        if isinstance(data, str):
+            refuse_unstorable(data)
+        elif isinstance(data, list | dict | int | float):
+            self.fail("invalid")
+        return super().run_validation(data)
+
+
+_RANGE_MESSAGES = {
+    "min_value": _("must be at least {min_value}."),
+    "max_value": _("must be at most {max_value}."),
+}
+
+
+class Integer(serializers.IntegerField):
+    default_error_messages = {"invalid": _("must be a whole number."), **_RANGE_MESSAGES}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**_optional(options))
+
+    def to_internal_value(self, data: Any) -> int:
+        if not (type(data) is int or (type(data) is float and data.is_integer())):
+            self.fail("invalid")
+        return int(data)
+
+
+class Number(serializers.FloatField):
+    default_error_messages = {"invalid": _("must be a number."), **_RANGE_MESSAGES}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**_optional(options))
+
+    def to_internal_value(self, data: Any) -> float:
+        if not (type(data) is int or (type(data) is float and math.isfinite(data))):
+            self.fail("invalid")
+        return data
+
+
+class Flag(serializers.BooleanField):
+    default_error_messages = {"invalid": _("must be true or false.")}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**_optional(options))
+
+    def to_internal_value(self, data: Any) -> bool:
+        if not isinstance(data, bool):
+            self.fail("invalid")
+        return data
+
+
+class Choice(serializers.ChoiceField):
+    default_error_messages = {"invalid_choice": _("must be one of {choices}.")}
+
+    def __init__(self, choices: Iterable[str], **options: Any) -> None:
+        super().__init__(list(choices), **_optional(options))
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not (isinstance(data, str) and data in self.choices):
+            self.fail("invalid_choice", choices=", ".join(map(str, self.choices)))
+        return data
+
+
+class RequestSerializer(serializers.Serializer[Any]):
+    """A JSON object with no unknown fields, in which null means the same as leaving a field out."""
+
+    # The error code for a field that is required and absent or empty.
+    missing_codes: Mapping[str, str] = {}
+
+    @classmethod
+    @cache
+    def shared(cls) -> Self:
+        # Building the fields costs more than validating with them, and validation keeps no state.
+        return cls()
+
+    @classmethod
+    def parse(cls, body: Any) -> dict[str, Any]:
+        if not isinstance(body, dict):
+            raise ApiError("invalid_request", _("The request body must be a JSON object."))
+        serializer = cls.shared()
+        if unknown := [name for name in body if name not in serializer.fields]:
+            raise serializer._unsupported(unknown)
+        try:
+            return dict(serializer.run_validation({k: v for k, v in body.items() if v is not None}))
+        except ValidationError as error:
+            raise serializer._first_problem(error.detail) from None
+
+    def _unsupported(self, unknown: list[str]) -> ApiError:
+        names = [printable(name) for name in unknown[:50]]
+        message = fill(_("Unknown field: %(names)s."), names=", ".join(names))
+        if nearest := difflib.get_close_matches(names[0].lower(), list(self.fields), 1, 0.5):
+            message = fill(_("%(message)s Did you mean %(name)s?"), message=message, name=nearest[0])
+        return ApiError("invalid_request", message, unsupported_parameters=names)
+
+    def _first_problem(self, problems: Any) -> ApiError:
+        field, problem = next(iter(problems.items()))
+        while isinstance(problem, list | dict):
+            problem = next(iter(problem.values() if isinstance(problem, dict) else problem))
+        if problem.code in ("required", "blank") and field in self.missing_codes:
+            return invalid(field, _("is required."), self.missing_codes[field])
+        return invalid(field, str(problem))

@@ -1,0 +1,131 @@
+"""The base of every API view: request ids, JSON in and out, errors and CORS."""
+
+import json
+import logging
+import secrets
+import time
+from typing import Any, NoReturn
+
+import orjson
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+from rest_framework.views import APIView
+
+from core.errors import ApiError, fill
+
+logger = logging.getLogger(__name__)
+
+# Keys are never sent as cookies, so any origin may call.
+_CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "*"}
+
+
+def new_request_id() -> str:
+    # Ids in time order keep the log's index compact.
+    return f"req_{time.time_ns() // 1_000_000:011x}{secrets.token_hex(8)}"
+
+
+def to_json(value: object) -> bytes:
+    return orjson.dumps(value, default=str, option=orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS)
+
+
+def json_reply(value: object, status: int = 200) -> HttpResponse:
+    return HttpResponse(to_json(value), "application/json", status)
+
+
+def present(**fields: object) -> dict[str, object]:
+    """The optional fields of a reply that have something to say."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def base_url(request: HttpRequest) -> str:
+    try:
+        return settings.KAIWU_PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
+    except DisallowedHost:
+        return f"http://127.0.0.1:{request.get_port()}"
+
+
+def read_json(request: HttpRequest) -> Any:
+    body, limit = request.read(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if len(body) > limit:
+        message = fill(_("The request body is larger than %(limit)s bytes."), limit=limit)
+        raise ApiError("invalid_request", message)
+    try:
+        return json.loads(body, parse_constant=_refuse_constant)
+    except UnicodeDecodeError:
+        raise ApiError("invalid_json", _("The request body is not UTF-8.")) from None
+    except RecursionError:
+        raise ApiError("invalid_json", _("The request body is nested too deeply.")) from None
+    except ValueError as error:
+        raise ApiError("invalid_json", fill(_("The request body is not JSON: %(why)s"), why=error)) from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(name)
+
+
+class ApiView(APIView):
+    """DRF describes and validates; dispatch is ours, because DRF's is synchronous."""
+
+    view_is_async = True
+    request_id: str
+
+    async def dispatch(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
+        self.request_id = new_request_id()
+        error = None
+        try:
+            response = await self.respond(request, **kwargs)
+        except ApiError as refusal:
+            error = refusal
+        except Exception:
+            logger.exception("Request %s failed", self.request_id)
+            error = ApiError("internal_error", _("Kaiwu failed to handle this request."))
+        if error:
+            response = self.error_reply(error)
+        await self.finish(response, error)
+        for name, value in (*_CORS.items(), ("X-Request-Id", self.request_id)):
+            response[name] = value
+        if isinstance(response, HttpResponse) and response.status_code != 204:
+            response["Content-Length"] = len(response.content)
+        return response
+
+    async def respond(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if request.method not in self.allowed_methods:
+            allowed = ", ".join(self.allowed_methods)
+            message, hint = _("This path does not take that method."), _("Use one of: %(methods)s.")
+            raise self.wrong_door("method_not_allowed", message, fill(hint, methods=allowed))
+        response: HttpResponseBase = await getattr(self, str(request.method).lower())(request, **kwargs)
+        return response
+
+    async def finish(self, response: HttpResponseBase, error: ApiError | None) -> None:
+        """Runs for every reply, refusals included."""
+
+    async def options(self, request: HttpRequest, **_kwargs: Any) -> HttpResponse:  # type: ignore[override]
+        methods = ", ".join(self.allowed_methods)
+        headers = {
+            "Allow": methods,
+            "Access-Control-Allow-Methods": methods,
+            # The wildcard does not cover Authorization.
+            "Access-Control-Allow-Headers": "Authorization, Content-Type, X-API-Key, Idempotency-Key, *",
+            "Access-Control-Max-Age": "86400",
+        }
+        return HttpResponse(status=204, headers=headers)
+
+    def error_body(self, error: ApiError) -> object:
+        return {"error": error.message, "code": error.code, "request_id": self.request_id, **error.details}
+
+    def error_reply(self, error: ApiError) -> HttpResponse:
+        response = json_reply(self.error_body(error), error.status)
+        if error.retry_after:
+            response["Retry-After"] = error.retry_after
+        if error.status == 401:
+            reason = ', error="invalid_token"' if error.code == "invalid_api_key" else ""
+            response["WWW-Authenticate"] = f'Bearer realm="kaiwu"{reason}'
+        if error.status == 405:
+            response["Allow"] = ", ".join(self.allowed_methods)
+        return response
+
+    def wrong_door(self, code: str, message: Any, hint: Any) -> ApiError:
+        base = base_url(self.request)
+        return ApiError(code, message, hint=hint, docs=f"{base}/openapi.json", llms_txt=f"{base}/llms.txt")

@@ -1,0 +1,66 @@
+"""`POST /v1/extract`."""
+
+from django.http import HttpRequest, HttpResponse
+
+from billing.views import KeyedView, paid_operation
+from core.api.views import json_reply, present
+from extraction.failures import PageFailure
+from extraction.operation import Extracted, extract
+from extraction.serializers import ExtractRequestSerializer, ExtractResponseSerializer
+
+
+class ExtractView(KeyedView):
+    @paid_operation(
+        operation_id="extractUrls",
+        tags=["Extract"],
+        summary="Read up to 20 pages as clean Markdown or text",
+        description="Each URL succeeds or fails by itself. A page costs 1 credit, and a failure nothing.",
+        request=ExtractRequestSerializer,
+        reply=ExtractResponseSerializer,
+    )
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        asked = ExtractRequestSerializer.to_request(self.read_body(request))
+        outcome = await extract(self.call, asked)
+        results = [
+            {
+                "url": url,
+                "format": asked.format,
+                **(_failed(entry) if isinstance(entry, PageFailure) else _read(entry)),
+            }
+            for url, entry in outcome.entries
+        ]
+        failed = sum(result["status"] == "failed" for result in results)
+        return json_reply(
+            {
+                "results": results,
+                "success_count": len(results) - failed,
+                "failed_count": failed,
+                "format": asked.format,
+                **self.receipt_fields(outcome.receipt, cached=outcome.cached),
+            }
+        )
+
+
+def _read(entry: Extracted) -> dict[str, object]:
+    page, document = entry.page, entry.page.document
+    return {
+        "status": "success",
+        "title": document.title,
+        "content": entry.content,
+        "length": len(entry.content),
+        "published": document.published,
+        "language": document.language,
+        "source": page.source,
+        **present(author=document.author, final_url=page.redirected and page.final_url),
+    }
+
+
+def _failed(failure: PageFailure) -> dict[str, object]:
+    return {
+        "status": "failed",
+        "error": failure.message,
+        "error_code": failure.code,
+        "content": "",
+        "length": 0,
+        **dict.fromkeys(("title", "published", "language", "source")),
+    }

@@ -1,0 +1,21 @@
+"""The API's paths. Pages are in `urls.py`."""
+
+from django.urls import path, re_path
+
+from billing.api import CreditsView, StatsView
+from extraction.api import ExtractView
+from kaiwu.meta import HealthView, LlmsTxtView, NotFoundView, OpenApiRedirectView, OpenApiView
+from search.api import SearchView
+
+urlpatterns = [
+    path("v1/search", SearchView.as_view()),
+    path("v1/extract", ExtractView.as_view()),
+    path("v1/credits", CreditsView.as_view()),
+    path("api/stats", StatsView.as_view()),
+    path("api/health", HealthView.as_view()),
+    path("openapi.json", OpenApiView.as_view()),
+    path("api/openapi.json", OpenApiRedirectView.as_view()),
+    path(".well-known/openapi.json", OpenApiRedirectView.as_view()),
+    path("llms.txt", LlmsTxtView.as_view()),
+    re_path("", NotFoundView.as_view()),
+]

@@ -1,0 +1,64 @@
+"""Sends each request to the API's handler or to Django's own."""
+
+import os
+import re
+from typing import Any
+
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+from django.urls import is_valid_path
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kaiwu.settings")
+pages = get_asgi_application()
+
+from core.api.handler import ApiHandler, read_bounded_body, until_disconnect  # noqa: E402
+from core.resources import close_resources  # noqa: E402
+from kaiwu import api_urls  # noqa: E402
+
+api = ApiHandler(api_urls.__name__)
+
+_API_PATH = re.compile(r"/+(?:v1|api|openapi\.json|llms\.txt|\.well-known/openapi\.json)(?:/|$)")
+
+
+async def application(scope: Any, receive: Any, send: Any) -> None:
+    if scope["type"] == "lifespan":
+        await _lifespan(receive, send)
+    elif _is_for_api(scope):
+        await api(scope, receive, send)
+    else:
+        await pages(scope, _bounded(receive), send)
+
+
+def _bounded(receive: Any) -> Any:
+    """Django would spool a body of any size to disk before refusing it."""
+    body_was_read = False
+
+    async def bounded_receive() -> dict[str, Any]:
+        nonlocal body_was_read
+        if body_was_read:
+            await until_disconnect(receive)
+        elif (body := await read_bounded_body(receive)) is not None:
+            body_was_read = True
+            return {"type": "http.request", "body": body}
+        return {"type": "http.disconnect"}
+
+    return bounded_receive
+
+
+def _is_for_api(scope: dict[str, Any]) -> bool:
+    path = scope["path"]
+    if _API_PATH.match(path):
+        return True
+    # A program that guesses a path gets the API's 404 and its hint; a browser gets a page.
+    is_browser = b"text/html" in dict(scope["headers"]).get(b"accept", b"")
+    return not (
+        is_browser or path.startswith(settings.STATIC_URL) or is_valid_path(path) or is_valid_path(f"{path}/")
+    )
+
+
+async def _lifespan(receive: Any, send: Any) -> None:
+    await receive()
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    await close_resources()
+    await send({"type": "lifespan.shutdown.complete"})

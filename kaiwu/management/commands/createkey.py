@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management import CommandError
+from django.core.validators import validate_email
+from django.db import transaction
+
+from accounts.keys import issue_key
+from accounts.models import MAX_CREDITS, Scope
+from accounts.organisations import organisation_of, verified_user
+from billing.ledger import set_limits
+from core.commands import MigratedCommand, whole_number
+
+
+class Command(MigratedCommand):
+    help = "Prints a new key with every scope, making the verified user and their organisation if need be."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("email", type=str.strip)
+        parser.add_argument("--credits", type=whole_number(0, MAX_CREDITS), help="credits a month")
+        parser.add_argument("--rate", type=whole_number(1, 10**9), help="requests a minute, and in flight")
+
+    def handle(self, *, email: str, credits: int | None, rate: int | None, **_options: Any) -> None:
+        try:
+            validate_email(email)
+        except ValidationError:
+            raise CommandError(f"{email!r} is not an email address.") from None
+        with transaction.atomic():
+            user = verified_user(email)
+            if not user.is_active:
+                raise CommandError(f"{email} has been deactivated in admin, so a key would not work.")
+            organisation = organisation_of(user)
+            set_limits(organisation.pk, credits=credits, rate=rate)
+            _key, secret = issue_key(organisation, user, "Command line", scopes=Scope.values)
+        self.stdout.write(secret)

@@ -1,0 +1,88 @@
+"""Endpoints about the API itself."""
+
+import asyncio
+import difflib
+from functools import cache
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
+from django.template.loader import render_to_string
+from django.urls import get_resolver
+from django.utils import timezone, translation
+from django.utils.translation import gettext_lazy as _
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+
+from billing.views import LoggedView
+from core import __version__
+from core.api.views import ApiView, base_url, json_reply
+from core.errors import fill
+
+API_URLCONF = "kaiwu.api_urls"
+
+
+class HealthSerializer(serializers.Serializer[object]):
+    ok = serializers.BooleanField()
+    service = serializers.CharField()
+    version = serializers.CharField()
+    time = serializers.DateTimeField()
+
+
+class HealthView(ApiView):
+    @extend_schema(
+        operation_id="getHealth",
+        tags=["Meta"],
+        summary="Liveness, without the database",
+        responses=HealthSerializer,
+    )
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        return json_reply({"ok": True, "service": "kaiwu", "version": __version__, "time": timezone.now()})
+
+
+class OpenApiView(ApiView):
+    @extend_schema(operation_id="getOpenApiSpec", tags=["Meta"], summary="This description", responses=dict)
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        description = await asyncio.to_thread(_description)
+        response = json_reply({**description, "servers": [{"url": base_url(request)}]})
+        response["Cache-Control"] = "public, max-age=300"
+        return response
+
+
+@cache
+def _description() -> dict[str, Any]:
+    with translation.override("en"):
+        return dict(SchemaGenerator(urlconf=API_URLCONF).get_schema(public=True))  # type: ignore[no-untyped-call]
+
+
+class OpenApiRedirectView(ApiView):
+    schema = None
+
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        return HttpResponsePermanentRedirect("/openapi.json")
+
+
+class LlmsTxtView(ApiView):
+    schema = None
+
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        text = render_to_string("llms.txt", {"base": base_url(request)})
+        return HttpResponse(
+            text, "text/plain; charset=utf-8", headers={"Cache-Control": "public, max-age=300"}
+        )
+
+
+class NotFoundView(LoggedView):
+    schema = None
+
+    async def respond_to_call(self, request: HttpRequest, **_kwargs: Any) -> HttpResponse:
+        if request.method == "OPTIONS":  # A browser shows the hint only if its preflight passes.
+            return await self.options(request)
+        paths = [f"/{route.pattern}" for route in get_resolver(API_URLCONF).url_patterns[:-1]]
+        nearest = difflib.get_close_matches(request.path.lower()[:100], paths, 1)
+        hint = (
+            fill(_("Did you mean %(path)s?"), path=nearest[0])
+            if nearest
+            else _("/openapi.json lists every path.")
+        )
+        raise self.wrong_door("not_found", _("There is nothing at this path."), hint)

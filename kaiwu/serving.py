@@ -1,0 +1,19 @@
+"""Prepares a web process before it takes requests."""
+
+import gc
+import resource
+from typing import Any
+
+from extraction import pages
+from kaiwu import asgi
+
+
+def application() -> Any:
+    # Each search in flight holds a socket for the caller and one for each engine call.
+    _soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (10240 if hard == resource.RLIM_INFINITY else hard, hard))
+    pages.warm()
+    # What is loaded by now lives for good, so the collector need not keep walking it.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return asgi.application

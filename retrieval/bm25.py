@@ -1,0 +1,74 @@
+"""Scores a handful of texts against a query, by words and across scripts."""
+
+import re
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+from retrieval.chinese import CJK, fold
+
+Floats = NDArray[np.float64]
+
+_SATURATION = 1.2
+_LENGTH_EFFECT = 0.75
+_MAX_TERMS = 300
+_CJK_RUN = re.compile(f"[{CJK}]+")
+_WORD = re.compile(rf"[^\W_{CJK}]+")
+_STOP_WORDS = frozenset(
+    """a an and are as at be by can did do does for from has have how i in is it of on or that the this to
+    was were what when where which who why will with""".split()  # noqa: SIM905
+)
+
+
+class _Stemmers(threading.local):
+    def __init__(self) -> None:
+        self.english = Stemmer.Stemmer("english")
+
+
+_stemmers = _Stemmers()
+
+
+class Terms:
+    """A query's CJK characters, their pairs, and its stemmed words."""
+
+    def __init__(self, query: str) -> None:
+        folded = fold(query)
+        grams = (run[i : i + n] for run in _CJK_RUN.findall(folded) for i in range(len(run)) for n in (1, 2))
+        self._grams = list(dict.fromkeys(grams))[:_MAX_TERMS]
+        words = _WORD.findall(folded)
+        telling = [word for word in words if word not in _STOP_WORDS] or words
+        self._stems = list(dict.fromkeys(_stemmers.english.stemWords(telling)))[:_MAX_TERMS]
+
+    def count_in(self, texts: Sequence[str]) -> Floats:
+        """A row for each text and a column for each term."""
+        rows = [self._counts(fold(text)) for text in texts]
+        return np.array(rows, dtype=np.float64).reshape(len(texts), len(self._grams) + len(self._stems))
+
+    def _counts(self, folded: str) -> list[int]:
+        # Looking for the query's few terms is far cheaper than cutting the text into all of its own.
+        counts = list(map(folded.count, self._grams))
+        if self._stems:
+            counts += map(_stemmers.english.stemWords(_WORD.findall(folded)).count, self._stems)
+        return counts
+
+
+def rarity(counts: Floats) -> Floats:
+    """Each term's weight: more, the fewer of the texts hold it."""
+    holders = np.count_nonzero(counts, axis=0)
+    return np.asarray(np.log1p((len(counts) - holders + 0.5) / (holders + 0.5)))
+
+
+def bm25(counts: Floats, lengths: Floats, weights: Floats) -> Floats:
+    """As a share of the most that any text could score, so from 0 to 1."""
+    if not counts.size:
+        return np.zeros(len(counts))
+    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / max(lengths.mean(), 1))
+    return np.asarray((counts / (counts + damping[:, None])) @ weights / weights.sum())
+
+
+def scores(terms: Terms, texts: Sequence[str]) -> Floats:
+    counts = terms.count_in(texts)
+    return bm25(counts, np.array([len(text) for text in texts], dtype=np.float64), rarity(counts))

@@ -1,0 +1,68 @@
+"""Traditional and Simplified characters."""
+
+import re
+import unicodedata
+from functools import cache
+
+from opencc import OpenCC
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+KANA = "\u3041-\u30fa\u30fc"
+HANGUL = "\uac00-\ud7af"
+CJK = HAN + KANA + HANGUL
+
+_HAN = re.compile(f"[{HAN}]")
+
+
+@cache
+def _converter(name: str) -> OpenCC:
+    return OpenCC(name)
+
+
+def _convert(name: str, text: str) -> str:
+    return text if text.isascii() else str(_converter(name).convert(text))
+
+
+def has_han(text: str) -> bool:
+    return bool(_HAN.search(text))
+
+
+def fold(text: str) -> str:
+    """One spelling for comparison: no case, no width and no script. Its length may differ."""
+    if text.isascii():
+        return text.lower()
+    # Taiwan writes 著 where the Mainland writes 着, and t2s leaves both.
+    return _convert("t2s", unicodedata.normalize("NFKC", text).casefold()).replace("着", "著")
+
+
+def script_of(text: str) -> str | None:
+    """`Hant` or `Hans`, by which has more characters of its own; None if the text could be either."""
+    traditional, simplified = _script_counts(text)
+    return None if traditional == simplified else "Hant" if traditional > simplified else "Hans"
+
+
+def to_simplified(text: str) -> str:
+    return _convert("tw2s", text) if _script_counts(text)[0] else text
+
+
+def to_traditional(text: str, region: str | None = None) -> str:
+    traditional, simplified = _script_counts(text)
+    if traditional and not simplified:
+        return text  # Converting again would turn 里長 into 裡長.
+    converted = _convert("s2hk" if region in ("HK", "MO") else "s2tw", text)
+    # 臺 is the official form, but people write and search for 台.
+    return converted if "臺" in text else converted.replace("臺", "台")
+
+
+def _script_counts(text: str) -> tuple[int, int]:
+    scripts = [_script_of_character(character) for character in _HAN.findall(text)]
+    return scripts.count("Hant"), scripts.count("Hans")
+
+
+@cache
+def _script_of_character(character: str) -> str | None:
+    if _convert("t2s", character) != character:
+        return "Hant"
+    # 台, 里 and 后 stand for others in Simplified text, but are also everyday Traditional characters.
+    everyday_traditional = b"\xa4\x40" <= character.encode("big5", "ignore") <= b"\xc6\x7e"
+    return "Hans" if not everyday_traditional and _convert("s2tw", character) != character else None

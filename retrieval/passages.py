@@ -1,0 +1,84 @@
+"""Sentences and passages, as offsets that slice back to the text exactly."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from retrieval.bm25 import Terms, bm25, rarity
+
+# In UTF-8 bytes, which weigh a Chinese character as three letters: about what each says.
+PASSAGE_SIZE = 600
+
+_SENTENCE_END = re.compile(
+    r"""[。！？]+[」』”’）》"')]*"""
+    r"""|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs))(?<!\b(?:Mrs|Fig|Inc|e\.g|i\.e))(?<!^\d)\.["'”’)\]]*(?=\s)"""
+    r"""|[!?]+["'”’)\]]*(?=\s|[^\x00-\x7f])|\n""",
+    re.MULTILINE,
+)
+_UP_TO_LAST_PAUSE = (
+    re.compile(r".{20,}(?:[；，]|[;,]\s)", re.DOTALL),
+    re.compile(r".{20,}[\s、]", re.DOTALL),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    start: int
+    end: int
+    score: float
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """In order, without surrounding space, and none larger than a passage."""
+    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    spans = []
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        for left, right in _pieces(text, start, end):
+            piece = text[left:right]
+            if stripped := piece.strip():
+                left += len(piece) - len(piece.lstrip())
+                spans.append((left, left + len(stripped)))
+    return spans
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while start < end:
+        fits = text[start : min(start + PASSAGE_SIZE, end)].encode()[:PASSAGE_SIZE].decode(errors="ignore")
+        if start + len(fits) < end:
+            fits = next((pause[0] for rule in _UP_TO_LAST_PAUSE if (pause := rule.match(fits))), fits)
+        yield start, start + len(fits)
+        start += len(fits)
+
+
+def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
+    """The best runs of whole sentences that do not overlap, best first. The opening one if nothing matches."""
+    spans = sentence_spans(text)
+    if not spans:
+        return []
+    sentences = [text[start:end] for start, end in spans]
+    counts = terms.count_in(sentences)
+    sizes = np.cumsum([0, *(len(sentence.encode()) for sentence in sentences)])
+    totals = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
+    # A candidate starts at every sentence, and takes as many more as fit.
+    firsts = np.arange(len(spans))
+    stops = np.searchsorted(sizes, sizes[:-1] + PASSAGE_SIZE, side="right") - 1
+    weights, same_length = rarity(counts), np.ones(len(spans))
+    # Matches gathered in one sentence say more than the same matches spread over several.
+    sentence_scores = bm25(counts, same_length, weights)
+    best_sentence = np.array([sentence_scores[first:stop].max() for first, stop in enumerate(stops)])
+    marks = (bm25(totals[stops] - totals[firsts], same_length, weights) + best_sentence) / 2
+
+    chosen: list[Passage] = []
+    while len(chosen) < count and (marks.max() > 0 or not chosen):
+        best = int(marks.argmax())
+        start, end = spans[best][0], spans[stops[best] - 1][1]
+        chosen.append(Passage(text[start:end], start, end, float(marks[best])))
+        marks[(firsts < stops[best]) & (stops > best)] = 0
+    return chosen
+
+
+def in_page_order(passages: list[Passage]) -> str:
+    return "\n\n".join(passage.text for passage in sorted(passages, key=lambda passage: passage.start))

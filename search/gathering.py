@@ -1,0 +1,153 @@
+"""Asks every engine at once, and decides how long to wait for the slow ones."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from django.utils.translation import gettext_lazy as _
+
+from core.cache import TenantCache
+from core.errors import ApiError
+from core.resources import PerLoop
+from search.engines.base import EngineFailure, Hit, Query, Reply
+from search.engines.supervision import PACED, Supervised, configured_engines
+
+_CACHE_BYTES = 48 * 1024 * 1024
+_SHORT_GRACE, _LONG_GRACE = 0.25, 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    query: Query
+    reply: Reply
+    seconds: float
+
+    @property
+    def size(self) -> int:
+        return 1000 + sum(
+            450 + 2 * (len(hit.url) + len(hit.title) + len(hit.snippet)) for hit in self.reply.hits
+        )
+
+    @property
+    def lifetime(self) -> float:
+        complete = self.reply.hits and not self.reply.unresponsive
+        return 15 * 60 if complete and self.query.category != "news" else 2 * 60
+
+
+_replies = PerLoop(
+    lambda: TenantCache[Answered](_CACHE_BYTES, size=lambda a: a.size, lifetime=lambda a: a.lifetime),
+    TenantCache.close,
+)
+
+
+@dataclass
+class Gathering:
+    """The engine calls of one search."""
+
+    organisation_id: int
+    wanted: int
+    usable: Callable[[Hit], bool]
+    first_only: bool = False
+
+    cached: bool = field(default=True, init=False)
+    unresponsive: dict[str, str] = field(default_factory=dict, init=False)
+    # Keyed by the order of asking, so that who answers first does not change the ranking.
+    _answers: dict[int, Answered] = field(default_factory=dict, init=False)
+    _asked: int = field(default=0, init=False)
+    _found: set[str] = field(default_factory=set, init=False)
+    _first_took: float | None = field(default=None, init=False)
+
+    @property
+    def answers(self) -> list[Answered]:
+        return [self._answers[order] for order in sorted(self._answers)]
+
+    async def ask(self, queries: Sequence[Query]) -> None:
+        engines = configured_engines.get()
+        awake = [engine for engine in engines if not engine.resting]
+        resting = [engine for engine in engines if engine not in awake]
+        await self._ask(awake, queries)
+        if self._answers:
+            self.unresponsive |= {engine.name: f"resting: {engine.last_reason}" for engine in resting}
+        else:
+            await self._ask(resting, queries)  # Never leave out the only source of results.
+        if not self._answers:
+            raise self._outage()
+
+    async def _ask(self, engines: list[Supervised], queries: Sequence[Query]) -> None:
+        cache, started = _replies.get(), time.monotonic()
+        running: dict[asyncio.Task[Answered], tuple[int, Supervised]] = {}
+        for engine, query in _assign(engines, queries):
+            self._asked += 1
+            if kept := cache.get(self.organisation_id, (engine.name, query)):
+                self._take(self._asked, kept)
+            else:
+                # The task outlives this search if it is cut off, so that a slow reply still fills the cache.
+                task = cache.load(self.organisation_id, (engine.name, query), partial(_timed, engine, query))
+                running[task] = (self._asked, engine)
+        while running and (patience := self._patience(started, len(running))) != 0:
+            done, _pending = await asyncio.wait(
+                running, timeout=patience, return_when=asyncio.FIRST_COMPLETED
+            )
+            for task in done:
+                self._collect(task, *running.pop(task))
+            if not done:
+                break
+        if not self.first_only:
+            for engine in {engine for _order, engine in running.values()}:
+                self.unresponsive[engine.name] = "timeout"
+                engine.strike("timeout")
+
+    def _patience(self, started: float, running: int) -> float | None:
+        """Seconds left to wait: without end until something is found, then a grace scaled to the first reply."""
+        if self._first_took is None:
+            return None
+        if self.first_only:
+            return 0
+        enough = len(self._found) >= self.wanted and len(self._answers) >= running
+        grace = max(self._first_took, _SHORT_GRACE) if enough else max(3 * self._first_took, _LONG_GRACE)
+        # Never zero: replies that a busy event loop has not yet seen are still collected.
+        return max(started + self._first_took + grace - time.monotonic(), 0.01)
+
+    def _collect(self, task: asyncio.Task[Answered], order: int, engine: Supervised) -> None:
+        try:
+            self._take(order, task.result())
+            self.cached = False
+        except EngineFailure as failure:
+            self.unresponsive |= dict(failure.unresponsive) or {engine.name: failure.reason}
+
+    def _take(self, order: int, answered: Answered) -> None:
+        self._answers[order] = answered
+        self.unresponsive.update(answered.reply.unresponsive)
+        self._found.update(hit.key for hit in answered.reply.hits if self.usable(hit))
+        if self._found and self._first_took is None:
+            self._first_took = answered.seconds
+
+    def _outage(self) -> ApiError:
+        if not self.unresponsive:
+            message = _(
+                "No web engine is configured. The operator can set KAIWU_SEARXNG_URLS or KAIWU_ENGINES."
+            )
+            return ApiError("upstream_unavailable", message)
+        if set(self.unresponsive.values()) == {PACED}:
+            return ApiError("overloaded", _("The search engines are being asked too often."), retry_after=3)
+        message = _("No search engine answered. Try again shortly.")
+        return ApiError("upstream_unavailable", message, unresponsive_engines=list(self.unresponsive.items()))
+
+
+def _assign(engines: list[Supervised], queries: Sequence[Query]) -> Iterator[tuple[Supervised, Query]]:
+    turn = 0
+    for engine in engines:
+        served = [query for query in queries if engine.engine.serves(query.category)]
+        if served and engine.engine.scraped:
+            served = [served[turn % len(served)]]
+            turn += 1
+        for query in served:
+            yield engine, query
+
+
+async def _timed(engine: Supervised, query: Query) -> Answered:
+    started = time.monotonic()
+    reply = await engine.ask(query)
+    return Answered(query, reply, time.monotonic() - started)
