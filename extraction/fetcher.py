@@ -56,7 +56,8 @@ class Visit:
         self._organisation_id = organisation_id
         self._media_types = media_types
         self._transport = Transport(organisation_id)
-        self._cookies = CookieJar(unsafe=True)  # "Unsafe" only admits hosts that are IP addresses.
+        # "Unsafe" only admits hosts that are IP addresses.
+        self._cookies = CookieJar(unsafe=True, quote_cookie=False)
         self._credentials: dict[str, str] = {}
         self._requests = 0
         self._first_url = ""

@@ -41,9 +41,6 @@ class _Worker:
                 start_new_session=True,  # Ctrl-C is for the parent, which still has requests to finish.
             )
 
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
     async def ask(self, job: bytes) -> Outcome:
         await asyncio.get_running_loop().sock_sendall(self._socket, job)
         size = int.from_bytes(await self._receive(8))
@@ -79,7 +76,7 @@ class Pool:
     def warm(self) -> None:
         """Starts the workers without waiting for them."""
         while len(self._idle) < self._size:
-            self._idle.append(_Worker(self._reader, self._seconds))
+            self._idle.append(self._new_worker())
 
     def close(self) -> None:
         while self._idle:
@@ -101,11 +98,11 @@ class Pool:
         return outcome
 
     async def _run(self, job: bytes) -> Outcome:
+        outcome = await self._attempt(self._idle.pop() if self._idle else self._new_worker(), job)
         # A worker may have been killed through no fault of this page, which therefore gets a second try.
-        return await self._attempt(job) or await self._attempt(job) or Unreadable("unreadable")
+        return outcome or await self._attempt(self._new_worker(), job) or Unreadable("unreadable")
 
-    async def _attempt(self, job: bytes) -> Outcome | None:
-        worker = self._free_worker()
+    async def _attempt(self, worker: _Worker, job: bytes) -> Outcome | None:
         try:
             outcome = await worker.ask(job)
         except OSError:
@@ -116,10 +113,5 @@ class Pool:
         self._idle.append(worker)
         return outcome
 
-    def _free_worker(self) -> _Worker:
-        while self._idle:
-            worker = self._idle.pop()
-            if worker.is_alive():
-                return worker
-            worker.kill()
+    def _new_worker(self) -> _Worker:
         return _Worker(self._reader, self._seconds)

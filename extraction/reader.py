@@ -1,7 +1,7 @@
 """A page's bytes to its main content. Only worker processes import this."""
 
 import re
-from copy import deepcopy
+from collections.abc import Iterator
 from typing import Any
 
 from trafilatura import bare_extraction, load_html
@@ -12,21 +12,24 @@ from w3lib.encoding import html_to_unicode
 from extraction.document import HTML_TYPES, Document, Unreadable, media_type
 
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}", re.I | re.A)
+# A file that is not what its label says. Real pages have stray NULs too, but they begin with a tag.
+_BINARY = re.compile(r"%PDF-|(?!\s*<).*\x00", re.S)
+_BLOCKS = {"div", "head", "item", "lb", "list", "p", "quote", "row", "table"}
 _MAX_TITLE = 1000
 
 
 def read_document(body: bytes, content_type: str, url: str) -> Document:
     _, source = html_to_unicode(content_type, body, url=url)
+    if _BINARY.match(source[:1024]):
+        raise Unreadable("unreadable")
     document = _from_html(source, url) if media_type(content_type) in HTML_TYPES else _from_text(source)
     if not document.text.strip():
         raise Unreadable("no_content")
-    if "\0" in document.text:  # Binary data, mislabelled.
-        raise Unreadable("unreadable")
     return document
 
 
 def _from_text(source: str) -> Document:
-    text = source.replace("\r\n", "\n").strip("\n")
+    text = source.replace("\r\n", "\n").replace("\0", "").strip("\n")
     return Document(title=None, author=None, language=None, published=None, markdown=text, text=text)
 
 
@@ -68,10 +71,15 @@ def _language(tree: Any) -> str | None:
 
 
 def _without_markup(body: Any) -> str:
-    """Even in plain text trafilatura marks up links, lists and tables, so those are flattened first."""
-    body = deepcopy(body)
-    for element in list(body.iter("ref", "list", "item", "table", "row", "cell")):
-        if element.tag == "cell" and element.getnext() is not None:
-            element.tail = " "
-        element.tag = "hi" if element.tag in ("ref", "cell") else "p"
-    return xmltotxt(body, include_formatting=False).strip()
+    """Even in its plain text, trafilatura marks up links, lists and tables."""
+    lines = "".join(_pieces(body)).splitlines()
+    return "\n".join(line.rstrip() for line in lines if line.strip())
+
+
+def _pieces(element: Any) -> Iterator[str]:
+    is_block = element.tag in _BLOCKS or (element.tag == "code" and "\n" in (element.text or ""))
+    yield "\n" * is_block + (element.text or "")
+    for child in element:
+        yield from _pieces(child)
+    tail = element.tail or ""
+    yield f"\n{tail.lstrip()}" if is_block else " " * (element.tag == "cell") + tail

@@ -1,4 +1,4 @@
-"""A worker process: `python -m extraction.worker MODULE:FUNCTION SECONDS`, with a socket as standard input."""
+"""A worker process: `python -m extraction.worker MODULE:FUNCTION SECONDS`, with a socket as its stdin."""
 
 import logging
 import os
@@ -65,7 +65,9 @@ def _refresh(body: bytes, content_type: str, url: str) -> Refresh | None:
     delay, target = get_meta_refresh(source, url, encoding)
     if delay is None or target is None or delay > MAX_REFRESH_SECONDS:
         return None
-    return None if target.partition("#")[0] == url.partition("#")[0] else Refresh(target)
+    # A browser stays on a page that reloads itself or opens an app.
+    leaves = target.startswith(("http:", "https:")) and target.partition("#")[0] != url.partition("#")[0]
+    return Refresh(target) if leaves else None
 
 
 if __name__ == "__main__":

@@ -1,0 +1,23 @@
+"""A reader for worker processes that does as its page says."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from extraction.document import Document
+
+
+def obey(body, _content_type, note):
+    if note:
+        with Path(note).open("a") as started:
+            print(os.getpid(), file=started)
+    if body == b"raise":
+        raise RecursionError
+    if body == b"crash":
+        os._exit(1)
+    if body == b"imports":
+        import extraction.reader  # noqa: F401
+    else:
+        time.sleep(float(body))
+    return Document(str(os.getpid()), None, None, None, "", " ".join(sys.modules))

@@ -1,0 +1,81 @@
+import gzip
+import tracemalloc
+import zlib
+
+import brotli
+import pytest
+from aiohttp import web
+
+from extraction.bodies import MAX_BYTES
+from tests.extraction.reading import failure_of, text_of
+
+TEXT = "今天天氣很好。" * 100_000
+DATA = TEXT.encode()
+ENCODINGS = {
+    "gzip": ("gzip", gzip.compress),
+    "gzip in two members": ("gzip", lambda data: gzip.compress(data[:10]) + gzip.compress(data[10:])),
+    "gzip with stray bytes after it": ("GZIP", lambda data: gzip.compress(data) + b"\n"),
+    "doubled gzip": ("gzip, gzip", lambda data: gzip.compress(gzip.compress(data))),
+    "deflate": ("deflate", zlib.compress),
+    "bare deflate": ("deflate", lambda data: zlib.compress(data, wbits=-15)),
+    "brotli": ("br", lambda data: brotli.compress(data, quality=4)),
+    "brotli over gzip": ("gzip, br", lambda data: brotli.compress(gzip.compress(data), quality=4)),
+}
+
+
+def encoded(site, label, body):
+    return site.page("/", body, content_type="text/plain", headers={"Content-Encoding": label})
+
+
+def bomb(name):
+    return ENCODINGS[name][1](bytes(6 * MAX_BYTES))
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+async def test_a_compressed_page_is_read_whole(site, name):
+    label, compress = ENCODINGS[name]
+    assert await text_of(encoded(site, label, compress(DATA))) == TEXT
+
+
+async def test_a_label_that_names_no_compression_is_passed_over(site):
+    assert await text_of(encoded(site, "utf-8", DATA)) == TEXT
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+async def test_a_compressed_page_that_is_cut_short_fails(site, name):
+    label, compress = ENCODINGS[name]
+    assert (await failure_of(encoded(site, label, compress(DATA)[:-12]))).code == "bad_reply"
+
+
+@pytest.mark.parametrize("name", ["gzip", "doubled gzip", "deflate", "brotli", "brotli over gzip"])
+async def test_a_bomb_is_refused_in_bounded_memory(site, name):
+    url = encoded(site, ENCODINGS[name][0], bomb(name))
+    tracemalloc.start()
+    try:
+        failure = await failure_of(url)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert failure.code == "too_large"
+    assert peak < 2.5 * MAX_BYTES
+
+
+async def test_the_limit_counts_every_gzip_member(site):
+    member = gzip.compress(bytes(MAX_BYTES // 2))
+    assert (await failure_of(encoded(site, "gzip", member * 3))).code == "too_large"
+
+
+async def test_a_page_at_the_limit_is_read_and_one_byte_more_is_not(site):
+    assert len(await text_of(site.page("/at", b"a" * MAX_BYTES, content_type="text/plain"))) == MAX_BYTES
+    over = site.page("/over", b"a" * (MAX_BYTES + 1), content_type="text/plain")
+    assert (await failure_of(over)).code == "too_large"
+
+
+async def test_an_endless_body_is_refused(site):
+    async def pour(request):
+        response = web.StreamResponse(headers={"Content-Type": "text/html"})
+        await response.prepare(request)
+        while True:
+            await response.write(b"a" * 100_000)
+
+    assert (await failure_of(site.route("/", pour))).code == "too_large"
