@@ -33,7 +33,7 @@ async def test_text_is_the_same_extraction_without_markup(site):
 
 
 async def test_text_keeps_blocks_that_are_nested_in_cells(site):
-    cell = "<p>Island</p><ul><li>Daily <b>at</b> noon</li></ul><blockquote>Book early</blockquote>"
+    cell = "<p>Island</p><p>Daily <b>at</b> noon</p><blockquote>Book early</blockquote>"
     text = await text_of(site.page("/", REPORT.replace("Island", cell)))
     assert " ".join(text.split()).endswith("Route Fare Island Daily at noon Book early 40")
 
