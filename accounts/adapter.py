@@ -10,6 +10,7 @@ from allauth.core import ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
 from django.conf import settings
 from django.core.mail import EmailMessage
+from django.db import IntegrityError
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -38,7 +39,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return email
 
     def save_user(self, request: HttpRequest, user: User, form: BaseForm, commit: bool = True) -> User:
-        super().save_user(request, user, form, commit)
+        try:
+            super().save_user(request, user, form, commit)
+        except IntegrityError:
+            # A double click: the other request made the user and sends the mail.
+            raise ImmediateHttpResponse(self.respond_email_verification_sent(request, None)) from None
         if commit:
             organisation_of(user)
         return user

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from django import forms
@@ -12,22 +12,14 @@ from accounts.models import ApiKey, Membership, Organisation, Scope, User
 from accounts.organisations import organisation_of
 from core.errors import fill
 
-# These classes are generic only in their type stubs.
-if TYPE_CHECKING:
-    ModelAdmin = admin.ModelAdmin[Any]
-    ModelForm = forms.ModelForm[Any]
-    TabularInline = admin.TabularInline[Any, Any]
-else:
-    ModelAdmin, ModelForm, TabularInline = admin.ModelAdmin, forms.ModelForm, admin.TabularInline
 
-
-class MembershipInline(TabularInline):
+class MembershipInline(admin.TabularInline[Membership, Any]):
     model = Membership
     autocomplete_fields = ["user", "organisation"]
     extra = 0
 
 
-class UserForm(ModelForm):
+class UserForm(forms.ModelForm[User]):
     email = forms.EmailField(
         label=_("Email"),
         max_length=254,
@@ -42,7 +34,7 @@ class UserForm(ModelForm):
 
 
 @admin.register(User)
-class UserAdmin(ModelAdmin):
+class UserAdmin(admin.ModelAdmin[User]):
     form = UserForm
     fields = ["email", "is_active", "is_staff", "is_superuser", "groups", "date_joined", "last_login"]
     readonly_fields = ["date_joined", "last_login"]
@@ -53,17 +45,17 @@ class UserAdmin(ModelAdmin):
     search_fields = ["email"]
     ordering = ["-pk"]
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         return not lookup.startswith("password") and super().lookup_allowed(lookup, value, request)
 
-    def save_model(self, request: HttpRequest, obj: User, form: ModelForm, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: User, form: UserForm, change: bool) -> None:
         if not change:
             obj.set_unusable_password()
         obj.save()
         if "email" in form.changed_data:
             _replace_address(obj)
 
-    def save_related(self, request: HttpRequest, form: ModelForm, formsets: Any, change: bool) -> None:
+    def save_related(self, request: HttpRequest, form: UserForm, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         # After the inline, so that a user added to a team gets no second organisation.
         if not change:
@@ -79,7 +71,7 @@ def _replace_address(user: User) -> None:
 
 
 @admin.register(Organisation)
-class OrganisationAdmin(ModelAdmin):
+class OrganisationAdmin(admin.ModelAdmin[Organisation]):
     inlines = [MembershipInline]
     list_display = ["name", "suspended", "created_at"]
     list_filter = ["suspended"]
@@ -88,14 +80,14 @@ class OrganisationAdmin(ModelAdmin):
 
 
 @admin.register(Membership)
-class MembershipAdmin(ModelAdmin):
+class MembershipAdmin(admin.ModelAdmin[Membership]):
     autocomplete_fields = ["user", "organisation"]
     list_display = ["user", "organisation", "role", "created_at"]
     list_filter = ["role"]
     search_fields = ["user__email", "organisation__name"]
 
 
-class ApiKeyForm(ModelForm):
+class ApiKeyForm(forms.ModelForm[ApiKey]):
     def clean_scopes(self) -> str:
         scopes = self.cleaned_data["scopes"].replace(",", " ").split()
         if not scopes or set(scopes) - set(Scope.values):
@@ -104,7 +96,7 @@ class ApiKeyForm(ModelForm):
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(ModelAdmin):
+class ApiKeyAdmin(admin.ModelAdmin[ApiKey]):
     form = ApiKeyForm
     readonly_fields = ["prefix", "organisation", "created_by", "created_at", "revoked_at"]
     fields = ["name", "scopes", "monthly_cap", "expires_at", *readonly_fields]

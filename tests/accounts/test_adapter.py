@@ -149,3 +149,12 @@ def test_a_forwarded_for_header_does_not_escape_the_limit_on_wrong_passwords():
     for attempt in range(11):
         visitor.client.defaults["HTTP_X_FORWARDED_FOR"] = f"192.0.2.{attempt}"
         assert ("Too many failed" in visitor.sign_in(new_email()).text) == (attempt == 10)
+
+
+def test_a_double_click_on_sign_up_is_not_an_error(email, monkeypatch):
+    def other_click_wins(adapter, request):
+        User.objects.create_user(email, PASSWORD)
+        return User()
+
+    monkeypatch.setattr("accounts.adapter.AccountAdapter.new_user", other_click_wins)
+    assert Visitor().sign_up(email).path == "/accounts/confirm-email/"
