@@ -1,0 +1,56 @@
+"""How results are shown."""
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+class Unmeasurable(Exception):
+    """The run did not do what the method says, so its figures would mislead."""
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Unmeasurable(reason)
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str]
+    target: str = ""
+    met: bool | None = None  # None for a row that only informs.
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    method: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+    def markdown(self) -> str:
+        verdicts = {True: "met", False: "**short**", None: ""}
+        header = [*self.columns, "Target", "Result"]
+        body = [[*row.cells, row.target, verdicts[row.met]] for row in self.rows]
+        lines = [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body)]
+        return "\n".join([f"### {self.title}", "", self.method, "", *lines])
+
+
+def hardware() -> str:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (
+        f"{_processor()}, {cores} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB; "
+        f"{platform.system()} {platform.machine()}; Python {platform.python_version()}; "
+        f"load average {psutil.getloadavg()[0]:.1f} at the start."
+    )
+
+
+def _processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    return model[1] if model else platform.processor() or "Unknown processor"
