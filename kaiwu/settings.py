@@ -82,6 +82,13 @@ DATABASES: dict[str, dict[str, Any]] = {
 }
 if env.text("KAIWU_DATABASE_URL"):
     DATABASES["default"] = env.database("KAIWU_DATABASE_URL")
+# Holds the counts behind the forms' rate limits, in each web process.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 KAIWU_EMAIL_URL = env.text("KAIWU_EMAIL_URL")

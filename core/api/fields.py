@@ -17,7 +17,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def invalid(field: str, problem: Message, code: str = "invalid_request") -> ApiError:
-    return ApiError(code, fill("%(field)s: %(problem)s", field=field, problem=problem), field=field)
+    return ApiError(code, fill(_("%(field)s: %(problem)s"), field=field, problem=problem), field=field)
 
 
 def printable(text: str) -> str:
@@ -45,12 +45,13 @@ class Text(serializers.CharField):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**_optional(options))
-        # DRF's own checks for NUL and surrogates walk the text in Python.
-        self.validators = [check for check in self.validators if hasattr(check, "limit_value")]
+        self.validators = []  # DRF's would measure the text after trimming it, and walk it in Python.
 
     def run_validation(self, data: Any = serializers.empty) -> Any:
         if isinstance(data, str):
             refuse_unstorable(data)
+            if self.max_length and len(data) > self.max_length:
+                self.fail("max_length", max_length=self.max_length)
         elif isinstance(data, list | dict | int | float):
             self.fail("invalid")
         return super().run_validation(data)

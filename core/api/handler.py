@@ -52,7 +52,9 @@ class ApiHandler(ASGIHandler):
         body = await read_bounded_body(receive)
         if body is None:
             return
-        scope = {**scope, "query_string": scope["query_string"].decode(errors="replace")}
+        # Django raises on either if it is malformed. A body is JSON whatever it is labelled.
+        headers = [header for header in scope["headers"] if header[0] != b"content-type"]
+        scope = {**scope, "headers": headers, "query_string": scope["query_string"].decode(errors="replace")}
         reply = asyncio.create_task(self._reply(ASGIRequest(scope, BytesIO(body)), send))
         # Nobody pays for a reply that they will not get.
         hang_up = asyncio.create_task(self._cancel_on_disconnect(receive, reply))

@@ -18,6 +18,11 @@ class ErrorSerializer(serializers.Serializer[object]):
         required=False, help_text="429: the most that the call can cost."
     )
     credits_remaining = serializers.IntegerField(required=False)
+    unresponsive_engines = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField()),
+        required=False,
+        help_text="502: name and reason.",
+    )
     hint = serializers.CharField(required=False, help_text="404 and 405: what to do instead.")
     docs = serializers.URLField(required=False)
     llms_txt = serializers.URLField(required=False)

@@ -124,3 +124,10 @@ def engines(settings):
 @pytest.fixture
 def engine(engines):
     return engines(1)[0]
+
+
+@pytest.fixture
+def canary():
+    """A loopback server that Kaiwu is not allowed to fetch from."""
+    with Site("127.0.0.2") as site:
+        yield site

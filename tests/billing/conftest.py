@@ -1,0 +1,11 @@
+import pytest
+
+from tests.support.engines import hit
+
+
+@pytest.fixture
+def engine(engine):
+    engine.results = [
+        hit("https://example.com/tea", "Oolong tea", "Oolong tea grows in the hills of Nantou.")
+    ]
+    return engine

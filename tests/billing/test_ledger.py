@@ -1,0 +1,208 @@
+import itertools
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+from django.db.models import Sum
+
+from accounts.models import Organisation
+from billing import ledger
+from billing.books import HOLD_LIFETIME, open_books
+from billing.models import Account, Entry, Kind, LedgerIsAppendOnly
+
+
+class Tenant:
+    def __init__(self, credits):
+        self.id = Organisation.objects.create(name="test").pk
+        ledger.set_limits(self.id, credits=credits)
+        self.account_id = Account.objects.get(organisation=self.id).pk
+        self.entries = Entry.objects.filter(account=self.account_id)
+
+    def __getattr__(self, action):
+        def in_one_transaction(*args):
+            with open_books(organisation_id=self.id) as books:
+                return getattr(books, action)(*args)
+
+        return in_one_transaction
+
+    @property
+    def available(self):
+        with open_books(organisation_id=self.id) as books:
+            assert books.totals.available == self.entries.aggregate(sum=Sum("amount"))["sum"]
+            return books.totals.available
+
+
+@pytest.fixture
+def clock(database):
+    with time_machine.travel(datetime(2020, 1, 15, tzinfo=UTC), tick=False) as clock:
+        yield clock
+
+
+def race(*actions):
+    start = threading.Barrier(len(actions))
+
+    def run(action):
+        start.wait()
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(actions)) as threads:
+        return list(threads.map(run, actions))
+
+
+def test_twenty_threads_race_for_five_credits_and_five_win(database):
+    tenant = Tenant(credits=5)
+    holds = race(*[lambda: tenant.hold(1000)] * 20)
+    assert sum(hold is not None for hold in holds) == 5
+    assert tenant.available == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), list(itertools.product(["settle", "release", "expire"], repeat=2))
+)
+def test_a_hold_ends_exactly_once(clock, first, second):
+    tenant = Tenant(credits=10)
+    hold = tenant.hold(3000)
+    endings = {
+        "settle": lambda: tenant.settle(hold, 1000),
+        "release": lambda: tenant.release(hold),
+        "expire": lambda: clock.shift(HOLD_LIFETIME) or ledger.bring_up_to_date(),
+    }
+    endings[first]()
+    entries = tenant.entries.count()
+    assert not endings[second]()
+    assert tenant.entries.count() == entries
+    assert tenant.entries.get(ends=hold.id).kind == first
+    assert tenant.available == (9000 if first == "settle" else 10_000)
+
+
+def test_racing_endings_have_one_winner(database):
+    tenant = Tenant(credits=10)
+    hold = tenant.hold(3000)
+    assert sum(race(*[lambda: tenant.settle(hold, 3000), lambda: tenant.release(hold)] * 5)) == 1
+    assert ledger.discrepancies(tenant.account_id) == []
+
+
+def test_settling_more_than_was_held_is_refused_and_leaves_the_hold_open(clock):
+    tenant = Tenant(credits=10)
+    hold = tenant.hold(1000)
+    with pytest.raises(ValueError, match="outside the hold"):
+        tenant.settle(hold, 1001)
+    assert tenant.settle(hold, 500)
+    assert tenant.available == 9500
+
+
+def test_an_abandoned_hold_comes_back_with_the_next_request_and_a_late_charge_is_refused(clock):
+    tenant = Tenant(credits=1)
+    abandoned = tenant.hold(1000)
+    clock.shift(HOLD_LIFETIME - timedelta(seconds=1))
+    assert tenant.hold(1000) is None
+    clock.shift(1)
+    assert not tenant.settle(abandoned, 1000)
+    assert tenant.hold(1000)
+
+
+def test_the_reset_happens_once_however_requests_and_the_job_race(clock):
+    tenant = Tenant(credits=10)
+    tenant.settle(tenant.hold(4000), 4000)
+    clock.move_to(datetime(2020, 1, 31, 23, 59, 59, tzinfo=UTC))
+    assert ledger.balance_of(tenant.id).credits_used == 4
+    clock.shift(1)
+    race(*[ledger.bring_up_to_date, lambda: ledger.balance_of(tenant.id)] * 5)
+    balance = ledger.balance_of(tenant.id)
+    assert (balance.credits_used, balance.credits_remaining) == (0, 10)
+    assert balance.resets_at == datetime(2020, 3, 1, tzinfo=UTC)
+    assert tenant.entries.filter(kind=Kind.RESET, month=202002).count() == 1
+
+
+def test_skipped_months_give_one_allowance_and_grants_lapse(clock):
+    tenant = Tenant(credits=10)
+    tenant.grant(5000, "welcome")
+    assert tenant.available == 15_000
+    clock.move_to(datetime(2020, 12, 2, tzinfo=UTC))
+    ledger.bring_up_to_date()
+    assert Account.objects.get(pk=tenant.account_id).month == 202012
+    assert tenant.available == 10_000
+    assert ledger.balance_of(tenant.id).resets_at == datetime(2021, 1, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("spent", [0, 1000, 3000])
+def test_a_hold_across_midnight_is_paid_by_the_month_that_made_it(clock, spent):
+    tenant = Tenant(credits=10)
+    clock.move_to(datetime(2020, 1, 31, 23, 59, 59, tzinfo=UTC))
+    hold = tenant.hold(3000)
+    clock.shift(2)
+    assert tenant.settle(hold, spent)
+    assert tenant.available == 10_000
+    assert tenant.entries.get(ends=hold.id).spent == spent
+    assert ledger.discrepancies(tenant.account_id) == []
+
+
+def test_a_clock_that_goes_back_over_midnight_resets_nothing(clock):
+    tenant = Tenant(credits=10)
+    tenant.settle(tenant.hold(4000), 4000)
+    clock.move_to(datetime(2019, 12, 31, 23, 59, tzinfo=UTC))
+    assert tenant.available == 6000
+
+
+def test_entries_cannot_be_changed_and_outlive_their_organisation(clock):
+    tenant = Tenant(credits=10)
+    tenant.settle(tenant.hold(1000), 1000)
+    entry = tenant.entries.first()
+    for change in (entry.save, entry.delete, tenant.entries.delete, lambda: tenant.entries.update(amount=0)):
+        with pytest.raises(LedgerIsAppendOnly):
+            change()
+    Organisation.objects.get(pk=tenant.id).delete()
+    assert tenant.entries.count() == 3
+    assert ledger.discrepancies(tenant.account_id) == []
+
+
+def test_the_check_finds_totals_that_were_tampered_with(clock):
+    tenant = Tenant(credits=10)
+    tenant.settle(tenant.hold(1000), 1000)
+    Account.objects.filter(pk=tenant.account_id).update(used=0)
+    assert "used is 0, but the ledger gives 1000" in " ".join(ledger.discrepancies(tenant.account_id))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_operations_agree_with_a_simple_model_and_only_append(clock, seed):
+    rng, tenant = random.Random(seed), Tenant(credits=20)
+    allowance, extra, spent, holds, history = 20_000, 0, {}, {}, []
+    for step in range(120):
+        now = datetime.now(UTC)
+        month = now.year * 100 + now.month
+        action = rng.choice(["hold", "hold", "hold", "settle", "settle", "release", "grant", "limit", "wait"])
+        live = {hold for hold, ends in holds.items() if ends > now}
+        left = allowance + extra - spent.get(month, 0) - sum(h.amount for h in live if h.month == month)
+        assert tenant.available == left, f"seed {seed}, step {step}"
+        if action == "hold":
+            hold = tenant.hold(amount := rng.randrange(1, 9000))
+            assert bool(hold) == (amount <= left), f"seed {seed}, step {step}"
+            holds |= {hold: now + HOLD_LIFETIME} if hold else {}
+        elif action in ("settle", "release") and holds:
+            hold = rng.choice(list(holds))
+            charge = rng.randint(0, hold.amount) if action == "settle" else 0
+            ended = tenant.settle(hold, charge) if action == "settle" else tenant.release(hold)
+            assert ended == (hold in live), f"seed {seed}, step {step}"
+            spent[hold.month] = spent.get(hold.month, 0) + charge * ended
+            holds[hold] = now
+        elif action == "grant":
+            tenant.grant(amount := rng.randrange(5000), "test")
+            extra += amount
+        elif action == "limit":
+            allowance = rng.randrange(40) * 1000
+            ledger.set_limits(tenant.id, credits=allowance // 1000)
+        elif action == "wait":
+            to_month_end = ledger.balance_of(tenant.id).resets_at - now - timedelta(seconds=30)
+            clock.shift(rng.choice([timedelta(seconds=60), abs(to_month_end), timedelta(days=70)]))
+            extra *= datetime.now(UTC).month == now.month
+        rows = list(tenant.entries.order_by("pk").values_list())
+        assert rows[: len(history)] == history, f"seed {seed}, step {step}"
+        history = rows
+    assert ledger.discrepancies(tenant.account_id) == []

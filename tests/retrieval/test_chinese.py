@@ -1,0 +1,33 @@
+import pytest
+
+from retrieval.chinese import fold, to_simplified, to_traditional
+from retrieval.visible import visible
+
+
+@pytest.mark.parametrize(
+    ("traditional", "simplified"),
+    [
+        ("台積電 股價", "台积电 股价"),
+        ("法律程序", "法律程序"),
+        ("核心價值", "核心价值"),
+        ("麵包", "面包"),
+        ("為什麼", "为什么"),
+    ],
+)
+def test_only_the_script_changes(traditional, simplified):
+    assert (to_simplified(traditional), to_traditional(simplified)) == (simplified, traditional)
+    assert fold(traditional) == fold(simplified)
+
+
+@pytest.mark.parametrize("text", ["里長 選舉", "臺灣 皇后區", "范仲淹 岳陽樓"])
+def test_traditional_text_is_not_converted_again(text):
+    assert to_traditional(text) == text
+
+
+def test_folding_sees_through_width_case_and_variant_characters():
+    assert fold("ＧＰＴ－４ 看著裡面") == fold("gpt-4 看着里面")
+
+
+def test_invisible_characters_go_and_emoji_stay():
+    emoji = "👩\u200d💻🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
+    assert visible(f"台\u202e灣\U000e0041\0\u200b\n{emoji}") == f"台灣\n{emoji}"

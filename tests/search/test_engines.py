@@ -1,0 +1,172 @@
+"""Each adapter against a mock of its service's documented format."""
+
+import json
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.engines import MockEngine, hit
+
+TEA = [hit("https://example.com/tea", "tea")]
+
+
+def results(reply):
+    return [(result["url"], result["title"], result["snippet"]) for result in reply.json()["results"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "sent"),
+    [
+        ("!!g tea", "！！g tea"),
+        (":fr tea", "：fr tea"),
+        ("tea <3", "tea ＜3"),
+        ("tea\u3000!baidu", "tea ！baidu"),
+        ("avg 1 2", '"avg" 1 2'),
+        ("random int", '"random" int'),
+        ("C++ & a<b #1 tea!", "C++ & a<b #1 tea!"),
+    ],
+)
+def test_searxng_runs_no_command(alice, engine, query, sent):
+    engine.results = TEA
+    assert alice.search(query, search_depth="fast").is_success
+    assert engine.queries == [sent]
+
+
+def test_results_that_only_censored_engines_returned_are_left_out(alice, engine):
+    engine.results = [
+        hit("https://example.com/1", "tea one", engines=["baidu", "360search"]),
+        hit("https://example.com/2", "tea two", engines=["sogou wechat", "google"]),
+    ]
+    found = alice.search("tea", search_depth="fast").json()["results"]
+    assert [(result["url"], result["engine"]) for result in found] == [("https://example.com/2", "google")]
+
+
+def test_the_operator_can_allow_censored_engines(alice, engine, settings):
+    settings.KAIWU_ALLOW_CENSORED_ENGINES = True
+    engine.results = [hit("https://example.com/1", "tea", engines=["baidu"])]
+    assert len(results(alice.search("tea", search_depth="fast"))) == 1
+
+
+def test_odd_rows_are_cleaned_or_skipped(alice, engine):
+    engine.results = [
+        hit("javascript:alert(1)", "tea"),
+        {"title": "tea"},
+        "tea",
+        {
+            "url": "https://例子.台灣/茶 葉",
+            "title": "tea\ud83d\u202e\0",
+            "content": None,
+            "publishedDate": "yesterday",
+        },
+    ]
+    reply = alice.search("tea", search_depth="fast")
+    assert results(reply) == [("https://xn--fsqu00a.xn--kpry57d/%E8%8C%B6%20%E8%91%89", "tea", "")]
+
+
+@pytest.mark.parametrize("body", ["<html>", "[]", "{}", '{"results": 7}'])
+def test_a_reply_in_another_format_is_an_outage(alice, engine, body):
+    engine.page("/search", body)
+    assert alice.search("tea").json()["unresponsive_engines"] == [["searxng", "unreadable reply"]]
+
+
+def test_a_searxng_that_refuses_json_is_explained(alice, engine):
+    engine.status = 403
+    assert "search.formats" in alice.search("tea").json()["unresponsive_engines"][0][1]
+
+
+def test_a_password_in_searxngs_address_is_sent_and_never_shown(alice, engine, settings):
+    settings.KAIWU_SEARXNG_URLS = [engine.url().replace("//", "//user:s%40cret@")]
+    engine.status = 500
+    assert "cret" not in alice.search("tea").text
+    assert engine.requests[0].headers["Authorization"] == "Basic dXNlcjpzQGNyZXQ="
+
+
+@pytest.fixture
+def brave(settings):
+    with MockEngine() as engine:
+        settings.KAIWU_ENGINES, settings.KAIWU_BRAVE_API_KEY = ["brave"], "token"
+        settings.KAIWU_BRAVE_URL = engine.url("/brave")
+        yield engine
+
+
+def test_brave_gets_each_script_in_its_own_market(alice, brave):
+    brave.results = [hit("https://example.com/", "茶葉 &amp; 茶具", "茶葉的種類")]
+    assert results(alice.search("茶葉", time_range="month")) == [
+        ("https://example.com/", "茶葉 & 茶具", "茶葉的種類")
+    ]
+    asked = {
+        tuple(r.query[name] for name in ("q", "country", "search_lang", "freshness")) for r in brave.requests
+    }
+    assert asked == {("茶葉", "TW", "zh-hant", "pm"), ("茶叶", "CN", "zh-hans", "pm")}
+
+
+def test_brave_news_nothing_found_and_a_query_past_its_limits(alice, brave):
+    assert alice.search("word " * 300).json()["results"] == []
+    brave.results = [hit("https://example.com/", "tea", published="2024-05-20T08:00:00")]
+    assert alice.search("tea", category="news").json()["results"][0]["published"] == "2024-05-20T08:00:00"
+    assert brave.requests[-1].path == "/brave/news/search"
+
+
+def test_a_search_past_an_engines_pace_is_a_free_429(alice, brave, settings):
+    settings.KAIWU_BRAVE_RATE = 0.01
+    alice.search("tea", search_depth="fast")
+    reply = alice.search("coffee")
+    assert (reply.status_code, reply.json()["code"], "Retry-After" in reply.headers) == (
+        429,
+        "overloaded",
+        True,
+    )
+    assert (brave.queries, alice.spent) == (["tea"], 0.5)
+
+
+SCRAPED_PAGES = {
+    "html.duckduckgo.com": '<div class="body"><h2>茶葉 甲</h2><a href="https://example.com/d">鴨子的茶葉</a></div>',
+    "startpage.com": '<div class="result css-1"><a href="https://example.com/s"><h2>茶叶 乙</h2></a><p>起点的茶叶</p></div>',
+    "//search.yahoo.com": '<div><div class="Title"><a href="https://example.com/y"><h3>茶葉 丙</h3></a></div><div>雅虎</div></div>',
+    "duckduckgo.com/news.js": json.dumps(
+        {
+            "results": [
+                {"date": int(time.time()), "title": "tea", "excerpt": "new", "url": "https://example.com/n"}
+            ]
+        }
+    ),
+}
+
+
+@pytest.fixture
+def scraped(settings, monkeypatch):
+    """ddgs has no base URL, so its one I/O call is replaced; its payloads and parsers still run."""
+    web = SimpleNamespace(status=200, pages=SCRAPED_PAGES, asked=[])
+
+    def request(_client, _method, url, params=None, data=None):
+        web.asked.append((url, params or data or {}))
+        text = next((page for host, page in web.pages.items() if host in url), '<p vqd="1">')
+        return SimpleNamespace(status_code=web.status, text=text, content=text.encode())
+
+    monkeypatch.setattr("ddgs.http_client.HttpClient.request", request)
+    settings.KAIWU_ENGINES = ["ddgs"]
+    return web
+
+
+def test_each_scraped_engine_gets_one_variant_and_no_encyclopedia_is_asked(alice, scraped):
+    reply = alice.search("茶葉", search_depth="fast")
+    assert {url for url, *_ in results(reply)} == {f"https://example.com/{name}" for name in "dsy"}
+    sent = [
+        (form.get("q") or form.get("query") or form["p"], form.get("l") or form.get("qsr"))
+        for _, form in scraped.asked
+        if form
+    ]
+    assert sorted(sent, key=str) == [("茶叶", "zh_CN"), ("茶葉", "tw-tzh"), ("茶葉", None)]
+    assert not any("pedia" in url for url, _ in scraped.asked)
+
+
+def test_scraped_news_has_dates(alice, scraped):
+    (result,) = alice.search("tea", category="news", time_range="day", search_depth="fast").json()["results"]
+    assert result["published"].startswith(time.strftime("%Y-", time.gmtime()))
+
+
+@pytest.mark.parametrize("block", [{"status": 202}, {"status": 429}, {"pages": {}}])
+def test_a_scraped_engines_block_is_an_outage_and_not_an_empty_list(alice, scraped, block):
+    vars(scraped).update(block)
+    assert (alice.search("tea").status_code, alice.spent) == (502, 0)
