@@ -1,6 +1,6 @@
 """Plain SQL, for the few statements that every API call runs.
 
-The ORM spends ten times longer building such a statement than the database spends running it.
+The ORM spends longer building such a statement than the database spends running it.
 Statements must work on both SQLite and PostgreSQL.
 """
 

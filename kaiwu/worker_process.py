@@ -9,7 +9,7 @@ import time
 logger = logging.getLogger(__name__)
 
 _COMMAND = [sys.executable, "-P", "-m", "kaiwu", "worker", "--until-stdin-closes"]
-_SECONDS_BEFORE_START = 2  # Leaves the cores to the server while it starts, and paces restarts.
+_SECONDS_BEFORE_RESTART = 5
 
 
 def start_worker() -> None:
@@ -18,9 +18,9 @@ def start_worker() -> None:
 
 def _keep_running() -> None:
     while True:
-        time.sleep(_SECONDS_BEFORE_START)
         # In its own session, so that Ctrl-C reaches only the server, whose exit then stops it.
         worker = subprocess.Popen(
             _COMMAND, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
         )
         logger.error("The job worker ended with status %s, and will be started again.", worker.wait())
+        time.sleep(_SECONDS_BEFORE_RESTART)

@@ -12,6 +12,7 @@ HANGUL = "\uac00-\ud7af"
 CJK = HAN + KANA + HANGUL
 
 _HAN = re.compile(f"[{HAN}]")
+_COMMON_PUNCTUATION = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，：；！？（）…"]
 
 
 @cache
@@ -31,6 +32,9 @@ def fold(text: str) -> str:
     """One spelling for comparison: no case, no width and no script. Its length may differ."""
     if text.isascii():
         return text.lower()
+    # NFKC is many times quicker on text that it need not change, and these are in nearly every sentence.
+    for wide, narrow in _COMMON_PUNCTUATION:
+        text = text.replace(wide, narrow)
     # Taiwan writes 著 where the Mainland writes 着, and t2s leaves both.
     return _convert("t2s", unicodedata.normalize("NFKC", text).casefold()).replace("着", "著")
 

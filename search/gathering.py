@@ -15,7 +15,7 @@ from search.engines.base import EngineFailure, Hit, Query, Reply
 from search.engines.supervision import PACED, Supervised, configured_engines
 
 _CACHE_BYTES = 48 * 1024 * 1024
-_SHORT_GRACE, _LONG_GRACE = 0.25, 2.0
+_SHORT_GRACE, _LONG_GRACE = 0.15, 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,9 @@ class Gathering:
         if self.first_only:
             return 0
         enough = len(self._found) >= self.wanted and len(self._answers) >= running
-        grace = max(self._first_took, _SHORT_GRACE) if enough else max(3 * self._first_took, _LONG_GRACE)
+        grace = (
+            max(0.75 * self._first_took, _SHORT_GRACE) if enough else max(3 * self._first_took, _LONG_GRACE)
+        )
         # Never zero: replies that a busy event loop has not yet seen are still collected.
         return max(started + self._first_took + grace - time.monotonic(), 0.01)
 

@@ -17,13 +17,21 @@ _REGION_NICKNAMES = {
     **dict.fromkeys(("hong kong", "hongkong", "香港"), "HK"),
     **dict.fromkeys(("macau", "macao", "澳门"), "MO"),
     **dict.fromkeys(("mainland china", "大陆", "中国大陆"), "CN"),
-    "korea": "KR", "turkey": "TR", "czech republic": "CZ", "myanmar": "MM", "congo": "CG",
+    "korea": "KR",
+    "turkey": "TR",
+    "czech republic": "CZ",
+    "myanmar": "MM",
+    "congo": "CG",
 }
 _LANGUAGE_NICKNAMES = {
     **dict.fromkeys(("繁中", "繁体", "正体中文", "cht", "zh-cht"), "zh-hant"),
     **dict.fromkeys(("简中", "简体", "mandarin", "chs", "zh-chs"), "zh-hans"),
     **dict.fromkeys(("yue", "cantonese", "粤语", "广东话"), "zh-hk"),
-    "jp": "ja", "kr": "ko", "cn": "zh-cn", "tw": "zh-tw", "hk": "zh-hk",
+    "jp": "ja",
+    "kr": "ko",
+    "cn": "zh-cn",
+    "tw": "zh-tw",
+    "hk": "zh-hk",
 }
 
 
