@@ -210,7 +210,8 @@ def test_a_key_is_taken_from_two_headers_and_nowhere_else(kaiwu, alice):
 def test_statistics_are_true_counts(kaiwu, engine):
     before = kaiwu.anonymous.get("/api/stats").json()
     alice = kaiwu.customer()
-    snippet = [alice.search("tea", search_depth="fast") for _ in range(2)][0].json()["results"][0]["snippet"]
+    alice.search("tea", search_depth="fast")
+    snippet = alice.search("tea", search_depth="fast").json()["results"][0]["snippet"]
     after = kaiwu.anonymous.get("/api/stats").json()
     grown = [after[name] - before[name] for name in ("users", "queries", "credits", "tokens_estimated")]
     assert grown == [1, 2, 1, len(snippet)]

@@ -122,8 +122,10 @@ def test_a_search_past_an_engines_pace_is_a_free_429(alice, brave, settings):
 
 SCRAPED_PAGES = {
     "html.duckduckgo.com": '<div class="body"><h2>茶葉 甲</h2><a href="https://example.com/d">鴨子的茶葉</a></div>',
-    "startpage.com": '<div class="result css-1"><a href="https://example.com/s"><h2>茶叶 乙</h2></a><p>起点的茶叶</p></div>',
-    "//search.yahoo.com": '<div><div class="Title"><a href="https://example.com/y"><h3>茶葉 丙</h3></a></div><div>雅虎</div></div>',
+    "startpage.com": '<div class="result css-1"><a href="https://example.com/s"><h2>茶叶 乙</h2></a>'
+    "<p>起点的茶叶</p></div>",
+    "//search.yahoo.com": '<div><div class="Title"><a href="https://example.com/y"><h3>茶葉 丙</h3></a></div>'
+    "<div>雅虎</div></div>",
     "duckduckgo.com/news.js": json.dumps(
         {
             "results": [
