@@ -118,7 +118,9 @@ def test_a_caller_who_hangs_up_pays_nothing(alice, engine):
     engine.hang = True
     body = json.dumps({"query": "tea"})
     with socket.create_connection((alice.base_url.host, alice.base_url.port)) as caller:
-        head = f"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nX-API-Key: {alice.secret}\r\nContent-Length: {len(body)}"
+        head = (
+            f"POST /v1/search HTTP/1.1\r\nHost: a\r\nX-API-Key: {alice.secret}\r\nContent-Length: {len(body)}"
+        )
         caller.sendall(f"{head}\r\n\r\n{body}".encode())
         eventually(lambda: engine.queries)
     eventually(RequestLog.objects.filter(organisation=alice.organisation, status=499).exists, seconds=3)
