@@ -1,20 +1,43 @@
 """What reading a page's bytes gives. Worker processes import this, so it knows nothing of Django."""
 
 import re
+import sys
 from dataclasses import dataclass
+from typing import Any
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 READABLE_TYPES = HTML_TYPES | {"text/plain"}
+# HTML whose scripts a browser has already run.
+RENDERED_HTML = "text/html; charset=utf-8; rendered=1"
+
+
+@dataclass(frozen=True)
+class Image:
+    url: str
+    description: str | None
 
 
 @dataclass(frozen=True)
 class Document:
     title: str | None
     author: str | None
-    language: str | None
+    language: str | None  # BCP 47
     published: str | None  # ISO 8601
     markdown: str
     text: str
+    canonical_url: str | None = None
+    favicon: str | None = None
+    images: tuple[Image, ...] = ()
+    # For a PDF, the offset at which each page starts. A page with no text starts where the next one does.
+    markdown_page_starts: tuple[int, ...] = ()
+    text_page_starts: tuple[int, ...] = ()
+
+    @property
+    def size(self) -> int:
+        """Approximate bytes in memory."""
+        parts = [*vars(self).values(), *self.markdown_page_starts, *self.text_page_starts]
+        parts += [part for image in self.images for part in (image, image.url, image.description)]
+        return sum({id(part): sys.getsizeof(part) for part in parts}.values())
 
 
 @dataclass(frozen=True)
@@ -25,7 +48,12 @@ class Refresh:
 
 
 class Unreadable(Exception):
-    """The bytes hold no document. The one argument is a code from `extraction.failures`."""
+    """The bytes hold no document: a code from `extraction.failures`, and the values for its message."""
+
+    def __init__(self, code: str, **values: Any) -> None:
+        super().__init__(code)
+        self.code = code
+        self.values = values
 
 
 def media_type(content_type: str) -> str:

@@ -94,7 +94,7 @@ class Pool:
             asyncio.get_running_loop().call_later(GRACE_SECONDS, work.cancel)
             raise
         if isinstance(outcome, Unreadable):
-            raise PageFailure(*outcome.args)
+            raise PageFailure(outcome.code, **outcome.values)
         return outcome
 
     async def _run(self, job: bytes) -> Outcome:
