@@ -1,0 +1,109 @@
+"""Rewords queries by the built-in glossary and the operator's own rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from retrieval.chinese import HAN, fold
+from retrieval.glossary.lexicon import Lexicon, key_of
+
+DATA = Path(__file__).parent
+_COLUMNS = {"TW": 0, "HK": 1, "CN": 2}
+_WORD = re.compile("[^\t|]+")
+# Two characters often meet by chance (平台大戰), so a name that short must visibly begin a word.
+_WORD_START = re.compile(f"(?<![{HAN}])|(?<=[的在和与及跟或是于从到去读念考比年])|(?<=考上|请问|国立)")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A cell is empty, or holds alternatives separated by `|` with the commonest first."""
+
+    taiwan: str = ""
+    hong_kong: str = ""
+    mainland: str = ""
+
+
+class _Entry(NamedTuple):
+    line: str  # Split only when matched, which keeps loading quick and small.
+    is_name: bool
+
+    def cells(self) -> list[list[str]]:
+        return [_WORD.findall(cell) for cell in self.line.split("\t")]
+
+
+class Glossary:
+    """The built-in rows plus the operator's, which win."""
+
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        own = _index(map(_line_of, rows), is_name=False)
+        self._lexicon = Lexicon({**_built_in().meanings, **own}) if own else _built_in()
+
+    def reword(self, query: str, region: str) -> str:
+        """Known words in the wording of `TW`, `HK` or `CN`; the rest stays exactly as typed."""
+        column = _COLUMNS[region]
+        return self._replace(query, lambda key, entry: _regional(key, entry, column))
+
+    def other_name(self, query: str) -> str:
+        """Short names replaced by official ones, and official by short."""
+        return self._replace(query, _other_name)
+
+    def synonyms(self, folded: str) -> list[tuple[str, tuple[str, ...]]]:
+        """Each known word in text that has been through `fold`, once, with its other folded wordings."""
+        found = {folded[start:end]: entry for start, end, entry in self._find(key_of(folded))}
+        return [(word, others) for word, entry in found.items() if (others := _other_wordings(word, entry))]
+
+    def _find(self, keyed: str) -> Iterator[tuple[int, int, _Entry]]:
+        for start, end, entry in self._lexicon.find(keyed):
+            if not entry.is_name or end - start > 2 or _WORD_START.match(keyed, start):
+                yield start, end, entry
+
+    def _replace(self, query: str, replacement: Callable[[str, _Entry], str | None]) -> str:
+        keyed, pieces, copied_to = key_of(query), [], 0
+        for start, end, entry in self._find(keyed):
+            if word := replacement(keyed[start:end], entry):
+                pieces += [query[copied_to:start], word]
+                copied_to = end
+        return "".join(pieces) + query[copied_to:]
+
+
+def _regional(key: str, entry: _Entry, column: int) -> str | None:
+    words = [] if entry.is_name else entry.cells()[column]
+    return words[0] if words and key not in map(key_of, words) else None
+
+
+def _other_name(key: str, entry: _Entry) -> str | None:
+    if not entry.is_name:
+        return None
+    short, official = entry.cells()
+    return official[0] if key in map(key_of, short) else short[0]
+
+
+def _other_wordings(word: str, entry: _Entry) -> tuple[str, ...]:
+    others = (other for other in _WORD.findall(entry.line) if key_of(other) != key_of(word))
+    return tuple(dict.fromkeys(map(fold, others)))
+
+
+def _line_of(row: Row) -> str:
+    """The operator's row as a line of the files, however it was spaced and with either width of bar."""
+    cells = (re.split("[|｜]", cell) for cell in astuple(row))
+    return "\t".join("|".join(" ".join(word.split()) for word in cell) for cell in cells)
+
+
+def _index(lines: Iterable[str], *, is_name: bool) -> dict[str, _Entry]:
+    entries = (_Entry(line, is_name) for line in lines)
+    return {key: entry for entry in entries for key in _WORD.findall(key_of(entry.line))}
+
+
+def _lines(pattern: str) -> Iterator[str]:
+    for path in sorted(DATA.glob(pattern)):
+        yield from (line for line in path.read_text("utf-8").splitlines() if not line.startswith("#"))
+
+
+@cache
+def _built_in() -> Lexicon[_Entry]:
+    ordinary = dict.fromkeys(key_of(" ".join(_lines("ordinary.txt"))).split())
+    names = _index(_lines("names.tsv"), is_name=True)
+    return Lexicon({**ordinary, **names, **_index(_lines("regional/*.tsv"), is_name=False)})

@@ -1,0 +1,62 @@
+"""Finds known words in text that has no spaces, whatever its script, width or case."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Generic, TypeVar
+
+from retrieval.chinese import fold
+
+Meaning = TypeVar("Meaning")
+
+_LATIN_PAIR = re.compile("[a-z0-9]{2}")
+
+
+class _FoldedCharacters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        folded = fold(character) if character.isalnum() else character
+        if len(folded) != 1:
+            folded = character
+        if code <= 0xFFFF:  # Keeps the table small whatever callers send.
+            self[code] = folded
+        return folded
+
+
+_FOLDED = _FoldedCharacters()
+
+
+def key_of(text: str) -> str:
+    """Like `fold`, but a character at a time, so that offsets in the key are offsets in the text."""
+    return text.translate(_FOLDED)
+
+
+class Lexicon(Generic[Meaning]):
+    """Keys and their meanings. A key that means None is an ordinary word: no match may start within it."""
+
+    def __init__(self, meanings: Mapping[str, Meaning | None]) -> None:
+        self.meanings = meanings
+        self._longest_from = {key[0]: len(key) for key in sorted(meanings, key=len)}
+
+    def find(self, keyed: str) -> Iterator[tuple[int, int, Meaning]]:
+        """The leftmost longest matches in text that has been through `key_of`."""
+        matched_to = ordinary_to = 0
+        for start, character in enumerate(keyed):
+            if start < matched_to or character not in self._longest_from:
+                continue
+            end = self._longest_end(keyed, start)
+            meaning = self.meanings.get(keyed[start:end])
+            if meaning is None:
+                ordinary_to = max(ordinary_to, end)
+            elif start >= ordinary_to:
+                matched_to = end
+                yield start, end, meaning
+
+    def _longest_end(self, keyed: str, start: int) -> int:
+        for end in range(min(start + self._longest_from[keyed[start]], len(keyed)), start, -1):
+            if keyed[start:end] in self.meanings and not _cuts_latin(keyed, start, end):
+                return end
+        return start
+
+
+def _cuts_latin(keyed: str, *offsets: int) -> bool:
+    return any(offset and _LATIN_PAIR.match(keyed, offset - 1) for offset in offsets)
