@@ -31,12 +31,12 @@ class Passage:
     score: float
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """In order, without surrounding space, and none larger than a passage."""
+def sentence_spans(text: str, size: int = PASSAGE_SIZE) -> list[tuple[int, int]]:
+    """In order, without surrounding space, and none larger than `size` bytes."""
     ends = [match.end() for match in _SENTENCE_END.finditer(text)]
     spans = []
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-        for left, right in _pieces(text, start, end):
+        for left, right in _pieces(text, start, end, size):
             piece = text[left:right]
             if stripped := piece.strip():
                 left += len(piece) - len(piece.lstrip())
@@ -44,18 +44,18 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _pieces(text: str, start: int, end: int, size: int) -> Iterator[tuple[int, int]]:
     while start < end:
-        fits = text[start : min(start + PASSAGE_SIZE, end)].encode()[:PASSAGE_SIZE].decode(errors="ignore")
+        fits = text[start : min(start + size, end)].encode()[:size].decode(errors="ignore")
         if start + len(fits) < end:
             fits = next((pause[0] for rule in _UP_TO_LAST_PAUSE if (pause := rule.match(fits))), fits)
         yield start, start + len(fits)
         start += len(fits)
 
 
-def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
+def best_passages(terms: Terms, text: str, count: int, size: int = PASSAGE_SIZE) -> list[Passage]:
     """The best runs of whole sentences that do not overlap, best first. The opening one if nothing matches."""
-    spans = sentence_spans(text)
+    spans = sentence_spans(text, size)
     if not spans:
         return []
     sentences = [text[start:end] for start, end in spans]
@@ -64,7 +64,7 @@ def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
     totals = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
     # A candidate starts at every sentence, and takes as many more as fit.
     firsts = np.arange(len(spans))
-    stops = np.searchsorted(sizes, sizes[:-1] + PASSAGE_SIZE, side="right") - 1
+    stops = np.searchsorted(sizes, sizes[:-1] + size, side="right") - 1
     weights, same_length = rarity(counts), np.ones(len(spans))
     # Matches gathered in one sentence say more than the same matches spread over several.
     sentence_scores = bm25(counts, same_length, weights)

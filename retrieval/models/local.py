@@ -1,0 +1,46 @@
+"""Runs a prepared model on the calling thread. Calls release the GIL, and may run side by side."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
+
+from retrieval.models.catalog import GRAPH, VOCABULARY, WORDS
+
+_START, _END, _UNKNOWN = 0, 2, 3
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        self._words = np.load(folder / WORDS, mmap_mode="r")
+        self._pieces = _pieces((folder / VOCABULARY).read_bytes())
+
+    def tokens(self, text: str, limit: int) -> list[int]:
+        # XLM-R numbers SentencePiece's pieces one higher, and has its own number for an unknown one.
+        return [piece + 1 if piece else _UNKNOWN for piece in self._pieces.encode(text[: limit * 12])[:limit]]
+
+    def run(self, tokens: list[int]) -> NDArray[np.float32]:
+        rows = self._words[[_START, *tokens, _END]]
+        words = rows["vector"] * rows["scale"][:, None]
+        return np.asarray(self._session.run(None, {"words": words[None]})[0][0, 0])
+
+    def relevance(self, query: str, text: str, limit: int) -> float:
+        """The reranker's logit, reading at most `limit` tokens of each."""
+        return float(self.run([*self.tokens(query, limit), _END, _END, *self.tokens(text, limit)])[0])
+
+    def embedding(self, text: str) -> NDArray[np.float32]:
+        """The embedder's vector, of length 1. It was trained on 128 tokens."""
+        vector = self.run(self.tokens(text, 126))
+        return np.asarray(vector / np.linalg.norm(vector))
+
+
+@cache
+def _pieces(vocabulary: bytes) -> SentencePieceProcessor:
+    """Both models have the same vocabulary, and it is large."""
+    return SentencePieceProcessor(model_proto=vocabulary)
