@@ -1,0 +1,109 @@
+"""Which elements a reader of the page does not see."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from extraction.content.vocabulary import words
+
+Attributes = dict[str, str | None]
+
+_ZERO = r"0*\.?0+(?:[a-z]*|%)\s*(?:[;!]|$)"
+_HIDING_STYLE = re.compile(
+    rf"""(?<![\w-])(?:display\s*:\s*none | visibility\s*:\s*(?:hidden|collapse) | color\s*:\s*transparent
+    | (?:left|top|text-indent|margin-left)\s*:\s*-(?:\d{{4}}|999) | clip\s*:\s*rect\(\s*[01](?:px)?[\s,]+[01])""",
+    re.X,
+)
+_NO_OPACITY = re.compile(rf"(?<![\w-])opacity\s*:\s*{_ZERO}")
+_NO_FONT = re.compile(rf"font-size\s*:\s*(?:{_ZERO}|1px)")
+_NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1px)")
+# What CSS frameworks hide, and the second copy of a formula that is drawn for the eye.
+_HIDING_CLASSES = words("""hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden
+    screen-reader-text katex-html MathJax_Preview""")
+_SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|visible)")
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+_SIMPLE_SELECTOR = re.compile(r"\s*[a-z0-9]*([.#][\w-]+)\s*")
+_LAST_NAME = re.compile(r"[.#][\w-]+")
+# Larger sheets are whole frameworks, whose rules depend on one another.
+_MAX_SHEET = 20_000
+
+
+class Concealment:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        names = _names_hidden_by_sheets(tree)
+        self._classes = _HIDING_CLASSES | {name[1:] for name in names if name[0] == "."}
+        self._ids = {name[1:] for name in names if name[0] == "#"}
+        self.revealed: set[int] = set()  # `mem_id`s
+
+    def hides(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+        classes, style = attributes.get("class"), attributes.get("style")
+        is_hidden = (
+            ("hidden" in attributes and attributes["hidden"] != "until-found")
+            or (
+                classes
+                and not self._classes.isdisjoint(classes.split())
+                and not _SHOWN_WHEN_WIDE.search(classes)
+            )
+            or (style and _style_hides(style.lower(), node))
+            or (self._ids and attributes.get("id") in self._ids)
+            or tag == "noscript"
+            or (tag == "dialog" and "open" not in attributes)
+        )
+        return bool(is_hidden) and node.mem_id not in self.revealed and not _is_stand_in(node, tag)
+
+
+def _is_stand_in(node: LexborNode, tag: str) -> bool:
+    """A picture that has yet to load, or the MathML behind a picture of a formula."""
+    child = node.first_child
+    return tag == "img" or (child is not None and child.tag == "math" and child.next is None)
+
+
+def _style_hides(style: str, node: LexborNode | None = None) -> bool:
+    if _HIDING_STYLE.search(style):
+        return "background-clip" not in style
+    if "opacity" in style and _NO_OPACITY.search(style):
+        # One that is also moved aside fades in as the reader scrolls.
+        return not any(word in style for word in ("transform", "transition", "animation"))
+    if "font-size" in style and _NO_FONT.search(style):
+        # Layouts zero the font of a wrapper, and set it again inside.
+        return node is None or not any(_sets_font(child) for child in node.iter())
+    return "hidden" in style and "padding" not in style and bool(_NO_ROOM.search(style))
+
+
+def _sets_font(node: LexborNode) -> bool:
+    return node.is_element_node and (
+        node.tag in ("section", "div") or "font-size" in (node.attrs.get("style") or "")
+    )
+
+
+def _names_hidden_by_sheets(tree: LexborHTMLParser) -> set[str]:
+    """`.class` and `#id` names that the page's own sheets hide, and under no condition show."""
+    hidden: set[str] = set()
+    shown: set[str] = set()
+    for element in tree.tags("style"):
+        sheet = element.text()
+        if len(sheet) > _MAX_SHEET or element.attrs.get("media") == "print" or _is_for_no_script(element):
+            continue
+        for selectors, style, is_conditional in _rules(sheet):
+            if _HIDING_STYLE.search(style) or ("font-size" in style and _NO_FONT.fullmatch(style.strip())):
+                simple = map(_SIMPLE_SELECTOR.fullmatch, [] if is_conditional else selectors.split(","))
+                hidden.update(match[1] for match in simple if match)
+            elif "display" in style or "visibility" in style:
+                shown.update(_LAST_NAME.findall(selectors))
+    return hidden - shown
+
+
+def _is_for_no_script(element: LexborNode) -> bool:
+    return element.parent is not None and element.parent.tag == "noscript"
+
+
+def _rules(sheet: str) -> Iterator[tuple[str, str, bool]]:
+    """Selectors, declarations, and whether the rule is inside another, such as `@media`."""
+    depth = 0
+    for piece in _COMMENT.sub("", sheet).split("}"):
+        *heads, style = piece.split("{")
+        depth += len(heads)
+        if heads:
+            yield heads[-1].rpartition(";")[2], style.lower(), depth > 1
+        depth = max(depth - 1, 0)

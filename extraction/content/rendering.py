@@ -1,0 +1,151 @@
+"""The chosen blocks as Markdown and as plain text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from extraction.content import tables
+from extraction.content.inline import Line, line_of
+from extraction.content.outline import HEADINGS, PREFORMATTED, Block, Box, Outline, Run
+from retrieval.visible import visible
+
+_MAX_NESTING = 8
+_LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bhighlight-(?:source-)?|\bbrush:\s*)([\w+#-]{1,20})", re.A)
+_NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined"})
+_CLOSING_HASHES = re.compile(r"(?<= )(?=#+$)")
+_PERMALINKS = frozenset({"#", "¶", "§", "🔗"})
+_SPACE = Run(" ", 0, None)
+
+
+class _Context(NamedTuple):
+    """What a box's ancestors make of its text."""
+
+    frames: tuple[int, ...]  # The list items and quotes around it.
+    heading: int
+
+
+class _Part(NamedTuple):
+    line: Line
+    box: int
+    continues: bool = False
+
+
+def render(outline: Outline, data_tables: list[tables.Table], kept: Sequence[bool], base_url: str) -> Line:
+    return _Writer(outline, base_url).write(data_tables, kept)
+
+
+class _Writer:
+    def __init__(self, outline: Outline, base_url: str) -> None:
+        self._boxes, self._blocks, self._base_url = outline.boxes, outline.blocks, base_url
+        self._contexts = _contexts(outline.boxes)
+        self._indents: dict[int, str] = {}  # Of the list items that have begun.
+        self._numbers: dict[int, int] = {}  # The next of each ordered list.
+
+    def write(self, data_tables: list[tables.Table], kept: Sequence[bool]) -> Line:
+        parts = [part for part in self._parts(data_tables, kept) if part.line.text]
+        markdown: list[str] = []
+        for before, part in zip([None, *parts], parts, strict=False):
+            frames = self._contexts[part.box].frames
+            markdown.append(self._separator(before, part) if before else "")
+            markdown.append(
+                "\n".join([self._prefixed(line, frames) for line in part.line.markdown.split("\n")])
+            )
+        return Line("".join(markdown), "\n".join(part.line.text for part in parts))
+
+    def _parts(self, data_tables: list[tables.Table], kept: Sequence[bool]) -> Iterator[_Part]:
+        table_at = {table.blocks.start: table for table in data_tables}
+        done = 0
+        for index, block in enumerate(self._blocks):
+            if index < done or not kept[index]:
+                continue
+            if table := table_at.get(index):
+                done = table.blocks.stop
+                yield _Part(tables.written(table, self._cell), table.box.parent)
+            else:
+                yield self._part(block, follows=kept[index - 1])
+
+    def _part(self, block: Block, *, follows: bool) -> _Part:
+        if self._boxes[block.box].tag in PREFORMATTED:
+            return _Part(self._code(block), block.box)
+        if level := self._contexts[block.box].heading:
+            runs = [run for run in block.runs if run.href is None or run.text.strip() not in _PERMALINKS]
+            line = line_of(runs, self._base_url, emphasis=False, opening="#" * level + " ")
+            return _Part(line._replace(markdown=_CLOSING_HASHES.sub(r"\\", line.markdown)), block.box)
+        return _Part(line_of(block.runs, self._base_url), block.box, block.continues and follows)
+
+    def _cell(self, cell: Box) -> Line:
+        runs = [run for block in self._blocks[cell.first : cell.end] for run in (*block.runs, _SPACE)]
+        line = line_of(runs, self._base_url, emphasis=cell.tag != "th", opening=" ")
+        return line._replace(markdown=line.markdown[1:])
+
+    def _code(self, block: Block) -> Line:
+        lines = visible("".join(run.text for run in block.runs)).replace("\xa0", " ").rstrip().splitlines()
+        code = "\n".join(lines).lstrip("\n")
+        fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
+        return Line(f"{fence}{self._language(block)}\n{code}\n{fence}", code)
+
+    def _language(self, block: Block) -> str:
+        box = self._boxes[block.box]
+        names = [block.inline_class]
+        for _ in range(3):
+            declared = box.attributes.get("data-lang") or box.attributes.get("data-language")
+            names += [f"lang-{declared or ''}", box.attributes.get("class") or ""]
+            box = self._boxes[box.parent]
+        found = _LANGUAGE.search(" ".join(names))
+        return found[1].lower() if found and found[1].lower() not in _NO_LANGUAGE else ""
+
+    def _separator(self, before: _Part, part: _Part) -> str:
+        # A delimiter left alone on one line could pair with another on the next.
+        if part.continues and before.box == part.box and not _has_loose_delimiter(before.line):
+            return "  \n"
+        old, new = self._contexts[before.box].frames, self._contexts[part.box].frames
+        shared = [frame for frame, other in zip(old, new, strict=False) if frame == other]
+        if len(new) > len(shared) and self._follows_closely(new[len(shared)], old):
+            return "\n"
+        return f"\n{self._prefixed('', tuple(shared))}\n"
+
+    def _follows_closely(self, frame: int, old: tuple[int, ...]) -> bool:
+        """Whether it is the next item of a list, or the first of a list inside an item."""
+        item = self._boxes[frame]
+        if item.tag != "li" or frame in self._indents or not old:
+            return False
+        if any(self._boxes[other].parent == item.parent and self._boxes[other].tag == "li" for other in old):
+            return True
+        is_inside = self._contexts[item.parent].frames == old and self._boxes[old[-1]].tag == "li"
+        return is_inside and "start" not in self._boxes[item.parent].attributes
+
+    def _prefixed(self, line: str, frames: tuple[int, ...]) -> str:
+        prefix = "".join([self._marker(frame) for frame in frames])
+        return prefix + line if line else prefix.rstrip()
+
+    def _marker(self, frame: int) -> str:
+        box = self._boxes[frame]
+        if box.tag == "blockquote":
+            return "> "
+        if frame in self._indents:
+            return self._indents[frame]
+        marker = f"{self._number(box.parent)}. " if self._boxes[box.parent].tag == "ol" else "- "
+        self._indents[frame] = " " * len(marker)
+        return marker
+
+    def _number(self, ordered_list: int) -> int:
+        start = self._boxes[ordered_list].attributes.get("start") or ""
+        number = self._numbers.get(ordered_list, int(start[:8]) if start.isdecimal() else 1)
+        self._numbers[ordered_list] = number + 1
+        return number
+
+
+def _has_loose_delimiter(line: Line) -> bool:
+    return any(character in line.text for character in "*_`")
+
+
+def _contexts(boxes: list[Box]) -> list[_Context]:
+    contexts = [_Context((), 0)]
+    for index, box in enumerate(boxes[1:], 1):
+        context = contexts[box.parent]
+        if box.tag in HEADINGS:
+            context = _Context(context.frames, int(box.tag[1]))
+        elif box.tag in ("li", "blockquote") and len(context.frames) < _MAX_NESTING:
+            context = _Context((*context.frames, index), context.heading)
+        contexts.append(context)
+    return contexts

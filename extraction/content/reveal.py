@@ -1,0 +1,74 @@
+"""A page's outline, with an article body that is hidden only until a script shows it."""
+
+import re
+from itertools import accumulate
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from extraction.content.hidden import Concealment
+from extraction.content.outline import HEADINGS, Block, Hidden, Outline, outline_of
+
+_SENTENCE_END = re.compile(r"[。！？]|\w{2}[.!?](?:\s|$)")
+_FURNITURE = frozenset({"aside", "footer", "header", "nav"})
+# In UTF-8 bytes. A page with this much prose in sight is not waiting for its article.
+_ENOUGH_PROSE = 1500
+_MIN_BODY = 30
+# A `<noscript>` shorter than this only asks for scripts to be turned on.
+_MIN_NOSCRIPT = 600
+
+
+def visible_outline(tree: LexborHTMLParser) -> Outline:
+    if tree.body is None:
+        return Outline()
+    concealment = Concealment(tree)
+    outline = outline_of(tree.body, concealment)
+    if body := _awaited_body(outline):
+        concealment.revealed.add(body.mem_id)
+        return outline_of(tree.body, concealment)
+    return outline
+
+
+def _awaited_body(outline: Outline) -> LexborNode | None:
+    """The largest hidden element, if it stands where an article should be and there is none."""
+    prose = [0, *accumulate(_prose_sizes(outline))] if outline.hidden else []
+    if not prose or prose[-1] > _ENOUGH_PROSE:
+        return None
+    size, largest = max(((_text_size(part.node), part) for part in outline.hidden), key=lambda pair: pair[0])
+    if size < max(2 * prose[-1], _MIN_NOSCRIPT if largest.node.tag == "noscript" else _MIN_BODY):
+        return None
+    first, end = _surroundings(outline, largest)
+    is_whole_page = size > 10 * prose[-1] + _ENOUGH_PROSE and largest.node.css_first("h1, article, main")
+    return largest.node if prose[first] == prose[end] or is_whole_page else None
+
+
+def _prose_sizes(outline: Outline) -> list[int]:
+    aside = [False]
+    for box in outline.boxes[1:]:
+        aside.append(aside[box.parent] or box.tag in _FURNITURE or box.tag in HEADINGS)
+    return [
+        0 if aside[block.box] else _prose_size(block, outline.boxes[block.box].tag)
+        for block in outline.blocks
+    ]
+
+
+def _prose_size(block: Block, tag: str) -> int:
+    text = "".join([run.text for run in block.runs if run.href is None]).strip()
+    size = len(text.encode())
+    return size if tag in ("p", "pre", "td") or size > 100 or _SENTENCE_END.search(text) else 0
+
+
+def _text_size(node: LexborNode) -> int:
+    """Of the text outside links and code."""
+    if node.tag == "script":
+        return 0
+    copy = node.clone()
+    copy.strip_tags(["a", "script", "style", "select", "textarea", "svg", "button", "label", "iframe"])
+    return len(" ".join(copy.text().split()).encode())
+
+
+def _surroundings(outline: Outline, part: Hidden) -> tuple[int, int]:
+    """The blocks of the nearest ancestor that has any."""
+    index = part.box
+    while index and outline.boxes[index].first == outline.boxes[index].end:
+        index = outline.boxes[index].parent
+    return outline.boxes[index].first, outline.boxes[index].end
