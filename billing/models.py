@@ -22,6 +22,7 @@ class Work(StrEnum):
     PAGE = "page"
     PAGE_QUERY = "page_query"
     RENDER = "render"
+    VERIFY = "verify"
 
 
 class Plan(models.Model):
@@ -48,6 +49,7 @@ class Plan(models.Model):
     price_page = CreditsField(_("price of a page"), default=CREDIT)
     price_page_query = CreditsField(_("price of choosing passages"), default=CREDIT)
     price_render = CreditsField(_("price of using the browser"), default=CREDIT)
+    price_verify = CreditsField(_("price of checking a claim"), default=2 * CREDIT)
 
     class Meta:
         verbose_name = _("plan")

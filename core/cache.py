@@ -23,6 +23,12 @@ class TenantCache(Generic[T]):
     def get(self, organisation_id: int, key: Hashable) -> T | None:
         return self._kept.get((organisation_id, key))
 
+    def put(self, organisation_id: int, key: Hashable, value: T) -> None:
+        self._kept.pop((organisation_id, key), None)
+        # One huge value must not push out everything else.
+        if self._size(value) <= self._kept.maxsize / 8:
+            self._kept[organisation_id, key] = value
+
     def load(
         self, organisation_id: int, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]
     ) -> asyncio.Task[T]:
@@ -44,9 +50,5 @@ class TenantCache(Generic[T]):
 
     def _keep(self, key: Key, task: asyncio.Task[T]) -> None:
         del self._running[key]
-        if task.cancelled() or task.exception():
-            return
-        self._kept.pop(key, None)
-        # One huge value must not push out everything else.
-        if self._size(task.result()) <= self._kept.maxsize / 8:
-            self._kept[key] = task.result()
+        if not (task.cancelled() or task.exception()):
+            self.put(*key, task.result())

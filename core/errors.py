@@ -16,6 +16,7 @@ STATUS_OF_CODE = {
     "missing_query": 400,
     "missing_urls": 400,
     "too_many_urls": 400,
+    "blocked": 400,
     "idempotency_mismatch": 400,
     "missing_api_key": 401,
     "invalid_api_key": 401,

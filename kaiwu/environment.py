@@ -12,7 +12,13 @@ from django.core.exceptions import ImproperlyConfigured
 from dotenv import dotenv_values
 from filelock import FileLock
 
+from retrieval.models.service import Service
+
 _values = {**dotenv_values(os.environ.get("KAIWU_ENV_FILE", ".env"), encoding="utf-8-sig"), **os.environ}
+# Hugging Face's library reads these from the environment only.
+os.environ.update({name: value for name, value in _values.items() if name.startswith("HF_") and value})
+os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # That transport would go round KAIWU_PROXY.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def text(name: str, default: str = "") -> str:
@@ -31,15 +37,15 @@ def choices(name: str, allowed: Sequence[str]) -> list[str]:
     return [_allowed(name, item, allowed) for item in items(name)]
 
 
-def flag(name: str) -> bool:
+def flag(name: str, default: bool = False) -> bool:
     yes, no = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
-    return choice(name, yes + no, "false") in yes
+    return choice(name, yes + no, str(default)) in yes
 
 
-def number(name: str, default: float) -> float:
+def number(name: str, default: float, most: float = 1e9) -> float:
     value = text(name, str(default))
-    if not (value.replace(".", "", 1).isdecimal() and float(value) > 0):
-        raise ImproperlyConfigured(f"{name} must be a number above zero, not {value!r}.")
+    if not (value.replace(".", "", 1).isdecimal() and 0 < float(value) <= most):
+        raise ImproperlyConfigured(f"{name} must be a number above 0 and at most {most:,.0f}, not {value!r}.")
     return float(value)
 
 
@@ -50,6 +56,15 @@ def url(name: str, default: str = "") -> str:
 
 def urls(name: str) -> list[str]:
     return list(dict.fromkeys(_base_url(name, item) for item in items(name)))
+
+
+def service(url_name: str, model_name: str, key_name: str, *, needs_model: bool = False) -> Service | None:
+    address, model = url(url_name), text(model_name)
+    if model and not address:
+        raise ImproperlyConfigured(f"{model_name} needs {url_name}.")
+    if needs_model and address and not model:
+        raise ImproperlyConfigured(f"{url_name} needs {model_name}.")
+    return Service(address, model, text(key_name)) if address else None
 
 
 def networks(name: str) -> list[IPv4Network | IPv6Network]:

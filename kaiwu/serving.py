@@ -2,8 +2,12 @@
 
 import gc
 import resource
+from importlib import import_module
 from typing import Any
 
+from django.conf import settings
+
+from core import neural
 from extraction import pages
 from kaiwu import asgi
 
@@ -13,6 +17,9 @@ def application() -> Any:
     _soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (10240 if hard == resource.RLIM_INFINITY else hard, hard))
     pages.warm()
+    neural.can_rerank()
+    if settings.KAIWU_LLM:
+        import_module("retrieval.llm")
     # What is loaded by now lives for good, so the collector need not keep walking it.
     gc.freeze()
     gc.set_threshold(20_000)

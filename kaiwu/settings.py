@@ -1,12 +1,13 @@
 """Django settings. `docs/settings.md` describes every `KAIWU_*` name."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
-from platformdirs import user_data_dir
+from platformdirs import user_cache_dir, user_data_dir
 
 from core import __version__
 from kaiwu import environment as env
@@ -67,6 +68,21 @@ for _engine, _setting in _needs.items():
     if _engine in KAIWU_ENGINES and not env.text(_setting):
         raise ImproperlyConfigured(f"KAIWU_ENGINES names {_engine}, which needs {_setting}.")
 
+# Models
+
+KAIWU_LOCAL_MODELS = env.flag("KAIWU_LOCAL_MODELS", default=True)
+KAIWU_MODELS_DIR = (
+    Path(env.text("KAIWU_MODELS_DIR", f"{user_cache_dir('kaiwu')}/models")).expanduser().resolve()
+)
+KAIWU_RERANK = env.service("KAIWU_RERANK_URL", "KAIWU_RERANK_MODEL", "KAIWU_RERANK_API_KEY")
+KAIWU_EMBEDDING = env.service("KAIWU_EMBEDDING_URL", "KAIWU_EMBEDDING_MODEL", "KAIWU_EMBEDDING_API_KEY")
+KAIWU_MODERATION = env.service("KAIWU_MODERATION_URL", "KAIWU_MODERATION_MODEL", "KAIWU_MODERATION_API_KEY")
+KAIWU_LLM = env.service("KAIWU_LLM_BASE_URL", "KAIWU_LLM_MODEL", "KAIWU_LLM_API_KEY", needs_model=True)
+# A search may ask the model twice in a row, and must end before its hold on credits expires.
+KAIWU_LLM_TIMEOUT = env.number("KAIWU_LLM_TIMEOUT", 20, most=45)
+_vision_model = env.text("KAIWU_LLM_VISION_MODEL")
+KAIWU_VISION = replace(KAIWU_LLM, model=_vision_model) if KAIWU_LLM and _vision_model else None
+
 # Storage, mail and jobs
 
 DATABASES: dict[str, dict[str, Any]] = {
@@ -108,6 +124,7 @@ INSTALLED_APPS = [
     "extraction",
     "billing",
     "accounts",
+    "core",
     "allauth",
     "allauth.account",
     "django.contrib.admin",

@@ -13,6 +13,7 @@ os.environ.update(
     KAIWU_ENV_FILE=os.devnull,
     KAIWU_DATA_DIR=_data_dir,
     KAIWU_ENGINES="none",
+    KAIWU_LOCAL_MODELS="false",
     KAIWU_DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
 )
 

@@ -39,9 +39,13 @@ def build_graph(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx
     classifies = "classifier.dense.weight" in weights
     states, layers = builder.embed("words"), config["num_hidden_layers"]
     for number in range(layers):
-        states = builder.layer(states, f"encoder.layer.{number}", first_only=classifies and number == layers - 1)
+        states = builder.layer(
+            states, f"encoder.layer.{number}", first_only=classifies and number == layers - 1
+        )
     if classifies:
-        output = builder.exact(builder.node("Tanh", builder.exact(states, "classifier.dense")), "classifier.out_proj")
+        output = builder.exact(
+            builder.node("Tanh", builder.exact(states, "classifier.dense")), "classifier.out_proj"
+        )
     else:
         output = builder.node("ReduceMean", states, axes=[1], keepdims=1)
     graph = helper.make_graph(
@@ -83,7 +87,9 @@ class _Builder:
         attended = self._dense(attended, f"{name}.attention.output.dense")
         attended = self._add_and_normalise(attended, wanted, f"{name}.attention.output")
         widened = self.node("Gelu", self._dense(attended, f"{name}.intermediate.dense"), domain=_RUNTIME)
-        return self._add_and_normalise(self._dense(widened, f"{name}.output.dense"), attended, f"{name}.output")
+        return self._add_and_normalise(
+            self._dense(widened, f"{name}.output.dense"), attended, f"{name}.output"
+        )
 
     def exact(self, states: str, name: str) -> str:
         product = self.node("MatMul", states, self._weights[f"{name}.weight"].T)

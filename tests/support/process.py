@@ -123,6 +123,7 @@ class KaiwuProcess(ServerProcess):
             **{name: value for name, value in os.environ.items() if not _is_a_setting(name)},
             "PYTHONUNBUFFERED": "1",
             "KAIWU_DATA_DIR": str(self.folder / "data"),
+            "KAIWU_LOCAL_MODELS": "false",
             "KAIWU_ENGINES": "searxng" if settings.get("KAIWU_SEARXNG_URLS") else "none",
             **settings,
         }

@@ -9,8 +9,9 @@ from django.core.management import CommandError
 from django.db import connection
 
 from core.commands import MigratedCommand, whole_number
+from core.neural import local_models_in_use
+from kaiwu.children import start_child
 from kaiwu.first_run import welcome
-from kaiwu.worker_process import start_worker
 
 
 class Command(MigratedCommand):
@@ -28,7 +29,9 @@ class Command(MigratedCommand):
         self.stdout.write(f"Kaiwu is serving at {base}, with its data in {settings.KAIWU_DATA_DIR}")
         self.stdout.flush()
         connection.close()
-        start_worker()
+        start_child("worker", retry_seconds=5)
+        if not all(model.folder_in(settings.KAIWU_MODELS_DIR).exists() for model in local_models_in_use()):
+            start_child("models", retry_seconds=600)
         uvicorn.run(
             "kaiwu.serving:application",
             factory=True,

@@ -1,26 +1,25 @@
-import os
-import sys
-import threading
 import warnings
-from argparse import SUPPRESS, ArgumentParser
+from argparse import ArgumentParser
 from typing import Any
 
 from celery.beat import EmbeddedService, Scheduler
 from celery.exceptions import SecurityWarning
+from django.core.management import CommandError
 
 from core.commands import MigratedCommand
 from kaiwu.celery import app, reset_and_expire
+from kaiwu.children import add_child_option, end_with_parent
 
 
 class Command(MigratedCommand):
     help = "Runs background jobs and their schedule. `kaiwu serve` starts this by itself."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--until-stdin-closes", action="store_true", help=SUPPRESS)
+        add_child_option(parser)
 
     def handle(self, *, until_stdin_closes: bool, **_options: Any) -> None:
         if until_stdin_closes:
-            threading.Thread(target=_stop_with_parent, daemon=True).start()
+            end_with_parent()
         warnings.simplefilter("ignore", SecurityWarning)  # About pickle as root; jobs here are JSON.
         reset_and_expire.delay()
         # Every scheduled job is safe to repeat, so the schedule keeps no state on disk.
@@ -28,10 +27,4 @@ class Command(MigratedCommand):
         app.Worker(
             pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True
         ).start()
-
-
-def _stop_with_parent() -> None:
-    # The pipe closes however the parent ends, kill -9 included.
-    while os.read(sys.stdin.fileno(), 1):
-        pass
-    os._exit(0)  # Jobs are written to survive this, so there is nothing to wait for.
+        raise CommandError("The worker was stopped.")

@@ -1,0 +1,59 @@
+"""The operator's language models, if there are any."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import ApiError, fill
+from core.http import tls_context
+from core.resources import PerLoop
+from retrieval.models.service import ModelUnavailable, Service
+
+if TYPE_CHECKING:
+    from retrieval.llm import LanguageModel
+
+logger = logging.getLogger(__name__)
+
+
+def _connect(service: Service) -> "LanguageModel":
+    # These take a second to import, which a server with no language model is spared.
+    import httpx2
+
+    from retrieval.llm import LanguageModel
+
+    proxy, limits = (
+        settings.KAIWU_PROXY or None,
+        httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+    )
+    client = httpx2.AsyncClient(
+        proxy=proxy, verify=tls_context(), trust_env=False, timeout=None, limits=limits
+    )
+    return LanguageModel(service, client)
+
+
+_text = PerLoop(lambda: _connect(settings.KAIWU_LLM), lambda model: model.close())
+_vision = PerLoop(lambda: _connect(settings.KAIWU_VISION), lambda model: model.close())
+
+
+def require_language_model(option: str) -> None:
+    if not settings.KAIWU_LLM:
+        message = _(
+            "%(option)s needs a language model. The operator can set KAIWU_LLM_BASE_URL and KAIWU_LLM_MODEL."
+        )
+        raise ApiError("not_configured", fill(message, option=option))
+
+
+@asynccontextmanager
+async def language_model(*, vision: bool = False) -> AsyncIterator["LanguageModel"]:
+    """The block has one deadline, and raises `ModelUnavailable` if the model is late or fails."""
+    try:
+        async with asyncio.timeout(settings.KAIWU_LLM_TIMEOUT):
+            yield (_vision if vision else _text).get()
+    except (TimeoutError, ModelUnavailable) as error:
+        logger.warning("The language model failed: %s", str(error) or "timeout")
+        raise ModelUnavailable(str(error)) from None

@@ -1,0 +1,24 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+_ALTERNATIVES = _("Separate alternatives with |, the commonest first.")
+
+
+class GlossaryEntry(models.Model):
+    """The operator's addition to the built-in glossary."""
+
+    taiwan = models.CharField(_("Taiwan"), max_length=200, blank=True, help_text=_ALTERNATIVES)
+    hong_kong = models.CharField(_("Hong Kong"), max_length=200, blank=True)
+    mainland = models.CharField(_("Mainland"), max_length=200, blank=True)
+
+    class Meta:
+        verbose_name = _("glossary entry")
+        verbose_name_plural = _("glossary")
+
+    def __str__(self) -> str:
+        return " / ".join(filter(None, [self.taiwan, self.hong_kong, self.mainland]))
+
+    def clean(self) -> None:
+        if [self.taiwan, self.hong_kong, self.mainland].count("") > 1:
+            raise ValidationError(_("Give the wording of at least two regions."))

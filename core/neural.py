@@ -1,0 +1,125 @@
+"""The reranker and the embedder, local or remote, shared fairly between organisations."""
+
+import asyncio
+import logging
+import os
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from django.conf import settings
+from numpy.typing import NDArray
+
+from core.cache import TenantCache
+from core.http import service_session
+from core.resources import PerLoop
+from retrieval.models import remote
+from retrieval.models.catalog import EMBEDDER, RERANKER, LocalModel
+from retrieval.models.service import ModelUnavailable
+
+if TYPE_CHECKING:
+    from retrieval.models.local import Encoder
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+SECONDS = 5
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Texts waiting for the local models: about two seconds of work. One organisation may have two thirds.
+MOST_WAITING = 75 * _CORES
+
+_threads = ThreadPoolExecutor(_CORES, thread_name_prefix="model")
+_encoders: dict[Path, "Future[Encoder]"] = {}
+_waiting: PerLoop[Counter[int]] = PerLoop(Counter)
+_scores = PerLoop(
+    lambda: TenantCache[float](100_000, size=lambda _: 1, lifetime=lambda _: 15 * 60), TenantCache.close
+)
+
+
+def local_models_in_use() -> list[LocalModel]:
+    services = {RERANKER: settings.KAIWU_RERANK, EMBEDDER: settings.KAIWU_EMBEDDING}
+    return [model for model, service in services.items() if settings.KAIWU_LOCAL_MODELS and not service]
+
+
+def can_rerank() -> bool:
+    """Whether there is a reranker. If it is on disk, this also starts loading it."""
+    return bool(settings.KAIWU_RERANK or _encoder(RERANKER))
+
+
+async def rerank(organisation_id: int, query: str, texts: Sequence[str], tokens: int) -> list[float]:
+    """A logit for each text, of which a local model reads the first `tokens`. Raises `ModelUnavailable`."""
+    cache, keys = _scores.get(), {text: hash((query, text, tokens)) for text in texts}
+    scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
+    if new := [text for text, score in scores.items() if score is None]:
+        if settings.KAIWU_RERANK:
+            found = await _in_time(remote.rerank(service_session.get(), settings.KAIWU_RERANK, query, new))
+        else:
+            found = await _locally(
+                RERANKER, organisation_id, new, lambda model, text: model.relevance(query, text, tokens)
+            )
+        for text, score in zip(new, found, strict=True):
+            scores[text] = score
+            cache.put(organisation_id, keys[text], score)
+    return [scores[text] or 0.0 for text in texts]
+
+
+async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float32]:
+    """A vector of length 1 for each text. Raises `ModelUnavailable`."""
+    if settings.KAIWU_EMBEDDING:
+        return await _in_time(remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, texts))
+    return np.array(
+        await _locally(EMBEDDER, organisation_id, texts, lambda model, text: model.embedding(text))
+    )
+
+
+async def _locally(
+    model: LocalModel, organisation_id: int, texts: Sequence[str], run: Callable[["Encoder", str], T]
+) -> list[T]:
+    loading, waiting = _encoder(model), _waiting.get()
+    if not loading:
+        raise ModelUnavailable("not prepared")
+    if waiting.total() >= MOST_WAITING or waiting[organisation_id] >= MOST_WAITING * 2 // 3:
+        raise ModelUnavailable("busy")
+
+    def work(text: str) -> T:
+        if loading.exception():
+            raise ModelUnavailable("its files could not be loaded")
+        return run(loading.result(), text)
+
+    waiting[organisation_id] += len(texts)
+    try:
+        loop = asyncio.get_running_loop()
+        return await _in_time(asyncio.gather(*(loop.run_in_executor(_threads, work, text) for text in texts)))
+    finally:
+        waiting -= Counter({organisation_id: len(texts)})
+
+
+async def _in_time(work: Awaitable[T]) -> T:
+    try:
+        return await asyncio.wait_for(work, SECONDS)
+    except (TimeoutError, ModelUnavailable) as error:
+        logger.warning("A model's step was skipped: %s", str(error) or "timeout")
+        raise ModelUnavailable(str(error)) from None
+
+
+def _encoder(model: LocalModel) -> "Future[Encoder] | None":
+    if not settings.KAIWU_LOCAL_MODELS:
+        return None
+    folder = model.folder_in(settings.KAIWU_MODELS_DIR)
+    if folder not in _encoders and folder.exists():
+        _encoders[folder] = _threads.submit(_load, folder)
+    return _encoders.get(folder)
+
+
+def _load(folder: Path) -> "Encoder":
+    from retrieval.models.local import Encoder  # A server without models does not pay for the import.
+
+    try:
+        return Encoder(folder)
+    except Exception:
+        logger.exception("The model in %s is damaged. Delete that folder, and start Kaiwu again.", folder)
+        raise

@@ -1,0 +1,103 @@
+"""A language model behind any OpenAI-compatible service."""
+
+import json
+import re
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+import openai
+
+from retrieval.models.service import ModelUnavailable, Service
+from retrieval.visible import visible
+
+_MOST_CHARACTERS = 20_000
+_THINKING = re.compile(r"^\s*<think>.*?(?:</think>|\Z)\s*", re.DOTALL)
+
+
+class LanguageModel:
+    """Every failure is `ModelUnavailable`. Callers set the deadline, so nothing is retried after a wait."""
+
+    def __init__(self, service: Service, http_client: httpx2.AsyncClient) -> None:
+        self._model = service.model
+        # The library insists on a key, and would otherwise send the one in OPENAI_API_KEY.
+        key = service.api_key or "none"
+        self._client = openai.AsyncOpenAI(
+            base_url=service.url, api_key=key, max_retries=0, http_client=http_client
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def text(self, instructions: str, content: Any, **wishes: Any) -> str:
+        with _failures():
+            reply = await self._create(instructions, content, wishes, stream=False)
+            text = _without_thinking(reply.choices[0].message.content or "").strip()
+        if not text:
+            raise ModelUnavailable("empty reply")
+        return text[:_MOST_CHARACTERS]
+
+    async def pieces(self, instructions: str, content: Any, **wishes: Any) -> AsyncGenerator[str]:
+        received, given = "", 0
+        with _failures():
+            async with await self._create(instructions, content, wishes, stream=True) as stream:
+                async for chunk in stream:
+                    for choice in chunk.choices or ():
+                        received += (choice.delta and choice.delta.content) or ""
+                    text = "" if "<think>".startswith(received.lstrip()) else _without_thinking(received)
+                    if len(text) > given:
+                        yield text[given:]
+                        given = len(text)
+                    if given > _MOST_CHARACTERS:
+                        return
+        if not given:
+            raise ModelUnavailable("empty reply")
+
+    async def json(
+        self, instructions: str, content: Any, schema: dict[str, Any], **wishes: Any
+    ) -> dict[str, Any]:
+        """An object, which the caller must still check against the schema."""
+        shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+        instructions += f"\nReply with one JSON object and nothing else. Its schema: {json.dumps(schema, ensure_ascii=False)}"
+        text = await self.text(instructions, content, response_format=shape, **wishes)
+        with _failures():
+            # Models wrap JSON in fences and pleasantries.
+            found = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
+            json.dumps(found, ensure_ascii=False, allow_nan=False).encode()
+            return dict(found)
+
+    async def _create(self, instructions: str, content: Any, wishes: dict[str, Any], *, stream: bool) -> Any:
+        messages: Any = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
+        try:
+            return await self._client.chat.completions.create(
+                model=self._model, messages=messages, stream=stream, **wishes
+            )
+        except (openai.BadRequestError, openai.UnprocessableEntityError):
+            if not wishes:
+                raise
+        # Services differ in the optional parameters that they take.
+        return await self._create(instructions, content, {}, stream=stream)
+
+
+def _without_thinking(text: str) -> str:
+    return visible(_THINKING.sub("", text))
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        raise ModelUnavailable(f"HTTP {error.status_code}") from None
+    # The library does not validate replies, so a malformed one fails where it is read.
+    except (
+        openai.OpenAIError,
+        httpx2.HTTPError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+    ) as error:
+        raise ModelUnavailable(type(error).__name__) from None
