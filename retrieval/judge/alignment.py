@@ -1,0 +1,181 @@
+"""Reads a statement as whole clauses of one sentence, in their order.
+
+Whole clauses are what keeps roles, subjects and units in place: "B's rival bought A" holds every word of "B bought A".
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
+
+from retrieval.judge import cues
+from retrieval.judge.clauses import Clause, clauses_of
+from retrieval.judge.figures import Agreement, compare
+from retrieval.judge.phrases import Phrase, joined
+from retrieval.judge.sources import Sentence
+
+_MOST_STARTS = 8
+_MOST_SKIPPED = 8
+_LEAST_SUBSTANCE = 4
+
+
+class Statement:
+    """One sentence of a claim."""
+
+    def __init__(self, raw: str, folded: str) -> None:
+        self.raw, self.folded = raw, folded
+        self.clauses = clauses_of(folded)
+        self.phrase = joined(clause.phrase for clause in self.clauses)
+        self.pauses = list(accumulate((len(clause.phrase.words) for clause in self.clauses), initial=0))
+        self.is_question = bool(cues.QUESTION.search(folded[-12:]))
+
+
+class _Step(NamedTuple):
+    clause: int
+    form: Phrase
+    start: int  # Among the statement's words.
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.form.words)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The statement's clauses `begin` up to `stop` are the sentence's clauses `first` to `last`, less any `gaps`."""
+
+    sentence: Sentence
+    begin: int
+    stop: int
+    first: int
+    last: int
+    gaps: int
+    agreement: Agreement
+
+    @property
+    def reaches_end(self) -> bool:
+        return self.last == len(self.sentence.clauses) - 1
+
+
+def align(statement: Statement, begin: int, sentence: Sentence) -> Alignment | None:
+    """The longest reading from the clause `begin` on, and of those the tightest."""
+    if statement.is_question != sentence.is_question:
+        return None
+    openings = islice(_openings(statement, statement.pauses[begin], sentence), _MOST_STARTS)
+    readings = (_alignment(statement, sentence, _follow(statement, sentence, step)) for step in openings)
+    return min(filter(None, readings), key=preference, default=None)
+
+
+def preference(alignment: Alignment) -> tuple[int, int, int]:
+    return -alignment.stop, alignment.gaps, alignment.agreement.value
+
+
+def _openings(statement: Statement, start: int, sentence: Sentence) -> Iterator[_Step]:
+    for index, clause in enumerate(sentence.clauses):
+        if step := _step(statement, start, index, clause.forms):
+            yield step
+        elif index == 0 and clause.subject and (step := _step(statement, start, index, [clause.subject])):
+            yield step
+
+
+def _step(statement: Statement, start: int, index: int, forms: list[Phrase]) -> _Step | None:
+    words = statement.phrase.words
+    fitting = (form for form in forms if words[start : start + len(form.words)] == form.words)
+    return next((_Step(index, form, start) for form in fitting), None)
+
+
+def _follow(statement: Statement, sentence: Sentence, opening: _Step) -> list[_Step]:
+    """Always the nearest clause that fits, so that a figure is compared with its own and not a later one."""
+    steps = [opening]
+    for index in range(opening.clause + 1, len(sentence.clauses)):
+        if index - steps[-1].clause > _MOST_SKIPPED:
+            break
+        if step := _step(statement, steps[-1].end, index, sentence.clauses[index].forms):
+            steps.append(step)
+    while steps and steps[-1].end not in statement.pauses:
+        steps.pop()
+    return steps
+
+
+def _alignment(statement: Statement, sentence: Sentence, steps: list[_Step]) -> Alignment | None:
+    if not steps or not _stands_alone(sentence, steps):
+        return None
+    first, last = steps[0].clause, steps[-1].clause
+    begin, stop = statement.pauses.index(steps[0].start), statement.pauses.index(steps[-1].end)
+    gaps = last - first + 1 - len(steps)
+    return Alignment(sentence, begin, stop, first, last, gaps, _agreement(statement, steps))
+
+
+def _stands_alone(sentence: Sentence, steps: list[_Step]) -> bool:
+    """Whether the clauses taken say the same without those left out."""
+    clauses, taken = sentence.clauses, {step.clause for step in steps}
+    if len(taken) == len(clauses) and (len(steps) > 1 or steps[0].form in clauses[0].forms):
+        return True
+    left_out = (clause for index, clause in enumerate(clauses[: steps[-1].clause]) if index not in taken)
+    return (
+        _substance(steps) >= _LEAST_SUBSTANCE
+        and (len(steps) > 1 or steps[0].form in clauses[steps[0].clause].forms)
+        and (sentence.last_retraction < steps[0].clause or sentence.last_retraction in taken)
+        and not any(cues.GOVERNS.search(clause.text) for clause in left_out)
+        and not any(_shifts(clauses, one.clause, other.clause) for one, other in pairwise(steps))
+    )
+
+
+def _substance(steps: list[_Step]) -> int:
+    """About the number of Chinese characters that it would take, apart from figures."""
+    return sum(min(len(word), 2) for step in steps for word in step.form.words) - sum(
+        len(step.form.figures) for step in steps
+    )
+
+
+def _shifts(clauses: list[Clause], before: int, after: int) -> bool:
+    """Whether the clauses between two move on to another time or subject, which the second one then speaks of."""
+    between, kept, resumed = clauses[before + 1 : after], clauses[before], clauses[after]
+    if not between:
+        return False
+    if kept.has_date and not resumed.has_date and any(clause.has_date for clause in between):
+        return len(kept.phrase.words) <= 4 or bool(resumed.phrase.figures)
+    leans = cues.PREDICATE.match(resumed.text) or cues.PRONOUN.match(resumed.text)
+    is_parallel = any(
+        _is_parallel(earlier, clause) for earlier in clauses[: before + 1][-4:] for clause in between
+    )
+    return bool(
+        (is_parallel and (leans or resumed.phrase.figures))
+        or (leans and any(_has_new_subject(clause) for clause in between))
+    )
+
+
+def _has_new_subject(clause: Clause) -> bool:
+    if cues.NEW_SUBJECT.match(clause.text):
+        return True
+    is_dependent = cues.PREDICATE.match(clause.text) or cues.PRONOUN.match(clause.text)
+    return not is_dependent and clause.subject is not None and len(clause.subject.words) > 1
+
+
+def _is_parallel(one: Clause, other: Clause) -> bool:
+    """As in 甲成立於1990年，乙成立於2000年: the same ending after another beginning."""
+    ours, theirs = one.phrase.words, other.phrase.words
+    return ours[0] != theirs[0] and ours[-2:] == theirs[-2:] and not cues.PREDICATE.match(other.text)
+
+
+def _agreement(statement: Statement, steps: list[_Step]) -> Agreement:
+    claimed, start, end = statement.phrase, steps[0].start, steps[-1].end
+    stated = joined(step.form for step in steps)
+    pairs = [(claimed.figures[start + index], figure) for index, figure in stated.figures.items()]
+    differing = [pair for pair in pairs if compare(*pair) is not Agreement.SAME]
+    flips = stated.negated ^ {index - start for index in claimed.negated if start <= index < end}
+    if not differing and not flips:
+        return Agreement.SAME
+    if statement.is_question or _substance(steps) < 2:
+        return Agreement.UNCLEAR
+    if flips:
+        is_plain = len(flips) == 1 and not differing and not cues.LOOSE.search(statement.folded)
+    else:
+        # Another year with another amount is another fact, and a denial of 5 agrees with a denial of 6.
+        is_swap = sorted(ours.value for ours, _ in differing) == sorted(
+            theirs.value for _, theirs in differing
+        )
+        is_plain = (len(differing) == 1 or is_swap) and compare(*differing[0]) is Agreement.CLASH
+        if end < len(claimed.words) and differing[0][0].is_date:  # The date may belong to the rest.
+            is_plain = is_plain and _substance(steps[-1:]) > 6
+    return Agreement.CLASH if is_plain else Agreement.UNCLEAR

@@ -1,0 +1,60 @@
+"""A sentence as its clauses, and the shorter ways in which each can truthfully be repeated."""
+
+import re
+from functools import cached_property
+
+from retrieval.judge import cues
+from retrieval.judge.phrases import Phrase, phrase_of
+
+_ASIDE = r"\([^()]{0,300}+\)"
+# A comma within brackets, a number or a date ends no clause.
+_PAUSE = re.compile(
+    rf"{_ASIDE}|(?<![\d.])\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d:\d|://"
+    r"|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z.]*(?: \d\d?(?:st|nd|rd|th)?)?, \d{4}\b"
+    r"|(?P<pause>[,;:]|—{2}| (?=and (?:is|are|was|were|has|have|had|it|he|she|they|[a-z]{3,}ed)\b))"
+)
+_BRACKETS = re.compile(_ASIDE)
+_WHEN = re.compile(
+    r"(?:^|[于在]) ?\d{4} ?年(?: ?\d\d? ?月(?: ?\d\d? ?日)?)?(?![\d 代前后以之至到起间底初末的和与及、度\-~])"
+    r"| in \d{4}\W*$"
+)
+
+
+class Clause:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.phrase = phrase_of(text)
+
+    @cached_property
+    def forms(self) -> list[Phrase]:
+        """Itself; then without its asides, and without the date of its event."""
+        bare = _BRACKETS.sub(
+            lambda aside: aside[0] if cues.QUALIFIES.search(aside[0][1:-1]) else "", self.text
+        )
+        timeless = bare
+        # "Did not happen in 2020" and "earned $5 in 2020" hold only with their dates.
+        if not self.phrase.negated and all(figure.is_date for figure in self.phrase.figures.values()):
+            timeless = _WHEN.sub("", bare)
+        shorter = [phrase_of(text) for text in dict.fromkeys([bare, timeless]) if text != self.text]
+        return [form for form in [self.phrase, *shorter] if form.words]
+
+    @cached_property
+    def subject(self) -> Phrase | None:
+        """The X of "X is a ...", of which the next clauses go on to speak."""
+        copula = cues.COPULA.search(self.text)
+        if not copula or self.phrase.negated or cues.GOVERNS.search(self.text):
+            return None
+        subject = phrase_of(_BRACKETS.sub("", self.text[: copula.start()]))
+        return subject if subject.words else None
+
+    @property
+    def has_date(self) -> bool:
+        return any(figure.is_date for figure in self.phrase.figures.values())
+
+
+def clauses_of(folded: str) -> list[Clause]:
+    pauses = [match for match in _PAUSE.finditer(folded) if match["pause"]]
+    starts = [0, *(pause.end() for pause in pauses)]
+    ends = [*(pause.start() for pause in pauses), len(folded)]
+    clauses = (Clause(folded[start:end].strip(" .。!")) for start, end in zip(starts, ends, strict=True))
+    return [clause for clause in clauses if clause.phrase.words]

@@ -1,0 +1,58 @@
+"""Words that change what the words around them assert. The patterns are for folded text."""
+
+import re
+
+
+def _any_of(chinese: str, english: str) -> str:
+    return rf"{'|'.join(chinese.split())}|\b(?:{'|'.join(english.split())})\b".replace("_", " ")
+
+
+_DENIAL = _any_of(
+    "谣 否认 驳斥 不实 不属实 [非是]事实(?<!是事实) 不是事实 并非如此 假消息 假新闻 误传 误称 误以为 谎称 迷思 是假的 是错 不正确"
+    " [未经无法]{2}证实 未获证实 [没无]有?证据 纯属",
+    r"false(?:ly)? untrue wrong(?:ly)? incorrect(?:ly)? mistaken(?:ly)? myths? hoax rumou?r\w* den(?:y|ies|ied|ying)"
+    r" debunk\w* refut\w* dispro\w* unconfirmed unproven misconception not_(?:true|the_case) no_(?:evidence|proof)",
+)
+_HEARSAY = _any_of(
+    "据[传说称报闻悉] 传[说闻言出] [相网外盛]传 [声宣]称 指控 疑似",
+    r"alleg\w* reportedly supposedly purported\w* said says? claim(?:s|ed|ing)? believes?",
+)
+_CONDITION = _any_of("如果 假如 假若 倘若 除非 前提是 只要", "if unless provided_that assuming as_long_as")
+_SUPPOSITION = _any_of(
+    "认为 以为 相信 怀疑 质疑 猜 推测 主张 预[计测期言料] 估计 希望 担心 建议 呼吁 打算 假[设定使] 一旦 要是(?<!主要是) 若(?!干) 即使"
+    ' 否则 是否 可能 [也或]许 恐怕 表示 [说称道][:"“「] [说称]$ 梦见 只有在 计划$',
+    r"suppos\w* assum\w* imagine believed thinks? thought argue[sd]? suggests? predict(?:s|ed) expect(?:s|ed)? hope[sd]?"
+    r" fear(?:s|ed)? doubt\w* speculat\w* hypothe\w* whether perhaps maybe possibly probably might could would when once"
+    r" insist\w* told wrote according_to_(?:legend|some) in_theory",
+)
+
+# A clause with one of these governs those after it, so they cannot be quoted without it.
+GOVERNS = re.compile(
+    rf"{_DENIAL}|{_HEARSAY}|{_CONDITION}|{_SUPPOSITION}|^(?:no|none|neither|not|never|nobody|few)\b|(?:\bnot|不|非|没有)$"
+)
+# And these reach back over the clauses before them.
+RETRACTS = re.compile(rf"{_DENIAL}|^(?:{_HEARSAY})|(?:{_HEARSAY})$|\bsaid\b|^[但而]?(?:{_CONDITION})|的话$")
+# In brackets, even a mild word qualifies its clause.
+QUALIFIES = re.compile(
+    rf"{GOVERNS.pattern}|"
+    + _any_of("计划 暂定 存疑 待定", "planned proposed expected projected disputed former")
+)
+# "Some birds fly" and "some birds do not fly" are both true.
+LOOSE = re.compile(
+    _any_of(
+        "有些 有的 有人 有时 一些 部分 某些 许多 很多 可能 [也或]许 如果 若 是否",
+        "some sometimes many several often may might could if whether",
+    )
+)
+QUESTION = re.compile(r"(?:\?|吗)\W*$")
+PRONOUN = re.compile(
+    r"\W*(?:[他她它牠其该此这那]|(?:he|she|it|they|his|her|its|their|this|these|that|those)\b)"
+)
+# A clause that begins so has no subject, and takes the one before it.
+PREDICATE = re.compile(
+    r"\W*(?:[并且也亦又还则]|and )?(?:[是为有共约占达高长宽重于在]|位于|全长|面积|人口|总部|拥有|成立|现[为任有]|曾|享年"
+    r"|(?:is|are|was|were|has|have|had|which|who|with)\b)"
+)
+NEW_SUBJECT = re.compile(r"\W*(?:而(?![且后是非在])|其中|至于|其[子女父母妻夫兄弟]|(?:while|whereas)\b)")
+# Where the subject of "X is a ..." ends.
+COPULA = re.compile(r"(?<![不但于就还要或总])是|位于| (?:is|was) (?:an?|the) ")
