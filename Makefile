@@ -12,6 +12,9 @@ run: install
 	$(BIN)/kaiwu serve $(ARGS)
 
 install: .venv/installed
+ifdef EXTRAS
+	$(UV) pip install --python $(BIN)/python -c requirements.txt -e '.[$(EXTRAS)]'
+endif
 
 test: lint
 	$(BIN)/pytest $(ARGS)
