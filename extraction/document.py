@@ -3,12 +3,26 @@
 import re
 import sys
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
-READABLE_TYPES = HTML_TYPES | {"text/plain"}
 # HTML whose scripts a browser has already run.
 RENDERED_HTML = "text/html; charset=utf-8; rendered=1"
+
+Format = Literal["html", "plain", "markdown", "json", "xml", "pdf", "unknown"]
+
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys(HTML_TYPES, "html"),
+    "text/plain": "plain",
+    **dict.fromkeys(("text/markdown", "text/x-markdown"), "markdown"),
+    **dict.fromkeys(("application/json", "text/json"), "json"),
+    **dict.fromkeys(("application/xml", "text/xml"), "xml"),
+    **dict.fromkeys(("application/pdf", "application/x-pdf"), "pdf"),
+    # Download scripts send PDFs as these.
+    **dict.fromkeys(("application/octet-stream", "binary/octet-stream", "application/download"), "unknown"),
+    **dict.fromkeys(("application/force-download", "application/x-download"), "unknown"),
+}
+_SUFFIXES: dict[str, Format] = {"json": "json", "xml": "xml"}
 
 
 @dataclass(frozen=True)
@@ -60,3 +74,16 @@ def media_type(content_type: str) -> str:
     """The type without its parameters, safe to show. A server that names none is taken to mean HTML."""
     named = re.match(r"\s*([\w.+/-]{1,100})", content_type, re.ASCII)
     return named[1].lower() if named else "text/html"
+
+
+def format_of(media_type: str) -> Format | None:
+    suffix = media_type.partition("+")[2] if media_type.startswith(("application/", "text/")) else ""
+    return _FORMATS.get(media_type) or _SUFFIXES.get(suffix)
+
+
+class _ReadableTypes:
+    def __contains__(self, media_type: object) -> bool:
+        return format_of(str(media_type)) is not None
+
+
+READABLE_TYPES = _ReadableTypes()

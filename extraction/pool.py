@@ -30,12 +30,14 @@ GRACE_SECONDS = 2.0
 
 class _Worker:
     def __init__(self, reader: str, seconds: float) -> None:
+        self.is_spent = False
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "extraction.worker", reader, str(seconds)],
                 cwd=Path(__file__).parent.parent,
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # There is already a worker for each core.
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the parent, which still has requests to finish.
@@ -44,7 +46,8 @@ class _Worker:
     async def ask(self, job: bytes) -> Outcome:
         await asyncio.get_running_loop().sock_sendall(self._socket, job)
         size = int.from_bytes(await self._receive(8))
-        outcome: Outcome = pickle.loads(await self._receive(size))
+        outcome: Outcome
+        outcome, self.is_spent = pickle.loads(await self._receive(size))
         return outcome
 
     def kill(self) -> int:
@@ -110,7 +113,10 @@ class Pool:
         except BaseException:
             worker.kill()
             raise
-        self._idle.append(worker)
+        if worker.is_spent:
+            worker.kill()
+        else:
+            self._idle.append(worker)
         return outcome
 
     def _new_worker(self) -> _Worker:

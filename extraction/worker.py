@@ -3,11 +3,13 @@
 import logging
 import os
 import pickle
+import resource
 import signal
 import socket
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pkgutil import resolve_name
 from queue import SimpleQueue
 from threading import Thread
@@ -15,12 +17,15 @@ from threading import Thread
 from w3lib.encoding import html_to_unicode
 from w3lib.html import get_meta_refresh
 
-from extraction.document import HTML_TYPES, Document, Refresh, Unreadable, media_type
+from extraction.document import HTML_TYPES, RENDERED_HTML, Document, Refresh, Unreadable, media_type
 
 Job = tuple[bytes, str, str]
 
 # A longer wait means that the page is there to be read first.
 MAX_REFRESH_SECONDS = 10
+MAX_BYTES = 2 * 1024**3
+# Freed memory seldom returns to the system, so a worker that has grown by this much is replaced.
+RETIRING_BYTES = 400 * 1024**2
 
 
 def main(reader: str, seconds: float) -> None:
@@ -31,13 +36,20 @@ def main(reader: str, seconds: float) -> None:
     jobs: SimpleQueue[Job] = SimpleQueue()
     Thread(target=_receive, args=(parent, jobs), daemon=True).start()
     read = resolve_name(reader)
+    with suppress(ValueError):  # The limit is lower already, or this system has none.
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
+    at_start = _peak_bytes()
     while True:
         job = jobs.get()
         # With no handler, the alarm ends the process even in the middle of C code.
         signal.setitimer(signal.ITIMER_REAL, seconds)
-        answer = pickle.dumps(_outcome(read, job))
+        answer = pickle.dumps((_outcome(read, job), _peak_bytes() - at_start > RETIRING_BYTES))
         signal.setitimer(signal.ITIMER_REAL, 0)
         parent.sendall(len(answer).to_bytes(8) + answer)
+
+
+def _peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _receive(parent: socket.socket, jobs: SimpleQueue[Job]) -> None:
@@ -54,12 +66,14 @@ def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document 
         return _refresh(*job) or read(*job)
     except Unreadable as reason:
         return reason
+    except MemoryError:
+        return Unreadable("too_complex")
     except Exception:
         return Unreadable("unreadable")
 
 
 def _refresh(body: bytes, content_type: str, url: str) -> Refresh | None:
-    if media_type(content_type) not in HTML_TYPES:
+    if media_type(content_type) not in HTML_TYPES or content_type == RENDERED_HTML:
         return None
     encoding, source = html_to_unicode(content_type, body, url=url)
     delay, target = get_meta_refresh(source, url, encoding)

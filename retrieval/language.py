@@ -8,7 +8,7 @@ from retrieval.chinese import HAN, HANGUL, KANA, script_of
 
 _SAMPLE = 200
 _MIN_WORDS = 3
-_MIN_CONFIDENCE = 0.5
+_MIN_CONFIDENCE = 0.4
 # Overruling a declaration takes more.
 _SURE = 0.9
 
@@ -78,7 +78,10 @@ def _alphabetic(sample: str, words: int, claimed: str | None) -> str | None:
     if english >= (0.02 if claimed == "en" else 0.08):
         return "en"
     language, confidence = _model().classify(sample)
-    return _normalised(language) if confidence >= (_SURE if claimed else _MIN_CONFIDENCE) else claimed
+    if confidence < (_SURE if claimed else _MIN_CONFIDENCE):
+        return claimed
+    # The model takes terse English for Nigerian Pidgin.
+    return "en" if language == "pcm" else _normalised(language)
 
 
 @cache

@@ -1,0 +1,34 @@
+"""A web page, parsed once for its metadata and its main content."""
+
+from selectolax.lexbor import LexborHTMLParser
+
+from extraction.content import main_content
+from extraction.document import Document, Unreadable
+from extraction.metadata import read_metadata
+from extraction.nesting import check_nesting
+from extraction.walls import all_text, is_script_shell, wall_in
+from retrieval.language import language_of
+from retrieval.visible import visible
+
+
+def read_html(source: str, url: str, *, rendered: bool) -> Document:
+    check_nesting(source)
+    tree = LexborHTMLParser(source)
+    metadata = read_metadata(tree, url)  # First, since finding the content prunes the tree.
+    content = main_content(tree, base_url=metadata.base_url, title=metadata.title)
+    text = visible(content.text)
+    if wall := wall_in(metadata.title, text or all_text(source)):
+        raise Unreadable(wall)
+    if is_script_shell(source, text):
+        raise Unreadable("no_content" if rendered else "needs_browser")
+    return Document(
+        title=metadata.title,
+        author=metadata.author,
+        language=language_of(text, metadata.declared_language),
+        published=metadata.published,
+        markdown=visible(content.markdown),
+        text=text,
+        canonical_url=metadata.canonical_url,
+        favicon=metadata.favicon,
+        images=content.images,
+    )

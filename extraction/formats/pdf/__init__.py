@@ -1,0 +1,127 @@
+"""A PDF, as paragraphs in reading order."""
+
+import re
+from contextlib import closing
+
+import pypdfium2
+from pypdfium2 import raw
+
+from extraction.document import Document, Unreadable
+from extraction.formats.pdf.columns import Line, lines_in_order
+from extraction.formats.pdf.glyphs import FontRepair, Run, runs_of
+from extraction.formats.pdf.margins import without_running_heads
+from extraction.formats.pdf.paragraphs import Paragraph, body_size, headings_among, paragraphs_of
+from extraction.metadata.dates import mentions, parse_date
+from extraction.metadata.published import labelled_date
+from extraction.metadata.strings import letters, tidy
+from retrieval.language import language_of
+
+MAX_PAGES = 1000
+
+# A scanner's stamp or a page number is not the page's text.
+_SCAN_CHARACTERS = 40
+_PLACEHOLDER = re.compile(
+    r"(?:untitled|anonymous|unknown|admin|administrator|user|未命名|[无無][标標][题題])\W*\d*$", re.I
+)
+_FILE_NAME = re.compile(r"^Microsoft \w+ - |\.(?:docx?|pdf|dvi|tex|indd|pptx?|xlsx?|odt)$|PowerPoint", re.I)
+_MARKUP = re.compile(r"^(?=[#>]|```|~~~)|(?=<[a-zA-Z/!])|(?<=\])(?=\()")
+
+
+def read_pdf(body: bytes) -> Document:
+    with closing(_opened(body)) as pdf:
+        if len(pdf) > MAX_PAGES:
+            raise Unreadable("too_many_pages", limit=MAX_PAGES)
+        pages = [lines_in_order(runs) for runs in without_running_heads(_pages(pdf))]
+        declared = {key: _declared(pdf, key) for key in ("Title", "Author", "CreationDate")}
+    paragraphs = paragraphs_of(pages)
+    size = body_size(pages)
+    headline = _headline(paragraphs, size)
+    text, text_starts = _written(paragraphs, [""] * len(paragraphs), len(pages), escape=False)
+    marks = [
+        "# " if part is headline else "## " * is_heading
+        for part, is_heading in zip(paragraphs, headings_among(paragraphs, size), strict=True)
+    ]
+    markdown, markdown_starts = _written(paragraphs, marks, len(pages), escape=True)
+    return Document(
+        title=_title(declared["Title"], headline, text),
+        author=declared["Author"] or None,
+        language=language_of(text),
+        published=_published(pages[0] if pages else [], declared["CreationDate"]),
+        markdown=markdown,
+        text=text,
+        markdown_page_starts=markdown_starts,
+        text_page_starts=text_starts,
+    )
+
+
+def _opened(body: bytes) -> pypdfium2.PdfDocument:
+    try:
+        return pypdfium2.PdfDocument(body)
+    except pypdfium2.PdfiumError as error:
+        is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        raise Unreadable("locked_pdf" if is_locked else "unreadable") from None
+
+
+def _pages(pdf: pypdfium2.PdfDocument) -> list[list[Run]]:
+    pages, scanned, repair = [], 0, FontRepair()
+    for index in range(len(pdf)):
+        with closing(pdf[index]) as page:
+            pages.append(runs := runs_of(page, repair))
+            scanned += sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _is_a_picture(page)
+    if scanned and scanned >= 0.9 * len(pages):
+        raise Unreadable("scanned_pdf")
+    return pages
+
+
+def _is_a_picture(page: pypdfium2.PdfPage) -> bool:
+    boxes = (image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(area > 0.3 * page.get_width() * page.get_height())
+
+
+def _declared(pdf: pypdfium2.PdfDocument, key: str) -> str:
+    try:
+        value = tidy(pdf.get_metadata_value(key))
+    except UnicodeDecodeError:
+        return ""
+    return "" if _PLACEHOLDER.match(value) or _FILE_NAME.search(value) else value
+
+
+def _headline(paragraphs: list[Paragraph], size: float) -> Paragraph | None:
+    opening = [part for part in paragraphs[:12] if part.is_large(size) and part.pieces[0][0] == 0]
+    return max(opening, key=lambda part: round(part.size), default=None)
+
+
+def _title(declared: str, headline: Paragraph | None, text: str) -> str | None:
+    """A declared title that the opening does not repeat is often left over from a template."""
+    if headline and not (declared and letters(declared) in letters(text[:3000])):
+        return tidy(headline.text)
+    return declared or None
+
+
+def _published(first_page: list[Line], created: str) -> str | None:
+    texts = [line.text for line in first_page]
+    alone = (
+        mention.day
+        for text in texts[:10]
+        for mention in mentions(text)
+        if not mention.before and mention.after in ("", "日")
+    )
+    day = labelled_date(texts) or next(alone, None) or parse_date(created.removeprefix("D:")[:8])
+    return day.isoformat() if day else None
+
+
+def _written(
+    paragraphs: list[Paragraph], marks: list[str], pages: int, *, escape: bool
+) -> tuple[str, tuple[int, ...]]:
+    """The whole text, and where each page starts in it, which may be inside a paragraph."""
+    parts: list[str] = []
+    starts: list[int] = []
+    length = 0
+    for paragraph, mark in zip(paragraphs, marks, strict=True):
+        for index, (page, piece) in enumerate(paragraph.pieces):
+            gap = "\n" * paragraph.breaks if parts and not index else ""
+            starts += [length + len(gap)] * (page + 1 - len(starts))
+            parts.append(gap + mark * (not index) + (_MARKUP.sub(r"\\", piece) if escape else piece))
+            length += len(parts[-1])
+    return "".join(parts), (*starts, *[length] * (pages - len(starts)))

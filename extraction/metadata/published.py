@@ -1,0 +1,170 @@
+"""The day of publication. Search filters on it, so a wrong date is worse than none."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime
+from itertools import islice
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from extraction.metadata.dates import Mention, date_in_path, mentions, parse_date
+from extraction.metadata.declarations import Declarations
+from extraction.metadata.strings import tidy, weight
+from extraction.metadata.vicinity import Vicinity
+
+_PUBLISHED_META = (
+    *("article:published_time", "og:article:published_time", "og:published_time", "og:release_date"),
+    *(
+        "datepublished",
+        "pubdate",
+        "publishdate",
+        "publish_date",
+        "publish-date",
+        "published-date",
+        "publishtime",
+        "published_time",
+    ),
+    *(
+        "firstpublishedtime",
+        "publication_date",
+        "citation_publication_date",
+        "citation_date",
+        "dcterms.issued",
+    ),
+    *("dc.date.issued", "parsely-pub-date", "sailthru.date", "article.published", "bytedance:published_time"),
+)
+_CHINESE_LABEL = r"(?:[發发][布佈表稿文]|刊[登出]|上[版稿架]|[張张][貼贴]|公[告布佈]|出版|建[立檔档]|[創创]建)(?:日期|[時时][間间]|[於于])"
+_LABEL = re.compile(
+    rf"(?:{_CHINESE_LABEL}|[發发][布佈表]|\b(?:published|posted|publication date|publish date)(?: on| at| online)?)"
+    r"\W*(?:\w+day\W*)?$",
+    re.I,
+)
+# Plain words are found many times faster than the label's pattern, which matters over a whole page.
+_LABEL_STEMS = [
+    re.compile(stem) for stem in ("日期", "时间", "時間", "表[于於]", "布于", "佈於", "Published", "Posted")
+]
+_LABEL_START = re.compile(rf".?{_CHINESE_LABEL}|.{{0,2}}P[a-z]+[\s:]", re.S)
+_ANOTHER_DAY = re.compile(
+    r"更新|修[改訂订]|[編编][輯辑][於于]|今[天日]|[現现]在|[當当]前|截止|活[動动]|[報报]名|期[限間间]|[註注][冊册]|加入|登[錄录入]|生效|施行"
+    r"|成文|下[架版]|[檢检][視视]|上映|上市|©|\b(?:updated?|modified|edited|reviewed|revised|today|current|joined|since"
+    r"|deadline|expires?|effective|until|as of|starts?|ends?|when|event|deliver\w*|received|accepted|copyright)\b",
+    re.I,
+)
+_RANGE = re.compile(r"日? ?(?:\(.{1,3}\))? ?(?:[~至起]|to\b|[-–] ?\d{3})|\W*(?:更新|截止)(?![:日时時])")
+_CLOCK = re.compile(r"[农農][历曆]|天[气氣]")
+_OTHER_PEOPLES = (
+    "aside, nav, li:has(a), script, [class*=related], [class*=recommend], [class*=comment], [id*=comment], "
+    "[class*=review], [class*=card]"
+)
+
+
+def published_on(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity) -> date | None:
+    return next(filter(None, _by_trust(tree, declared, vicinity)), None)
+
+
+def labelled_date(lines: Iterable[str]) -> date | None:
+    """The first that the text itself calls the date of publication."""
+    found = (mention for line in lines for mention in mentions(line))
+    return next((mention.day for mention in found if _is_labelled(mention)), None)
+
+
+def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity) -> Iterator[date | None]:
+    yield from map(parse_date, declared.stated("datePublished"))
+    yield from map(parse_date, declared.meta(*_PUBLISHED_META))
+    lines = _with_their_labels(vicinity.below)
+    yield labelled_date(lines + vicinity.above)
+    yield _marked_up(tree, vicinity.heading)
+    yield _dateline(lines) or _dateline_above(vicinity.above)
+    yield _labelled_in_page(tree, vicinity.heading)
+    yield from map(parse_date, declared.stated("dateCreated"))
+    yield date_in_path(urlsplit(declared.url).path)
+
+
+def _with_their_labels(lines: list[str]) -> list[str]:
+    """A label often has a cell or a line to itself."""
+    joined: list[str] = []
+    for line in lines:
+        last = joined[-1] if joined else ""
+        if (
+            len(last) < 20
+            and not re.search(r"\d", last)
+            and (_LABEL.search(last) or _ANOTHER_DAY.search(last))
+        ):
+            joined[-1] += f" {line}"
+        else:
+            joined.append(line)
+    return joined
+
+
+def _is_labelled(mention: Mention) -> bool:
+    return bool(_LABEL.search(mention.before[-50:]))
+
+
+def _dateline(lines: Iterable[str]) -> date | None:
+    """A date that stands among names and counts, not in a sentence. Three or more make a list."""
+    found = [mention for line in lines for mention in mentions(line) if _stands_alone(mention)]
+    return found[0].day if found and len({mention.day for mention in found}) < 3 else None
+
+
+def _dateline_above(lines: list[str]) -> date | None:
+    """Here a clock may stand, which shows today or names the day of the week."""
+    day = _dateline(line for line in lines if not re.search("星期|day", line))
+    return day if day and (datetime.now(UTC).date() - day).days > 1 else None
+
+
+def _stands_alone(mention: Mention) -> bool:
+    before, after = mention.before, mention.after
+    if _ANOTHER_DAY.search(before[-24:]) or _RANGE.match(after) or _CLOCK.search(after[:20]):
+        return False
+    in_sentence = re.search(
+        r"(?:[於于自在至到從从~]|\b(?:to|from|in|of|for|before|after))\s*$", before
+    ) or re.match(
+        r"日?(?:,\s*[^\W\da-zA-Z]|(?![星週周上下早晚来來作])[^\W\d日a-zA-Z]{3})|,? (?!at |by |in |am|pm)[a-z]{2}",
+        after,
+    )
+    return not in_sentence and weight(before) < 120
+
+
+def _marked_up(tree: LexborHTMLParser, heading: LexborNode | None) -> date | None:
+    """Microdata. Where there are several, as in a thread, the page's own is the first after its headline."""
+    nodes = tree.css("[itemprop~=datePublished], time[pubdate], time.published")[:20]
+    own = [node for node in nodes if not _is_in_another_item(node, heading)]
+    values = (node.attrs.get("content") or node.attrs.get("datetime") or node.text() for node in own)
+    days = {parse_date(tidy(value)) for value in values} - {None}
+    return days.pop() if len(days) == 1 else None
+
+
+def _is_in_another_item(node: LexborNode, heading: LexborNode | None) -> bool:
+    scope = next(
+        (above for above in _ancestors(node) if "itemscope" in above.attrs or above.tag == "aside"), None
+    )
+    if scope is None:
+        return False
+    if heading is None:
+        return scope.tag == "aside" or bool(re.search("Review|Comment|Answer", scope.attrs.sget("itemtype")))
+    return scope.mem_id not in {above.mem_id for above in _ancestors(heading)}
+
+
+def _labelled_in_page(tree: LexborHTMLParser, heading: LexborNode | None) -> date | None:
+    """Official sites print it below the text. It counts if it is the only one outside lists and comments."""
+    days = _labelled_days(tree.body) if tree.body else set()
+    if not 0 < len(days) < 10:
+        return None
+    around_heading = {above.mem_id for above in _ancestors(heading or tree.body)}
+    for zone in tree.css(_OTHER_PEOPLES):
+        if zone.mem_id not in around_heading and zone.tag != "body":
+            days -= _labelled_days(zone)
+    return days.pop() if len(days) == 1 else None
+
+
+def _labelled_days(node: LexborNode) -> set[date | None]:
+    text = node.text(separator=" ", strip=True)
+    starts = [match.start() for stem in _LABEL_STEMS for match in islice(stem.finditer(text), 30)]
+    labels = (start for start in starts if _LABEL_START.match(text, max(0, start - 2)))
+    return {labelled_date([tidy(text[max(0, start - 2) : start + 60])]) for start in labels} - {None}
+
+
+def _ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node and (node := node.parent) and node.is_element_node:
+        yield node

@@ -1,0 +1,178 @@
+"""The headline, without the name of the site."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from extraction.metadata.declarations import Declarations
+from extraction.metadata.strings import letters, tidy, weight
+from retrieval.chinese import CJK, has_han
+
+# Chinese sites put no spaces around a separator, where English has hyphens and underscores inside words.
+_SEPARATOR = re.compile(
+    rf"(\s*[|｜│丨]+\s*|\s+(?:[-–—_»·•]+|::)\s+|(?<=[{CJK}）)》」”？！?!])\s?(?:[-_－]+|[–—](?<!——)(?!—))\s?"
+    rf"|(?:_+|--+|(?<![\d-])-)(?=[{CJK}]))"
+)
+_SITE_WORD = re.compile(
+    r"(?:[网網报報站刊]|新[闻聞]|[论論][坛壇]|[频頻]道|社[区區群]|博客|部落格|政府|百科|在[线線]|\.\w{2,3})$"
+)
+_LESSER_HEADINGS = "h2, h3, h4, [class*=itle], [id*=itle], [class*=headline]"
+_MAX_HEADINGS = 60
+_DRAWINGS = ("svg", "g", "path", "symbol", "defs")
+_LOGO = re.compile(r"logo|site-?(?:title|name)|menu-title|brand\b", re.I)
+
+Heading = tuple[str, LexborNode]
+
+
+def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | None, LexborNode | None]:
+    """The title, and the element that shows it."""
+    site = _Site(declared)
+    full = [*declared.stated("headline"), *declared.meta("og:title", "articletitle"), *_window_title(tree)]
+    titles = [site.removed_from(title) for title in full if not site.is_named(title)]
+    main = [
+        (text, node)
+        for text, node in _headings(tree.tags("h1"))
+        if not (site.is_named(text) or _is_logo(node))
+    ]
+    found = (
+        _leading(main, full)
+        or _echoed(main, titles, full)
+        or _reworded(main, titles)
+        or _echoed(_headings(tree.css(_LESSER_HEADINGS)), titles, full)
+    )
+    if found:
+        return site.removed_from(found[0]) if found[0] in full else found[0], found[1]
+    title = next(iter(titles + full), None)
+    shown = _showing(tree, title) if title else None
+    if shown is None and len(main) == 1:
+        # Some sites give every page their own name for a title.
+        is_only_a_name = not title or weight(title) <= min(36, weight(main[0][0]) // 2)
+        return main[0][0] if is_only_a_name else title, main[0][1]
+    return title, shown
+
+
+class _Site:
+    def __init__(self, declared: Declarations) -> None:
+        host = (urlsplit(declared.url).hostname or "").removeprefix("www.")
+        self._names = {letters(name) for name in (*declared.site_names, host, *host.split(".")[:-1])} - {""}
+
+    def is_named(self, text: str) -> bool:
+        return letters(text) in self._names
+
+    def removed_from(self, title: str) -> str:
+        parts = _SEPARATOR.split(title)  # Texts, with the separators between them.
+        if len(parts) > 1 and (self.is_named(parts[0]) or _is_prefix(parts)):
+            del parts[:2]
+        while len(parts) > 1 and self._is_suffix(parts):
+            del parts[-2:]
+        return "".join(parts) or title
+
+    def _is_suffix(self, parts: list[str]) -> bool:
+        *rest, separator, last = parts
+        name = letters(last)
+        if self.is_named(last) or any(len(known) > 3 and name.startswith(known) for known in self._names):
+            return True
+        if _SITE_WORD.search(last) and weight(last) <= 45:
+            return True
+        # A spaced dash also sets off a subtitle.
+        is_plain = has_han(last) or separator.strip() not in "-–—"
+        return is_plain and weight(last) <= max(map(weight, rest))
+
+
+def _is_prefix(parts: list[str]) -> bool:
+    return bool(_SITE_WORD.search(parts[0])) and 2 * weight(parts[0]) < weight(parts[2]) > 36
+
+
+def _window_title(tree: LexborHTMLParser) -> list[str]:
+    titles = (node for node in tree.tags("title") if node.parent and node.parent.tag not in _DRAWINGS)
+    return [title for node in titles if (title := tidy(node.text()))][:1]
+
+
+def _headings(nodes: list[LexborNode]) -> list[Heading]:
+    texts = ((node.text(), node) for node in nodes[:_MAX_HEADINGS] if node.tag not in ("a", "meta"))
+    return [(line, node) for text, node in texts if len(text) < 1000 and (line := _shown(text, node))]
+
+
+def _shown(text: str, node: LexborNode) -> str:
+    """Less any permalink sign, and text that a reader would not see."""
+    if node.first_child is not None and (
+        node.first_child.next is not None or node.first_child.is_element_node
+    ):
+        node = node.clone()
+        for unseen in node.css(
+            "script, style, svg, button, [hidden], [style*='display:none'], [style*='display: none']"
+        ):
+            if unseen.mem_id != node.mem_id:
+                unseen.decompose(recursive=False)
+        for line_break in node.css("br"):
+            line_break.replace_with(" ")
+        text = node.text()
+    return tidy(text).removesuffix("¶").removesuffix(" #").rstrip()
+
+
+def _is_logo(node: LexborNode) -> bool:
+    return bool(_LOGO.search(f"{node.attrs.get('class')} {node.id}") or node.css_first('a[href="/"]'))
+
+
+def _leading(headings: list[Heading], full: list[str]) -> Heading | None:
+    """A heading that is the whole first part of a declared title, unless a longer part is the headline."""
+    firsts = {
+        letters(parts[0])
+        for title in full
+        if len(parts := title.split(" | ")) > 1 and not _is_prefix([parts[0], "", parts[1]])
+    }
+    return next((heading for heading in headings if letters(heading[0]) in firsts), None)
+
+
+def _showing(tree: LexborHTMLParser, title: str) -> LexborNode | None:
+    """Older pages set their headline in a bold or coloured line, with no heading."""
+    key = letters(title)
+    if weight(key) < 12 or not tree.body:
+        return None
+    longest = max(re.findall(r"[^\W_]+", title), key=len)
+    nodes = tree.body.css(f':lexbor-contains("{longest}")')[:_MAX_HEADINGS]
+    found = [
+        node for node in nodes if node.tag not in ("a", "title") and letters(node.text(deep=False)) == key
+    ]
+    # A breadcrumb or a menu may say it first, and less boldly.
+    return next((node for node in found if node.tag in ("b", "strong", "font")), found[0] if found else None)
+
+
+def _echoed(headings: Iterable[Heading], titles: list[str], full: list[str]) -> Heading | None:
+    """The longest heading that a declared title repeats. A logo or a section's name is only a small part of one."""
+    bare, whole = [letters(title) for title in titles], [letters(title) for title in full]
+
+    def is_echoed(text: str) -> bool:
+        key = letters(text)
+        if any(key in title and 2 * weight(key) > weight(title) for title in bare):
+            return True
+        return (
+            len(key) > 1
+            and any(title.startswith(key) for title in whole)
+            and any(
+                title.startswith(key) and (5 * weight(key) > 2 * weight(title) or key.startswith(title))
+                for title in bare
+            )
+        )
+
+    echoed = [heading for heading in headings if is_echoed(heading[0])]
+    exact = [heading for heading in echoed if letters(heading[0]) in bare]
+    return max(exact or echoed, key=lambda heading: len(letters(heading[0])), default=None)
+
+
+def _reworded(headings: list[Heading], titles: list[str]) -> Heading | None:
+    """Titles are often rewritten for search engines, but stay on the headline's subject."""
+    if not titles:
+        return headings[0] if headings else None
+    declared = _shingles(" ".join(titles))
+    for heading in headings[:3]:
+        own = _shingles(heading[0])
+        if len(own) > 1 and 3 * len(own & declared) >= len(own):
+            return heading
+    return None
+
+
+def _shingles(text: str) -> set[str]:
+    return set(re.findall(rf"(?=([{CJK}]{{2}}))", text)) | set(re.findall(rf"[^\W{CJK}]{{3,}}", text.lower()))

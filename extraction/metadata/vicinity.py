@@ -1,0 +1,106 @@
+"""The lines around the headline, where a page prints its byline and date."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from selectolax.lexbor import LexborNode
+
+from extraction.metadata.strings import tidy, weight
+
+_INLINE = frozenset({"a", "abbr", "b", "em", "font", "i", "label", "small", "span", "strong", "time", "u"})
+_SKIPPED = frozenset(
+    {"aside", "button", "figure", "head", "nav", "noscript", "script", "select", "style", "svg"}
+)
+_ELSEWHERE = re.compile(r"related|recommend|clock|today|weather|caption|breadcrumb", re.I)
+_OTHER_STORIES = re.compile(
+    r"相[关關]|推[荐薦]|延伸|[热熱][门門]|[上下]一[篇則则]|related|recommended|more from", re.I
+)
+_PROSE = re.compile(r"[。！？]|[a-z]{2}[.!?](?: [A-Z]|$)")
+_UPDATED = re.compile(r"updat|modif|更新", re.I)
+_MAX_NODES = 400
+
+
+class Vicinity:
+    def __init__(self, heading: LexborNode | None) -> None:
+        self.heading = heading
+
+    @cached_property
+    def below(self) -> list[str]:
+        """Until the article is under way. One paragraph may be a standfirst, with the byline after it."""
+        lines: list[str] = []
+        paragraphs = 0
+        for line in self._lines(forwards=True):
+            paragraphs += is_prose(line)
+            if paragraphs > 1 or len(lines) > 24 or (len(line) < 20 and _OTHER_STORIES.match(line)):
+                break
+            if not is_prose(line):
+                lines.append(line)
+        return lines
+
+    @cached_property
+    def above(self) -> list[str]:
+        """Nearest first, and only within the article's own header: the site's may show today's date."""
+        lines = self._lines(forwards=False)
+        return [line for line, _ in zip(lines, range(4), strict=False) if not is_prose(line)]
+
+    def _lines(self, *, forwards: bool) -> Iterator[str]:
+        pieces: list[str] = []
+        for piece in self._pieces(forwards):
+            if piece is None and pieces:
+                yield tidy(" ".join(pieces if forwards else reversed(pieces)))
+                pieces.clear()
+            elif piece and not piece.isspace():
+                pieces.append(piece)
+
+    def _pieces(self, forwards: bool) -> Iterator[str | None]:
+        """Texts in the order met, with None wherever a line ends."""
+        node, may_enter, depth = self.heading, False, 0
+        for _ in range(_MAX_NODES):
+            if node is None or node.tag == "body" or (not forwards and _is_outside_header(node, depth)):
+                break
+            if may_enter and (child := node.first_child if forwards else node.last_child):
+                node, depth = child, depth + 1
+            elif sibling := node.next if forwards else node.prev:
+                if node.is_element_node and node.tag not in _INLINE:
+                    yield None
+                node = sibling
+            else:
+                node, may_enter, depth = node.parent, False, depth - 1
+                continue
+            may_enter = node.is_element_node and not _is_elsewhere(node, forwards)
+            if node.is_text_node:
+                yield node.text_content
+            elif may_enter and node.tag == "time" and (stamp := node.attrs.get("datetime")):
+                may_enter = False
+                yield _stamped(node, stamp)
+            elif node.is_element_node and node.tag not in _INLINE:
+                yield None
+        yield None
+
+
+def is_prose(line: str) -> bool:
+    return weight(line) > 240 or line.endswith("。") or (weight(line) > 90 and bool(_PROSE.search(line)))
+
+
+def _is_outside_header(node: LexborNode, depth: int) -> bool:
+    return depth < -2 or (node.parent is not None and node.parent.tag == "body")
+
+
+def _stamped(time: LexborNode, stamp: str) -> str:
+    """The date as written for machines, with any sign that it is a revision's."""
+    markup = time.html or ""
+    return f"updated {stamp}" if _UPDATED.search(markup) and "publish" not in markup else stamp
+
+
+def _is_elsewhere(node: LexborNode, forwards: bool) -> bool:
+    if node.tag in _SKIPPED or (
+        node.tag == "footer" and node.parent is not None and node.parent.tag == "body"
+    ):
+        return True
+    attributes = node.attributes
+    if not forwards and node.tag == "header":
+        return True
+    if "hidden" in attributes or "display:none" in (attributes.get("style") or "").replace(" ", ""):
+        return True
+    return bool(attributes and _ELSEWHERE.search(f"{attributes.get('class')} {attributes.get('id')}"))
