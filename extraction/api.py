@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from billing.views import KeyedView, paid_operation
 from core.api.views import json_reply, present
 from extraction.failures import PageFailure
-from extraction.operation import Extracted, extract
+from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer, ExtractResponseSerializer
 
 
@@ -17,6 +17,7 @@ class ExtractView(KeyedView):
         description="Each URL succeeds or fails by itself. A page costs 1 credit, and a failure nothing.",
         request=ExtractRequestSerializer,
         reply=ExtractResponseSerializer,
+        errors=(503,),
     )
     async def post(self, request: HttpRequest) -> HttpResponse:
         asked = ExtractRequestSerializer.to_request(self.read_body(request))
@@ -25,7 +26,7 @@ class ExtractView(KeyedView):
             {
                 "url": url,
                 "format": asked.format,
-                **(_failed(entry) if isinstance(entry, PageFailure) else _read(entry)),
+                **(_failed(entry) if isinstance(entry, PageFailure) else _read(entry, asked)),
             }
             for url, entry in outcome.entries
         ]
@@ -36,13 +37,15 @@ class ExtractView(KeyedView):
                 "success_count": len(results) - failed,
                 "failed_count": failed,
                 "format": asked.format,
+                **present(warnings=outcome.warnings),
                 **self.receipt_fields(outcome.receipt, cached=outcome.cached),
             }
         )
 
 
-def _read(entry: Extracted) -> dict[str, object]:
+def _read(entry: Extracted, asked: ExtractRequest) -> dict[str, object]:
     page, document = entry.page, entry.page.document
+    images = [{"url": image.url, "description": image.description} for image in document.images]
     return {
         "status": "success",
         "title": document.title,
@@ -51,7 +54,14 @@ def _read(entry: Extracted) -> dict[str, object]:
         "published": document.published,
         "language": document.language,
         "source": page.source,
-        **present(author=document.author, final_url=page.redirected and page.final_url),
+        **present(
+            author=document.author,
+            final_url=page.redirected and page.final_url,
+            canonical_url=document.canonical_url,
+            next_start=entry.next_start,
+        ),
+        **({"images": images} if asked.include_images else {}),
+        **({"favicon": document.favicon} if asked.include_favicon else {}),
     }
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import zlib
+from collections.abc import Awaitable, Callable
 
 import brotli
 from aiohttp import ClientResponse
@@ -9,6 +10,7 @@ from aiohttp import ClientResponse
 from extraction.failures import PageFailure
 
 MAX_BYTES = 10_000_000
+MAX_PDF_BYTES = 50_000_000
 MAX_ENCODINGS = 3
 MAX_GZIP_MEMBERS = 100
 ACCEPT_ENCODING = "gzip, deflate, br"
@@ -16,23 +18,40 @@ ACCEPT_ENCODING = "gzip, deflate, br"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-async def read_body(response: ClientResponse) -> bytes:
-    _check_size(response.content_length or 0)
-    received = bytearray()
+async def read_body(response: ClientResponse, make_room: Callable[[], Awaitable[object]]) -> bytes:
+    """Awaits `make_room` once before it holds more than `MAX_BYTES`, which only a PDF may."""
+    encodings = ",".join(response.headers.getall("Content-Encoding", ()))
+    received = bytearray(await _opening(response))
+    is_pdf = b"%PDF-" in received or (bool(encodings) and response.content_type == "application/pdf")
+    limit = MAX_PDF_BYTES if is_pdf else MAX_BYTES
+    _check_size(response.content_length or 0, limit)
+    if has_room := is_pdf and bool(encodings):
+        await make_room()
     async for chunk in response.content.iter_any():
         received += chunk
-        _check_size(len(received))
-    if encodings := ",".join(response.headers.getall("Content-Encoding", ())):
-        return await asyncio.to_thread(_decompressed, bytes(received), encodings)
+        _check_size(len(received), limit)
+        if len(received) > MAX_BYTES and not has_room:
+            has_room = True
+            await make_room()
+    if encodings:
+        return await asyncio.to_thread(_decompressed, bytes(received), encodings, limit)
     return bytes(received)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise PageFailure("too_large", megabytes=MAX_BYTES // 1_000_000)
+async def _opening(response: ClientResponse) -> bytes:
+    """The part in which a PDF names itself, whatever its label."""
+    try:
+        return await response.content.readexactly(1024)
+    except asyncio.IncompleteReadError as short:
+        return short.partial
 
 
-def _decompressed(body: bytes, encodings: str) -> bytes:
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise PageFailure("too_large", megabytes=limit // 1_000_000)
+
+
+def _decompressed(body: bytes, encodings: str, limit: int) -> bytes:
     names = [name.strip() for name in encodings.lower().split(",")]
     if len(names) > MAX_ENCODINGS or not {"zstd", "compress"}.isdisjoint(names):
         raise PageFailure("bad_reply")
@@ -40,44 +59,44 @@ def _decompressed(body: bytes, encodings: str) -> bytes:
         for name in reversed(names):
             # Browsers pass over labels that name no compression, such as "none" and "utf-8".
             if body and name in _DECODERS:
-                body = _DECODERS[name](body)
+                body = _DECODERS[name](body, limit)
     except (zlib.error, brotli.error):
         raise PageFailure("bad_reply") from None
     return body
 
 
-def _gunzip(data: bytes) -> bytes:
+def _gunzip(data: bytes, limit: int) -> bytes:
     body = b""
     for _ in range(MAX_GZIP_MEMBERS):
-        body, data = _inflate_onto(body, data, zlib.MAX_WBITS | 16)
+        body, data = _inflate_onto(body, data, zlib.MAX_WBITS | 16, limit)
         if not data.startswith(_GZIP_MAGIC):
             return body
     raise PageFailure("bad_reply")
 
 
-def _inflate(data: bytes) -> bytes:
+def _inflate(data: bytes, limit: int) -> bytes:
     # Servers send "deflate" both with and without zlib's header.
     has_header = data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
-    return _inflate_onto(b"", data, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)[0]
+    return _inflate_onto(b"", data, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS, limit)[0]
 
 
-def _inflate_onto(body: bytes, data: bytes, window: int) -> tuple[bytes, bytes]:
+def _inflate_onto(body: bytes, data: bytes, window: int, limit: int) -> tuple[bytes, bytes]:
     """The longer body, and the data that follows the stream."""
     stream = zlib.decompressobj(window)
-    body += stream.decompress(data, MAX_BYTES + 1 - len(body))
-    _check_size(len(body))
+    body += stream.decompress(data, limit + 1 - len(body))
+    _check_size(len(body), limit)
     if not stream.eof:
         raise PageFailure("bad_reply")
     return body, stream.unused_data
 
 
-def _unbrotli(data: bytes) -> bytes:
+def _unbrotli(data: bytes, limit: int) -> bytes:
     stream = brotli.Decompressor()
     body = bytearray()
     # The limit is only a hint, which the output may overshoot by as much again, so take small steps.
     while piece := stream.process(data, output_buffer_limit=1 << 18):
         body += piece
-        _check_size(len(body))
+        _check_size(len(body), limit)
         data = b""
         if stream.is_finished():
             break

@@ -1,10 +1,9 @@
 """The one way to fetch a URL that a caller or a page supplied."""
 
-import re
 import string
 from base64 import b64encode
-from collections.abc import AsyncIterator, Container
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Container, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_to_bytes
 
@@ -18,6 +17,7 @@ from extraction.addresses import join_url
 from extraction.bodies import ACCEPT_ENCODING, read_body
 from extraction.document import media_type
 from extraction.failures import PageFailure
+from extraction.freshness import Freshness
 from extraction.transport import Transport
 from extraction.turns import Turns
 
@@ -26,17 +26,19 @@ PER_HOST = 8
 PER_ORGANISATION = 64
 OVERALL = 192
 RESERVE = 64
+LARGE_BODIES = 4
+LARGE_RESERVE = 2
 
 _HEADERS = {
     "User-Agent": USER_AGENT,
     "Accept": "text/html,application/xhtml+xml,text/plain;q=0.9,*/*;q=0.8",
     "Accept-Encoding": ACCEPT_ENCODING,
 }
-_NO_STORE = re.compile(r"\bno-store\b", re.I)
 
 # A host's turns are counted for each organisation, or one could make a site unreachable for the rest.
 _host_turns = PerLoop(lambda: Turns(each=PER_HOST))
 _fetch_turns = PerLoop(lambda: Turns(each=PER_ORGANISATION, total=OVERALL, reserve=RESERVE))
+_large_turns = PerLoop(lambda: Turns(each=LARGE_BODIES, total=LARGE_BODIES, reserve=LARGE_RESERVE))
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,13 @@ class Reply:
 class Visit:
     """One chain of requests. Its cookies, credentials and connections end with it; use `aclosing`."""
 
-    def __init__(self, organisation_id: int, media_types: Container[str]) -> None:
+    def __init__(
+        self, organisation_id: int, media_types: Container[str], known: Mapping[str, Freshness] | None = None
+    ) -> None:
+        """A URL in `known` is asked for only if it has changed, so its reply may be an empty 304."""
         self.redirected = False
-        self.may_store = True
+        self.freshness: list[Freshness] = []  # Of each hop.
+        self._known = known or {}
         self._organisation_id = organisation_id
         self._media_types = media_types
         self._transport = Transport(organisation_id)
@@ -73,8 +79,9 @@ class Visit:
             async with (
                 _host_turns.get().take((self._organisation_id, target.hostname)),
                 _fetch_turns.get().take(self._organisation_id),
+                AsyncExitStack() as held,
             ):
-                outcome = await self._request(target)
+                outcome = await self._request(target, held)
                 if isinstance(outcome, Reply):
                     yield outcome
                     return
@@ -93,16 +100,20 @@ class Visit:
         self.redirected = target.href != self._first_url
         return target
 
-    async def _request(self, target: ada_url.URL) -> Reply | str:
+    async def _request(self, target: ada_url.URL, held: AsyncExitStack) -> Reply | str:
         """The reply, or the URL that it redirects to."""
         url = _unparsed(target)
-        async with self._transport.get(url, self._headers(url, target.origin)) as response:
+        known = self._known.get(target.href, Freshness())
+        async with self._transport.get(url, self._headers(url, target.origin) | known.conditions) as response:
             self._cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", ()), url)
-            if _NO_STORE.search(",".join(response.headers.getall("Cache-Control", ()))):
-                self.may_store = False
+            freshness = Freshness.of(response.headers.items())
+            if response.status == 304 and known.conditions:
+                self.freshness.append(known.updated_by(freshness))
+                return Reply(target.href, 304, "", b"")
+            self.freshness.append(freshness)
             if location := _location(response):
                 return join_url(target.href, location)
-            return await self._reply(target.href, response)
+            return await self._reply(target.href, response, held)
 
     def _headers(self, url: yarl.URL, origin: str) -> dict[str, str]:
         headers = dict(_HEADERS)
@@ -112,13 +123,15 @@ class Visit:
             headers["Authorization"] = self._credentials[origin]
         return headers
 
-    async def _reply(self, url: str, response: ClientResponse) -> Reply:
+    async def _reply(self, url: str, response: ClientResponse, held: AsyncExitStack) -> Reply:
         if not 200 <= response.status < 300:
             raise PageFailure("http_error", status=response.status)
         content_type = response.headers.get("Content-Type", "")
         if media_type(content_type) not in self._media_types:
             raise PageFailure("unsupported_type", type=media_type(content_type))
-        return Reply(url, response.status, content_type, await read_body(response))
+        large_turn = _large_turns.get().take(self._organisation_id)
+        body = await read_body(response, lambda: held.enter_async_context(large_turn))
+        return Reply(url, response.status, content_type, body)
 
 
 def _unparsed(url: ada_url.URL) -> yarl.URL:

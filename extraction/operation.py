@@ -3,19 +3,25 @@
 import asyncio
 from dataclasses import dataclass
 
+from django.utils.translation import gettext_lazy as _
+
 from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
+from core.errors import Message
 from core.urls import without_tracking
 from extraction.addresses import normalise_url
+from extraction.browser.installation import require_browser
+from extraction.cutting import cut
 from extraction.failures import PageFailure
 from extraction.pages import Page, read_page
 from retrieval.bm25 import Terms
 from retrieval.passages import best_passages, in_page_order
 
 _PASSAGES_A_PAGE = 3
+_PAST_THE_END = _("start is past the end of the content, which has %(length)s characters")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +29,25 @@ class ExtractRequest:
     urls: tuple[str, ...]
     format: str = "markdown"
     query: str | None = None
+    chunks_per_source: int | None = None
+    extract_depth: str = "basic"
+    include_images: bool = False
+    include_favicon: bool = False
+    timeout: float | None = None  # None for the plan's.
+    max_chars: int | None = None
+    start: int = 0
+    fresh: bool = False
+
+    @property
+    def renders(self) -> bool:
+        return self.extract_depth == "advanced"
 
 
 @dataclass(frozen=True, slots=True)
 class Extracted:
     page: Page
     content: str
+    next_start: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,26 +56,33 @@ class ExtractOutcome:
     entries: list[tuple[str, Extracted | PageFailure]]
     cached: bool
     receipt: Receipt
+    warnings: list[Message]
 
 
 async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
     identities = [_identity(url) for url in request.urls]
     first_spelling = dict(zip(reversed(identities), reversed(request.urls), strict=True))
-    at_most = {Work.PAGE: len(first_spelling), Work.PAGE_QUERY: bool(request.query)}
+    pages = len(first_spelling)
+    at_most = {Work.PAGE: pages, Work.RENDER: pages * request.renders, Work.PAGE_QUERY: bool(request.query)}
     async with metered(call, Scope.EXTRACT, at_most=at_most) as meter:
+        if request.renders:
+            require_browser()
+        timeout = request.timeout or meter.terms.fetch_timeout
         reads = {
-            identity: _extract_one(
-                first_spelling[identity], request, call.organisation_id, meter.terms.fetch_timeout
-            )
+            identity: _extract_one(first_spelling[identity], request, call.organisation_id, timeout)
             for identity in dict.fromkeys(identities)
         }
         found = dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
         delivered = [entry for entry in found.values() if isinstance(entry, Extracted)]
-        work = {Work.PAGE: len(delivered), Work.PAGE_QUERY: bool(request.query and delivered)}
+        sources = [entry.page.source for entry in delivered]
+        work = {
+            Work.PAGE: len(delivered),
+            Work.RENDER: sources.count("render"),
+            Work.PAGE_QUERY: bool(request.query and delivered),
+        }
         receipt = await meter.settle(work, characters=sum(len(entry.content) for entry in delivered))
     entries = [(url, found[identity]) for url, identity in zip(request.urls, identities, strict=True)]
-    cached = bool(delivered) and all(entry.page.source == "cache" for entry in delivered)
-    return ExtractOutcome(entries, cached, receipt)
+    return ExtractOutcome(entries, set(sources) == {"cache"}, receipt, _warnings(request, delivered))
 
 
 def _identity(url: str) -> str:
@@ -71,12 +97,34 @@ async def _extract_one(
     url: str, request: ExtractRequest, organisation_id: int, timeout: float
 ) -> Extracted | PageFailure:
     try:
-        page = await read_page(url, organisation_id=organisation_id, timeout=timeout)
+        page = await read_page(
+            url, organisation_id=organisation_id, timeout=timeout, render=request.renders, fresh=request.fresh
+        )
     except PageFailure as failure:
         return failure
     content = page.document.markdown if request.format == "markdown" else page.document.text
     if request.query:
-        content = in_page_order(
-            await asyncio.to_thread(best_passages, Terms(request.query), content, _PASSAGES_A_PAGE)
+        content = await _passages_about(request.query, content, request.chunks_per_source or _PASSAGES_A_PAGE)
+    if request.start and request.start >= len(content):
+        return PageFailure("no_content", _PAST_THE_END, length=len(content))
+    piece = cut(content, start=request.start, max_chars=request.max_chars)
+    return Extracted(page, piece.text, piece.next_start)
+
+
+async def _passages_about(query: str, content: str, count: int) -> str:
+    return in_page_order(await asyncio.to_thread(best_passages, Terms(query), content, count))
+
+
+def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Message]:
+    warnings: list[Message] = []
+    if request.chunks_per_source and not request.query:
+        warnings.append(_("chunks_per_source has no effect without query."))
+    if request.renders and any(entry.page.source == "fetch" for entry in delivered):
+        warnings.append(
+            _("extract_depth advanced has no effect on what is not HTML, and was not charged for it.")
         )
-    return Extracted(page, content)
+    if any(entry.page.hurried for entry in delivered):
+        warnings.append(
+            _("A page was still loading as the timeout neared, so its content may be incomplete.")
+        )
+    return warnings

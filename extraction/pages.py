@@ -3,18 +3,20 @@
 import asyncio
 import logging
 import sys
+import time
 from collections import Counter
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from core.cache import TenantCache
 from core.resources import PerLoop
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
-from extraction.document import READABLE_TYPES, Document
+from extraction.document import READABLE_TYPES, RENDERED_HTML, Document
 from extraction.failures import PageFailure
 from extraction.fetcher import Visit
+from extraction.freshness import Freshness
 from extraction.pool import Pool
 
 CACHE_BYTES = 64 * 1024 * 1024
@@ -29,15 +31,30 @@ class Page:
     redirected: bool
     status: int
     fetched_at: datetime
-    source: Literal["fetch", "cache"]
+    source: Literal["fetch", "cache", "render"]
     document: Document
+    hurried: bool = False  # It was still loading in the browser when the time ran out.
 
 
-async def read_page(url: str, *, organisation_id: int, timeout: float) -> Page:
-    """Raises only `PageFailure`. The timeout covers everything, from queueing to parsing."""
+@dataclass(frozen=True)
+class _Wish:
+    organisation_id: int
+    timeout: float
+    render: bool
+    fresh: bool
+    asked_at: float = field(default_factory=time.monotonic)
+
+
+async def read_page(
+    url: str, *, organisation_id: int, timeout: float, render: bool = False, fresh: bool = False
+) -> Page:
+    """Raises only `PageFailure`. The timeout covers everything, from queueing to parsing.
+
+    `render` uses the browser, which must be available. `fresh` passes the cache by, and replaces its copy.
+    """
     try:
         async with asyncio.timeout(timeout):
-            return await _read_as_typed(url, organisation_id)
+            return await _read_as_typed(url, _Wish(organisation_id, timeout, render, fresh))
     except PageFailure:
         raise
     except TimeoutError:
@@ -52,24 +69,49 @@ def warm() -> None:
     _pool.warm()
 
 
-async def _read_as_typed(typed: str, organisation_id: int) -> Page:
+async def _read_as_typed(typed: str, wish: _Wish) -> Page:
     url = normalise_url(typed)
     try:
-        return await _shelf.get().read(url, organisation_id)
+        return await _shelf.get().read(url, wish)
     except PageFailure as failure:
         if failure.code != "connection" or not https_is_a_guess(typed):
             raise
     # Some sites still have no https.
-    return await _shelf.get().read(url.replace("https:", "http:", 1), organisation_id)
+    return await _shelf.get().read(url.replace("https:", "http:", 1), wish)
 
 
 @dataclass(frozen=True)
 class _Entry:
     page: Page
-    seconds: float
+    wish: _Wish  # Of the caller who began the read.
+    hops: list[Freshness]
+    stored_at: float = field(default_factory=time.monotonic)
 
     def size(self) -> int:
-        return 1024 + sum(map(sys.getsizeof, [self.page.final_url, *vars(self.page.document).values()]))
+        headers = [value for hop in self.hops for value in hop.headers.values()]
+        return 1024 + self.page.document.size + sum(map(sys.getsizeof, [self.page.final_url, *headers]))
+
+    def lifetime(self) -> float:
+        """A page that is no longer fresh is kept only if the site can be asked whether it has changed."""
+        if self.page.hurried or not all(hop.may_store for hop in self.hops):
+            return 0
+        return CACHE_SECONDS if self.can_revalidate() else self._fresh_seconds()
+
+    def is_fresh(self) -> bool:
+        return time.monotonic() - self.stored_at < self._fresh_seconds()
+
+    def can_revalidate(self) -> bool:
+        # That a script's shell has not changed says nothing of what the script would show.
+        return self.page.source != "render" and bool(self.hops[-1].conditions)
+
+    def serves(self, wish: _Wish) -> bool:
+        """Whether a read that another caller began is good enough for this one."""
+        if wish.fresh and (self.wish.asked_at < wish.asked_at or self.page.source == "cache"):
+            return False
+        return not self.page.hurried or wish.timeout <= self.wish.timeout
+
+    def _fresh_seconds(self) -> float:
+        return min(CACHE_SECONDS, *(hop.seconds for hop in self.hops))
 
 
 class _Shelf:
@@ -77,18 +119,25 @@ class _Shelf:
 
     def __init__(self) -> None:
         self._cache: TenantCache[_Entry] = TenantCache(
-            CACHE_BYTES, size=_Entry.size, lifetime=lambda entry: entry.seconds
+            CACHE_BYTES, size=_Entry.size, lifetime=_Entry.lifetime
         )
         self._waiting: Counter[asyncio.Task[_Entry]] = Counter()
 
-    async def read(self, url: str, organisation_id: int) -> Page:
-        if entry := self._cache.get(organisation_id, url):
-            return replace(entry.page, source="cache")
+    async def read(self, url: str, wish: _Wish) -> Page:
+        key = (url, wish.render)
+        kept = None if wish.fresh else self._cache.get(wish.organisation_id, key)
+        if kept and kept.is_fresh():
+            return replace(kept.page, source="cache")
+        stale = kept if kept and kept.can_revalidate() else None
         while True:
-            task = self._cache.load(organisation_id, url, lambda: _fetch_and_parse(url, organisation_id))
+            task = self._cache.load(
+                wish.organisation_id,
+                key,
+                lambda: _render(url, wish) if wish.render and not stale else _fetch(url, wish, stale),
+            )
             await self._wait_for(task)
-            # Otherwise its last caller had left just before this one joined.
-            if not task.cancelled():
+            # It is cancelled if its last caller had left just before this one joined.
+            if not task.cancelled() and task.result().serves(wish):
                 return task.result().page
 
     async def close(self) -> None:
@@ -105,18 +154,39 @@ class _Shelf:
                 task.cancel()
 
 
-async def _fetch_and_parse(url: str, organisation_id: int) -> _Entry:
-    async with aclosing(Visit(organisation_id, READABLE_TYPES)) as visit:
+async def _fetch(url: str, wish: _Wish, stale: _Entry | None = None) -> _Entry:
+    known = {stale.page.final_url: stale.hops[-1]} if stale else {}
+    async with aclosing(Visit(wish.organisation_id, READABLE_TYPES, known)) as visit:
         while True:
             async with visit.open(url) as reply:
+                if stale and reply.status == 304:
+                    page = replace(stale.page, redirected=visit.redirected, source="cache")
+                    return _Entry(page, wish, visit.freshness)
                 fetched_at = datetime.now(UTC)
                 found = await _pool.read(
-                    reply.body, reply.content_type, reply.url, organisation_id=organisation_id
+                    reply.body, reply.content_type, reply.url, organisation_id=wish.organisation_id
                 )
             if isinstance(found, Document):
                 page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found)
-                return _Entry(page, CACHE_SECONDS if visit.may_store else 0)
+                return _Entry(page, wish, visit.freshness)
             url = join_url(reply.url, found.url)
+
+
+async def _render(url: str, wish: _Wish) -> _Entry:
+    from extraction.browser import rendering, tab  # Playwright is optional.
+
+    # The rest of the time is for copying the DOM and parsing it.
+    deadline = wish.asked_at + wish.timeout - min(wish.timeout / 3, 2)
+    shown = await rendering.render(url, wish.organisation_id, deadline)
+    if isinstance(shown, tab.NotHtml):
+        entry = await _fetch(shown.url or url, wish)
+        return replace(entry, page=replace(entry.page, redirected=entry.page.redirected or bool(shown.url)))
+    fetched_at = datetime.now(UTC)
+    found = await _pool.read(shown.html, RENDERED_HTML, shown.url, organisation_id=wish.organisation_id)
+    if not isinstance(found, Document):
+        raise PageFailure("no_content")
+    page = Page(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
+    return _Entry(page, wish, shown.freshness)
 
 
 _pool = Pool("extraction.reader:read_document")

@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from billing.views import ReceiptSerializer
-from core.api.fields import Choice, RequestSerializer, Text, invalid, refuse_unstorable
+from core.api.fields import Choice, Flag, Integer, Number, RequestSerializer, Text, invalid, refuse_unstorable
 from core.errors import fill
 from extraction.operation import ExtractRequest
 
@@ -54,18 +54,36 @@ class ExtractRequestSerializer(RequestSerializer):
         allow_blank=True,
         help_text="Keeps only the passages about this, for 1 more credit a call.",
     )
+    chunks_per_source = Integer(min_value=1, max_value=5, help_text="With query: passages a page. Default 3.")
+    extract_depth = Choice(
+        ["basic", "advanced"],
+        help_text="Default basic. advanced runs the page's scripts in a browser, for 1 more credit a page.",
+    )
+    include_images = Flag(help_text="Lists the images in each page's content.")
+    include_favicon = Flag(help_text="Gives the icon that each page declares.")
+    include_usage = Flag(help_text="Changes nothing: every reply has usage.")
+    timeout = Number(min_value=1, max_value=60, help_text="Seconds for each page. Default: your plan's.")
+    max_chars = Integer(min_value=1, help_text="The most content for each page, in code points.")
+    start = Integer(min_value=0, help_text="Where content begins: the next_start of an earlier reply.")
+    fresh = Flag(help_text="Reads each page anew, even if it is cached.")
 
     @classmethod
     def to_request(cls, body: Any) -> ExtractRequest:
         values = cls.parse(body)
-        urls = values.get("urls", [])
-        if values.get("url", "").strip() and values["url"] not in urls:
-            urls.append(values["url"])
+        urls, url = values.pop("urls", []), values.pop("url", "")
+        if url.strip() and url not in urls:
+            urls.append(url)
         if not urls:
             raise invalid("urls", _("is required."), "missing_urls")
         if len(urls) > MAX_URLS:
             raise invalid("urls", fill(_("takes at most %(limit)s URLs."), limit=MAX_URLS), "too_many_urls")
-        return ExtractRequest(tuple(urls), values.get("format", "markdown"), values.get("query") or None)
+        values.pop("include_usage", None)
+        return ExtractRequest(tuple(urls), query=values.pop("query", None) or None, **values)
+
+
+class PageImageSerializer(serializers.Serializer[object]):
+    url = serializers.CharField()
+    description = serializers.CharField(allow_null=True, help_text="Its caption or alternative text.")
 
 
 class ExtractResultSerializer(serializers.Serializer[object]):
@@ -77,9 +95,15 @@ class ExtractResultSerializer(serializers.Serializer[object]):
     length = serializers.IntegerField(help_text="Of content, in code points.")
     published = serializers.CharField(allow_null=True, help_text="ISO 8601.")
     language = serializers.CharField(allow_null=True)
-    source = serializers.ChoiceField(["fetch", "cache"], allow_null=True)  # type: ignore[assignment]
+    source = serializers.ChoiceField(["fetch", "cache", "render"], allow_null=True)  # type: ignore[assignment]
     author = serializers.CharField(required=False)
     final_url = serializers.CharField(required=False, help_text="Where redirects led.")
+    canonical_url = serializers.CharField(required=False, help_text="As the page declares it.")
+    images = PageImageSerializer(many=True, required=False, help_text="With include_images.")
+    favicon = serializers.CharField(required=False, allow_null=True, help_text="With include_favicon.")
+    next_start = serializers.IntegerField(
+        required=False, help_text="When more remains: the start to send next."
+    )
     error = serializers.CharField(required=False, help_text="Why it failed, for people.")
     error_code = serializers.CharField(required=False, help_text="Why it failed, for programs.")
 
@@ -89,3 +113,8 @@ class ExtractResponseSerializer(ReceiptSerializer):
     success_count = serializers.IntegerField()
     failed_count = serializers.IntegerField()
     format = serializers.ChoiceField(FORMATS)
+    warnings = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="For the developer: options that had no effect.",
+    )

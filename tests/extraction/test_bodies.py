@@ -1,13 +1,17 @@
+import asyncio
 import gzip
 import tracemalloc
 import zlib
+from contextlib import aclosing
 
 import brotli
 import pytest
 from aiohttp import web
 
-from extraction.bodies import MAX_BYTES
-from tests.extraction.reading import failure_of, text_of
+from extraction.bodies import MAX_BYTES, MAX_PDF_BYTES
+from extraction.failures import PageFailure
+from extraction.fetcher import LARGE_BODIES, Visit
+from tests.extraction.reading import failure_of, text_of, until
 
 TEXT = "今天天氣很好。" * 100_000
 DATA = TEXT.encode()
@@ -79,3 +83,46 @@ async def test_an_endless_body_is_refused(site):
             await response.write(b"a" * 100_000)
 
     assert (await failure_of(site.route("/", pour))).code == "too_large"
+
+
+async def size_of(url, organisation=1, hold=None):
+    async with (
+        aclosing(Visit(organisation, {"application/pdf", "text/html"})) as visit,
+        visit.open(url) as reply,
+    ):
+        if hold:
+            await hold(reply)
+        return len(reply.body)
+
+
+def pdf(size):
+    return b"%PDF-1.7\n".ljust(size)
+
+
+async def test_a_pdf_has_a_larger_limit_whatever_its_label(site):
+    packed = {"content_type": "application/pdf", "headers": {"Content-Encoding": "gzip"}}
+    assert await size_of(site.page("/at", pdf(MAX_PDF_BYTES))) == MAX_PDF_BYTES
+    assert await size_of(site.page("/packed", gzip.compress(pdf(MAX_BYTES + 1)), **packed)) == MAX_BYTES + 1
+    for url, limit in [
+        (site.page("/over", pdf(MAX_PDF_BYTES + 1)), "50 MB"),
+        (site.page("/bomb", gzip.compress(pdf(MAX_PDF_BYTES + 1)), **packed), "50 MB"),
+        (site.page("/label-only", b"a" * (MAX_BYTES + 1), content_type="application/pdf"), "10 MB"),
+    ]:
+        with pytest.raises(PageFailure) as caught:
+            await size_of(url)
+        assert limit in str(caught.value.message)
+
+
+async def test_only_a_few_large_bodies_are_held_at_once_and_others_still_get_a_turn(site):
+    url, held, done = site.page("/", pdf(MAX_BYTES + 1)), [], asyncio.Event()
+
+    async def hold(reply):
+        held.append(reply)
+        await done.wait()
+
+    reads = asyncio.gather(*(size_of(url, hold=hold) for _ in range(LARGE_BODIES + 2)))
+    await until(lambda: len(held) >= LARGE_BODIES)
+    assert await size_of(url, organisation=2) == MAX_BYTES + 1
+    assert len(held) == LARGE_BODIES
+    done.set()
+    assert set(await reads) == {MAX_BYTES + 1}
