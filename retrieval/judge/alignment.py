@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from retrieval.judge import cues
 from retrieval.judge.clauses import Clause, clauses_of
-from retrieval.judge.figures import Agreement, compare
+from retrieval.judge.figures import Agreement, Figure, compare
 from retrieval.judge.phrases import Phrase, joined
 from retrieval.judge.sources import Sentence
 
@@ -72,9 +72,8 @@ def preference(alignment: Alignment) -> tuple[int, int, int]:
 
 def _openings(statement: Statement, start: int, sentence: Sentence) -> Iterator[_Step]:
     for index, clause in enumerate(sentence.clauses):
-        if step := _step(statement, start, index, clause.forms):
-            yield step
-        elif index == 0 and clause.subject and (step := _step(statement, start, index, [clause.subject])):
+        forms = [*clause.forms, clause.subject] if index == 0 and clause.subject else clause.forms
+        if step := _step(statement, start, index, forms):
             yield step
 
 
@@ -90,11 +89,21 @@ def _follow(statement: Statement, sentence: Sentence, opening: _Step) -> list[_S
     for index in range(opening.clause + 1, len(sentence.clauses)):
         if index - steps[-1].clause > _MOST_SKIPPED:
             break
-        if step := _step(statement, steps[-1].end, index, sentence.clauses[index].forms):
+        step = _step(statement, steps[-1].end, index, sentence.clauses[index].forms)
+        if step and not _is_omitted_item(statement, sentence, step):
             steps.append(step)
     while steps and steps[-1].end not in statement.pauses:
         steps.pop()
     return steps
+
+
+def _is_omitted_item(statement: Statement, sentence: Sentence, step: _Step) -> bool:
+    """As 2 is where "1, 3" repeats "1, 2, 3"."""
+    following = sentence.clauses[step.clause + 1 : step.clause + 2]
+    if _substance([step]) or not following or following[0].phrase.words != step.form.words:
+        return False
+    is_different = bool(_differing(statement, step.start, step.form))
+    return is_different and not _differing(statement, step.start, following[0].phrase)
 
 
 def _alignment(statement: Statement, sentence: Sentence, steps: list[_Step]) -> Alignment | None:
@@ -113,12 +122,20 @@ def _stands_alone(sentence: Sentence, steps: list[_Step]) -> bool:
         return True
     left_out = (clause for index, clause in enumerate(clauses[: steps[-1].clause]) if index not in taken)
     return (
-        _substance(steps) >= _LEAST_SUBSTANCE
+        _substance(steps) + sum(len(step.form.figures) for step in steps) >= _LEAST_SUBSTANCE
         and (len(steps) > 1 or steps[0].form in clauses[steps[0].clause].forms)
         and (sentence.last_retraction < steps[0].clause or sentence.last_retraction in taken)
+        and not _is_qualifier(clauses, steps[0].clause)
         and not any(cues.GOVERNS.search(clause.text) for clause in left_out)
         and not any(_shifts(clauses, one.clause, other.clause) for one, other in pairwise(steps))
     )
+
+
+def _is_qualifier(clauses: list[Clause], index: int) -> bool:
+    """As Texas is in "Paris, Texas, has 25,000 people"."""
+    if not index or clauses[index - 1].is_frame or not clauses[index].text.isascii():
+        return False
+    return all(len(clause.phrase.words) <= 2 for clause in clauses[index - 1 : index + 1])
 
 
 def _substance(steps: list[_Step]) -> int:
@@ -140,7 +157,7 @@ def _shifts(clauses: list[Clause], before: int, after: int) -> bool:
         _is_parallel(earlier, clause) for earlier in clauses[: before + 1][-4:] for clause in between
     )
     return bool(
-        (is_parallel and (leans or resumed.phrase.figures))
+        (is_parallel and (leans or not (resumed.subject or _is_parallel(kept, resumed))))
         or (leans and any(_has_new_subject(clause) for clause in between))
     )
 
@@ -153,29 +170,38 @@ def _has_new_subject(clause: Clause) -> bool:
 
 
 def _is_parallel(one: Clause, other: Clause) -> bool:
-    """As in 甲成立於1990年，乙成立於2000年: the same ending after another beginning."""
+    """As in 甲成立於1990年，乙成立於2000年: the same build after another beginning."""
     ours, theirs = one.phrase.words, other.phrase.words
-    return ours[0] != theirs[0] and ours[-2:] == theirs[-2:] and not cues.PREDICATE.match(other.text)
+    is_alike = ours[-2:] == theirs[-2:] or bool(one.subject and _has_new_subject(other))
+    return is_alike and ours[0] != theirs[0] and not cues.PREDICATE.match(other.text)
 
 
 def _agreement(statement: Statement, steps: list[_Step]) -> Agreement:
     claimed, start, end = statement.phrase, steps[0].start, steps[-1].end
     stated = joined(step.form for step in steps)
-    pairs = [(claimed.figures[start + index], figure) for index, figure in stated.figures.items()]
-    differing = [pair for pair in pairs if compare(*pair) is not Agreement.SAME]
-    flips = stated.negated ^ {index - start for index in claimed.negated if start <= index < end}
+    differing = _differing(statement, start, stated)
+    negated = {index - start: is_never for index, is_never in claimed.negated.items() if start <= index < end}
+    flips = negated.keys() ^ stated.negated.keys()
     if not differing and not flips:
-        return Agreement.SAME
-    if statement.is_question or _substance(steps) < 2:
-        return Agreement.UNCLEAR
+        overstates = any(is_never and not stated.negated[index] for index, is_never in negated.items())
+        return Agreement.UNCLEAR if overstates else Agreement.SAME
     if flips:
         is_plain = len(flips) == 1 and not differing and not cues.LOOSE.search(statement.folded)
     else:
-        # Another year with another amount is another fact, and a denial of 5 agrees with a denial of 6.
-        is_swap = sorted(ours.value for ours, _ in differing) == sorted(
-            theirs.value for _, theirs in differing
-        )
-        is_plain = (len(differing) == 1 or is_swap) and compare(*differing[0]) is Agreement.CLASH
-        if end < len(claimed.words) and differing[0][0].is_date:  # The date may belong to the rest.
-            is_plain = is_plain and _substance(steps[-1:]) > 6
-    return Agreement.CLASH if is_plain else Agreement.UNCLEAR
+        is_plain = _is_one_clash(differing)
+    return (
+        Agreement.CLASH
+        if is_plain and not statement.is_question and _substance(steps) > 1
+        else Agreement.UNCLEAR
+    )
+
+
+def _differing(statement: Statement, start: int, stated: Phrase) -> list[tuple[Figure, Figure]]:
+    pairs = ((statement.phrase.figures[start + index], figure) for index, figure in stated.figures.items())
+    return [pair for pair in pairs if compare(*pair) is not Agreement.SAME]
+
+
+def _is_one_clash(differing: list[tuple[Figure, Figure]]) -> bool:
+    """One figure changed, or some swapped. Another year with another amount is just another fact."""
+    claimed, stated = (sorted(figure.value for figure in side) for side in zip(*differing, strict=True))
+    return (len(differing) == 1 or claimed == stated) and compare(*differing[0]) is Agreement.CLASH

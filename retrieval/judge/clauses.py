@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import pairwise
 
 from retrieval.judge import cues
 from retrieval.judge.phrases import Phrase, phrase_of
@@ -11,7 +12,8 @@ _ASIDE = r"\([^()]{0,300}+\)"
 _PAUSE = re.compile(
     rf"{_ASIDE}|(?<![\d.])\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d:\d|://"
     r"|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z.]*(?: \d\d?(?:st|nd|rd|th)?)?, \d{4}\b"
-    r"|(?P<pause>[,;:]|—{2}| (?=and (?:is|are|was|were|has|have|had|it|he|she|they|[a-z]{3,}ed)\b))"
+    r"|(?P<pause>(?:(?<=研究|调查|数据|结果|报告)(?:显示|表明|指出|发现)|(?<!be )\b(?:show[sn]|showed|found|announced"
+    r"|confirmed) that\b)(?![的了])|[,;:]|—{2}| (?=and (?:is|are|was|were|has|have|had|it|he|she|they|[a-z]{3,}ed)\b))"
 )
 _BRACKETS = re.compile(_ASIDE)
 _WHEN = re.compile(
@@ -48,13 +50,16 @@ class Clause:
         return subject if subject.words else None
 
     @property
+    def is_frame(self) -> bool:
+        is_only_date = self.has_date and len(self.phrase.words) <= 3
+        return is_only_date or (bool(cues.FRAME.search(self.text)) and len(self.phrase.figures) <= 1)
+
+    @property
     def has_date(self) -> bool:
         return any(figure.is_date for figure in self.phrase.figures.values())
 
 
 def clauses_of(folded: str) -> list[Clause]:
-    pauses = [match for match in _PAUSE.finditer(folded) if match["pause"]]
-    starts = [0, *(pause.end() for pause in pauses)]
-    ends = [*(pause.start() for pause in pauses), len(folded)]
-    clauses = (Clause(folded[start:end].strip(" .。!")) for start, end in zip(starts, ends, strict=True))
+    cuts = [0, *(match.end() for match in _PAUSE.finditer(folded) if match["pause"]), len(folded)]
+    clauses = (Clause(folded[start:end].strip(" .。!,;:—")) for start, end in pairwise(cuts))
     return [clause for clause in clauses if clause.phrase.words]

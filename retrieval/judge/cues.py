@@ -4,38 +4,47 @@ import re
 
 
 def _any_of(chinese: str, english: str) -> str:
+    """Patterns set apart by white space; an underscore is a space within one."""
     return rf"{'|'.join(chinese.split())}|\b(?:{'|'.join(english.split())})\b".replace("_", " ")
 
 
 _DENIAL = _any_of(
-    "谣 否认 驳斥 不实 不属实 [非是]事实(?<!是事实) 不是事实 并非如此 假消息 假新闻 误传 误称 误以为 谎称 迷思 是假的 是错 不正确"
-    " [未经无法]{2}证实 未获证实 [没无]有?证据 纯属",
-    r"false(?:ly)? untrue wrong(?:ly)? incorrect(?:ly)? mistaken(?:ly)? myths? hoax rumou?r\w* den(?:y|ies|ied|ying)"
-    r" debunk\w* refut\w* dispro\w* unconfirmed unproven misconception not_(?:true|the_case) no_(?:evidence|proof)",
+    """(?<![歌民童])谣 否认 驳斥 不实 不属实 (?:非|不是)(?:事实|真的) 并非如此 假消息 假新闻 误传 误称 谎称 迷思
+    是假的 是错 不正确 (?:未[经获被]?|无法)证实 [没无]有?证据 纯属""",
+    r"""false(?:ly)? untrue wrong(?:ly)? incorrect(?:ly)? mistaken(?:ly)? myths? hoax rumou?r\w* den(?:y|ies|ied|ying)
+    debunk\w* refut\w* dispro(?:ve[sdn]?) unconfirmed unproven misconception not_(?:true|the_case)
+    no_(?:evidence|proof)""",
 )
 _HEARSAY = _any_of(
     "据[传说称报闻悉] 传[说闻言出] [相网外盛]传 [声宣]称 指控 疑似",
-    r"alleg\w* reportedly supposedly purported\w* said says? claim(?:s|ed|ing)? believes?",
+    r"alleg\w* reportedly supposedly purport\w* said says? claim(?:s|ed|ing)? believes?",
 )
 _CONDITION = _any_of("如果 假如 假若 倘若 除非 前提是 只要", "if unless provided_that assuming as_long_as")
 _SUPPOSITION = _any_of(
-    "认为 以为 相信 怀疑 质疑 猜 推测 主张 预[计测期言料] 估计 希望 担心 建议 呼吁 打算 假[设定使] 一旦 要是(?<!主要是) 若(?!干) 即使"
-    ' 否则 是否 可能 [也或]许 恐怕 表示 [说称道][:"“「] [说称]$ 梦见 只有在 计划$',
-    r"suppos\w* assum\w* imagine believed thinks? thought argue[sd]? suggests? predict(?:s|ed) expect(?:s|ed)? hope[sd]?"
-    r" fear(?:s|ed)? doubt\w* speculat\w* hypothe\w* whether perhaps maybe possibly probably might could would when once"
-    r" insist\w* told wrote according_to_(?:legend|some) in_theory",
+    """认为 以为 相信 怀疑 质疑 猜 推测 主张$ 预[计测期言料] 估计 希望 担心 建议 呼吁 打算 假[设定使] 一旦 (?<!主)要是
+    若(?!干) 即使 否则 是否 可能 [也或]许 恐怕 表示 (?<![来地如是话小学])说(?:["“「]|$) (?<![简又亦俗通统别全合])称$
+    梦见 只有在 计[划画]$ 要么""",
+    """suppose imagine believed thinks? thought argue[sd]? suggests? predicts expects hopes fears doubts? speculate[sd]?
+    whether perhaps maybe possibly probably might insist(?:s|ed) told wrote according_to_(?:legend|some) in_theory""",
+)
+_NEGATION_REACHING_ON = (
+    r"^(?:no|none|neither|not|never|nobody|few|either|when|once)\b|(?:\bnot|不|非|没有)$"
+    r"|(?:\b(?:no|not|never)\b|n['’]t\b|[没未无不]).{0,60}(?:\bthat|显示|表明|指出|发现|证明)$"
 )
 
 # A clause with one of these governs those after it, so they cannot be quoted without it.
-GOVERNS = re.compile(
-    rf"{_DENIAL}|{_HEARSAY}|{_CONDITION}|{_SUPPOSITION}|^(?:no|none|neither|not|never|nobody|few)\b|(?:\bnot|不|非|没有)$"
-)
+GOVERNS = re.compile(f"{_DENIAL}|{_HEARSAY}|{_CONDITION}|{_SUPPOSITION}|{_NEGATION_REACHING_ON}")
 # And these reach back over the clauses before them.
-RETRACTS = re.compile(rf"{_DENIAL}|^(?:{_HEARSAY})|(?:{_HEARSAY})$|\bsaid\b|^[但而]?(?:{_CONDITION})|的话$")
+RETRACTS = re.compile(
+    rf"{_DENIAL}|^(?:{_HEARSAY})|(?:{_HEARSAY}|的话|可能|[也或]许|perhaps|maybe)$|\bsaid\b"
+    rf"|^(?:[但而]|(?:but )?only |but )?(?:{_CONDITION})|^(?:或(?![称译作叫])|(?:or|except)\b)"
+)
 # In brackets, even a mild word qualifies its clause.
 QUALIFIES = re.compile(
-    rf"{GOVERNS.pattern}|"
-    + _any_of("计划 暂定 存疑 待定", "planned proposed expected projected disputed former")
+    f"{GOVERNS.pattern}|"
+    + _any_of(
+        "计[划画] 暂定 存疑 待定 不[含包]", "planned proposed expected projected disputed former excluding"
+    )
 )
 # "Some birds fly" and "some birds do not fly" are both true.
 LOOSE = re.compile(
@@ -44,15 +53,20 @@ LOOSE = re.compile(
         "some sometimes many several often may might could if whether",
     )
 )
-QUESTION = re.compile(r"(?:\?|吗)\W*$")
+# A clause that only says when, where or why.
+FRAME = re.compile(
+    r"^(?:[在当从自]|由于|因为|为了|根据|随著|(?:in|on|at|by|for|from|during|after|before|since|according)\b)"
+    r"|(?:期间|时期|时候|[时后前起])$"
+)
+QUESTION = re.compile(r"[?吗]\W*$")
 PRONOUN = re.compile(
     r"\W*(?:[他她它牠其该此这那]|(?:he|she|it|they|his|her|its|their|this|these|that|those)\b)"
 )
 # A clause that begins so has no subject, and takes the one before it.
 PREDICATE = re.compile(
-    r"\W*(?:[并且也亦又还则]|and )?(?:[是为有共约占达高长宽重于在]|位于|全长|面积|人口|总部|拥有|成立|现[为任有]|曾|享年"
-    r"|(?:is|are|was|were|has|have|had|which|who|with)\b)"
+    r"\W*(?:[并且也亦又还则]|and )?(?:[是为有共约占达高长宽重于在曾称]|位于|全长|面积|人口|总部|拥有|成立|现[为任有]"
+    r"|享年|[简别俗]称|(?:is|are|was|were|has|have|had|which|who|with)\b)"
 )
 NEW_SUBJECT = re.compile(r"\W*(?:而(?![且后是非在])|其中|至于|其[子女父母妻夫兄弟]|(?:while|whereas)\b)")
 # Where the subject of "X is a ..." ends.
-COPULA = re.compile(r"(?<![不但于就还要或总])是|位于| (?:is|was) (?:an?|the) ")
+COPULA = re.compile(r"(?<![不但于就还要或总别其])是|位于| (?:is|was) (?:an?|the) ")

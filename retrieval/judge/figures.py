@@ -40,13 +40,17 @@ def compare(claimed: Figure, stated: Figure) -> Agreement:
     if claimed.value == stated.value and claimed.bound == stated.bound:
         return _by_detail(claimed, stated)
     if abs(claimed.value - stated.value) == REPUBLIC_EPOCH and min(claimed.value, stated.value) < 200:
-        return Agreement.UNCLEAR if claimed.is_date or stated.is_date else Agreement.CLASH
+        return _unless(claimed.is_date or stated.is_date)  # 113年 may be 民國113年.
     if stated.bound is Bound.EXACT and claimed.bound is not Bound.EXACT:
         return _bound_with_exact(claimed, stated.value)
     if claimed.bound != stated.bound:
         return _unless(_allows(stated, claimed.value) or _allows(claimed, stated.value))
-    is_weaker = claimed.bound not in (Bound.EXACT, Bound.ABOUT) and _allows(claimed, stated.value)
-    return _unless(is_weaker or _rounds(claimed, stated) or _rounds(stated, claimed))
+    is_rounder = claimed.bound is not Bound.EXACT and _last_place(claimed) > _last_place(stated)
+    return _unless(
+        (is_rounder and _allows(claimed, stated.value))
+        or _rounds(claimed, stated)
+        or _rounds(stated, claimed)
+    )
 
 
 def _unless(compatible: bool) -> Agreement:
@@ -69,9 +73,13 @@ def _bound_with_exact(claimed: Figure, exact: Decimal) -> Agreement:
     gap = abs(claimed.value - exact)
     is_close = gap <= abs(exact) * _CLOSE and not (claimed.is_date and gap)
     if claimed.bound is Bound.ABOUT:
-        last_place = Decimal(1).scaleb(int(claimed.value.normalize().as_tuple().exponent))
-        is_close = is_close and gap * 2 <= last_place
+        is_close = is_close and gap * 2 <= _last_place(claimed)
     return Agreement.SAME if is_close and not claimed.finer else Agreement.UNCLEAR
+
+
+def _last_place(figure: Figure) -> Decimal:
+    """100 for 1,200."""
+    return Decimal(1).scaleb(int(figure.value.normalize().as_tuple().exponent))
 
 
 def _allows(figure: Figure, value: Decimal) -> bool:
@@ -87,4 +95,6 @@ def _allows(figure: Figure, value: Decimal) -> bool:
 
 def _rounds(coarse: Figure, fine: Figure) -> bool:
     """1.2萬 may stand for 12,345, and 3.14 for 3.1416."""
-    return coarse.step > fine.step and abs(coarse.value - fine.value) < coarse.step
+    return coarse.step > fine.step and abs(coarse.value - fine.value) < min(
+        coarse.step, abs(fine.value) * _CLOSE
+    )

@@ -25,7 +25,9 @@ def value_of(spelling: str) -> tuple[Decimal, Decimal]:
     for part in _PART.findall(digits):
         if scale := _SCALES.get(part):
             smaller = [term for term in terms if term < scale]
-            terms = [term for term in terms if term >= scale] + [(sum(smaller) or Decimal(1)) * scale]
+            terms = [term for term in terms if term >= scale] + [
+                sum(smaller or [Decimal(1)], Decimal(0)) * scale
+            ]
             step *= scale
         elif part != "and":
             terms.append(Decimal(_WORDS.get(part, part)))

@@ -36,7 +36,7 @@ _BELOW_100 = rf"(?:(?:{'|'.join(TENS)})(?:[- ](?:{'|'.join(list(SMALL)[1:10])}))
 _ENGLISH = rf"\b(?:{_BELOW_100}|a(?= {_LARGE}))(?:(?: {_LARGE}){{1,2}}(?: (?:and )?{_BELOW_100})?){{0,5}}"
 _DIGITS = rf"(?:{_ARABIC})(?: *{_SCALE}(?:\d{{1,4}}{_SCALE}){{0,3}}(?:(?<=[万亿])\d{{1,4}}(?:,\d{{3}})?)?| +{_LARGE})?"
 _HAN = rf"(?:{_D}|[十廿卅])(?:{_D}|[十百万亿]|千(?![米克瓦卡])){{0,20}}(?:点{_D}{{1,8}}(?![十刻分]|{_D})[万亿]?)?"
-_COUNT = rf"\d{{1,2}}|[一二三四五六七八九十廿卅]{{1,3}}"
+_COUNT = r"\d{1,4}|[一二三四五六七八九十廿卅]{1,3}"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = (
     r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"

@@ -20,8 +20,8 @@ _MARKUP = re.compile(
 )
 _ENDED = re.compile(r"""[。！？.!?][」』”’）》"')\]]*$""")
 _WRAP = re.compile(r"[^\n|]\s*\n *[a-z]|[,，、:：]\s*\n\s*\S")
-_SUPERSCRIPT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹½¼¾])")
-_SPACE = re.compile(rf"[\s_{FIGURE}]+")
+_SUPERSCRIPT = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹½¼¾](?<=\d.)")  # Folding alone would make 102 of 10².
+_BLANK = re.compile(f"[_{FIGURE}]")
 
 
 def unmarked(text: str) -> str:
@@ -46,10 +46,10 @@ def _runs_on(plain: str, end: int, next_start: int) -> bool:
     return "\n" not in gap or (len(gap) < 8 and gap.count("\n") == 1 and bool(_WRAP.match(plain, end - 1)))
 
 
-def spelled(text: str) -> str:
+def _spelled(text: str) -> str:
     """Folded a character at a time, so that a word folds the same wherever it stands."""
-    narrow = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub("^", visible(text)))
-    return _SPACE.sub(" ", key_of(narrow)).strip()
+    narrow = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", visible(text)))
+    return " ".join(_BLANK.sub(" ", key_of(narrow)).split())
 
 
 class Wording:
@@ -57,16 +57,14 @@ class Wording:
 
     def __init__(self, claim: str, glossary: Glossary) -> None:
         self._chosen: dict[str, str] = {}
-        for word, others in glossary.synonyms(spelled(claim)):
+        for word, others in glossary.synonyms(_spelled(claim)):
             if word not in self._chosen:
                 self._chosen = dict.fromkeys([word, *map(key_of, others)], word) | self._chosen
         choices = sorted(self._chosen, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(_whole_word, choices))) if choices else None
 
     def spell(self, text: str) -> str:
-        return self.reword(spelled(text))
-
-    def reword(self, folded: str) -> str:
+        folded = _spelled(text)
         return self._pattern.sub(lambda word: self._chosen[word[0]], folded) if self._pattern else folded
 
 

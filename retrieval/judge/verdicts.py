@@ -8,7 +8,7 @@ from retrieval.glossary import Glossary
 from retrieval.judge import cues
 from retrieval.judge.alignment import Alignment, Statement, align, preference
 from retrieval.judge.figures import Agreement
-from retrieval.judge.sources import READ_PER_SOURCE, Quote, Sentence, Sources, squeezed
+from retrieval.judge.sources import READ_PER_SOURCE, Quote, Sentence, Sources
 from retrieval.judge.text import Wording, unmarked, whole_sentences
 
 Verdict = Literal["supported", "partial", "unsupported", "inconclusive"]
@@ -79,25 +79,24 @@ class _Reader:
     def read(self, statement: Statement, claim: str) -> list[_Finding]:
         near = self._sources.near(statement.folded)
         self.nearest += [sentence.quote for sentence in near[:1]]
+        leans = self._previous is not None and cues.PRONOUN.match(statement.folded)
         findings = list(self._parts(statement, near))
-        if not all(finding.agreeing for finding in findings):
-            # A passage cuts a very long sentence where it must, and each piece is still a quote.
-            wanted = {squeezed(statement.raw), squeezed(claim)}
-            cut = (sentence.pieces for sentence in near if len(sentence.pieces) > 1)
-            if quotes := [pieces[text] for pieces in cut for text in wanted if text in pieces]:
-                return [_Finding(quotes)]
-        return findings
+        if leans or all(finding.agreeing for finding in findings):
+            return findings
+        quotes = self._sources.word_for_word(statement.raw, near) or self._sources.word_for_word(claim, near)
+        return [_Finding(quotes)] if quotes else findings
 
     def _parts(self, statement: Statement, near: list[Sentence]) -> Iterator[_Finding]:
         begin = 0
         while begin < len(statement.clauses):
-            found = self._alignments(statement, begin, near)
-            if len(statement.clauses) > 1 and not any(one.stop == len(statement.clauses) for one in found):
-                found += self._alignments(statement, begin, self._sources.near(statement.clauses[begin].text))
+            near_clause = (
+                self._sources.near(statement.clauses[begin].text) if len(statement.clauses) > 1 else []
+            )
+            found = self._alignments(statement, begin, dict.fromkeys([*near, *near_clause]))
             stop = max((one.stop for one in found), default=begin + 1)
             longest = sorted((one for one in found if one.stop == stop), key=preference)
             self._previous = [one for one in longest if one.agreement is Agreement.SAME]
-            yield _finding(longest)
+            yield _finding(longest, found)
             begin = stop
 
     def _alignments(self, statement: Statement, begin: int, sentences: Iterable[Sentence]) -> list[Alignment]:
@@ -113,13 +112,17 @@ class _Reader:
             return False
         if not alignment.begin:
             return True
+        if not self._previous and alignment.agreement is Agreement.SAME:
+            return True  # An earlier part was not found, so this can make the claim no more than partial.
         is_after_sentence = any(earlier.reaches_end and not earlier.first for earlier in self._previous)
         return not alignment.first and is_after_sentence
 
 
 def _is_asserted(statement: Statement, alignment: Alignment) -> bool:
-    """A claim does not assert a part that the rest of it hedges."""
+    """A claim does not assert a mere "in 1990", nor a part that the rest of it hedges."""
     before, after = statement.clauses[: alignment.begin], statement.clauses[alignment.stop :]
+    if after and all(clause.is_frame for clause in statement.clauses[alignment.begin : alignment.stop]):
+        return False
     return not (
         any(cues.GOVERNS.search(clause.text) for clause in before[-8:])
         or any(cues.RETRACTS.search(clause.text) for clause in after[:8])
@@ -134,8 +137,11 @@ def _continues(earlier: Alignment, later: Alignment) -> bool:
     return is_next and is_same_source and not later.first and (earlier.reaches_end or not later.begin)
 
 
-def _finding(alignments: list[Alignment]) -> _Finding:
-    same = [one for one in alignments if one.agreement is Agreement.SAME]
+def _finding(longest: list[Alignment], found: list[Alignment]) -> _Finding:
+    """Only the longest readings agree, but a source that holds less of the claim may still contradict it."""
+    fullest = {one.sentence.quote.source for one in longest}
+    alignments = [*longest, *(one for one in found if one.sentence.quote.source not in fullest)]
+    same = [one for one in longest if one.agreement is Agreement.SAME]
     agreeing = [one.sentence.quote for one in same]
     clashing = list(
         dict.fromkeys(one.sentence.quote for one in alignments if one.agreement is Agreement.CLASH)

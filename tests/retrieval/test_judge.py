@@ -1,0 +1,275 @@
+import random
+
+import pytest
+
+from retrieval.glossary import Glossary, Row
+from retrieval.judge import Judgement, Quote, judge
+from retrieval.passages import sentence_spans
+
+
+def verdict(claim, *sources):
+    return judge(claim, sources).verdict
+
+
+def quoted(claim, *sources):
+    return [sources[quote.source][quote.start : quote.end] for quote in judge(claim, sources).quotes]
+
+
+def pairs(table):
+    """A claim and its source on each line."""
+    return pytest.mark.parametrize(
+        ("claim", "source"), [line.strip().split(" | ") for line in table.strip().splitlines()]
+    )
+
+
+@pairs("""
+    台北101于2004年启用 | 台北１０１於２００４年啟用。
+    THE BRIDGE IS RED | The bridge is red.
+    他借此机会离开了北京。 | 他藉此機會離開了北京。
+    公司成立于台北 总部在新竹 | 公司成立於台北，總部在新竹。
+    公司成立於台北，總部在新竹。 | 公司成立於台北。總部在新竹。
+    玉山是台灣最高峰。 | - **玉山**是[台灣](https://example.com/a_(b)?c=1)最高峰[2]。
+    The bridge opened in May. | The _bridge_ [opened](https://example.com/x "It. Opened") in `May`.
+    这款软件支持打印机。 | 這款軟體支持印表機。
+    The tower can't be climbed. | The tower cannot be climbed.
+""")
+def test_spelling_and_markup_make_no_difference(claim, source):
+    assert verdict(claim, source) == "supported"
+
+
+@pairs("""
+    玉山高3952公尺 | 玉山高3,952公尺。
+    玉山高三千九百五十二公尺 | 玉山高 3952 米。
+    人口3952人 | 人口三千九百五十二人。
+    現場有1.2萬人 | 現場有12000人。
+    現場有一萬二千人 | 現場有1萬2000人。
+    票價三千五 | 票價3500。
+    全長一百零五公里 | 全長105公里。
+    營收三點五億元 | 營收350,000,000元。
+    物價上漲百分之五 | 物價上漲5％。
+    三成五的人同意 | 35%的人同意。
+    他有兩個孩子 | 他有2個孩子。
+    氣溫零下5度 | 氣溫-5度。
+    It has five doors. | It has 5 doors.
+    It sold two hundred and twenty-one thousand cars. | It sold 221,000 cars.
+    Sales rose 5 percent to $1.2 million. | Sales rose 5% to $1,200,000.
+    新法於民國113年施行 | 新法於2024年施行。
+    新法於二〇二四年三月五日施行 | 新法於2024-03-05施行。
+    新法於2024年施行 | 新法於民國一百一十三年3月5日施行。
+    It opened on March 5, 2024. | It opened on 5th March 2024.
+    It opened in 2024. | It opened on March 5, 2024.
+    玉山高約4000公尺 | 玉山高3952公尺。
+    玉山高超過3900公尺 | 玉山高3952公尺。
+    現場超過500人 | 現場500多人。
+""")
+def test_numbers_and_dates_are_read_by_value(claim, source):
+    assert verdict(claim, source) == "supported"
+
+
+@pairs("""
+    玉山位於南投，是台灣最高峰。 | 玉山位於南投，高3952公尺，是台灣最高峰。
+    玉山高3952公尺。 | 玉山是台灣最高峰，高3952公尺。
+    玉山是台灣最高峰。 | 玉山（Yushan，舊稱新高山）是台灣最高峰，終年有遊客。
+    甲公司收購乙公司。 | 甲公司於2020年收購了乙公司。
+    吸菸會致癌。 | 研究顯示吸菸會致癌。
+    Acme was founded in 1990. | Acme, a maker of anvils, was founded in 1990 and has 500 staff.
+    Smoking causes cancer. | The study found that smoking causes cancer.
+    The sizes are 1, and 3. | The sizes are 1, 2, and 3.
+""")
+def test_a_claim_may_say_less_than_its_source(claim, source):
+    assert verdict(claim, source) == "supported"
+
+
+@pairs("""
+    玉山高3953公尺 | 玉山高三千九百五十二公尺。
+    現場有1.5萬人 | 現場有12000人。
+    新法於民國112年施行 | 新法於2024年施行。
+    新法於2024年3月6日施行 | 新法於2024年3月5日施行。
+    它是第三大城市 | 它是第二大城市。
+    氣溫是5度 | 氣溫是-5度。
+    約0億年後大陸聚合 | 約1億年後大陸聚合。
+    現場有300人 | 現場有超過500人。
+    現場超過600人 | 現場有500人。
+    甲公司營收200億元 | 甲公司營收100億元，乙公司營收200億元。
+    男生有5人，女生有3人 | 男生有3人，女生有5人。
+    1990年，人口600萬 | 1990年，人口500萬；2000年，人口600萬。
+    1990年，大橋正式通車。 | 1990年，工程開始；1995年，大橋正式通車。
+    玉山高3000公尺，山頂有咖啡廳 | 玉山高3952公尺。
+    It has six doors. | It has 5 doors.
+    It opened on April 5, 2024. | It opened on March 5, 2024.
+    甲公司收購了乙公司 | 甲公司並沒有收購乙公司。
+    這種藥無效 | 這種藥有效。
+    他不是醫生 | 他是醫生。
+    Acme bought Beta. | Acme didn't buy Beta.
+    The drug has no effect. | The drug has an effect.
+""")
+def test_a_plain_clash_of_number_date_or_negation_is_unsupported(claim, source):
+    assert verdict(claim, source) == "unsupported"
+    assert quoted(claim, source) == [source]
+
+
+@pairs("""
+    甲公司收購乙公司 | 據傳甲公司收購乙公司。
+    甲公司收購乙公司 | 據傳，甲公司收購乙公司。
+    甲公司收購乙公司 | 甲公司可能收購乙公司。
+    甲公司收購乙公司 | 發言人否認：甲公司收購乙公司。
+    甲公司收購乙公司 | 甲公司收購乙公司，這是謠言。
+    甲公司收購乙公司 | 甲公司收購乙公司（未經證實）。
+    甲公司收購乙公司 | 甲公司收購乙公司？
+    甲公司收購乙公司？ | 甲公司收購乙公司。
+    甲公司收購乙公司 | ~~甲公司收購乙公司~~交易取消。
+    比賽將會取消 | 如果下雨，比賽將會取消。
+    咖啡會致癌 | 沒有研究顯示咖啡會致癌。
+    Vaccines cause autism. | He falsely claimed that vaccines cause autism.
+    Vaccines cause autism. | Myth: vaccines cause autism.
+    Vaccines cause autism. | Vaccines cause autism, the post said.
+    Vaccines cause autism. | It has never been shown that vaccines cause autism.
+    The match will be cancelled. | The match will be cancelled, but only if it rains.
+    Diet or herb cures it. | No drug, diet or herb cures it.
+""")
+def test_what_a_source_only_reports_asks_or_supposes_is_inconclusive(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    乙公司收購甲公司 | 甲公司收購乙公司。
+    甲公司收購乙公司 | 甲公司收購乙公司（新竹）的子公司。
+    張三是醫生 | 張三的父親是醫生。
+    張三住在台北 | 張三的父親是醫生，住在台北。
+    全長500公里 | 全長500公尺。
+    Beta bought Acme. | Beta was bought by Acme.
+    John is a doctor. | The brother of John is a doctor.
+    Texas has 25,000 people. | Paris, Texas, has 25,000 people.
+    It is the tallest tower. | It is the tallest tower in Asia.
+    Internal flights have stopped. | International flights have stopped.
+    Hepatitis is curable. | Hepatitis A is curable.
+    He never won the cup. | He did not win the cup.
+    甲公司沒有獲利 | 甲公司在2020年沒有獲利。
+""")
+def test_the_same_words_about_something_else_are_inconclusive(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    現場有500人 | 現場約有500人。
+    現場有500人 | 現場有500人左右。
+    現場有600人 | 現場有超過500人。
+    現場有1.2萬人 | 現場有12,345人。
+    新法於2024年3月5日施行 | 新法於2024年施行。
+    新法於113年施行 | 新法於2024年施行。
+    須在2024年前完工 | 須在2024年3月前完工。
+    2020年人口有500萬 | 2010年人口有400萬。
+    愛德華二世在位期間，貴族掌權 | 愛德華三世在位期間，國力強盛。
+    他住在三重 | 他住在二重。
+    天氣十分炎熱 | 天氣非常炎熱。
+    天氣常炎熱 | 天氣非常炎熱。
+    有些鳥會飛 | 有些鳥不會飛。
+    It needs Python 3.1. | It needs Python 3.10.
+    The area is 102 acres. | The area is 10² hectares.
+""")
+def test_a_difference_that_is_no_plain_clash_is_inconclusive(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    玉山高3952公尺，山頂有咖啡廳。 | 玉山高3952公尺。
+    山頂有咖啡廳。玉山高3952公尺。 | 玉山高3952公尺。
+    甲公司生產晶片，總部位於台北。 | 甲公司生產晶片。乙公司經營銀行，總部位於台北。
+    甲公司生產晶片。總部位於台北。 | 甲公司生產晶片。乙公司經營銀行，總部位於台北。
+    Acme was founded in 1990 and has 500 staff. | Acme was founded in 1990.
+    Acme makes anvils. It has 500 staff. | Acme makes anvils. Beta makes rockets. It has 500 staff.
+""")
+def test_a_claim_with_only_some_statements_found_is_partial(claim, source):
+    assert verdict(claim, source) == "partial"
+
+
+@pairs("""
+    甲公司成立於1990年，有500名員工。 | 甲公司成立於1990年，乙公司成立於2000年，有500名員工。
+    1990年，大橋正式通車。 | 1990年，工程開始。大橋正式通車。
+    張三是醫生，住在台北。 | 張三是醫生，李四是律師，住在台北。
+""")
+def test_a_clause_cannot_be_moved_to_another_subject_or_time(claim, source):
+    assert verdict(claim, source) in ("partial", "inconclusive")
+
+
+def test_each_statement_is_quoted_from_its_own_source():
+    sources = ["天氣很好。玉山高3952公尺。", "Nothing here. Acme makes anvils."]
+    judgement = judge("玉山高3952公尺。Acme makes anvils.", sources)
+    assert (judgement.verdict, judgement.quotes) == ("supported", (Quote(0, 5, 15), Quote(1, 14, 32)))
+
+
+@pytest.mark.parametrize("claim", ["玉山高3952公尺。", "玉山高3952公尺，位於南投。"])
+def test_sources_that_disagree_are_both_quoted(claim):
+    sources = ["玉山高3997公尺。", "玉山高3952公尺，位於南投。"]
+    assert verdict(claim, *sources) == "inconclusive"
+    assert quoted(claim, *sources) == sources[::-1]
+
+
+def test_other_rows_of_a_list_are_no_disagreement():
+    source = "\n".join(f"第{rank}名獲得獎金。" for rank in range(1, 100))
+    assert quoted("第57名獲得獎金。", source) == ["第57名獲得獎金。"]
+    assert verdict("第五十七名獲得獎金。", source) != "unsupported"
+
+
+def test_a_sentence_wrapped_over_lines_is_read_whole():
+    assert verdict("The bridge opened in 1937.", "The bridge\nopened in 1937.") == "supported"
+    assert verdict("The bridge is safe.", "It is not true that\nthe bridge is safe.") == "inconclusive"
+
+
+def test_an_inconclusive_claim_gets_the_nearest_quote_or_none():
+    source = "今天下雨。玉山是台灣最高的山。"
+    assert quoted("台灣最高的山是雪山", source) == ["玉山是台灣最高的山。"]
+    assert judge("Cats purr.", [source]) == Judgement("inconclusive", 0.0, ())
+
+
+def test_a_quote_holds_no_half_of_a_link():
+    source = "Intro.\n[Acme](https://example.com) makes [anvils](https://example.com/a)\nEnd."
+    assert quoted("Acme makes anvils", source) == [source.splitlines()[1]]
+
+
+def test_the_operators_wording_is_seen_through():
+    glossary = Glossary([Row(taiwan="開物機", mainland="天工器")])
+    assert judge("天工器很省电", ["開物機很省電。"], glossary=glossary).verdict == "supported"
+    assert verdict("天工器很省电", "開物機很省電。") == "inconclusive"
+
+
+def test_a_sentence_is_found_at_the_end_of_a_long_page():
+    page = "玉山是一座山，很多人去過。" * 5000 + "玉山高3952公尺。"
+    assert quoted("玉山高三千九百五十二公尺", page) == ["玉山高3952公尺。"]
+
+
+WORDS = """玉山|臺灣|软件|不|沒有|據傳|如果|是|的|約|超過|以上|多|年|月|日|民國|百分之|一|十|三千|萬|點|成|分之|百|元|
+The |not |five |million |a |May |and was |1|3,952|0.5|2024-03-05|-|%|. |, |**|[3]|[link](https://example.com/a?b)"""
+PIECES = [*WORDS.split("|"), *"，，，。。？；：（）() \r\n*_|½²ﬁİß㍿😀\u200b\ue000٣"]
+
+
+def random_text(chance, pieces):
+    return "".join(chance.choices(PIECES, k=chance.randint(0, pieces)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_quotes_slice_back_to_their_sources(seed):
+    chance = random.Random(seed)
+    for _ in range(100):
+        sentence = f"{chance.choice(['😀', 'ﬁ㍿', 'İ'])}阿里山有{chance.randint(1, 999)}棵**神木**。"
+        sources = [random_text(chance, 60) for _ in range(3)]
+        chosen = chance.randrange(3)
+        sources[chosen] += f"。\n{sentence}\n{random_text(chance, 60)}"
+        assert quoted(sentence.replace("*", ""), *sources) == [sentence]
+
+        judgement = judge(random_text(chance, 12), sources)
+        assert 0 <= judgement.confidence <= 1
+        assert len(set(judgement.quotes)) == len(judgement.quotes) <= 3
+        assert all(0 <= quote.start < quote.end <= len(sources[quote.source]) for quote in judgement.quotes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_sentence_quoted_word_for_word_is_supported(seed):
+    chance = random.Random(seed)
+    for _ in range(40):
+        source = (
+            random_text(chance, 80) + "阿里山的神木很高，" * chance.choice([0, 40]) + random_text(chance, 20)
+        )
+        for start, end in sentence_spans(source):
+            if "山" in (sentence := source[start:end]):
+                assert verdict(sentence, source) == "supported", (sentence, source)
