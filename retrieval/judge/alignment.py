@@ -188,7 +188,9 @@ def _agreement(statement: Statement, steps: list[_Step]) -> Agreement:
     if flips:
         is_plain = len(flips) == 1 and not differing and not cues.LOOSE.search(statement.folded)
     else:
-        is_plain = _is_one_clash(differing)
+        # "Is not 5" and "is not 6" are both true of 7.
+        is_denied = any(index in stated.negated or index - 1 in stated.negated for index in stated.figures)
+        is_plain = _is_one_clash(differing) and not is_denied
     return (
         Agreement.CLASH
         if is_plain and not statement.is_question and _substance(steps) > 1

@@ -20,6 +20,11 @@ _WHEN = re.compile(
     r"(?:^|[于在]) ?\d{4} ?年(?: ?\d\d? ?月(?: ?\d\d? ?日)?)?(?![\d 代前后以之至到起间底初末的和与及、度\-~])"
     r"| in \d{4}\W*$"
 )
+# Whatever follows "was built in 1889" adds to it, and cannot narrow it.
+_AFTER_EVENT = re.compile(
+    r"\b((?:born|died|built|founded|established|opened|completed|published|released|launched) in \d{4})"
+    r" (?:for|by|after|following|as|at|in|near|with|under) .*"
+)
 
 
 class Clause:
@@ -29,15 +34,15 @@ class Clause:
 
     @cached_property
     def forms(self) -> list[Phrase]:
-        """Itself; then without its asides, and without the date of its event."""
+        """Itself; then without its asides, and without the date or the circumstances of its event."""
         bare = _BRACKETS.sub(
             lambda aside: aside[0] if cues.QUALIFIES.search(aside[0][1:-1]) else "", self.text
         )
-        timeless = bare
+        texts = [bare]
         # "Did not happen in 2020" and "earned $5 in 2020" hold only with their dates.
         if not self.phrase.negated and all(figure.is_date for figure in self.phrase.figures.values()):
-            timeless = _WHEN.sub("", bare)
-        shorter = [phrase_of(text) for text in dict.fromkeys([bare, timeless]) if text != self.text]
+            texts += [_WHEN.sub("", bare), _AFTER_EVENT.sub(r"\1", bare)]
+        shorter = [phrase_of(text) for text in dict.fromkeys(texts) if text != self.text]
         return [form for form in [self.phrase, *shorter] if form.words]
 
     @cached_property

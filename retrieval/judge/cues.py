@@ -10,13 +10,13 @@ def _any_of(chinese: str, english: str) -> str:
 
 _DENIAL = _any_of(
     """(?<![歌民童])谣 否认 驳斥 不实 不属实 (?:非|不是)(?:事实|真的) 并非如此 假消息 假新闻 误传 误称 谎称 迷思
-    是假的 是错 不正确 (?:未[经获被]?|无法)证实 [没无]有?证据 纯属""",
+    是假的 是错 不正确 (?:未[经获被]?|无法)证实 [没无]有?证据 纯属 (?:被|遭到?)推翻""",
     r"""false(?:ly)? untrue wrong(?:ly)? incorrect(?:ly)? mistaken(?:ly)? myths? hoax rumou?r\w* den(?:y|ies|ied|ying)
     debunk\w* refut\w* dispro(?:ve[sdn]?) unconfirmed unproven misconception not_(?:true|the_case)
     no_(?:evidence|proof)""",
 )
 _HEARSAY = _any_of(
-    "据[传说称报闻悉] 传[说闻言出] [相网外盛]传 [声宣]称 指控 疑似",
+    "据[传说称报闻悉] 传[说闻言出] [相网外盛]传 [声宣]称 指控 疑似 消息[指称人] 透露 爆料",
     r"alleg\w* reportedly supposedly purport\w* said says? claim(?:s|ed|ing)? believes?",
 )
 _CONDITION = _any_of("如果 假如 假若 倘若 除非 前提是 只要", "if unless provided_that assuming as_long_as")
@@ -38,6 +38,7 @@ GOVERNS = re.compile(f"{_DENIAL}|{_HEARSAY}|{_CONDITION}|{_SUPPOSITION}|{_NEGATI
 RETRACTS = re.compile(
     rf"{_DENIAL}|^(?:{_HEARSAY})|(?:{_HEARSAY}|的话|可能|[也或]许|perhaps|maybe)$|\bsaid\b"
     rf"|^(?:[但而]|(?:but )?only |but )?(?:{_CONDITION})|^(?:或(?![称译作叫])|(?:or|except)\b)"
+    r"|^(?:但|but ).{0,20}(?:失败|未果|告吹|未能成|\bfailed$|\bfell through)"
 )
 # In brackets, even a mild word qualifies its clause.
 QUALIFIES = re.compile(

@@ -9,9 +9,11 @@ _SMALL_WORDS = """zero one two three four five six seven eight nine ten eleven t
 _TENS_WORDS = "twenty thirty forty fifty sixty seventy eighty ninety"
 SMALL = {word: value for value, word in enumerate(_SMALL_WORDS.split())}
 TENS = {word: 10 * value for value, word in enumerate(_TENS_WORDS.split(), 2)}
-_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
+_ORDINAL_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: value for value, word in enumerate(_ORDINAL_WORDS.split(), 1)}
+_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8, "兆": 10**12}
 _SCALES |= {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_WORDS = HAN_DIGITS | SMALL | TENS
+_WORDS = HAN_DIGITS | SMALL | TENS | ORDINALS
 _PART = re.compile(r"\d*\.?\d+|[a-z]+|[^\s-]")
 _HAN_TO_DIGITS = str.maketrans({han: str(value) for han, value in HAN_DIGITS.items()} | {"点": "."})
 _ABBREVIATED = re.compile("([百千万])[1-9]$")
@@ -36,6 +38,6 @@ def value_of(spelling: str) -> tuple[Decimal, Decimal]:
         step = Decimal(_SCALES[short[1]] // 10)
         terms[-1] *= step
     # 五十 is as exact as 50; only large units, as in 5萬, are a way of rounding.
-    return sum(terms, Decimal(0)), step if step < 1 or re.search("[千万亿]|sand|llion", digits) else Decimal(
-        1
-    )
+    return sum(terms, Decimal(0)), step if step < 1 or re.search(
+        "[千万亿兆]|sand|llion", digits
+    ) else Decimal(1)

@@ -42,7 +42,7 @@ _WHOLE_WORDS = """非常 非洲 南非 东非 西非 北非 中非 除非 无论
 _LONG_WORDS = [word for word in [*_CANONICAL, *_WHOLE_WORDS.split()] if len(word) > 1 and not word.isascii()]
 _TOKEN = re.compile(
     "|".join(sorted(_LONG_WORDS, key=len, reverse=True))
-    + rf"|[{CJK}{FIGURE}%$€£¥+#<>=≠≤≥±^°]|not only|[^\W_{CJK}]+"
+    + rf"|[{CJK}{FIGURE}%$€£¥+#<>=≠≤≥±^°‰]|not only|[^\W_{CJK}]+"
 )
 _RESPELLINGS = [
     (re.compile(pattern), replacement)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from retrieval.judge.figures import REPUBLIC_EPOCH, Bound, Figure
-from retrieval.judge.numerals import HAN_DIGITS, SMALL, TENS, value_of
+from retrieval.judge.numerals import HAN_DIGITS, ORDINALS, SMALL, TENS, value_of
 
 FIGURE = "\ue000"  # Stands in the text for each figure taken out of it.
 
@@ -30,12 +30,13 @@ _DEADLINE_AFTER = re.compile("[之以]?[前后起]")
 
 _D = f"[{''.join(HAN_DIGITS)}]"
 _ARABIC = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,24})(?:\.\d{1,24})?|(?<![\w.])\.\d{1,24}"
-_SCALE = r"(?:[十百]|千(?![米克瓦卡])|[万亿]){1,3}"
+_POWER = "[十百万亿]|千(?![米克瓦卡])|兆(?![瓦赫字比位帕])"  # In 千米 and 兆瓦 they belong to the unit.
+_SCALE = f"(?:{_POWER}){{1,3}}"
 _LARGE = r"(?:hundred|thousand|million|billion|trillion)\b"
 _BELOW_100 = rf"(?:(?:{'|'.join(TENS)})(?:[- ](?:{'|'.join(list(SMALL)[1:10])}))?|{'|'.join(SMALL)})\b"
 _ENGLISH = rf"\b(?:{_BELOW_100}|a(?= {_LARGE}))(?:(?: {_LARGE}){{1,2}}(?: (?:and )?{_BELOW_100})?){{0,5}}"
 _DIGITS = rf"(?:{_ARABIC})(?: *{_SCALE}(?:\d{{1,4}}{_SCALE}){{0,3}}(?:(?<=[万亿])\d{{1,4}}(?:,\d{{3}})?)?| +{_LARGE})?"
-_HAN = rf"(?:{_D}|[十廿卅])(?:{_D}|[十百万亿]|千(?![米克瓦卡])){{0,20}}(?:点{_D}{{1,8}}(?![十刻分]|{_D})[万亿]?)?"
+_HAN = rf"(?:{_D}|[十廿卅]|[百千](?=[人名年元]))(?:{_D}|{_POWER}){{0,20}}(?:点{_D}{{1,8}}(?![十刻分]|{_D})[万亿]?)?"
 _COUNT = r"\d{1,4}|[一二三四五六七八九十廿卅]{1,3}"
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTH = (
@@ -44,12 +45,14 @@ _MONTH = (
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?\b"
 _FIGURE = re.compile(
-    rf"(?=[\d.\-−负百民中西公十廿卅{''.join(HAN_DIGITS)}]|\b[adefjmnostz])(?:"
+    rf"(?=[\d.\-−负百千民中西公十廿卅{''.join(HAN_DIGITS)}]|\b[adefjmnostz])(?:"
     rf"(?P<numeric_date>\d{{4}}(?P<mark>[-/.])\d\d?(?P=mark)\d\d?)(?!\d)"
     rf"|(?P<english_date>(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})(?:,? \d{{4}}\b)?|{_MONTH},? \d{{4}}\b)"
     rf"|(?:(?P<republic>(?:中华)?民国)|[西公]元)? *(?P<year>\d{{1,4}}|(?<=民国)元|{_HAN}) *年"
     rf"(?: *(?P<month>{_COUNT}) *月(?: *(?P<day>{_COUNT}) *[日号])?)?"
     rf"|(?P<lone_month>{_COUNT}) *月(?: *(?P<its_day>{_COUNT}) *[日号])?"
+    rf"|(?:(?<=\bin )|(?<=since )|(?<=until ))(?P<named_month>{_MONTH})(?!,? \d)"
+    rf"|(?<=the )(?P<ordinal>{'|'.join(ORDINALS)})\b"
     rf"|(?P<percent>百分之 *)?(?P<minus>(?<![a-z\d%)\-年月日])[-−](?=\d)|负(?=\d)|零下)?"
     rf"(?:(?P<digits>{_DIGITS})|(?P<english>{_ENGLISH})|(?P<han>{_HAN}|(?<=分之)百))"
     rf"(?P<more>[多余馀](?P<then>[万亿])?)?(?P<tenths>成(?![为立功员本长绩分])(?P<odd>[1-9一二三四五六七八九])?)?)"
@@ -100,10 +103,13 @@ def _is_number(match: re.Match[str]) -> bool:
     if _IDIOM.match(text, start) or _WORD_ENDING_IN_ONE.match(text, max(start - 1, 0), end):
         return False
     is_compound = end - start > 1 and re.search("[十百千万亿]", match["han"])
-    return bool(is_compound or match["tenths"] or _MEASURE.match(text, end))
+    is_answer = end == len(text) and text.endswith(("为", "是", "达"), 0, start)
+    return bool(is_compound or is_answer or match["tenths"] or _MEASURE.match(text, end))
 
 
 def _number(match: re.Match[str]) -> tuple[Figure, str]:
+    if match["ordinal"]:
+        return Figure(*value_of(match["ordinal"])), "th "
     spelling = match["digits"] or match["han"] or match["english"].removeprefix("a ")
     value, step = value_of(spelling + (match["then"] or ""))
     if match["tenths"]:
@@ -123,8 +129,8 @@ def _date(match: re.Match[str]) -> tuple[Figure, str] | None:
     """With the unit that stays in the text: none for a year, so that 2024-03-05 reads like 2024年3月5日."""
     if match["numeric_date"]:
         return _from_parts(*match["numeric_date"].split(match["mark"])), ""
-    if match["english_date"]:
-        return _english_date(match["english_date"])
+    if english := match["english_date"] or match["named_month"]:
+        return _english_date(english)
     if match["lone_month"]:
         return _from_parts(match["lone_month"], match["its_day"]), "月"
     if not match["year"]:

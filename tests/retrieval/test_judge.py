@@ -50,6 +50,10 @@ def test_spelling_and_markup_make_no_difference(claim, source):
     三成五的人同意 | 35%的人同意。
     他有兩個孩子 | 他有2個孩子。
     氣溫零下5度 | 氣溫-5度。
+    預算為1兆元 | 預算為一萬億元。
+    共100人參加 | 共百人參加。
+    人數為5 | 人數為五。
+    It is the third city. | It is the 3rd city.
     It has five doors. | It has 5 doors.
     It sold two hundred and twenty-one thousand cars. | It sold 221,000 cars.
     Sales rose 5 percent to $1.2 million. | Sales rose 5% to $1,200,000.
@@ -74,6 +78,7 @@ def test_numbers_and_dates_are_read_by_value(claim, source):
     吸菸會致癌。 | 研究顯示吸菸會致癌。
     Acme was founded in 1990. | Acme, a maker of anvils, was founded in 1990 and has 500 staff.
     Smoking causes cancer. | The study found that smoking causes cancer.
+    It was built in 1889. | It was built in 1889 for a fair.
     The sizes are 1, and 3. | The sizes are 1, 2, and 3.
 """)
 def test_a_claim_may_say_less_than_its_source(claim, source):
@@ -95,6 +100,7 @@ def test_a_claim_may_say_less_than_its_source(claim, source):
     1990年，人口600萬 | 1990年，人口500萬；2000年，人口600萬。
     1990年，大橋正式通車。 | 1990年，工程開始；1995年，大橋正式通車。
     玉山高3000公尺，山頂有咖啡廳 | 玉山高3952公尺。
+    It opened in March. | It opened in April.
     It has six doors. | It has 5 doors.
     It opened on April 5, 2024. | It opened on March 5, 2024.
     甲公司收購了乙公司 | 甲公司並沒有收購乙公司。
@@ -118,6 +124,9 @@ def test_a_plain_clash_of_number_date_or_negation_is_unsupported(claim, source):
     甲公司收購乙公司 | 甲公司收購乙公司？
     甲公司收購乙公司？ | 甲公司收購乙公司。
     甲公司收購乙公司 | ~~甲公司收購乙公司~~交易取消。
+    甲公司收購乙公司 | 消息人士透露，甲公司收購乙公司。
+    甲公司收購乙公司 | 甲公司收購乙公司，但最終失敗。
+    地球是平的 | 「地球是平的」，這種說法早已被推翻。
     比賽將會取消 | 如果下雨，比賽將會取消。
     咖啡會致癌 | 沒有研究顯示咖啡會致癌。
     Vaccines cause autism. | He falsely claimed that vaccines cause autism.
@@ -160,6 +169,7 @@ def test_the_same_words_about_something_else_are_inconclusive(claim, source):
     須在2024年前完工 | 須在2024年3月前完工。
     2020年人口有500萬 | 2010年人口有400萬。
     愛德華二世在位期間，貴族掌權 | 愛德華三世在位期間，國力強盛。
+    全長不是5公尺 | 全長不是6公尺。
     他住在三重 | 他住在二重。
     天氣十分炎熱 | 天氣非常炎熱。
     天氣常炎熱 | 天氣非常炎熱。
