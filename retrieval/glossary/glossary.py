@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass
+from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,8 @@ _COLUMNS = {"TW": 0, "HK": 1, "CN": 2}
 _WORD = re.compile("[^\t|]+")
 # Two characters often meet by chance (平台大戰), so a name that short must visibly begin a word.
 _WORD_START = re.compile(f"(?<![{HAN}])|(?<=[的在和与及跟或是于从到去读念考比年])|(?<=考上|请问|国立)")
+# Beside one of these, a short foreign name is only part of a longer one (卡達爾).
+_TRANSLITERATION = frozenset("斯尔姆兹娃尼洛弗")
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,15 @@ class Row:
     mainland: str = ""
 
 
+class _Kind(Enum):
+    WORD = auto()
+    FOREIGN_NAME = auto()
+    SHORT_NAME = auto()
+
+
 class _Entry(NamedTuple):
     line: str  # Split only when matched, which keeps loading quick and small.
-    is_name: bool
+    kind: _Kind
 
     def cells(self) -> list[list[str]]:
         return [_WORD.findall(cell) for cell in self.line.split("\t")]
@@ -38,7 +47,7 @@ class Glossary:
     """The built-in rows plus the operator's, which win."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
-        own = _index(map(_line_of, rows), is_name=False)
+        own = _index(map(_line_of, rows), _Kind.WORD)
         self._lexicon = Lexicon({**_built_in().meanings, **own}) if own else _built_in()
 
     def reword(self, query: str, region: str) -> str:
@@ -57,7 +66,7 @@ class Glossary:
 
     def _find(self, keyed: str) -> Iterator[tuple[int, int, _Entry]]:
         for start, end, entry in self._lexicon.find(keyed):
-            if not entry.is_name or end - start > 2 or _WORD_START.match(keyed, start):
+            if _stands_alone(keyed, start, end, entry.kind):
                 yield start, end, entry
 
     def _replace(self, query: str, replacement: Callable[[str, _Entry], str | None]) -> str:
@@ -69,13 +78,21 @@ class Glossary:
         return "".join(pieces) + query[copied_to:]
 
 
+def _stands_alone(keyed: str, start: int, end: int, kind: _Kind) -> bool:
+    if kind is _Kind.SHORT_NAME and end - start <= 2:
+        return bool(_WORD_START.match(keyed, start))
+    if kind is _Kind.FOREIGN_NAME and end - start <= 3:
+        return _TRANSLITERATION.isdisjoint(keyed[start - 1 : start] + keyed[end : end + 1])
+    return True
+
+
 def _regional(key: str, entry: _Entry, column: int) -> str | None:
-    words = [] if entry.is_name else entry.cells()[column]
+    words = [] if entry.kind is _Kind.SHORT_NAME else entry.cells()[column]
     return words[0] if words and key not in map(key_of, words) else None
 
 
 def _other_name(key: str, entry: _Entry) -> str | None:
-    if not entry.is_name:
+    if entry.kind is not _Kind.SHORT_NAME:
         return None
     short, official = entry.cells()
     return official[0] if key in map(key_of, short) else short[0]
@@ -92,8 +109,8 @@ def _line_of(row: Row) -> str:
     return "\t".join("|".join(" ".join(word.split()) for word in cell) for cell in cells)
 
 
-def _index(lines: Iterable[str], *, is_name: bool) -> dict[str, _Entry]:
-    entries = (_Entry(line, is_name) for line in lines)
+def _index(lines: Iterable[str], kind: _Kind) -> dict[str, _Entry]:
+    entries = (_Entry(line, kind) for line in lines)
     return {key: entry for entry in entries for key in _WORD.findall(key_of(entry.line))}
 
 
@@ -105,5 +122,7 @@ def _lines(pattern: str) -> Iterator[str]:
 @cache
 def _built_in() -> Lexicon[_Entry]:
     ordinary = dict.fromkeys(key_of(" ".join(_lines("ordinary.txt"))).split())
-    names = _index(_lines("names.tsv"), is_name=True)
-    return Lexicon({**ordinary, **names, **_index(_lines("regional/*.tsv"), is_name=False)})
+    words = _index(_lines("words/*.tsv"), _Kind.WORD)
+    foreign_names = _index(_lines("foreign/*.tsv"), _Kind.FOREIGN_NAME)
+    short_names = _index(_lines("short-names.tsv"), _Kind.SHORT_NAME)
+    return Lexicon({**ordinary, **words, **foreign_names, **short_names})

@@ -8,6 +8,7 @@ from retrieval.chinese import fold
 
 Meaning = TypeVar("Meaning")
 
+_LONGEST_BY_CHANCE = 3  # Four characters hardly ever spell a word across a boundary.
 _LATIN_PAIR = re.compile("[a-z0-9]{2}")
 
 
@@ -22,7 +23,8 @@ class _FoldedCharacters(dict[int, str]):
         return folded
 
 
-_FOLDED = _FoldedCharacters()
+# The dot within a foreign name is typed in many ways.
+_FOLDED = _FoldedCharacters(dict.fromkeys(map(ord, "‧•・．"), "·"))
 
 
 def key_of(text: str) -> str:
@@ -31,7 +33,7 @@ def key_of(text: str) -> str:
 
 
 class Lexicon(Generic[Meaning]):
-    """Keys and their meanings. A key that means None is an ordinary word: no match may start within it."""
+    """Keys and their meanings. None marks an ordinary word, within which no short match may start."""
 
     def __init__(self, meanings: Mapping[str, Meaning | None]) -> None:
         self.meanings = meanings
@@ -47,7 +49,7 @@ class Lexicon(Generic[Meaning]):
             meaning = self.meanings.get(keyed[start:end])
             if meaning is None:
                 ordinary_to = max(ordinary_to, end)
-            elif start >= ordinary_to:
+            elif start >= ordinary_to or end - start > _LONGEST_BY_CHANCE:
                 matched_to = end
                 yield start, end, meaning
 
