@@ -150,16 +150,20 @@ def _shifts(clauses: list[Clause], before: int, after: int) -> bool:
     between, kept, resumed = clauses[before + 1 : after], clauses[before], clauses[after]
     if not between:
         return False
-    if kept.has_date and not resumed.has_date and any(clause.has_date for clause in between):
+    if kept.dates and not resumed.dates and any(clause.dates - kept.dates for clause in between):
         return len(kept.phrase.words) <= 4 or bool(resumed.phrase.figures)
+    others = [clause for clause in between if not _repeats_subject(clauses[0], clause)]
     leans = cues.PREDICATE.match(resumed.text) or cues.PRONOUN.match(resumed.text)
-    is_parallel = any(
-        _is_parallel(earlier, clause) for earlier in clauses[: before + 1][-4:] for clause in between
-    )
-    return bool(
-        (is_parallel and (leans or not (resumed.subject or _is_parallel(kept, resumed))))
-        or (leans and any(_has_new_subject(clause) for clause in between))
-    )
+    if any(_is_parallel(earlier, clause) for earlier in clauses[: before + 1][-4:] for clause in others):
+        return bool(
+            leans or not (resumed.subject or any(_is_parallel(one, resumed) for one in [kept, *others]))
+        )
+    return bool(leans) and any(map(_has_new_subject, others))
+
+
+def _repeats_subject(opening: Clause, clause: Clause) -> bool:
+    subject = clause.subject.words if clause.subject else ()
+    return bool(subject) and subject == (opening.subject or opening.phrase).words
 
 
 def _has_new_subject(clause: Clause) -> bool:

@@ -1,6 +1,7 @@
 """A sentence as its clauses, and the shorter ways in which each can truthfully be repeated."""
 
 import re
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 
@@ -56,12 +57,13 @@ class Clause:
 
     @property
     def is_frame(self) -> bool:
-        is_only_date = self.has_date and len(self.phrase.words) <= 3
+        is_only_date = bool(self.dates) and len(self.phrase.words) <= 3
         return is_only_date or (bool(cues.FRAME.search(self.text)) and len(self.phrase.figures) <= 1)
 
     @property
-    def has_date(self) -> bool:
-        return any(figure.is_date for figure in self.phrase.figures.values())
+    def dates(self) -> set[Decimal]:
+        """The years that it names, or the months where it names no year."""
+        return {figure.value for figure in self.phrase.figures.values() if figure.is_date}
 
 
 def clauses_of(folded: str) -> list[Clause]:
