@@ -81,7 +81,7 @@ class ExtractRequestSerializer(RequestSerializer):
         return ExtractRequest(tuple(urls), query=values.pop("query", None) or None, **values)
 
 
-class PageImageSerializer(serializers.Serializer[object]):
+class ImageSerializer(serializers.Serializer[object]):
     url = serializers.CharField()
     description = serializers.CharField(allow_null=True, help_text="Its caption or alternative text.")
 
@@ -99,7 +99,7 @@ class ExtractResultSerializer(serializers.Serializer[object]):
     author = serializers.CharField(required=False)
     final_url = serializers.CharField(required=False, help_text="Where redirects led.")
     canonical_url = serializers.CharField(required=False, help_text="As the page declares it.")
-    images = PageImageSerializer(many=True, required=False, help_text="With include_images.")
+    images = ImageSerializer(many=True, required=False, help_text="With include_images.")
     favicon = serializers.CharField(required=False, allow_null=True, help_text="With include_favicon.")
     next_start = serializers.IntegerField(
         required=False, help_text="When more remains: the start to send next."
