@@ -46,8 +46,8 @@ class _Worker:
     async def ask(self, job: bytes) -> Outcome:
         await asyncio.get_running_loop().sock_sendall(self._socket, job)
         size = int.from_bytes(await self._receive(8))
-        outcome: Outcome
-        outcome, self.is_spent = pickle.loads(await self._receive(size))
+        answer: tuple[Outcome, bool] = pickle.loads(await self._receive(size))
+        outcome, self.is_spent = answer
         return outcome
 
     def kill(self) -> int:

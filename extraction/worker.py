@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from pkgutil import resolve_name
 from queue import SimpleQueue
 from threading import Thread
@@ -24,8 +25,8 @@ Job = tuple[bytes, str, str]
 # A longer wait means that the page is there to be read first.
 MAX_REFRESH_SECONDS = 10
 MAX_BYTES = 2 * 1024**3
-# Freed memory seldom returns to the system, so a worker that has grown by this much is replaced.
-RETIRING_BYTES = 400 * 1024**2
+# Freed memory seldom returns to the system, so a worker that still holds this much is replaced.
+RETIRING_BYTES = 500 * 1024**2
 
 
 def main(reader: str, seconds: float) -> None:
@@ -38,18 +39,20 @@ def main(reader: str, seconds: float) -> None:
     read = resolve_name(reader)
     with suppress(ValueError):  # The limit is lower already, or this system has none.
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
-    at_start = _peak_bytes()
     while True:
         job = jobs.get()
         # With no handler, the alarm ends the process even in the middle of C code.
         signal.setitimer(signal.ITIMER_REAL, seconds)
-        answer = pickle.dumps((_outcome(read, job), _peak_bytes() - at_start > RETIRING_BYTES))
+        answer = pickle.dumps((_outcome(read, job), _resident_bytes() > RETIRING_BYTES))
         signal.setitimer(signal.ITIMER_REAL, 0)
         parent.sendall(len(answer).to_bytes(8) + answer)
 
 
-def _peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+def _resident_bytes() -> int:
+    """Known only on Linux."""
+    with suppress(FileNotFoundError):
+        return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    return 0
 
 
 def _receive(parent: socket.socket, jobs: SimpleQueue[Job]) -> None:

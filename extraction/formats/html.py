@@ -6,7 +6,7 @@ from extraction.content import main_content
 from extraction.document import Document, Unreadable
 from extraction.metadata import read_metadata
 from extraction.nesting import check_nesting
-from extraction.walls import all_text, is_script_shell, wall_in
+from extraction.walls import is_script_shell, wall_in, wall_without_content
 from retrieval.language import language_of
 from retrieval.visible import visible
 
@@ -17,7 +17,7 @@ def read_html(source: str, url: str, *, rendered: bool) -> Document:
     metadata = read_metadata(tree, url)  # First, since finding the content prunes the tree.
     content = main_content(tree, base_url=metadata.base_url, title=metadata.title)
     text = visible(content.text)
-    if wall := wall_in(metadata.title, text or all_text(source)):
+    if wall := wall_in(metadata.title, text) if text else wall_without_content(source, metadata.title):
         raise Unreadable(wall)
     if is_script_shell(source, text):
         raise Unreadable("no_content" if rendered else "needs_browser")

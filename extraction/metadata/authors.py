@@ -18,7 +18,7 @@ _BYLINES = (
     re.compile(rf"(?:^|[|·•] |Written |Posted )(?:[Bb]y|Author):? ({_NAME}(?: (?:and|&) {_NAME})?)"),
 )
 _NOBODY = re.compile(
-    r"https?:|www\.|(?:admin|administrator|unknown|null|none|佚名|未知|不[详詳]|[\W\d]*)$", re.I
+    r".*(?:https?:|www\.)|(?:admin|administrator|unknown|null|none|佚名|未知|不[详詳]|[\W\d]*)$", re.I
 )
 _MAX_LENGTH = 300
 
@@ -30,8 +30,11 @@ def author_of(declared: Declarations, vicinity: Vicinity) -> str | None:
 
 def _candidates(declared: Declarations, vicinity: Vicinity) -> Iterator[str]:
     yield from declared.stated("author")
-    yield from declared.meta(
-        "author", "article:author", "citation_author", "dc.creator", "parsely-author", "byl"
-    )
+    yield from declared.meta("article:author", "citation_author", "parsely-author", "byl")
     for line in vicinity.below[:8]:
         yield from (match[1] for byline in _BYLINES if (match := byline.search(line)))
+    # Templates fill these with the name of the site or of its software.
+    for name in declared.meta("author", "dc.creator"):
+        is_the_site = name in declared.site_names or name.lower() in declared.host.split(".")
+        if not is_the_site and not any(name.split()[0] in maker for maker in declared.meta("generator")):
+            yield name

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from html import unescape
 from typing import Any
+from urllib.parse import urlsplit
 
 from ada_url import URL
 from selectolax.lexbor import LexborHTMLParser
@@ -23,6 +24,7 @@ class Declarations:
     def __init__(self, tree: LexborHTMLParser, url: str) -> None:
         self._tree = tree
         self.url = url
+        self.host = (urlsplit(url).hostname or "").removeprefix("www.")
         bases = (node.attrs.get("href") for node in tree.tags("base"))
         self.base_url = _web_address(next(filter(None, bases), None), url) or url
         self._meta: dict[str, str] = {}

@@ -34,7 +34,10 @@ _PUBLISHED_META = (
     ),
     *("dc.date.issued", "parsely-pub-date", "sailthru.date", "article.published", "bytedance:published_time"),
 )
-_CHINESE_LABEL = r"(?:[發发][布佈表稿文]|刊[登出]|上[版稿架]|[張张][貼贴]|公[告布佈]|出版|建[立檔档]|[創创]建)(?:日期|[時时][間间]|[於于])"
+_CHINESE_LABEL = (
+    r"(?:[發发][布佈表稿文]|刊[登出]|上[版稿架]|[張张][貼贴]|公[告布佈]|出版|建[立檔档]|[創创]建)"
+    r"(?:日期|[時时][間间]|[於于])"
+)
 _LABEL = re.compile(
     rf"(?:{_CHINESE_LABEL}|[發发][布佈表]|\b(?:published|posted|publication date|publish date)(?: on| at| online)?)"
     r"\W*(?:\w+day\W*)?$",
@@ -46,9 +49,10 @@ _LABEL_STEMS = [
 ]
 _LABEL_START = re.compile(rf".?{_CHINESE_LABEL}|.{{0,2}}P[a-z]+[\s:]", re.S)
 _ANOTHER_DAY = re.compile(
-    r"更新|修[改訂订]|[編编][輯辑][於于]|今[天日]|[現现]在|[當当]前|截止|活[動动]|[報报]名|期[限間间]|[註注][冊册]|加入|登[錄录入]|生效|施行"
-    r"|成文|下[架版]|[檢检][視视]|上映|上市|©|\b(?:updated?|modified|edited|reviewed|revised|today|current|joined|since"
-    r"|deadline|expires?|effective|until|as of|starts?|ends?|when|event|deliver\w*|received|accepted|copyright)\b",
+    r"更新|修[改訂订]|[編编][輯辑][於于]|今[天日]|[現现]在|[當当]前|截止|活[動动]|[報报]名|期[限間间]"
+    r"|[註注][冊册]|加入|登[錄录入]|生效|施行|成文|下[架版]|[檢检][視视]|上映|上市|©"
+    r"|\b(?:updated?|modified|edited|reviewed|revised|today|current|joined|since|deadline|expires?|effective"
+    r"|until|as of|starts?|ends?|when|event|deliver\w*|received|accepted|copyright)\b",
     re.I,
 )
 _RANGE = re.compile(r"日? ?(?:\(.{1,3}\))? ?(?:[~至起]|to\b|[-–] ?\d{3})|\W*(?:更新|截止)(?![:日时時])")
@@ -98,6 +102,8 @@ def _with_their_labels(lines: list[str]) -> list[str]:
 
 
 def _is_labelled(mention: Mention) -> bool:
+    if mention.before.strip() in ("于", "於"):
+        return bool(re.match(r"[日\d: ]*[發发][布佈表]", mention.after))
     return bool(_LABEL.search(mention.before[-50:]))
 
 

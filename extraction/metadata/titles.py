@@ -1,8 +1,7 @@
 """The headline, without the name of the site."""
 
 import re
-from collections.abc import Iterable
-from urllib.parse import urlsplit
+from collections.abc import Iterable, Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -28,14 +27,12 @@ Heading = tuple[str, LexborNode]
 
 def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | None, LexborNode | None]:
     """The title, and the element that shows it."""
-    site = _Site(declared)
+    headings = _headings(tree.tags("h1"))
+    logos = [text for text, node in headings if _is_logo(node)]
+    site = _Site(declared, logos)
     full = [*declared.stated("headline"), *declared.meta("og:title", "articletitle"), *_window_title(tree)]
     titles = [site.removed_from(title) for title in full if not site.is_named(title)]
-    main = [
-        (text, node)
-        for text, node in _headings(tree.tags("h1"))
-        if not (site.is_named(text) or _is_logo(node))
-    ]
+    main = [(text, node) for text, node in headings if not site.is_named(text)]
     found = (
         _leading(main, full)
         or _echoed(main, titles, full)
@@ -43,7 +40,8 @@ def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | N
         or _echoed(_headings(tree.css(_LESSER_HEADINGS)), titles, full)
     )
     if found:
-        return site.removed_from(found[0]) if found[0] in full else found[0], found[1]
+        text = _without_controls(found, titles)
+        return site.removed_from(text) if text in full else text, found[1]
     title = next(iter(titles + full), None)
     shown = _showing(tree, title) if title else None
     if shown is None and len(main) == 1:
@@ -54,9 +52,11 @@ def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | N
 
 
 class _Site:
-    def __init__(self, declared: Declarations) -> None:
-        host = (urlsplit(declared.url).hostname or "").removeprefix("www.")
-        self._names = {letters(name) for name in (*declared.site_names, host, *host.split(".")[:-1])} - {""}
+    def __init__(self, declared: Declarations, logos: list[str]) -> None:
+        host = declared.host
+        self._names = {
+            letters(name) for name in (*declared.site_names, *logos, host, *host.split(".")[:-1])
+        } - {""}
 
     def is_named(self, text: str) -> bool:
         return letters(text) in self._names
@@ -81,7 +81,7 @@ class _Site:
         return is_plain and weight(last) <= max(map(weight, rest))
 
 
-def _is_prefix(parts: list[str]) -> bool:
+def _is_prefix(parts: Sequence[str]) -> bool:
     return bool(_SITE_WORD.search(parts[0])) and 2 * weight(parts[0]) < weight(parts[2]) > 36
 
 
@@ -112,17 +112,21 @@ def _shown(text: str, node: LexborNode) -> str:
     return tidy(text).removesuffix("¶").removesuffix(" #").rstrip()
 
 
+def _without_controls(heading: Heading, titles: list[str]) -> str:
+    """What follows the declared title in an element of its own is a badge or a button."""
+    text, node = heading
+    first = tidy(node.text(separator="\n", strip=True, skip_empty=True).partition("\n")[0])
+    return first if first in titles and text.startswith(first) else text
+
+
 def _is_logo(node: LexborNode) -> bool:
     return bool(_LOGO.search(f"{node.attrs.get('class')} {node.id}") or node.css_first('a[href="/"]'))
 
 
 def _leading(headings: list[Heading], full: list[str]) -> Heading | None:
     """A heading that is the whole first part of a declared title, unless a longer part is the headline."""
-    firsts = {
-        letters(parts[0])
-        for title in full
-        if len(parts := title.split(" | ")) > 1 and not _is_prefix([parts[0], "", parts[1]])
-    }
+    divided = (title.partition(" | ") for title in full)
+    firsts = {letters(parts[0]) for parts in divided if parts[1] and not _is_prefix(parts)}
     return next((heading for heading in headings if letters(heading[0]) in firsts), None)
 
 

@@ -98,6 +98,8 @@ def _is_elsewhere(node: LexborNode, forwards: bool) -> bool:
         node.tag == "footer" and node.parent is not None and node.parent.tag == "body"
     ):
         return True
+    if node.tag == "li" and (link := node.css_first("a")) and weight(link.text(strip=True)) > 21:
+        return True  # Another story's headline.
     attributes = node.attributes
     if not forwards and node.tag == "header":
         return True

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from extraction.document import Document
 
+HELD = []
+
 
 def obey(body, _content_type, note):
     if note:
@@ -18,6 +20,8 @@ def obey(body, _content_type, note):
         os._exit(1)
     if body == b"imports":
         import extraction.reader  # noqa: F401
+    elif body.startswith(b"allocate"):
+        HELD.append(b"x" * int(body.split()[1]))
     else:
         time.sleep(float(body))
     return Document(str(os.getpid()), None, None, None, "", " ".join(sys.modules))

@@ -9,6 +9,7 @@ import pytest
 
 from extraction.failures import PageFailure
 from extraction.pool import Pool
+from extraction.worker import MAX_BYTES, RETIRING_BYTES
 from tests.extraction.reading import abandon, until
 
 READER = "tests.extraction.readers:obey"
@@ -105,14 +106,27 @@ async def test_a_page_that_breaks_the_parser_fails_alone(pool, order):
     assert (await good).title
 
 
+async def test_a_page_that_wants_too_much_memory_fails_alone(pool):
+    with pytest.raises(PageFailure, match="too_complex"):
+        await start(pool, f"allocate {MAX_BYTES}")
+    assert (await start(pool, "0")).title
+
+
+async def test_a_worker_that_has_grown_large_is_replaced(pool):
+    modest = await start(pool, "allocate 1000")
+    grown = await start(pool, f"allocate {RETIRING_BYTES + 2**26}")
+    assert modest.title == grown.title != (await start(pool, "0")).title
+    assert has_ended(int(grown.title))
+
+
 async def test_workers_import_no_django(pool):
     modules = (await start(pool, "imports")).text.split()
-    assert "trafilatura" in modules
+    assert "selectolax" in modules
     assert "django" not in modules
 
 
-def test_the_web_process_does_not_import_trafilatura():
-    code = "import sys, extraction.pages; print('trafilatura' in sys.modules)"
+def test_the_web_process_imports_no_parser():
+    code = "import sys, extraction.pages; print(any(map(sys.modules.get, ['trafilatura', 'pypdfium2'])))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 

@@ -13,7 +13,8 @@ _UNSPACED = f"[{HAN}{KANA}\u3000-\u303f\uff00-\uffef]"
 _IS_UNSPACED = re.compile(_UNSPACED)
 _STRAY_SPACE = re.compile(f"(?<={_UNSPACED}) (?={_UNSPACED})")
 _ITEM = re.compile(
-    r"[•●■◆▪◦※]|\[\d+\] |\d{1,2}(?:\. (?![a-z])|、)|[一二三四五六七八九十]+、|[(（][一二三四五六七八九十]+[)）]|第.{1,5}[條条] "
+    r"[•●■◆▪◦※]|\[\d+\] |\d{1,2}(?:\. (?![a-z])|、)"
+    r"|[一二三四五六七八九十]+、|[(（][一二三四五六七八九十]+[)）]|第.{1,5}[條条] "
 )
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*\.? |第.{1,3}[章節节]|[一二三四五六七八九十壹貳參]、")
 _SENTENCE_END = re.compile(r"[.!?:。！？：；][\"”」』)）]?$")

@@ -1,0 +1,121 @@
+import pytest
+
+from extraction.document import RENDERED_HTML
+from extraction.walls import wall_in
+from tests.extraction.documents import CHINESE, ENGLISH, document, page, refusal
+from tests.support.data import SHARED, needs_shared, rows
+
+CHROME = '<nav><a href="/">首頁</a> <a href="/n">新聞</a></nav>{}<footer>© 海報</footer><script>a()</script>'
+LOGIN_BOX = (
+    '<form><p>請登入後查看留言</p><input name="user"><input type="password"><button>登入</button></form>'
+)
+
+WALLS = [
+    ("verification", "", "<h2>环境异常</h2><p>当前环境异常，完成验证后即可继续访问。</p><a>去验证</a>"),
+    ("verification", "安全驗證", "<p>系統偵測到異常流量，請完成驗證以繼續。</p>"),
+    ("verification", "Just a moment...", "<noscript>Enable JavaScript and cookies to continue</noscript>"),
+    ("verification", "shop.example", "<p>Verifying you are human. This may take a few seconds.</p>"),
+    ("captcha", "", '<p>请输入下图中的验证码</p><img src="c.png"><input><button>提交</button>'),
+    ("captcha", "安全驗證", "<p>請拖動滑塊完成拼圖</p>"),
+    (
+        "captcha",
+        "Shop",
+        "<h4>Enter the characters you see below</h4><p>Type the characters you see here:</p>",
+    ),
+    ("captcha", "", '<p>Please complete the CAPTCHA to continue.</p><div class="g-recaptcha"></div>'),
+    ("captcha", "", '<form><div class="g-recaptcha" data-sitekey="k"></div></form>'),
+    ("login_required", "", "请登录后查看"),
+    ("login_required", "渡輪時刻表 - 海報論壇", "<p>抱歉，您尚未登入，無法瀏覽此版塊。</p>"),
+    (
+        "login_required",
+        "會員登入 | 海報",
+        "<form>帳號<input>密碼<input type=password><a>忘記密碼？</a></form>",
+    ),
+    ("login_required", "Harbour", "<p>You must be logged in to view this page.</p>"),
+    ("login_required", "Sign in - Harbour", "<form><label>Email</label><label>Password</label></form>"),
+    (
+        "age_check",
+        "海報看板",
+        "<p>本網站已依網站內容分級規定處理</p><p>警告︰您即將進入之看板內容需滿十八歲方可瀏覽。</p>"
+        "<p>若您尚未年滿十八歲，請點選離開。若您已滿十八歲，亦不可將本區之內容派發、傳閱、出售、出租、交給或借予"
+        "年齡未滿18歲的人士瀏覽，或將本網站內容向該人士出示、播放或放映。</p><button>我同意，我已年滿十八歲</button>",
+    ),
+    ("age_check", "", "<p>您是否已满18周岁？</p><button>是</button><button>否</button>"),
+    ("age_check", "Brewery", "<h1>Are you over 21?</h1><p>You must be of legal drinking age to enter.</p>"),
+    ("not_found", "404", "<p>很抱歉，您访问的页面不存在或已被删除。</p><p>5秒后返回首页</p>"),
+    ("not_found", "海報", "<h1>找不到網頁</h1><p>您要找的頁面可能已經移除，請確認網址是否正確。</p>"),
+    ("not_found", "", "<p>该内容已被发布者删除</p>"),
+    ("not_found", "Page not found | Harbour", "<h1>Lost at sea</h1><p>Use the search box instead.</p>"),
+    ("not_found", "Harbour", "<p>Sorry, the page you’re looking for doesn’t exist.</p>"),
+]
+
+
+@pytest.mark.parametrize("frame", ["{}", CHROME], ids=["bare", "framed"])
+@pytest.mark.parametrize(("code", "title", "body"), WALLS)
+def test_a_wall_fails_with_its_reason(code, title, body, frame):
+    assert refusal(f"<title>{title}</title>{frame.format(body)}") == code
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("公告", "今天休館"),
+        ("成績公告", "本學期成績已於五月二十日公布，請登入後查看。"),
+        ("系統公告", "自六月起，網路報名須輸入驗證碼，以防止重複報名。"),
+        ("入場須知", "未滿18歲者須由家長陪同入場。"),
+        ("安全檢查", "本大樓將於週五上午進行消防安全檢查，請住戶配合。"),
+        ("停水通知", "很抱歉，明日上午停水三小時。"),
+        ("环境异常", "监测站昨日发现河口水温偏高，溶氧量下降，已有鱼群死亡，环保部门正在沿岸取样调查原因。"),
+        ("页面不存在怎么办？五个解决方法", "先检查网址，再清除缓存。"),
+        ("验证码的历史", f"“请输入验证码”是网民最熟悉的一句话。{CHINESE}"),
+        ("CAPTCHA", "A CAPTCHA is a test that asks you to verify you are human before a form is sent."),
+        ("404 Not Found - Web docs", f"The 404 status means that a page was not found. {ENGLISH}"),
+        ("Volunteers wanted", "You must be 18 to volunteer on the ferries."),
+        ("Closed", "Sorry, we are closed today."),
+    ],
+)
+def test_a_short_notice_or_an_article_about_walls_is_read(title, text):
+    assert text.strip() in document(f"<title>{title}</title>" + CHROME.format(f"<p>{text}</p>")).text
+
+
+def test_an_article_with_a_login_box_is_read():
+    assert CHINESE in document(page(LOGIN_BOX)).text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<div id="root"></div>',
+        "<noscript>You need to enable JavaScript to run this app.</noscript><main></main>",
+        '<div id="app">載入中…</div>',
+        '<div>海報線上服務</div><div id="app"></div><div>© 2019 海報</div>',
+    ],
+)
+def test_a_script_shell_needs_a_browser_unless_it_has_had_one(body):
+    shell = f'<title>海報</title>{body}<script src="app.js"></script>'
+    assert refusal(shell) == "needs_browser"
+    assert refusal(shell, RENDERED_HTML) == "no_content"
+
+
+@needs_shared
+def test_no_sample_pages_own_text_is_taken_for_a_wall():
+    pages = [row for path in (SHARED / "data/extraction").glob("*.jsonl.gz") for row in rows(path)]
+    assert len(pages) > 1000
+    assert [row["id"] for row in pages if wall_in(row.get("title"), row["text"])] == []
+
+
+def test_a_wall_is_free_and_not_cached(alice, site):
+    url = site.page("/a", "<p>请登录后查看</p>")
+    [wall] = alice.extract(url).json()["results"]
+    assert (wall["status"], wall["error_code"], wall["content"]) == ("failed", "login_required", "")
+    assert "login" in wall["error"]
+    assert alice.spent == 0
+    site.page("/a", page())
+    [article] = alice.extract(url).json()["results"]
+    assert (article["status"], article["source"], alice.spent) == ("success", "fetch", 1)
+
+
+def test_a_script_shell_is_free_and_says_what_to_do(alice, site):
+    [shell] = alice.extract(site.page("/", '<div id="app"></div><script>run()</script>')).json()["results"]
+    assert 'extract_depth: "advanced"' in shell["error"]
+    assert alice.spent == 0
