@@ -50,7 +50,8 @@ class LoggedView(ApiView):
         return await super().respond(request, **kwargs)
 
     async def finish(self, response: HttpResponseBase, error: ApiError | None) -> None:
-        if self.request.method != "OPTIONS":
+        # A stream has not ended yet, and logs itself when it does.
+        if self.request.method != "OPTIONS" and not response.streaming:
             await self.call.log_if_free(response.status_code, error.code if error else "")
 
 
@@ -122,7 +123,7 @@ class ReceiptSerializer(serializers.Serializer[object]):
 
 
 def paid_operation(
-    *, reply: type[ReceiptSerializer], errors: tuple[int, ...] = (), **schema: Any
+    *, reply: type[ReceiptSerializer], errors: tuple[int, ...] = (), streams: bool = False, **schema: Any
 ) -> Callable[[F], F]:
     """Describes an endpoint that spends credits."""
     retry_key = OpenApiParameter(
@@ -131,5 +132,7 @@ def paid_operation(
         OpenApiParameter.HEADER,
         description="A retry with the same key and body gets the first reply, and is not charged again.",
     )
-    responses = {200: reply, **error_responses(400, 401, 403, 409, 429, 500, *errors)}
+    responses: dict[Any, Any] = {200: reply, **error_responses(400, 401, 403, 409, 429, 500, *errors)}
+    if streams:
+        responses[200, "text/event-stream"] = str
     return extend_schema(auth=KEY_AUTH, parameters=[retry_key], responses=responses, **schema)

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def _connect(service: Service) -> "LanguageModel":
+def _connect(service: Service | None) -> "LanguageModel":
+    assert service
     # These take a second to import, which a server with no language model is spared.
     import httpx2
 

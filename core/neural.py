@@ -51,7 +51,7 @@ def can_rerank() -> bool:
 
 
 async def rerank(organisation_id: int, query: str, texts: Sequence[str], tokens: int) -> list[float]:
-    """A logit for each text, of which a local model reads the first `tokens`. Raises `ModelUnavailable`."""
+    """A logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`."""
     cache, keys = _scores.get(), {text: hash((query, text, tokens)) for text in texts}
     scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
     if new := [text for text, score in scores.items() if score is None]:

@@ -5,10 +5,11 @@ from django.urls import path, re_path
 from billing.api import CreditsView, StatsView
 from extraction.api import ExtractView
 from kaiwu.meta import HealthView, LlmsTxtView, NotFoundView, OpenApiRedirectView, OpenApiView
-from search.api import SearchView
+from search.api import SearchView, VerifyView
 
 urlpatterns = [
     path("v1/search", SearchView.as_view()),
+    path("v1/verify", VerifyView.as_view()),
     path("v1/extract", ExtractView.as_view()),
     path("v1/credits", CreditsView.as_view()),
     path("api/stats", StatsView.as_view()),

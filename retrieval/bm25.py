@@ -9,6 +9,8 @@ import Stemmer
 from numpy.typing import NDArray
 
 from retrieval.chinese import CJK, fold
+from retrieval.glossary import Glossary
+from retrieval.wording import Wording
 
 Floats = NDArray[np.float64]
 
@@ -34,20 +36,31 @@ _stemmers = _Stemmers()
 class Terms:
     """A query's CJK characters, their pairs, and its stemmed words."""
 
-    def __init__(self, query: str) -> None:
+    def __init__(self, query: str, glossary: Glossary | None = None) -> None:
+        self.query = query
+        self.fold = Wording(query, glossary).fold
         folded = fold(query)
         grams = (run[i : i + n] for run in _CJK_RUN.findall(folded) for i in range(len(run)) for n in (1, 2))
         self._grams = list(dict.fromkeys(grams))[:_MAX_TERMS]
         words = _WORD.findall(folded)
         telling = [word for word in words if word not in _STOP_WORDS] or words
         self._stems = list(dict.fromkeys(_stemmers.english.stemWords(telling)))[:_MAX_TERMS]
+        self._seen: dict[str, list[int]] = {}
+
+    def occur_in(self, text: str) -> bool:
+        return any(self._counts(text))
 
     def count_in(self, texts: Sequence[str]) -> Floats:
         """A row for each text and a column for each term."""
-        rows = [self._counts(fold(text)) for text in texts]
+        rows = list(map(self._counts, texts))
         return np.array(rows, dtype=np.float64).reshape(len(texts), len(self._grams) + len(self._stems))
 
-    def _counts(self, folded: str) -> list[int]:
+    def _counts(self, text: str) -> list[int]:
+        if text not in self._seen:
+            self._seen[text] = self._count(self.fold(text))
+        return self._seen[text]
+
+    def _count(self, folded: str) -> list[int]:
         # Looking for the query's few terms is far cheaper than cutting the text into all of its own.
         counts = list(map(folded.count, self._grams))
         if self._stems:

@@ -59,7 +59,8 @@ class LanguageModel:
     ) -> dict[str, Any]:
         """An object, which the caller must still check against the schema."""
         shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
-        instructions += f"\nReply with one JSON object and nothing else. Its schema: {json.dumps(schema, ensure_ascii=False)}"
+        instructions += "\nReply with one JSON object and nothing else. Its schema: "
+        instructions += json.dumps(schema, ensure_ascii=False)
         text = await self.text(instructions, content, response_format=shape, **wishes)
         with _failures():
             # Models wrap JSON in fences and pleasantries.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.bm25 import Terms, bm25, rarity
+from retrieval.bm25 import Floats, Terms, bm25, rarity
 
 # In UTF-8 bytes, which weigh a Chinese character as three letters: about what each says.
 PASSAGE_SIZE = 600
@@ -68,8 +68,8 @@ def best_passages(terms: Terms, text: str, count: int, size: int = PASSAGE_SIZE)
     weights, same_length = rarity(counts), np.ones(len(spans))
     # Matches gathered in one sentence say more than the same matches spread over several.
     sentence_scores = bm25(counts, same_length, weights)
-    best_sentence = np.array([sentence_scores[first:stop].max() for first, stop in enumerate(stops)])
-    marks = (bm25(totals[stops] - totals[firsts], same_length, weights) + best_sentence) / 2
+    peaks = np.array([sentence_scores[first:stop].max() for first, stop in enumerate(stops)])
+    marks = (bm25(totals[stops] - totals[firsts], same_length, weights) + peaks) / 2
 
     chosen: list[Passage] = []
     while len(chosen) < count and (marks.max() > 0 or not chosen):
@@ -78,6 +78,36 @@ def best_passages(terms: Terms, text: str, count: int, size: int = PASSAGE_SIZE)
         chosen.append(Passage(text[start:end], start, end, float(marks[best])))
         marks[(firsts < stops[best]) & (stops > best)] = 0
     return chosen
+
+
+def leading_passages(text: str, count: int) -> list[Passage]:
+    """The first passages, one after another."""
+    merged: list[tuple[int, int]] = []
+    for start, end in sentence_spans(text[: (count + 1) * PASSAGE_SIZE]):
+        joins = merged and len(text[merged[-1][0] : end].encode()) <= PASSAGE_SIZE
+        merged.append((merged.pop()[0] if joins else start, end))
+    return [Passage(text[start:end], start, end, 0) for start, end in merged[:count]]
+
+
+def best_sentence(terms: Terms, text: str) -> Passage | None:
+    spans = sentence_spans(text)
+    if not spans:
+        return None
+    sentences = [text[start:end] for start, end in spans]
+    marks = sentence_marks(terms, sentences)
+    best = int(marks.argmax())
+    return Passage(sentences[best], *spans[best], float(marks[best]))
+
+
+def sentence_marks(terms: Terms, sentences: list[str]) -> Floats:
+    """A heading or a question matches a query without answering it, and so counts for less."""
+    counts = terms.count_in(sentences)
+    return bm25(counts, np.ones(len(sentences)), rarity(counts)) * list(map(_completeness, sentences))
+
+
+def _completeness(sentence: str) -> float:
+    ending = sentence.rstrip("」』”’）》\"')]*_")[-1:]
+    return 0.3 if ending in "?？" else 1 if ending in "。！.!" or len(sentence.encode()) > 120 else 0.4
 
 
 def in_page_order(passages: list[Passage]) -> str:

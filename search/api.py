@@ -1,15 +1,21 @@
-"""`POST /v1/search`."""
+"""`POST /v1/search` and `POST /v1/verify`."""
 
-import hashlib
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
-from django.http import HttpRequest, HttpResponse
-
+from billing.admission import Receipt
 from billing.views import KeyedView, paid_operation
-from core.api.views import json_reply, present
+from core.api.views import json_reply
 from search.operation import SearchOutcome, search
-from search.request import SearchRequest
-from search.results import Result
-from search.serializers import SearchRequestSerializer, SearchResponseSerializer
+from search.replies import search_reply, verify_reply
+from search.reply_schemas import SearchResponseSerializer, VerifyResponseSerializer
+from search.serializers import (
+    SearchRequestSerializer,
+    VerifyRequestSerializer,
+    search_request,
+    verify_request,
+)
+from search.streaming import stream_search
+from search.verification import verify
 
 
 class SearchView(KeyedView):
@@ -20,54 +26,32 @@ class SearchView(KeyedView):
         description="An empty list means that the web had nothing. An outage is a free 502.",
         request=SearchRequestSerializer,
         reply=SearchResponseSerializer,
+        errors=(502, 503),
+        streams=True,
+    )
+    async def post(self, request: HttpRequest) -> HttpResponseBase:
+        values = SearchRequestSerializer.parse(self.read_body(request))
+        if values.get("stream"):
+            return await stream_search(self, search_request(values), self._render)
+        return json_reply(self._render(*await search(self.call, search_request(values))))
+
+    def _render(self, outcome: SearchOutcome, receipt: Receipt | None) -> dict[str, object]:
+        paid = self.receipt_fields(receipt, cached=outcome.findings.cached) if receipt else {}
+        return search_reply(outcome) | {"request_id": self.request_id} | paid
+
+
+class VerifyView(KeyedView):
+    @paid_operation(
+        operation_id="verifyClaim",
+        tags=["Search"],
+        summary="Check a claim against given pages or texts, or against a search",
+        description="2 credits. With no language model, only what a source plainly states is called supported.",
+        request=VerifyRequestSerializer,
+        reply=VerifyResponseSerializer,
         errors=(502,),
     )
     async def post(self, request: HttpRequest) -> HttpResponse:
-        asked = SearchRequestSerializer.to_request(self.read_body(request))
-        outcome = await search(self.call, asked)
-        return json_reply(
-            _reply(asked, outcome) | self.receipt_fields(outcome.receipt, cached=outcome.cached)
+        outcome = await verify(
+            self.call, verify_request(VerifyRequestSerializer.parse(self.read_body(request)))
         )
-
-
-def _reply(request: SearchRequest, outcome: SearchOutcome) -> dict[str, object]:
-    plan, answer, lang = outcome.plan, outcome.answer, request.preferred_locale.tag
-    return {
-        "query": request.query,
-        "lang": lang,
-        "search_depth": request.depth,
-        **present(answer=answer and answer.text, answer_citations=answer and answer.citations),
-        "results": [_result(result, lang) for result in outcome.results],
-        "planned": {
-            "queries": plan.variants,
-            "category": plan.category,
-            "time_range": plan.time_range,
-            "source": plan.source,
-        },
-        "ai_generated": False,
-        **present(
-            warning=outcome.why_empty,
-            unresponsive_engines=list(outcome.unresponsive.items()),
-            warnings=outcome.remarks.warnings,
-            notices=outcome.remarks.notices,
-        ),
-    }
-
-
-def _result(result: Result, lang: str) -> dict[str, object]:
-    fields: dict[str, object] = {
-        "id": hashlib.sha256(result.url.encode()).hexdigest()[:16],
-        "title": result.title,
-        "url": result.url,
-        "snippet": result.snippet,
-        "published": result.published,
-        "engine": result.engine,
-        "score": result.score,
-        "language": lang,
-    }
-    if result.page or result.failure:
-        fields |= {"content": result.content, "fetched": result.page is not None}
-        fields |= present(
-            fetch_error=result.failure and result.failure.message, redirected_from=result.redirected_from
-        )
-    return fields
+        return json_reply(verify_reply(outcome) | self.receipt_fields(outcome.receipt, cached=False))

@@ -1,28 +1,92 @@
 """The caller's own limits on results. Nothing inferred ever removes one."""
 
-from datetime import UTC, datetime, time, timedelta
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
 
 from django.utils import timezone
 
+from retrieval.bm25 import Terms
+from retrieval.language import language_of
+from retrieval.wording import spaced
+from search.domains import any_covers
 from search.engines.base import Hit
-from search.request import DAYS_IN_RANGE, SearchRequest
+from search.locales import Locale, language_by_writing
+from search.request import DAYS_IN_RANGE, Depth, SearchRequest
 from search.results import Result
+
+_QUOTED = re.compile(r'["“「『]([^"”」』]+)["”」』]')
 
 
 class Filters:
-    def __init__(self, request: SearchRequest) -> None:
+    def __init__(self, request: SearchRequest, terms: Terms) -> None:
+        self._request, self._fold = request, terms.fold
         days = DAYS_IN_RANGE.get(request.time_range or "")
-        self.earliest = timezone.now() - timedelta(days) if days else None
+        self._earliest = timezone.now() - timedelta(days) if days else None
+        self._wants_date = bool(days or request.start_date or request.end_date)
+        phrases = (_QUOTED.findall(request.query) or [request.query]) if request.exact_match else []
+        self._phrases = [phrase for phrase in map(spaced, map(self._fold, phrases)) if phrase.strip()]
+        self._language = _wanted_language(request) if request.filter_by_language else None
 
-    def allows(self, result: Hit | Result) -> bool:
-        return not (self.earliest and result.published and _latest_moment(result.published) < self.earliest)
+    def may_allow(self, hit: Hit | Result) -> bool:
+        """Before reading. At `advanced` depth, the page may yet show what the snippet does not."""
+        if not (self.on_allowed_site(hit.url) and self._in_time(hit.published)):
+            return False
+        return self._request.depth is Depth.ADVANCED or self._shows_enough(hit, None)
 
-    def lacks_date(self, result: Result) -> bool:
-        return bool(self.earliest) and not result.published
+    def allows(self, result: Result) -> bool:
+        """After reading, which may have led to another site."""
+        return self.may_allow(result) and self._shows_enough(
+            result, result.page.document.text if result.page else None
+        )
+
+    def doubtful_last(self, results: Iterable[Result]) -> Iterable[Result]:
+        """Undated results follow the dated, and pages are read first where the snippet already passes."""
+        if not (self._wants_date or self._phrases or self._language):
+            return results
+        return sorted(
+            results, key=lambda result: (self.lacks_date(result), not self._shows_enough(result, None))
+        )
+
+    def lacks_date(self, hit: Hit | Result) -> bool:
+        return self._wants_date and not hit.published
+
+    def on_allowed_site(self, url: str) -> bool:
+        included, excluded = self._request.include_domains, self._request.exclude_domains
+        return (not included or any_covers(included, url)) and not (excluded and any_covers(excluded, url))
+
+    def _in_time(self, published: str | None) -> bool:
+        if not (published and self._wants_date):
+            return True
+        day, request = date.fromisoformat(published[:10]), self._request
+        if not (request.start_date or day) <= day <= (request.end_date or day):
+            return False
+        return not self._earliest or latest_moment(published) >= self._earliest
+
+    def _shows_enough(self, hit: Hit | Result, page: str | None) -> bool:
+        if self._request.drop_undated and self.lacks_date(hit):
+            return False
+        if self._language and not _is_in(self._language, language_of(page or f"{hit.title}\n{hit.snippet}")):
+            return False
+        texts = (
+            [spaced(self._fold(text)) for text in (hit.title, page or hit.snippet)] if self._phrases else []
+        )
+        return all(any(phrase in text for text in texts) for phrase in self._phrases)
 
 
-def _latest_moment(published: str) -> datetime:
+def latest_moment(published: str) -> datetime:
     moment = datetime.fromisoformat(published)
     if moment.time() == time.min:  # Only the day is known.
         moment += timedelta(days=1)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _wanted_language(request: SearchRequest) -> Locale:
+    return request.locale or Locale(language_by_writing(request.query) or language_of(request.query) or "en")
+
+
+def _is_in(wanted: Locale, found: str | None) -> bool:
+    if not found:  # A few Latin words could be any language but these.
+        return wanted.language not in ("zh", "ja", "ko")
+    language, _dash, script = found.partition("-")
+    return language == wanted.language and (not (script and wanted.script) or script == wanted.script)

@@ -27,9 +27,10 @@ def fuse(lists: Iterable[Sequence[Hit]]) -> list[Result]:
 def _merge(hits: list[Hit], rank: int) -> Result:
     first = hits[0]
     if len(hits) == 1:
-        return Result(first.url, first.title, first.snippet, first.published, first.engine, rank)
+        return Result(first.url, first.key, first.title, first.snippet, first.published, first.engine, rank)
     return Result(
         url=min((hit.url for hit in hits), key=_address_demerits),
+        key=first.key,
         title=next((hit.title for hit in hits if hit.title), ""),
         snippet=max((hit.snippet for hit in hits), key=len),
         published=next((hit.published for hit in hits if hit.published), None),

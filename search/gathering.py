@@ -2,9 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
+from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
@@ -13,6 +16,8 @@ from core.errors import ApiError
 from core.resources import PerLoop
 from search.engines.base import EngineFailure, Hit, Query, Reply
 from search.engines.supervision import PACED, Supervised, configured_engines
+
+MoreQueries = Callable[[], Coroutine[Any, Any, list[Query]]]
 
 _CACHE_BYTES = 48 * 1024 * 1024
 _SHORT_GRACE, _LONG_GRACE = 0.15, 2.0
@@ -50,11 +55,14 @@ class Gathering:
     wanted: int
     usable: Callable[[Hit], bool]
     first_only: bool = False
+    # Told the share of calls that have ended, while others are still running.
+    on_progress: Callable[[float], None] | None = None
 
     cached: bool = field(default=True, init=False)
     unresponsive: dict[str, str] = field(default_factory=dict, init=False)
     # Keyed by the order of asking, so that who answers first does not change the ranking.
     _answers: dict[int, Answered] = field(default_factory=dict, init=False)
+    _running: dict[asyncio.Future[Any], tuple[int, Supervised]] = field(default_factory=dict, init=False)
     _asked: int = field(default=0, init=False)
     _found: set[str] = field(default_factory=set, init=False)
     _first_took: float | None = field(default=None, init=False)
@@ -63,21 +71,50 @@ class Gathering:
     def answers(self) -> list[Answered]:
         return [self._answers[order] for order in sorted(self._answers)]
 
-    async def ask(self, queries: Sequence[Query]) -> None:
+    async def ask(self, queries: Sequence[Query], more: MoreQueries | None = None) -> None:
+        """`more` works out further queries meanwhile. They are asked if they come in time."""
         engines = configured_engines.get()
         awake = [engine for engine in engines if not engine.resting]
         resting = [engine for engine in engines if engine not in awake]
-        await self._ask(awake, queries)
+        await self._ask(awake, queries, more)
         if self._answers:
             self.unresponsive |= {engine.name: f"resting: {engine.last_reason}" for engine in resting}
         else:
-            await self._ask(resting, queries)  # Never leave out the only source of results.
+            await self._ask(resting, queries, None)  # Never leave out the only source of results.
         if not self._answers:
             raise self._outage()
 
-    async def _ask(self, engines: list[Supervised], queries: Sequence[Query]) -> None:
-        cache, started = _replies.get(), time.monotonic()
-        running: dict[asyncio.Task[Answered], tuple[int, Supervised]] = {}
+    async def _ask(
+        self, engines: list[Supervised], queries: Sequence[Query], more: MoreQueries | None
+    ) -> None:
+        started = time.monotonic()
+        self._start(engines, queries)
+        asked_at_once = self._asked
+        planning = [asyncio.create_task(more())] if more and self._running else []
+        try:
+            while self._running and (patience := self._patience(started, len(self._running))) != 0:
+                waiting = [*self._running, *planning]
+                done, _pending = await asyncio.wait(
+                    waiting, timeout=patience, return_when=asyncio.FIRST_COMPLETED
+                )
+                if not done:
+                    break
+                for task in done & self._running.keys():
+                    self._collect(task, *self._running.pop(task))
+                if planning and planning[0].done():
+                    self._start(engines, planning.pop().result())
+                if self._running and self._found and self.on_progress:
+                    self.on_progress(1 - len(self._running) / self._asked)
+        finally:
+            for task in planning:
+                task.cancel()
+        late = {engine for order, engine in self._running.values() if order <= asked_at_once}
+        for engine in () if self.first_only else late:
+            self.unresponsive[engine.name] = "timeout"
+            engine.strike("timeout")
+
+    def _start(self, engines: list[Supervised], queries: Sequence[Query]) -> None:
+        cache = _replies.get()
         for engine, query in _assign(engines, queries):
             self._asked += 1
             if kept := cache.get(self.organisation_id, (engine.name, query)):
@@ -85,19 +122,7 @@ class Gathering:
             else:
                 # The task outlives this search if it is cut off, so that a slow reply still fills the cache.
                 task = cache.load(self.organisation_id, (engine.name, query), partial(_timed, engine, query))
-                running[task] = (self._asked, engine)
-        while running and (patience := self._patience(started, len(running))) != 0:
-            done, _pending = await asyncio.wait(
-                running, timeout=patience, return_when=asyncio.FIRST_COMPLETED
-            )
-            for task in done:
-                self._collect(task, *running.pop(task))
-            if not done:
-                break
-        if not self.first_only:
-            for engine in {engine for _order, engine in running.values()}:
-                self.unresponsive[engine.name] = "timeout"
-                engine.strike("timeout")
+                self._running[task] = (self._asked, engine)
 
     def _patience(self, started: float, running: int) -> float | None:
         """Seconds left to wait: without end until something is found, then a grace scaled to the first reply."""
@@ -112,7 +137,7 @@ class Gathering:
         # Never zero: replies that a busy event loop has not yet seen are still collected.
         return max(started + self._first_took + grace - time.monotonic(), 0.01)
 
-    def _collect(self, task: asyncio.Task[Answered], order: int, engine: Supervised) -> None:
+    def _collect(self, task: asyncio.Future[Answered], order: int, engine: Supervised) -> None:
         try:
             self._take(order, task.result())
             self.cached = False
@@ -122,7 +147,8 @@ class Gathering:
     def _take(self, order: int, answered: Answered) -> None:
         self._answers[order] = answered
         self.unresponsive.update(answered.reply.unresponsive)
-        self._found.update(hit.key for hit in answered.reply.hits if self.usable(hit))
+        new = (hit.key for hit in answered.reply.hits if hit.key not in self._found and self.usable(hit))
+        self._found.update(islice(new, max(self.wanted - len(self._found), 0)))
         if self._found and self._first_took is None:
             self._first_took = answered.seconds
 
@@ -139,12 +165,13 @@ class Gathering:
 
 
 def _assign(engines: list[Supervised], queries: Sequence[Query]) -> Iterator[tuple[Supervised, Query]]:
-    turn = 0
+    """A scraped engine gets one query, and its neighbour the next."""
+    taken: Counter[Query] = Counter()
     for engine in engines:
-        served = [query for query in queries if engine.engine.serves(query.category)]
+        served = list(filter(engine.engine.serves, queries))
         if served and engine.engine.scraped:
-            served = [served[turn % len(served)]]
-            turn += 1
+            served = [min(served, key=taken.__getitem__)]
+            taken.update(served)
         for query in served:
             yield engine, query
 

@@ -38,7 +38,7 @@ _LANGUAGE_NICKNAMES = {
 @dataclass(frozen=True, slots=True)
 class Locale:
     language: str
-    script: str | None = None  # For Chinese: Hant or Hans.
+    script: str | None = None  # For Chinese: Hant, Hans, or None for either.
     region: str | None = None
 
     @property
@@ -46,7 +46,7 @@ class Locale:
         """Language and region. For Chinese the region also tells the script, as engines expect."""
         if self.language != "zh":
             return f"{self.language}-{self.region}" if self.region else self.language
-        if self.script == "Hans":
+        if self.script != "Hant":
             return "zh-CN"
         return "zh-HK" if self.region in ("HK", "MO") else "zh-TW"
 
@@ -94,9 +94,9 @@ def _from_tag(tag: str) -> Locale | None:
         return None
     if language != "zh":
         return Locale(language, None, region)
-    if script not in ("Hant", "Hans"):
-        script = "Hant" if region in _TRADITIONAL_REGIONS else "Hans"
-    return Locale(language, script, region)
+    if script in ("Hant", "Hans"):
+        return Locale(language, script, region)
+    return Locale(language, region and ("Hant" if region in _TRADITIONAL_REGIONS else "Hans"), region)
 
 
 @cache

@@ -1,7 +1,8 @@
 """A search, from admission to the charge."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from django.utils.translation import gettext_lazy as _
 
@@ -10,17 +11,14 @@ from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
-from core.errors import Message, fill
-from retrieval.bm25 import Terms
-from search.answers import Answer, quoted_answer
-from search.filters import Filters
-from search.fusion import fuse
-from search.gathering import Gathering
-from search.planning import Plan, plan_search
-from search.ranking import rank
-from search.reading import LONGEST_READ, read_result
+from core.errors import fill
+from search.answers.audit import Audit, audit
+from search.answers.citations import Answer
+from search.composing import Composer
+from search.finding import Findings, find
+from search.moderation import moderation
+from search.options import depth_of, workable
 from search.request import Depth, Remarks, SearchRequest
-from search.results import Result
 
 _WORK_OF_DEPTH = {
     Depth.ULTRA_FAST: Work.SEARCH_FAST,
@@ -32,74 +30,66 @@ _WORK_OF_DEPTH = {
 
 @dataclass(frozen=True, slots=True)
 class SearchOutcome:
-    plan: Plan
-    results: list[Result]
-    answer: Answer | None
-    why_empty: "Message | None"
-    unresponsive: dict[str, str]
+    request: SearchRequest  # As it was carried out.
+    findings: Findings
     remarks: Remarks
-    cached: bool
-    receipt: Receipt
+    ai_generated: bool
+    answer: Answer | None = None
+    audit: Audit | None = None
+    output: dict[str, Any] | None = None
 
 
-async def search(call: Call, request: SearchRequest) -> SearchOutcome:
-    remarks = Remarks()
-    wants_answer = request.include_answer and not request.depth.is_fast
-    if request.include_answer and not wants_answer:
-        remarks.warnings.append(_("include_answer needs search_depth basic or advanced."))
-    at_most = {_WORK_OF_DEPTH[request.depth]: 1, Work.ANSWER: wants_answer}
-    async with metered(call, Scope.SEARCH, at_most=at_most) as meter:
-        wanted = min(request.max_results, meter.terms.max_results)
-        if wanted < request.max_results:
-            remarks.warnings.append(fill(_("Your plan gives at most %(count)s results."), count=wanted))
-        plan, filters, terms = plan_search(request), Filters(request), Terms(request.query)
-        if any(query.short_text != query.text for query in plan.queries):
-            remarks.notices.append(_("The query was shortened for the search engines."))
+class Listener(Protocol):
+    """A door that streams."""
 
-        gathering = Gathering(call.organisation_id, wanted, filters.allows, request.depth is Depth.ULTRA_FAST)
-        await gathering.ask(plan.queries)
-        fused = fuse(answered.reply.hits for answered in gathering.answers)
-        candidates = sorted(rank(terms, list(filter(filters.allows, fused))), key=filters.lacks_date)
-        if request.depth is Depth.ADVANCED:
-            timeout = min(meter.terms.fetch_timeout, LONGEST_READ)
-            candidates = await _read(candidates, wanted, terms, filters, call.organisation_id, timeout)
-        results = candidates[:wanted]
-        if undated := sum(map(filters.lacks_date, results)):
-            notice = _("%(count)s results have no date, and may be outside the time range.")
-            remarks.notices.append(fill(notice, count=undated))
+    def results(self, outcome: SearchOutcome) -> None:
+        """The results are final, and the answer is not begun."""
 
-        answer = quoted_answer(terms, results) if wants_answer and results else None
-        if wants_answer and results and not answer:
-            remarks.notices.append(_("No sentence in the results answers the query, so there is no answer."))
-        unread = request.depth is Depth.ADVANCED and not any(result.page for result in results)
-        work = {_WORK_OF_DEPTH[Depth.BASIC if unread else request.depth]: 1, Work.ANSWER: answer is not None}
-        characters = sum(len(result.content) for result in results) + (len(answer.text) if answer else 0)
-        receipt = await meter.settle(work, characters=characters)
-    why_empty = None if results else _why_empty(found_any=bool(fused))
-    cached = gathering.cached and all(result.page.source == "cache" for result in results if result.page)
-    return SearchOutcome(plan, results, answer, why_empty, gathering.unresponsive, remarks, cached, receipt)
+    def text(self, piece: str | None) -> None:
+        """A piece of the answer; None withdraws the pieces so far."""
 
 
-async def _read(
-    candidates: list[Result],
-    wanted: int,
-    terms: Terms,
-    filters: Filters,
-    organisation_id: int,
-    timeout: float,
-) -> list[Result]:
-    """Only a page may show its date, so the filters run again, and one more round refills what they remove."""
-    kept: list[Result] = []
-    for _round in range(2):
-        batch, candidates = candidates[: wanted - len(kept)], candidates[wanted - len(kept) :]
-        read = await asyncio.gather(
-            *(read_result(result, terms, organisation_id, timeout) for result in batch)
-        )
-        kept += filter(filters.allows, read)
-    return sorted(kept, key=filters.lacks_date)
+async def search(
+    call: Call, request: SearchRequest, listener: Listener | None = None
+) -> tuple[SearchOutcome, Receipt]:
+    depth, remarks = depth_of(request), Remarks()
+    answers = bool(request.answer or request.output_schema) and not depth.is_fast
+    async with metered(call, Scope.SEARCH, at_most={_WORK_OF_DEPTH[depth]: 1, Work.ANSWER: answers}) as meter:
+        request, checks = workable(request, remarks), await moderation.get()
+        await checks.queries.refuse_if_flagged(request.query, request.objective)
+        if request.max_results > meter.terms.max_results:
+            request = replace(request, max_results=meter.terms.max_results)
+            remarks.warnings.append(
+                fill(_("Your plan gives at most %(count)s results."), count=request.max_results)
+            )
+
+        composer = Composer(request, checks.replies, remarks, listener.text if listener else None)
+        findings = await find(call.organisation_id, request, meter.terms.fetch_timeout, remarks)
+        findings = await composer.finish_results(findings)
+        outcome = SearchOutcome(request, findings, remarks, composer.used_model)
+        if listener:
+            listener.results(outcome)
+        try:
+            if answers:
+                answer, output = await composer.answer(findings), await composer.output(findings)
+                outcome = replace(outcome, answer=answer, output=output, ai_generated=composer.used_model)
+            if outcome.answer and depth is Depth.ADVANCED:
+                outcome = replace(
+                    outcome, audit=await audit(outcome.answer.text, findings, request.raw_content)
+                )
+        except asyncio.CancelledError:
+            if listener:  # A stream's caller who hangs up keeps what was sent, and pays for that alone.
+                sent = replace(outcome, output=None)
+                await meter.settle(_work(sent), characters=_characters(sent))
+            raise
+        return outcome, await meter.settle(_work(outcome), characters=_characters(outcome))
 
 
-def _why_empty(*, found_any: bool) -> Message:
-    if found_any:
-        return _("The engines found pages, but none passed your filters.")
-    return _("The engines found nothing. Try fewer or other words.")
+def _work(outcome: SearchOutcome) -> dict[Work, int]:
+    answered = outcome.answer is not None or outcome.output is not None
+    return {_WORK_OF_DEPTH[outcome.findings.depth_done]: 1, Work.ANSWER: answered}
+
+
+def _characters(outcome: SearchOutcome) -> int:
+    content = sum(len(result.content) + len(result.raw_content or "") for result in outcome.findings.results)
+    return content + (len(outcome.answer.text) if outcome.answer else 0)

@@ -1,49 +1,142 @@
 """What to ask the engines."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 
-from retrieval.chinese import to_simplified, to_traditional
+from django.utils import timezone
+
+from retrieval.chinese import script_of, to_simplified, to_traditional
+from retrieval.glossary import Glossary
+from search.domains import Domain
 from search.engines.base import Query
+from search.inference import Intent, infer, with_common_era
 from search.locales import Locale, language_by_writing
-from search.request import SearchRequest
+from search.request import DAYS_IN_RANGE, SearchRequest
+
+MAX_VARIANTS = 3
+_SITES_A_QUERY, _SITE_GROUPS = 8, 3
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    locale: Locale  # Gives the answer's script and the preferred region.
     queries: tuple[Query, ...]
-    category: str
-    time_range: str
-    source: str  # Who chose the category and the time range: user, inferred or mixed.
+    # What inference added. It never replaces a query, so a wrong guess loses nothing.
+    guesses: tuple[Query, ...]
+    intent: Intent
 
     @property
     def variants(self) -> list[str]:
         return list(dict.fromkeys(query.text for query in self.queries))
 
+    def query_for(self, text: str) -> Query:
+        """The first query, with another text."""
+        first = self.queries[0]
+        return replace(first, text=text, locale=_market(text, first.locale, Locale("en")))
 
-def plan_search(request: SearchRequest) -> Plan:
-    category, time_range = request.category or "general", request.time_range or "all"
-    queries = tuple(
-        Query(text, locale, category, None if time_range == "all" else time_range)
-        for text, locale in _variants(request).items()
+
+def plan_search(request: SearchRequest, glossary: Glossary) -> Plan:
+    locale = _preferred_locale(request)
+    time_range = _range_for_engines(request)
+    base = Query(
+        text="",
+        locale=locale,
+        category="news" if request.category == "news" else "general",
+        time_range=time_range,
+        interval=_interval(request),
+        safe_search=request.safe_search,
+        phrase=request.exact_match,
+        not_sites=tuple(d.host for d in request.exclude_domains if not (d.path or d.subdomains_only))[
+            :_SITES_A_QUERY
+        ],
     )
-    chosen = (request.category is not None) + (request.time_range is not None)
-    return Plan(queries, category, time_range, ("inferred", "mixed", "user")[chosen])
+    variants = [
+        replace(base, text=text, locale=market) for text, market in _variants(request, locale, glossary)
+    ]
+    queries = list(_narrowed(variants, request.include_domains))
+    if request.category == "finance":
+        queries.append(replace(queries[0], category="news"))
+    intent = infer(request.query) if request.infer or request.auto_parameters else Intent()
+    if request.time_range or request.start_date or request.end_date:
+        intent = Intent(intent.news)
+    if request.category:
+        intent = replace(intent, news=False)
+    guesses = []
+    if intent.news or intent.time_range:
+        category = "news" if intent.news else base.category
+        guesses.append(replace(queries[0], category=category, time_range=intent.time_range or time_range))
+    return Plan(locale, tuple(queries), tuple(guesses), intent)
 
 
-def _variants(request: SearchRequest) -> dict[str, Locale]:
-    """The query as typed comes first, and each variant is paired with its own language."""
-    query, preferred = " ".join(request.query.split()), request.preferred_locale
-    language = language_by_writing(query)
-    if language is None or (language == "zh" and preferred.language == "ja"):
-        return {query: request.locale or Locale("en")}
-    if language != "zh":
-        return {query: preferred if preferred.language == language else Locale(language)}
+def _preferred_locale(request: SearchRequest) -> Locale:
+    locale = request.locale or request.default_locale or Locale(language_by_writing(request.query) or "en")
+    if locale.language == "zh" and not locale.script:
+        by_country = "Hant" if request.country in ("TW", "HK", "MO") else "Hans"
+        locale = replace(locale, script=script_of(request.query) or by_country)
+    return replace(locale, region=request.country) if request.country else locale
+
+
+def _variants(request: SearchRequest, preferred: Locale, glossary: Glossary) -> list[tuple[str, Locale]]:
+    """The query as typed comes first, and each variant is paired with its own market."""
+    query = " ".join(request.query.split())
+    if language_by_writing(query) != "zh" or preferred.language == "ja":
+        # Latin letters do not say which language they spell.
+        return [
+            (
+                query,
+                _market(
+                    query, preferred, preferred if request.locale else Locale("en", None, request.country)
+                ),
+            )
+        ]
     chinese = preferred if preferred.language == "zh" else Locale("zh", "Hant", preferred.region)
-    traditional, simplified = to_traditional(query, chinese.region), to_simplified(query)
-    if traditional == simplified:
-        return {query: chinese}
-    return {
-        query: chinese,
-        traditional: replace(chinese, script="Hant"),
-        simplified: replace(chinese, script="Hans"),
-    }
+    region = "HK" if chinese.region in ("HK", "MO") else "TW"
+    traditional = to_traditional(glossary.reword(to_traditional(query, region), region), region)
+    simplified = to_simplified(
+        glossary.reword(query if request.exact_match else with_common_era(query), "CN")
+    )
+    markets = {query: _market(query, chinese, chinese)}
+    if traditional != simplified:
+        markets |= {traditional: replace(chinese, script="Hant"), simplified: replace(chinese, script="Hans")}
+    if not request.exact_match and (named := glossary.other_name(query)) != query:
+        market = markets[query]
+        markets.setdefault(
+            to_traditional(named, region) if market.script == "Hant" else to_simplified(named), market
+        )
+    return list(markets.items())[:MAX_VARIANTS]
+
+
+def _market(text: str, preferred: Locale, otherwise: Locale) -> Locale:
+    language = language_by_writing(text)
+    if not language:
+        return otherwise
+    if language == "zh" and preferred.language != "ja":
+        return Locale("zh", script_of(text) or preferred.script or "Hant", preferred.region)
+    return preferred if language in ("zh", preferred.language) else Locale(language)
+
+
+def _narrowed(variants: list[Query], domains: tuple[Domain, ...]) -> Iterator[Query]:
+    """Asks the engines for the wanted sites, or the filter would only empty their lists."""
+    sites = tuple(dict.fromkeys(domain.host + domain.path for domain in domains))
+    if len(sites) <= _SITES_A_QUERY:
+        yield from (replace(query, sites=sites) for query in variants) if sites else variants
+        return
+    yield from variants
+    for start in range(0, min(len(sites), _SITES_A_QUERY * _SITE_GROUPS), _SITES_A_QUERY):
+        yield replace(variants[0], sites=sites[start : start + _SITES_A_QUERY])
+
+
+def _range_for_engines(request: SearchRequest) -> str | None:
+    """The narrowest of the engines' ranges that covers the caller's."""
+    if request.time_range in DAYS_IN_RANGE or not request.start_date:
+        return request.time_range if request.time_range in DAYS_IN_RANGE else None
+    age = (timezone.now().date() - request.start_date).days
+    return next((name for name, days in DAYS_IN_RANGE.items() if age < days - 1), None)
+
+
+def _interval(request: SearchRequest) -> tuple[date, date] | None:
+    if not (request.start_date or request.end_date):
+        return None
+    end = request.end_date or timezone.now().date()
+    return min(request.start_date or date(1990, 1, 1), end), end

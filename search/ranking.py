@@ -1,17 +1,119 @@
-"""Orders results by how well their words match, with the engines' rank as a prior."""
+"""Orders results by the reranker or by their words, with the engines' rank as a prior.
 
+Every piece of evidence is in the reranker's unit, the logit.
+"""
+
+import asyncio
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from retrieval.bm25 import Terms, scores
+import numpy as np
+from django.conf import settings
+
+from core.passages import Reader
+from retrieval.bm25 import Floats, Terms, scores
+from retrieval.chinese import has_han
+from retrieval.feedback import agreement
+from retrieval.models.service import ModelUnavailable
+from retrieval.passages import best_passages
+from search.engines.base import Hit
 from search.results import Result
 
-_PRIOR_SHARE = 0.35
+MOST_SCORED = 20
+# The model's time is in proportion to what it reads, so it reads the best part of each snippet.
+_TOKENS, _EXCERPT_BYTES, _TITLE_CHARACTERS = 66, 200, 60
+_NO_MATCH, _FULL_MATCH, _WEIGHT_OF_WORDS = -4, 10, 40
+_WEIGHT_OF_AGREEMENT, _WEIGHT_OF_RANK = 12, 10
+_OFF_TOPIC = -3
 
 
-def rank(terms: Terms, results: list[Result]) -> list[Result]:
-    matches = scores(terms, [f"{result.title}\n{result.snippet}" for result in results]).tolist()
-    scored = [
-        replace(result, score=round((1 - _PRIOR_SHARE) * match + _PRIOR_SHARE * result.rank**-0.5, 4))
-        for result, match in zip(results, matches, strict=True)
-    ]
-    return sorted(scored, key=lambda result: -result.score)
+def _sigmoid(logits: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
+
+
+class Ranker:
+    """Ranks one search. With no reader, words alone decide."""
+
+    def __init__(self, terms: Terms, reader: Reader | None) -> None:
+        self._terms, self._reader = terms, reader
+        self._batches: list[asyncio.Task[dict[str, float]]] = []
+        self._scored: set[str] = set()
+        self._strays: set[str] = set()
+        self.used_model = reader is not None
+
+    def matches(self, hit: Hit | Result) -> bool:
+        """False when the hit shares nothing with the query, and no typing slip could explain that."""
+        if self._terms.occur_in(hit.text):
+            return True
+        return not (has_han(self._terms.query) or has_han(hit.text))
+
+    def doubt(self, hits: Sequence[Hit]) -> None:
+        """A list that mostly misses the query was for something else. A lone miss may be a translation."""
+        misses = {hit.key for hit in hits if not self.matches(hit)}
+        if 2 * len(misses) >= len(hits):
+            self._strays |= misses
+
+    def start_scoring(self, results: list[Result], share: float) -> None:
+        """Sets the model to work on the likeliest results so far, up to this share of its allowance."""
+        room = int(MOST_SCORED * share) - len(self._scored)
+        if not self._reader or room <= 0:
+            return
+        promise = self._words(results) + [0.1 / result.rank for result in results]
+        likeliest = (results[index] for index in np.argsort(-promise, kind="stable"))
+        batch = [result for result in likeliest if result.key not in self._scored][:room]
+        self._scored.update(result.key for result in batch)
+        self._batches.append(asyncio.create_task(self._score(self._reader, batch)))
+
+    def stop(self) -> None:
+        for batch in self._batches:
+            batch.cancel()
+
+    async def rank(self, results: list[Result], ranks: list[int]) -> Iterator[Result]:
+        """Best first, without those that are off the topic."""
+        self.start_scoring(results, 1)
+        logits = {key: logit for batch in self._batches for key, logit in (await batch).items()}
+        words = self._words(results)
+        if self.used_model and any(result.key in logits for result in results):
+            evidence = _by_model(results, words, logits)
+        else:
+            logits, evidence = {}, np.minimum(_NO_MATCH + _WEIGHT_OF_WORDS * words, _FULL_MATCH + words)
+        # The engine knows more than a snippet shows, but its first place cannot save a plain miss.
+        total = evidence + _WEIGHT_OF_RANK / np.array(ranks) * _sigmoid((evidence + 2) / 2)
+        marks = _sigmoid((total - 3) / 5).round(4).tolist()
+        order = np.argsort(-total, kind="stable").tolist()
+        return (replace(results[i], score=marks[i]) for i in order if self._on_topic(results[i], logits))
+
+    def _on_topic(self, result: Result, logits: dict[str, float]) -> bool:
+        if result.key in logits:
+            return logits[result.key] > _OFF_TOPIC or self.matches(result)
+        return result.key not in self._strays or self.matches(result)
+
+    def _words(self, results: list[Result]) -> Floats:
+        return scores(self._terms, [result.text for result in results])
+
+    async def _score(self, reader: Reader, results: list[Result]) -> dict[str, float]:
+        try:
+            logits = await reader.logits([self._excerpt(result) for result in results], _TOKENS)
+        except ModelUnavailable:
+            self.used_model = False
+            return {}
+        return {result.key: logit for result, logit in zip(results, logits, strict=True)}
+
+    def _excerpt(self, result: Result) -> str:
+        start = 0
+        if len(result.snippet.encode()) > _EXCERPT_BYTES and not settings.KAIWU_RERANK:
+            start = best_passages(self._terms, result.snippet, 1, _EXCERPT_BYTES)[0].start
+        length = 1000 if settings.KAIWU_RERANK else 300
+        return f"{result.title[:_TITLE_CHARACTERS]} {result.snippet[start : start + length]}".strip()
+
+
+def _by_model(results: list[Result], words: Floats, logits: dict[str, float]) -> Floats:
+    read = np.array([result.key in logits for result in results])
+    known = np.array([logits[result.key] for result in results if result.key in logits])
+    # Those that the model had no time for were the less likely ones.
+    evidence = np.percentile(known, 25) + 10 * (words - words[read].mean())
+    evidence[read] = known
+    belief = _sigmoid(evidence - max(evidence.max(), 0) + 3)
+    return np.asarray(
+        evidence + _WEIGHT_OF_AGREEMENT * agreement([result.text for result in results], belief)
+    )

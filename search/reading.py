@@ -1,31 +1,67 @@
 """`advanced` depth: reads each result's page and picks its best passages."""
 
 import asyncio
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
+from core.passages import Reader
+from core.urls import page_key
 from extraction.failures import PageFailure
 from extraction.pages import read_page
-from retrieval.bm25 import Terms
-from retrieval.passages import best_passages
+from search.filters import Filters
+from search.request import SearchRequest
 from search.results import Result
 
 # A search has other results to give, so it waits less for a page than an extract does.
-LONGEST_READ = 8
+_LONGEST_READ, _ROUNDS = 8, 3
 _PASSAGES_A_PAGE = 3
+_PAGES_FOR_MODEL = 3
 
 
-async def read_result(result: Result, terms: Terms, organisation_id: int, timeout: float) -> Result:
+async def read_results(
+    candidates: Iterator[Result], request: SearchRequest, reader: Reader, filters: Filters, timeout: float
+) -> list[Result]:
+    """Only a page may show its date, language or phrase, so the filters run again and the list is refilled."""
+    kept: dict[str, Result] = {}
+
+    async def read(result: Result, place: int) -> Result | None:
+        result = await with_page(result, reader.organisation_id, min(timeout, _LONGEST_READ))
+        if not await asyncio.to_thread(filters.allows, result):
+            return None
+        return await _with_passages(result, request, reader, use_model=place < _PAGES_FOR_MODEL)
+
+    for _round in range(_ROUNDS):
+        batch = islice(candidates, request.max_results - len(kept))
+        for result in await asyncio.gather(
+            *(read(result, place) for place, result in enumerate(batch, len(kept)))
+        ):
+            if result:
+                kept.setdefault(page_key(result.url), result)  # Two addresses may lead to one page.
+    return sorted(kept.values(), key=lambda result: (filters.lacks_date(result), -result.score))
+
+
+async def with_page(result: Result, organisation_id: int, timeout: float) -> Result:
     try:
         page = await read_page(result.url, organisation_id=organisation_id, timeout=timeout)
     except PageFailure as failure:
         return replace(result, failure=failure)
-    passages = await asyncio.to_thread(best_passages, terms, page.document.text, _PASSAGES_A_PAGE)
     return replace(
         result,
         url=page.final_url if page.redirected else result.url,
         redirected_from=result.url if page.redirected else None,
         page=page,
-        passages=tuple(passages),
         title=result.title or page.document.title or "",
         published=result.published or page.document.published,
     )
+
+
+async def _with_passages(
+    result: Result, request: SearchRequest, reader: Reader, *, use_model: bool
+) -> Result:
+    if not result.page:
+        return result
+    # Markup only costs tokens, unless the caller will look for the passages in `raw_content`.
+    body = result.body(request.raw_content or "text")
+    passages = await reader.passages(body, request.chunks_per_source or _PASSAGES_A_PAGE, use_model=use_model)
+    return replace(result, passages=tuple(passages), raw_content=body if request.raw_content else None)

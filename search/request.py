@@ -1,9 +1,12 @@
 """What a search asks for, the same through every door."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
+from typing import Any
 
 from core.errors import Message
+from search.domains import Domain
 from search.locales import TAIWAN, Locale
 
 MAX_RESULTS = 20
@@ -27,21 +30,42 @@ class SearchRequest:
     """None means that the caller left the choice to Kaiwu."""
 
     query: str
-    locale: Locale | None = None
+    objective: str | None = None
+    depth: Depth | None = None
     max_results: int = DEFAULT_RESULTS
-    time_range: str | None = None
-    category: str | None = None
-    depth: Depth = Depth.BASIC
-    include_answer: bool = False
+    category: str | None = None  # general, news or finance
+    locale: Locale | None = None
+    country: str | None = None
+    # Whether to infer the category and time range that were left out, and whether the depth too.
+    infer: bool = True
+    auto_parameters: bool = False
+    # For a caller who names no language. None follows the query.
+    default_locale: Locale | None = TAIWAN
 
-    @property
-    def preferred_locale(self) -> Locale:
-        return self.locale or TAIWAN
+    time_range: str | None = None
+    start_date: date | None = None
+    end_date: date | None = None
+    drop_undated: bool = False
+    include_domains: tuple[Domain, ...] = ()
+    exclude_domains: tuple[Domain, ...] = ()
+    filter_by_language: bool = False
+    exact_match: bool = False
+    safe_search: int = 0
+
+    chunks_per_source: int | None = None
+    raw_content: str | None = None  # markdown or text
+    include_favicon: bool = False
+    include_evidence: bool = False
+    include_images: bool = False
+    describe_images: bool = False
+    summarize: bool = False
+    answer: str | None = None  # The effort: basic or advanced.
+    output_schema: dict[str, Any] | None = None
 
 
 @dataclass(slots=True)
 class Remarks:
-    """`warnings` tell the developer that an option had no effect; `notices` tell the model how the reply was made."""
-
+    # For the developer: an option had no effect.
     warnings: list[Message] = field(default_factory=list)
+    # For the model: how the reply was made.
     notices: list[Message] = field(default_factory=list)

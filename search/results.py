@@ -1,3 +1,4 @@
+import hashlib
 from dataclasses import dataclass
 
 from extraction.failures import PageFailure
@@ -10,6 +11,7 @@ class Result:
     """One page, as it moves from the engines through ranking and reading."""
 
     url: str
+    key: str
     title: str
     snippet: str
     published: str | None  # ISO 8601
@@ -20,8 +22,29 @@ class Result:
     failure: PageFailure | None = None
     redirected_from: str | None = None
     passages: tuple[Passage, ...] = ()
+    summary: str | None = None
+    raw_content: str | None = None
+    quote: Passage | None = None
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(self.url.encode()).hexdigest()[:16]
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.snippet}"
+
+    @property
+    def excerpts(self) -> str:
+        """The page's best passages, best first, or the snippet if the page was not read."""
+        return "\n\n".join(passage.text for passage in self.passages) or self.snippet
 
     @property
     def content(self) -> str:
-        """The page's best passages, best first, or the snippet if the page was not read."""
-        return "\n\n".join(passage.text for passage in self.passages) or self.snippet
+        return self.summary or self.excerpts
+
+    def body(self, form: str | None) -> str:
+        """What offsets count in: the page as `raw_content` gives it, or the snippet if it was not read."""
+        if not self.page:
+            return self.snippet
+        return self.page.document.text if form == "text" else self.page.document.markdown

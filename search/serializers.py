@@ -1,98 +1,192 @@
-"""The body of `/v1/search`, and the description of its reply."""
+"""The bodies of `/v1/search` and `/v1/verify`."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from django.utils.translation import gettext_lazy as _
-from rest_framework import serializers
 
-from billing.views import ReceiptSerializer
-from core.api.fields import Choice, Flag, Integer, RequestSerializer, Text, invalid
-from search.locales import Locale, parse_locale
+from core.api.fields import (
+    Choice,
+    Day,
+    Flag,
+    FlagOr,
+    Integer,
+    RequestSerializer,
+    Text,
+    Texts,
+    invalid,
+    printable,
+)
+from core.errors import Message, fill
+from search.answers.structured import FlatSchema
+from search.domains import Domain, parse_domain
+from search.locales import Locale, parse_locale, parse_region
 from search.request import DAYS_IN_RANGE, DEFAULT_RESULTS, MAX_RESULTS, Depth, SearchRequest
+from search.verification import VerifyRequest
 
-_TIME_RANGES = [*DAYS_IN_RANGE, "all"]
+T = TypeVar("T")
+
+_RANGE_OF_INITIAL = {name[0]: name for name in DAYS_IN_RANGE}
+_CATEGORIES = ["general", "news", "finance", "auto"]
+_SAME_NAME = (
+    *(
+        "objective",
+        "auto_parameters",
+        "start_date",
+        "end_date",
+        "filter_by_language",
+        "exact_match",
+        "safe_search",
+    ),
+    *("chunks_per_source", "include_favicon", "include_evidence", "include_images", "summarize"),
+)
 
 
 class SearchRequestSerializer(RequestSerializer):
     missing_codes = {"query": "missing_query"}
 
-    query = Text(
-        required=True,
-        max_length=2000,
-        help_text="Keywords or a question, in either Chinese script or any language.",
+    query = Text(required=True, max_length=2000, help_text="Keywords or a question, in any language.")
+    objective = Text(
+        max_length=500, allow_blank=True, help_text="What the search is for. It guides the ranking."
     )
-    lang = Text(
-        max_length=50,
-        help_text="Such as zh-TW (the default), zh-CN, zh-HK or en. Both Chinese scripts are always searched.",
-    )
-    max_results = Integer(min_value=0, help_text="Default 5, which 0 also means. Over 20 is cut to 20.")
-    time_range = Choice(_TIME_RANGES, help_text="Results dated before this window are removed.")
-    category = Choice(["general", "news", "auto"])
     search_depth = Choice(
         Depth,
-        help_text="ultra-fast and fast cost 0.5 credits; basic (the default) 1; advanced 2, and reads every page.",
+        help_text="fast and ultra-fast: 0.5 credits. basic (default): 1, reranked. advanced: 2, reads each page.",
     )
-    include_answer = Flag(help_text="Adds an answer with [n] citations, for 1 more credit.")
+    max_results = Integer(min_value=0, help_text="Default 5, which 0 also means. Over 20 is cut to 20.")
+    category = Choice(_CATEGORIES, help_text="Inferred if left out.")
+    topic = Choice(_CATEGORIES, help_text="Another name for category.")
+    lang = Text(
+        max_length=50, help_text="zh-TW (default), zh-CN, zh-HK, en…: the answer's language and the region."
+    )
+    language = Text(max_length=50, help_text="Another name for lang.")
+    country = Text(max_length=60, help_text="A region to prefer, by ISO code or name. Not a filter.")
+    auto_parameters = Flag(help_text="Lets Kaiwu pick search_depth too.")
 
-    @classmethod
-    def to_request(cls, body: Any) -> SearchRequest:
-        values = cls.parse(body)
-        return SearchRequest(
-            query=values["query"],
-            locale=_locale("lang", values.get("lang")),
-            max_results=min(values.get("max_results") or DEFAULT_RESULTS, MAX_RESULTS),
-            time_range=values.get("time_range"),
-            category=None if values.get("category") == "auto" else values.get("category"),
-            depth=Depth(values.get("search_depth", Depth.BASIC)),
-            include_answer=values.get("include_answer", False),
-        )
+    time_range = Choice(
+        [*DAYS_IN_RANGE, "all", *_RANGE_OF_INITIAL], help_text="Removes results dated before this."
+    )
+    start_date = Day(help_text="Removes results published before this day.")
+    end_date = Day(help_text="Removes results published after this day.")
+    undated = Choice(
+        ["keep", "drop"], help_text="With a date filter, undated results come last unless dropped."
+    )
+    include_domains = Texts(
+        each=500, max_length=300, help_text="Only these: example.com, *.example.com, example.com/docs."
+    )
+    exclude_domains = Texts(each=500, max_length=150, help_text="None of these. Wins over include_domains.")
+    filter_by_language = Flag(help_text="Removes results in another language than lang, or else the query's.")
+    exact_match = Flag(
+        help_text="The query, or each quoted part of it, must appear as a phrase, in either script."
+    )
+    safe_search = FlagOr([0, 1, 2], when_true=2, help_text="0 off (default), 1 moderate, 2 or true strict.")
 
+    chunks_per_source = Integer(
+        min_value=1, max_value=3, help_text="advanced: passages from each page. Default 3."
+    )
+    include_raw_content = FlagOr(
+        ["markdown", "text"], when_true="markdown", help_text="The whole page. Implies advanced."
+    )
+    include_favicon = Flag(help_text="The icon that each page declares. Implies advanced.")
+    include_evidence = Flag(
+        help_text="A word-for-word quote from each result, with offsets and the source's tier."
+    )
+    include_images = Flag(help_text="From the articles at advanced depth, otherwise from an image search.")
+    include_image_descriptions = Flag(help_text="By a vision model if there is one, otherwise captions.")
+    include_usage = Flag(help_text="Accepted; usage is always given.")
+    summarize = Flag(help_text="advanced: the top three results as summaries. Needs a language model.")
 
-def _locale(field: str, spelling: str | None) -> Locale | None:
-    locale = parse_locale(spelling) if spelling else None
-    if spelling and not locale:
-        raise invalid(field, _("is not a language that Kaiwu knows. Use a code such as zh-TW, zh-CN or en."))
-    return locale
-
-
-def _strings(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
-
-
-class SearchResultSerializer(serializers.Serializer[object]):
-    id = serializers.CharField(help_text="The first 16 hex digits of the URL's SHA-256.")
-    title = serializers.CharField()
-    url = serializers.CharField()
-    snippet = serializers.CharField(help_text="As the engine gave it.")
-    published = serializers.CharField(allow_null=True, help_text="ISO 8601.")
-    engine = serializers.CharField()
-    score = serializers.FloatField(min_value=0, max_value=1, help_text="Not scaled to the best hit.")
-    language = serializers.CharField(help_text="The request's lang.")
-    content = serializers.CharField(required=False, help_text="advanced: the best passages, word for word.")
-    fetched = serializers.BooleanField(required=False, help_text="advanced: whether the page was read.")
-    fetch_error = serializers.CharField(required=False, help_text="advanced: why it was not.")
-    redirected_from = serializers.CharField(
-        required=False, help_text="advanced: the engine's URL, if it led to another."
+    include_answer = FlagOr(
+        ["basic", "advanced"], when_true="basic", help_text="An answer with [n] citations. +1 credit."
+    )
+    output_type = Choice(["search_results", "answer", "structured"], help_text="Overrides include_answer.")
+    output_schema = FlatSchema(
+        required=False, allow_null=True, help_text="A flat JSON Schema, for structured output."
+    )
+    stream = Flag(
+        help_text="Server-sent events: results, then delta, then done. Needs an answer or structured output."
     )
 
 
-class PlannedSerializer(serializers.Serializer[object]):
-    queries = _strings(help_text="The query and its variants.")
-    category = serializers.ChoiceField(["general", "news"])
-    time_range = serializers.ChoiceField(_TIME_RANGES)
-    source = serializers.ChoiceField(["inferred", "user", "mixed"])  # type: ignore[assignment]
+def search_request(values: dict[str, Any]) -> SearchRequest:
+    """From validated fields, under their native names."""
+    category = _either(values, "category", "topic", lambda _field, value: value)
+    if (start := values.get("start_date")) and start > values.get("end_date", start):
+        raise invalid("end_date", _("must not be before start_date."))
+    request = SearchRequest(
+        query=values["query"],
+        depth=Depth(values["search_depth"]) if "search_depth" in values else None,
+        max_results=min(values.get("max_results") or DEFAULT_RESULTS, MAX_RESULTS),
+        category=None if category == "auto" else category,
+        locale=_either(values, "lang", "language", _locale),
+        country=_country(values["country"]) if "country" in values else None,
+        time_range=_RANGE_OF_INITIAL.get(values.get("time_range", ""), values.get("time_range")),
+        drop_undated=values.get("undated") == "drop",
+        include_domains=_domains(values, "include_domains"),
+        exclude_domains=_domains(values, "exclude_domains"),
+        raw_content=values.get("include_raw_content"),
+        describe_images=values.get("include_image_descriptions", False),
+        **{name: values[name] for name in _SAME_NAME if values.get(name)},
+    )
+    return _with_output(request, values)
 
 
-class SearchResponseSerializer(ReceiptSerializer):
-    query = serializers.CharField()
-    lang = serializers.CharField()
-    search_depth = serializers.ChoiceField(list(Depth))
-    results = SearchResultSerializer(many=True)
-    planned = PlannedSerializer()
-    ai_generated = serializers.BooleanField()
-    answer = serializers.CharField(required=False, help_text="[n] cites the nth result.")
-    answer_citations = _strings(required=False, help_text="The URLs that the answer cites.")
-    unresponsive_engines = serializers.ListField(child=_strings(min_length=2, max_length=2), required=False)
-    warning = serializers.CharField(required=False, help_text="Why there are no results.")
-    warnings = _strings(required=False, help_text="For the developer: options that had no effect.")
-    notices = _strings(required=False, help_text="For the model: how this reply was made.")
+def _with_output(request: SearchRequest, values: dict[str, Any]) -> SearchRequest:
+    effort, schema = values.get("include_answer"), values.get("output_schema")
+    kind = values.get("output_type") or ("structured" if schema else "answer" if effort else "search_results")
+    if kind == "structured" and not schema:
+        raise invalid("output_schema", _("is required."))
+    if kind == "search_results" and values.get("stream"):
+        raise invalid("stream", _("needs an answer or structured output."))
+    if kind == "answer":
+        return replace(request, answer=effort or "basic")
+    return replace(request, output_schema=schema) if kind == "structured" else request
+
+
+def _either(values: dict[str, Any], name: str, other: str, read: Callable[[str, str], T]) -> T | None:
+    given = [read(field, values[field]) for field in (name, other) if field in values]
+    if given[1:] and given[0] != given[1]:
+        raise invalid(other, fill(_("disagrees with %(field)s, which is another name for it."), field=name))
+    return given[0] if given else None
+
+
+def _locale(field: str, spelling: str) -> Locale:
+    problem = _("is not a language that Kaiwu knows. Use a code such as zh-TW, zh-CN or en.")
+    return _understood(parse_locale(spelling), field, problem)
+
+
+def _country(spelling: str) -> str:
+    return _understood(
+        parse_region(spelling), "country", _("is not a country that Kaiwu knows. Use a code such as TW.")
+    )
+
+
+def _domains(values: dict[str, Any], field: str) -> tuple[Domain, ...]:
+    problem = _("%(value)s is not a domain such as example.com.")
+    return tuple(
+        _understood(parse_domain(typed), field, fill(problem, value=printable(typed)))
+        for typed in values.get(field, ())
+    )
+
+
+def _understood(value: T | None, field: str, problem: Message) -> T:
+    if value is None:
+        raise invalid(field, problem)
+    return value
+
+
+class VerifyRequestSerializer(RequestSerializer):
+    claim = Text(required=True, max_length=2000, help_text="The statement to check.")
+    urls = Texts(
+        each=8192,
+        max_length=20,
+        help_text="Pages to check it against. With no urls or texts, Kaiwu searches.",
+    )
+    texts = Texts(
+        each=1_000_000, max_length=20, help_text="Texts to check it against, cited as text:0, text:1…"
+    )
+
+
+def verify_request(values: dict[str, Any]) -> VerifyRequest:
+    return VerifyRequest(values["claim"], tuple(values.get("urls", ())), tuple(values.get("texts", ())))

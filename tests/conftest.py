@@ -5,7 +5,7 @@ from django.core.management import call_command
 
 from core.resources import close_resources
 
-pytest_plugins = ["tests.support.offline", "tests.support.server"]
+pytest_plugins = ["tests.support.offline", "tests.support.server", "tests.support.models"]
 
 
 @pytest.fixture(scope="session")

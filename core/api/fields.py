@@ -3,17 +3,21 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from functools import cache
 from typing import Any, Self
 
 from django.utils.translation import gettext_lazy as _
+from drf_spectacular.drainage import set_override
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 
 from core.errors import ApiError, Message, fill
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# Year first, so never ambiguous.
+_DAY = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 
 
 def invalid(field: str, problem: Message, code: str = "invalid_request") -> ApiError:
@@ -111,6 +115,56 @@ class Choice(serializers.ChoiceField):
         return data
 
 
+class Day(serializers.DateField):
+    default_error_messages = {"invalid": _("must be a date such as 2024-05-20.")}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**_optional(options))
+
+    def to_internal_value(self, value: Any) -> date:
+        parts = _DAY.fullmatch(value.strip()) if isinstance(value, str) else None
+        try:
+            return date(*map(int, parts.groups() if parts else ()))
+        except (TypeError, ValueError):
+            self.fail("invalid")
+
+
+class Texts(serializers.ListField):
+    default_error_messages = {
+        "not_a_list": _("must be a list of strings."),
+        "max_length": _("must have at most {max_length} items."),
+    }
+
+    def __init__(self, *, each: int, **options: Any) -> None:
+        super().__init__(
+            child=Text(required=True, max_length=each, trim_whitespace=False), **_optional(options)
+        )
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        if isinstance(data, list) and self.max_length and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
+class FlagOr(serializers.Field[Any, Any, Any, Any]):
+    """One of the choices, for which true means `when_true`; or false, which gives None."""
+
+    default_error_messages = {"invalid": _("must be true, false or one of {choices}.")}
+
+    def __init__(self, choices: Sequence[str | int], *, when_true: str | int, **options: Any) -> None:
+        super().__init__(**_optional(options))
+        self._choices, self._when_true = choices, when_true
+        kind = "string" if isinstance(when_true, str) else "integer"
+        set_override(self, "field", {"oneOf": [{"type": "boolean"}, {"type": kind, "enum": list(choices)}]})
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, bool):
+            return self._when_true if data else None
+        if data not in self._choices:
+            self.fail("invalid", choices=", ".join(map(str, self._choices)))
+        return self._choices[self._choices.index(data)]
+
+
 class RequestSerializer(serializers.Serializer[Any]):
     """A JSON object with no unknown fields, in which null means the same as leaving a field out."""
 
@@ -146,6 +200,6 @@ class RequestSerializer(serializers.Serializer[Any]):
         field, problem = next(iter(problems.items()))
         while isinstance(problem, list | dict):
             problem = next(iter(problem.values() if isinstance(problem, dict) else problem))
-        if problem.code in ("required", "blank") and field in self.missing_codes:
-            return invalid(field, _("is required."), self.missing_codes[field])
+        if problem.code == "required" or (problem.code == "blank" and field in self.missing_codes):
+            return invalid(field, _("is required."), self.missing_codes.get(field, "invalid_request"))
         return invalid(field, str(problem))

@@ -4,12 +4,13 @@ import json
 import logging
 import secrets
 import time
+from collections.abc import AsyncIterator
 from typing import Any, NoReturn
 
 import orjson
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.translation import gettext_lazy as _
 from rest_framework.views import APIView
 
@@ -32,6 +33,17 @@ def to_json(value: object) -> bytes:
 
 def json_reply(value: object, status: int = 200) -> HttpResponse:
     return HttpResponse(to_json(value), "application/json", status)
+
+
+def event(name: str, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), to_json(data))
+
+
+def event_stream(events: AsyncIterator[bytes]) -> StreamingHttpResponse:
+    # The header stops nginx from holding events back.
+    return StreamingHttpResponse(
+        events, content_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
+    )
 
 
 def present(**fields: object) -> dict[str, object]:
@@ -76,12 +88,8 @@ class ApiView(APIView):
         error = None
         try:
             response = await self.respond(request, **kwargs)
-        except ApiError as refusal:
-            error = refusal
-        except Exception:
-            logger.exception("Request %s failed", self.request_id)
-            error = ApiError("internal_error", _("Kaiwu failed to handle this request."))
-        if error:
+        except Exception as failure:
+            error = self.as_api_error(failure)
             response = self.error_reply(error)
         await self.finish(response, error)
         for name, value in (*_CORS.items(), ("X-Request-Id", self.request_id)):
@@ -111,6 +119,12 @@ class ApiView(APIView):
             "Access-Control-Max-Age": "86400",
         }
         return HttpResponse(status=204, headers=headers)
+
+    def as_api_error(self, failure: Exception) -> ApiError:
+        if isinstance(failure, ApiError):
+            return failure
+        logger.error("Request %s failed", self.request_id, exc_info=failure)
+        return ApiError("internal_error", _("Kaiwu failed to handle this request."))
 
     def error_body(self, error: ApiError) -> object:
         return {"error": error.message, "code": error.code, "request_id": self.request_id, **error.details}

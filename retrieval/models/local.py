@@ -31,8 +31,10 @@ class Encoder:
         return np.asarray(self._session.run(None, {"words": words[None]})[0][0, 0])
 
     def relevance(self, query: str, text: str, limit: int) -> float:
-        """The reranker's logit, reading at most `limit` tokens of each."""
-        return float(self.run([*self.tokens(query, limit), _END, _END, *self.tokens(text, limit)])[0])
+        """The reranker's logit. It reads `limit` tokens in all, or a few more to fit a long query."""
+        asked = self.tokens(query, limit * 2 // 3)
+        read = self.tokens(text, max(limit - 4 - len(asked), limit // 2))
+        return float(self.run([*asked, _END, _END, *read])[0])
 
     def embedding(self, text: str) -> NDArray[np.float32]:
         """The embedder's vector, of length 1. It was trained on 128 tokens."""

@@ -5,8 +5,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import ada_url
@@ -21,6 +21,7 @@ from search.locales import Locale
 # Brave's limits. Google and DuckDuckGo, behind the others, take about as much.
 _MAX_CHARACTERS, _MAX_WORDS = 400, 50
 _COMMAND_SIGN = re.compile(r"(?<!\S)[!:<?]+(?=\S)|(?<!\S)!(?!\S)")
+_QUOTE = re.compile('["“”「」『』]')
 _FULL_WIDTH = str.maketrans("!:<?", "！：＜？")
 _PLAIN_URL = re.compile(r"https?://[a-z0-9][a-z0-9.-]*(?::\d+)?(?:[/?][\w\-.~:/?@!$&'()*+,;=%]*)?", re.ASCII)
 
@@ -29,22 +30,52 @@ _PLAIN_URL = re.compile(r"https?://[a-z0-9][a-z0-9.-]*(?::\d+)?(?:[/?][\w\-.~:/?
 class Query:
     text: str
     locale: Locale
-    category: str  # general or news
-    time_range: str | None
+    category: str  # general, news or images
+    time_range: str | None = None
+    interval: tuple[date, date] | None = None  # For an engine that takes dates.
+    safe_search: int = 0
+    phrase: bool = False
+    sites: tuple[str, ...] = ()
+    not_sites: tuple[str, ...] = ()
 
     @property
-    def short_text(self) -> str:
-        return " ".join(self.text[:_MAX_CHARACTERS].split()[:_MAX_WORDS])
+    def is_shortened(self) -> bool:
+        return self._words(self._operators()) != self.text
+
+    @property
+    def engine_text(self) -> str:
+        """With its operators, within what engines take."""
+        operators = self._operators()
+        words = self._words(operators)
+        if self.phrase:
+            words = _QUOTE.sub('"', words) if _QUOTE.search(words) else f'"{words}"'
+        return f"{words} {operators}".strip()
+
+    def _operators(self) -> str:
+        sites = " OR ".join(f"site:{site}" for site in self.sites)
+        # The filter still applies to whatever does not fit.
+        operators = [f"({sites})" if self.sites[1:] else sites, *(f"-site:{site}" for site in self.not_sites)]
+        while len(" ".join(operators)) > _MAX_CHARACTERS * 3 // 4:
+            operators.pop()
+        return " ".join(operators).strip()
+
+    def _words(self, operators: str) -> str:
+        room = _MAX_CHARACTERS - len(operators) - bool(operators) - 2 * self.phrase
+        return " ".join(self.text[:room].split()[: _MAX_WORDS - len(operators.split())])
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
+class Hit(NamedTuple):
     url: str
     key: str
     title: str
     snippet: str
     published: str | None
     engine: str
+    image: str | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.title}\n{self.snippet}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +101,7 @@ class Engine(ABC):
     # A scraped engine is blocked within a few bursts, so it is sent one variant only.
     scraped = False
 
-    def serves(self, category: str) -> bool:
+    def serves(self, query: Query) -> bool:
         return True
 
     @abstractmethod
@@ -125,27 +156,26 @@ def without_commands(text: str) -> str:
     return _COMMAND_SIGN.sub(lambda sign: sign[0].translate(_FULL_WIDTH), text)
 
 
-def make_hit(url: object, title: object, snippet: object, published: object, engine: object) -> Hit | None:
+def make_hit(
+    url: object, title: object, snippet: object, published: object, engine: object, image: object = None
+) -> Hit | None:
     """None for a row with no web address. Any other field may be missing or malformed."""
     address = _web_address(url)
     if not address:
         return None
-    return Hit(
-        address,
-        page_key(address),
-        _line(title, 300),
-        _line(snippet, 2000),
-        _iso(published),
-        _line(engine, 50),
-    )
+    texts = _line(title, 300), _line(snippet, 2000)
+    return Hit(address, page_key(address), *texts, _iso(published), _line(engine, 50), _web_address(image))
 
 
 def _web_address(url: object) -> str | None:
-    if not isinstance(url, str) or len(url) > 4096:
+    if not (url and isinstance(url, str)) or len(url) > 4096:
         return None
     if not _PLAIN_URL.fullmatch(url):
         try:
-            url = quote(ada_url.normalize_url(url), safe="%/:?#@!$&'()*+,;=[]")
+            url = quote(
+                ada_url.normalize_url(f"https:{url}" if url.startswith("//") else url),
+                safe="%/:?#@!$&'()*+,;=[]",
+            )
         except ValueError:
             return None
     return without_tracking(url) if url.startswith(("http://", "https://")) else None

@@ -1,7 +1,7 @@
 import html
 from typing import Any
 
-from search.engines.base import JsonEngine, Query, Reply, Request, make_hit
+from search.engines.base import Hit, JsonEngine, Query, Reply, Request, make_hit
 from search.locales import Locale
 
 # Brave refuses any other value.
@@ -25,25 +25,27 @@ class Brave(JsonEngine):
         self.calls_a_second = calls_a_second
 
     def request(self, query: Query) -> Request:
-        params = {"q": query.short_text, "count": "20", **_market(query.locale)}
-        if query.time_range:
+        params = {"q": query.engine_text, "count": "20", **_market(query.locale)}
+        params["safesearch"] = ("off", "strict" if query.category == "images" else "moderate", "strict")[
+            query.safe_search
+        ]
+        if query.interval:
+            params["freshness"] = "{}to{}".format(*query.interval)
+        elif query.time_range:
             params["freshness"] = f"p{query.time_range[0]}"
-        if query.category == "news":
-            return Request(f"{self._base_url}/news/search", params, self._headers)
+        if query.category != "general":
+            return Request(f"{self._base_url}/{query.category}/search", params, self._headers)
         return Request(f"{self._base_url}/web/search", {**params, "text_decorations": "false"}, self._headers)
 
     def parse(self, query: Query, body: Any) -> Reply:
         # `web` is absent when nothing was found.
-        rows = (
-            body["results"] if query.category == "news" else (body.get("web") or {"results": []})["results"]
-        )
-        hits = (
-            make_hit(
-                row.get("url"), _text(row, "title"), _text(row, "description"), row.get("page_age"), self.name
-            )
-            for row in rows
-        )
-        return Reply(tuple(filter(None, hits)))
+        section = (body.get("web") or {"results": []}) if query.category == "general" else body
+        return Reply(tuple(filter(None, map(self._hit, section["results"]))))
+
+    def _hit(self, row: dict[str, Any]) -> Hit | None:
+        title, snippet = (html.unescape(row.get(name) or "") for name in ("title", "description"))
+        image = (row.get("properties") or {}).get("url")
+        return make_hit(row.get("url"), title, snippet, row.get("page_age"), self.name, image)
 
 
 def _market(locale: Locale) -> dict[str, str]:
@@ -55,7 +57,3 @@ def _market(locale: Locale) -> dict[str, str]:
             locale.language if locale.language in _LANGUAGES else _OWN_SPELLING.get(locale.language, "en")
         )
     return {"country": country if country in _COUNTRIES else "ALL", "search_lang": language}
-
-
-def _text(row: dict[str, Any], name: str) -> str:
-    return html.unescape(row.get(name) or "")

@@ -2,7 +2,16 @@ import re
 from typing import Any
 
 from retrieval.visible import visible
-from search.engines.base import EngineFailure, JsonEngine, Query, Reply, Request, make_hit, without_commands
+from search.engines.base import (
+    EngineFailure,
+    Hit,
+    JsonEngine,
+    Query,
+    Reply,
+    Request,
+    make_hit,
+    without_commands,
+)
 
 _CENSORED = re.compile("baidu|sogou|360|quark|chinaso", re.IGNORECASE)
 # SearXNG answers these itself, and then asks no engine.
@@ -23,10 +32,11 @@ class Searxng(JsonEngine):
 
     def request(self, query: Query) -> Request:
         params = {
-            "q": _CALCULATION.sub(r'"\g<0>"', without_commands(query.short_text)),
+            "q": _CALCULATION.sub(r'"\g<0>"', without_commands(query.engine_text)),
             "format": "json",
             "language": query.locale.tag,
             "categories": query.category,
+            "safesearch": str(query.safe_search),
         }
         if query.time_range:
             params["time_range"] = query.time_range
@@ -41,22 +51,19 @@ class Searxng(JsonEngine):
             (visible(str(name)), visible(str(why)))
             for name, why, *_ in body.get("unresponsive_engines") or ()
         )
-        hits = tuple(
-            hit
-            for row in body["results"]
-            if isinstance(row, dict) and (source := self._source(row))
-            if (
-                hit := make_hit(
-                    row.get("url"), row.get("title"), row.get("content"), row.get("publishedDate"), source
-                )
-            )
-        )
+        rows = (row for row in body["results"] if isinstance(row, dict))
+        hits = tuple(filter(None, (self._hit(row, query) for row in rows)))
         if unresponsive and not hits:
             # Failures leave the status at 200, and must not pass for "no results".
             raise EngineFailure("its engines failed", unresponsive=unresponsive)
         return Reply(hits, unresponsive)
 
-    def _source(self, row: dict[str, Any]) -> str | None:
-        """The engine to credit; None if only censored ones returned this row."""
+    def _hit(self, row: dict[str, Any], query: Query) -> Hit | None:
         names = [name for name in (row.get("engine"), *(row.get("engines") or ())) if name] or [self.name]
-        return next((name for name in names if self._allow_censored or not _CENSORED.match(name)), None)
+        source = next((name for name in names if self._allow_censored or not _CENSORED.match(name)), None)
+        if not source:
+            return None
+        image = row.get("img_src") if query.category == "images" else None
+        return make_hit(
+            row.get("url"), row.get("title"), row.get("content"), row.get("publishedDate"), source, image
+        )

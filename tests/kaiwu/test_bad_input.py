@@ -1,6 +1,7 @@
 import pytest
 
 SEARCH, EXTRACT = "/v1/search", "/v1/extract"
+SCHEMA = b'{"query": "tea", "output_schema": {"properties": {"a": %s}}}'
 CASES = [
     (SEARCH, b"", "invalid_json", "not JSON"),
     (SEARCH, b'{"query": "tea",}', "invalid_json", "column"),
@@ -30,6 +31,27 @@ CASES = [
     (SEARCH, b'{"query": "tea", "lang": "elvish"}', "invalid_request", "lang"),
     (SEARCH, b'{"query": "tea", "maxResults": 3}', "invalid_request", "Did you mean max_results?"),
     (SEARCH, rb'{"query": "tea", "%s\ud800{0}": 3}', "invalid_request", "Unknown field"),
+    (SEARCH, b'{"query": "tea", "topic": "news", "category": "general"}', "invalid_request", "disagrees"),
+    (SEARCH, b'{"query": "tea", "lang": "en", "language": "zh"}', "invalid_request", "disagrees"),
+    (SEARCH, b'{"query": "tea", "country": "Atlantis"}', "invalid_request", "country"),
+    (SEARCH, b'{"query": "tea", "start_date": "01/02/2024"}', "invalid_request", "2024-05-20"),
+    (SEARCH, b'{"query": "tea", "end_date": "2024-02-30"}', "invalid_request", "end_date"),
+    (
+        SEARCH,
+        b'{"query": "tea", "start_date": "2024-02-02", "end_date": "2024-02-01"}',
+        "invalid_request",
+        "before",
+    ),
+    (SEARCH, b'{"query": "tea", "include_domains": "gov.tw"}', "invalid_request", "list of strings"),
+    (SEARCH, b'{"query": "tea", "include_domains": ["a.tw OR b"]}', "invalid_request", "a.tw OR b"),
+    (SEARCH, b'{"query": "tea", "exclude_domains": [null]}', "invalid_request", "exclude_domains"),
+    (SEARCH, b'{"query": "tea", "safe_search": 3}', "invalid_request", "safe_search"),
+    (SEARCH, b'{"query": "tea", "stream": true}', "invalid_request", "stream"),
+    (SEARCH, b'{"query": "tea", "output_type": "structured"}', "invalid_request", "output_schema"),
+    (SEARCH, SCHEMA % b'{"type": "array"}', "invalid_request", "output_schema"),
+    (SEARCH, SCHEMA % b'{"type": "string", "$ref": "file:a"}', "invalid_request", "$ref"),
+    (SEARCH, SCHEMA % b'{"type": "string", "minLength": "a"}', "invalid_request", "JSON Schema"),
+    ("/v1/verify", b'{"texts": ["tea"]}', "invalid_request", "claim: is required"),
     (EXTRACT, b"{}", "missing_urls", "urls"),
     (EXTRACT, b'{"urls": []}', "missing_urls", "urls"),
     (EXTRACT, b'{"urls": " , "}', "missing_urls", "urls"),

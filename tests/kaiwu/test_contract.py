@@ -63,7 +63,8 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
     async def refuse(*_args, **_options):
         raise PageFailure("forbidden_url")
 
-    monkeypatch.setattr("extraction.operation.read_page", refuse)  # Generated URLs name real hosts.
+    for module in ("extraction.operation", "search.verification"):
+        monkeypatch.setattr(f"{module}.read_page", refuse)  # Generated URLs name real hosts.
     alice = kaiwu.customer(credits=10**6, rate=10**6)
     schema = schemathesis.openapi.from_dict(alice.get("/openapi.json").json())
     schema.validate()

@@ -108,7 +108,7 @@ def test_news_is_asked_again_without_the_range_and_filtered_here(alice, engine):
     assert sent(engine, "time_range", "categories") == {("day", "news"), (None, "news")}
 
 
-def test_no_results_is_a_warning_at_the_base_price_with_no_answer(alice, engine):
+def test_no_results_is_a_warning_at_the_base_price_with_no_answer(alice, engine, local_models):
     reply = alice.search("tea", include_answer=True).json()
     assert (reply["results"], reply["usage"]["credits"], "answer" in reply) == ([], 1, False)
     assert "found nothing" in reply["warning"]
@@ -120,7 +120,7 @@ def test_a_long_query_is_shortened_for_the_engines_with_a_notice(alice, engine):
     assert "shortened" in reply["notices"][0]
 
 
-def test_basic_fetches_no_page_and_answers_from_snippets(alice, engine, site):
+def test_basic_fetches_no_page_and_answers_from_snippets(alice, engine, site, local_models):
     engine.results = [
         hit(site.url("/a"), "玉山", "玉山位於台灣中部。玉山主峰的高度是3952公尺[7]。"),
         hit(site.url("/b"), "登山", "登山前請先申請入園證。"),
@@ -157,7 +157,7 @@ def test_advanced_returns_passages_word_for_word_and_keeps_a_page_that_it_could_
 
 
 def test_advanced_costs_as_basic_when_no_page_could_be_read_and_a_hit_cannot_reach_a_forbidden_address(
-    alice, engine, canary
+    alice, engine, canary, local_models
 ):
     engine.results = [hit(canary.page("/", article("tea", FILLER)), "tea")]
     reply = alice.search("tea", search_depth="advanced").json()

@@ -1,0 +1,31 @@
+"""Recognises a query's words in a text that has other wordings for them."""
+
+import re
+
+from retrieval.chinese import CJK, fold
+from retrieval.glossary import Glossary
+
+_TOKEN = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+
+
+class Wording:
+    def __init__(self, query: str, glossary: Glossary | None) -> None:
+        synonyms = glossary.synonyms(fold(query)) if glossary else []
+        self._own_word = {other: word for word, others in synonyms for other in others}
+        self._own_word |= {word: word for word, _others in synonyms}
+        longest_first = sorted(self._own_word, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(_whole, longest_first))) if synonyms else None
+
+    def fold(self, text: str) -> str:
+        """Folded, and in the query's own words."""
+        folded = fold(text)
+        return self._pattern.sub(lambda found: self._own_word[found[0]], folded) if self._pattern else folded
+
+
+def _whole(word: str) -> str:
+    return rf"(?<![a-z]){re.escape(word)}(?![a-z])" if word.isascii() else re.escape(word)
+
+
+def spaced(folded: str) -> str:
+    """Its characters and words, each between spaces, so that `in` finds a phrase and not part of a word."""
+    return f" {' '.join(_TOKEN.findall(folded))} "

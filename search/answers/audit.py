@@ -1,0 +1,65 @@
+"""Judges each statement of an answer against the results that it cites."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+
+from retrieval.passages import sentence_spans
+from search.answers.citations import MARK, cited
+from search.finding import Findings
+from search.judging import Citation, Source, judge_version, rule_on
+
+_MOST_JUDGED = 30
+_LEADING_MARKS = re.compile(r"(?:\s*\[\d{1,2}\])+")
+
+
+@dataclass(frozen=True, slots=True)
+class StatementAudit:
+    text: str
+    verdict: str
+    confidence: float
+    citations: list[Citation]
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    score: float  # The share of the judged statements that are supported.
+    uncited_count: int
+    statements: list[StatementAudit]
+    prompt_version: str
+
+
+async def audit(answer: str, findings: Findings, form: str | None) -> Audit:
+    statements = await asyncio.gather(
+        *(_audit(text, findings, form, judged=n < _MOST_JUDGED) for n, text in enumerate(_statements(answer)))
+    )
+    verdicts = [statement.verdict for statement in statements if statement.verdict != "uncited"]
+    score = round(verdicts.count("supported") / len(verdicts), 3) if verdicts else 0.0
+    return Audit(score, len(statements) - len(verdicts), statements, judge_version())
+
+
+def _statements(answer: str) -> list[str]:
+    """A mark after a full stop belongs to the sentence before it."""
+    statements: list[str] = []
+    spaced_marks = re.sub(r"(?<=[.!?])(?=\[\d)", " ", answer)
+    for start, end in sentence_spans(spaced_marks, 3000):
+        sentence = spaced_marks[start:end]
+        if statements and (marks := _LEADING_MARKS.match(sentence)):
+            statements[-1] += marks[0]
+            sentence = sentence[marks.end() :]
+        if any(map(str.isalnum, sentence)):
+            statements.append(sentence.strip())
+    return statements
+
+
+async def _audit(statement: str, findings: Findings, form: str | None, *, judged: bool) -> StatementAudit:
+    text = MARK.sub("", statement)
+    sources = [
+        Source(result.url, result.title, result.body(form)) for result in cited(statement, findings.results)
+    ]
+    if not sources:
+        return StatementAudit(text, "uncited", 0, [])
+    ruling = await rule_on(text, sources if judged else [], findings.reader.glossary)
+    quoted = {citation.url for citation in ruling.citations}
+    unquoted = [Citation(source.url, source.title) for source in sources if source.url not in quoted]
+    return StatementAudit(text, ruling.verdict, ruling.confidence, [*ruling.citations, *unquoted])

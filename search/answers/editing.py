@@ -1,0 +1,71 @@
+"""Checks what a model writes, a piece at a time, so that a streamed answer gets the same checks as a whole one."""
+
+import re
+
+from retrieval.chinese import to_simplified, to_traditional
+from search.locales import Locale
+from search.results import Result
+
+_NUMBERS = r"\^?\d{1,3}(?:\s*[,，、]\s*\d{1,3})*"
+_CITATION = re.compile(rf"( ?)(?:\[{{1,2}}({_NUMBERS})\]{{1,2}}|[【［]({_NUMBERS})[】］])(?:\([^\s)]*\))?")
+_QUOTATION = re.compile(r'(「[^」]*」|『[^』]*』|“[^”]*”|"[^"]*"|`[^`]*`)')
+_LINK = re.compile(r"(!?)\[([^\[\]]*)\]\(([^)]*)\)")
+_ADDRESS = re.compile(r"(?:https?:)?//[\w-]+\.[!#-'*-;=?-Z_a-z~]*[\w/=]", re.ASCII | re.IGNORECASE)
+_TAG = re.compile(r"<(?=img|script|iframe|a\s)", re.IGNORECASE)
+# A piece ends where a mark, address or word cannot be cut in two, and only once the next has begun.
+_AFTER_CLAUSE = re.compile(r"(?<=[。！？，；：\n])(?=[^ ])|(?<=\S)(?= [^\W\d])")
+_AFTER_SENTENCE = re.compile(r"(?<=[。！？\n])(?=[^ ])|(?<=[.!?])(?= [^\W\d])")
+_PAIRS = ("「」", "『』", "“”", "[]", "【】", "［］", "()")
+_LONGEST_PIECE = 1000
+
+
+class Editor:
+    def __init__(self, results: list[Result], locale: Locale, *, whole_sentences: bool = False) -> None:
+        self._results, self._locale = results, locale
+        self._boundary = _AFTER_SENTENCE if whole_sentences else _AFTER_CLAUSE
+        self._held = ""
+
+    def add(self, text: str) -> str:
+        """The edited text that is ready, which may be none."""
+        held = self._held = self._held + text
+        ends = reversed([boundary.start() for boundary in self._boundary.finditer(held)])
+        end = next((end for end in ends if end > _LONGEST_PIECE or _is_closed(held[:end])), 0)
+        self._held = held[end:]
+        return self.edit(held[:end])
+
+    def finish(self) -> str:
+        return self.edit(self._held.rstrip())
+
+    def edit(self, text: str) -> str:
+        text = _CITATION.sub(self._real_citations, text)
+        # A page could tell the model to put the query in an address, which the caller's client would then load.
+        text = _ADDRESS.sub(
+            lambda found: found[0] if self._is_from_sources(found[0]) else "", _LINK.sub(r"\2", text)
+        )
+        parts = _QUOTATION.split(_TAG.sub("＜", text))
+        return "".join(
+            part if n % 2 and self._is_from_sources(part[1:-1]) else self._in_script(part)
+            for n, part in enumerate(parts)
+        )
+
+    def _real_citations(self, mark: re.Match[str]) -> str:
+        numbers = map(int, re.findall(r"\d+", mark[2] or mark[3]))
+        kept = "".join(f"[{number}]" for number in numbers if 0 < number <= len(self._results))
+        return kept and mark[1] + kept
+
+    def _is_from_sources(self, text: str) -> bool:
+        quoted = text.rstrip("。，.,")
+        return any(
+            quoted == result.url or quoted in result.excerpts or quoted in result.title
+            for result in self._results
+        )
+
+    def _in_script(self, text: str) -> str:
+        if self._locale.script == "Hant":
+            return to_traditional(text, self._locale.region)
+        return to_simplified(text) if self._locale.script else text
+
+
+def _is_closed(text: str) -> bool:
+    paired = all(text.count(pair[0]) <= text.count(pair[1]) for pair in _PAIRS)
+    return paired and not (text.count('"') % 2 or text.count("`") % 2)

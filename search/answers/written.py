@@ -1,0 +1,69 @@
+"""Answers and summaries that a language model writes. Each raises `ModelUnavailable` if it cannot."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any
+
+from core.language_model import language_model
+from retrieval.models.service import ModelUnavailable
+from search.answers.citations import MARK, Answer
+from search.answers.editing import Editor
+from search.answers.prompts import instructions, question_and_sources
+from search.finding import Findings
+from search.results import Result
+
+_CITE = """Write in {language}. End every sentence with the numbers of the sources that state it, such as [1] or [2][3].
+If the sources disagree or do not answer the question, say so."""
+_EFFORTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "basic": (f"Answer the question in at most three sentences. {_CITE}", {"max_completion_tokens": 1500}),
+    "advanced": (
+        f"Weigh the sources against each other, then answer the question fully, in up to ten sentences. {_CITE}",
+        {"max_completion_tokens": 6000, "reasoning_effort": "high"},
+    ),
+}
+_SUMMARISE = "Summarise what the source says about the question in at most four sentences of {language}."
+
+
+async def write_answer(
+    findings: Findings,
+    effort: str,
+    deliver: Callable[[str], Awaitable[None]],
+    *,
+    streamed: bool,
+    whole_sentences: bool,
+) -> Answer:
+    """`deliver` gets each piece once it is checked."""
+    task, wishes = _EFFORTS[effort]
+    prompt = (
+        instructions(task, findings.locale),
+        question_and_sources(findings.reader.query, findings.results),
+    )
+    editor, text = Editor(findings.results, findings.locale, whole_sentences=whole_sentences), ""
+    async with language_model() as model:
+        pieces = model.pieces(*prompt, **wishes) if streamed else _only(model.text(*prompt, **wishes))
+        async with aclosing(pieces), aclosing(_edited(pieces, editor)) as edited:
+            async for piece in edited:
+                await deliver(piece)
+                text += piece
+        if not MARK.sub("", text).strip():
+            raise ModelUnavailable("empty answer")
+    return Answer(text, by_model=True)
+
+
+async def write_summary(findings: Findings, result: Result) -> str:
+    prompt = instructions(_SUMMARISE, findings.locale), question_and_sources(findings.reader.query, [result])
+    async with language_model() as model:
+        text = await model.text(*prompt, max_completion_tokens=1000)
+    return MARK.sub("", Editor([result], findings.locale).edit(text))
+
+
+async def _only(text: Awaitable[str]) -> AsyncGenerator[str]:
+    yield await text
+
+
+async def _edited(pieces: AsyncGenerator[str], editor: Editor) -> AsyncGenerator[str]:
+    async for piece in pieces:
+        if ready := editor.add(piece):
+            yield ready
+    if rest := editor.finish():
+        yield rest

@@ -1,0 +1,136 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from core.models import GlossaryEntry
+from search.inference import Intent, infer, with_common_era
+from tests.support.engines import hit
+
+
+def ago(days):
+    return datetime.now(UTC) - timedelta(days)
+
+
+def urls(reply):
+    return [result["url"] for result in reply.json()["results"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "intent"),
+    [
+        ("今天 台北 天氣", Intent(False, "day")),
+        ("本週 股市", Intent(True, "week")),
+        ("最新 颱風 消息", Intent(True, "month")),
+        ("最新 勞基法", Intent(False, "month")),
+        ("latest fed news", Intent(True, "month")),
+        ("2024年 大選", Intent(year=2024)),
+        ("民國113年 行事曆", Intent(year=2024)),
+        ("113年 所得稅申報", Intent(year=2024)),
+        ("2019年 最新 法規", Intent(year=2019)),
+        *(
+            (query, Intent())
+            for query in ["日本週末旅遊", "消息队列", "即時通訊軟體", "120年的歷史", "RTX 2080ti", "線上周刊"]
+        ),
+    ],
+)
+def test_rules_infer_the_category_and_the_window(query, intent):
+    assert infer(query) == intent
+
+
+def test_only_years_of_the_republic_are_converted():
+    assert with_common_era("民國89年 113學年度 西元105年 110年前") == "2000年 2024學年度 西元105年 110年前"
+
+
+@pytest.mark.parametrize(
+    ("query", "page", "variant"),
+    [
+        ("軟體 工程師", "软件工程师的工作内容", "软件 工程师"),
+        ("软件 工程师", "軟體工程師的工作內容", "軟體 工程師"),
+    ],
+)
+@pytest.mark.parametrize("depth", ["fast", "basic"])
+def test_the_other_regions_wording_is_sent_and_ranked_first(
+    alice, engine, local_models, query, page, variant, depth
+):
+    others = [
+        hit("https://a.tw/1", "橋梁工程", "土木工程的施工方法"),
+        hit("https://a.tw/2", "硬體維修", "電腦硬體的保養"),
+    ]
+    engine.results = lambda asked: (
+        [*others, hit("https://example.com/best", page, page)] if asked["q"] == variant else others
+    )
+    assert urls(alice.search(query, search_depth=depth))[0] == "https://example.com/best"
+    assert set(engine.queries) == {query, variant}
+
+
+@pytest.mark.parametrize(
+    ("query", "variants"),
+    [
+        ("法律程序", ["法律程序"]),
+        ("核心價值", ["核心價值", "核心价值"]),
+        ("台積電 股利", ["台積電 股利", "台积电 股利", "台灣積體電路製造 股利"]),
+        ("民國113年 報稅", ["民國113年 報稅", "2024年 报税"]),
+    ],
+)
+def test_variants_keep_the_meaning(alice, engine, query, variants):
+    assert alice.search(query).json()["planned"]["queries"] == variants
+
+
+def test_the_operators_glossary_entries_count_at_once(alice, engine):
+    entry = GlossaryEntry.objects.create(taiwan="飛天茶壺", mainland="云端水壶")
+    try:
+        assert "云端水壶" in alice.search("飛天茶壺").json()["planned"]["queries"]
+    finally:
+        entry.delete()
+
+
+def test_an_inferred_window_adds_a_request_and_lifts_what_is_fresh(alice, engine):
+    engine.results = [
+        hit("https://a.tw/old", "颱風最新消息", "颱風最新消息與路徑", published=ago(365)),
+        hit("https://a.tw/new", "颱風消息", "颱風今晨登陸", published=ago(1)),
+    ]
+    reply = alice.search("最新 颱風 消息")
+    assert urls(reply) == ["https://a.tw/new", "https://a.tw/old"]
+    sent = {(request.query["categories"], request.query.get("time_range")) for request in engine.requests}
+    assert sent == {("general", None), ("news", "month")}
+    assert (
+        reply.json()["planned"].items()
+        >= {"category": "news", "time_range": "month", "source": "inferred"}.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "published"), [("113年 所得稅申報", "2025-04-01"), ("最新 勞基法", "2018-01-31")]
+)
+def test_an_inferred_date_removes_nothing_and_planned_shows_what_ran(alice, engine, query, published):
+    engine.results = lambda asked: (
+        [] if "time_range" in asked else [hit("https://a.tw/", "所得稅申報 勞基法", published=published)]
+    )
+    reply = alice.search(query)
+    assert (urls(reply), reply.json()["planned"]["time_range"]) == (["https://a.tw/"], "all")
+
+
+def test_the_callers_choice_overrides_inference(alice, engine):
+    alice.search("today's news", category="general", time_range="all")
+    assert [(r.query["categories"], r.query.get("time_range")) for r in engine.requests] == [
+        ("general", None)
+    ]
+
+
+def test_auto_parameters_picks_the_depth_unless_it_is_given(alice, engine):
+    asked = [("為什麼天空是藍色", None), ("台北 天氣", None), ("為什麼天空是藍色", "fast")]
+    depths = [
+        alice.search(query, auto_parameters=True, search_depth=depth).json()["search_depth"]
+        for query, depth in asked
+    ]
+    assert depths == ["advanced", "basic", "fast"]
+
+
+def test_a_language_model_adds_a_variant_if_it_is_in_time(alice, engine, llm):
+    llm.says["improve web searches"] = '{"queries": ["oolong", "TEA", 7]}'
+    alice.search("warm up")
+    engine.delay = 0.5
+    engine.results = lambda asked: [hit(f"https://example.com/{asked['q']}", "oolong tea")]
+    reply = alice.search("tea")
+    assert reply.json()["planned"]["queries"] == ["tea", "oolong"]
+    assert "https://example.com/oolong" in urls(reply)

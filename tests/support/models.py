@@ -1,0 +1,102 @@
+"""Model services on loopback, which do as each test says, and the real local models."""
+
+import asyncio
+import json
+import os
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+from aiohttp import web
+from platformdirs import user_cache_dir
+
+from retrieval.models.service import Service
+from tests.support.process import KAIWU
+from tests.support.web import Site
+
+# Where the product keeps them too, so that they are downloaded once for both.
+MODELS_DIR = Path(os.environ.get("TEST_MODELS_DIR") or f"{user_cache_dir('kaiwu')}/models")
+STALL = object()
+
+
+class MockModel(Site):
+    """OpenAI's chat completions at `/v1`.
+
+    `says` maps a word in the instructions to what the model then says: a text, a list of pieces (among which
+    may be `STALL`), an HTTP status, raw bytes, or a function of the request that returns one of these.
+    """
+
+    def __init__(self):
+        super().__init__()
+        self.says = {}
+        self.asked = []
+        self.hung_up = 0
+        self.route("/v1/chat/completions", self._complete)
+
+    def asked_to(self, word):
+        return [body for body in self.asked if word in body["messages"][0]["content"]]
+
+    async def _complete(self, request):
+        self.asked.append(body := await request.json())
+        said = next((said for word, said in self.says.items() if word in body["messages"][0]["content"]), 500)
+        said = said(body) if callable(said) else said
+        if isinstance(said, int):
+            return web.json_response({"error": {"message": "no"}}, status=said)
+        if isinstance(said, bytes):
+            return web.Response(body=said, content_type="application/json")
+        pieces = [said] if isinstance(said, str) else said
+        if body.get("stream"):
+            return await self._stream(request, pieces)
+        if STALL in pieces:
+            await self._stall(request)
+        return web.json_response(
+            {"choices": [{"message": {"role": "assistant", "content": "".join(pieces)}}]}
+        )
+
+    async def _stream(self, request, pieces):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for piece in pieces:
+            if piece is STALL:
+                await self._stall(request)
+            await response.write(
+                f"data: {json.dumps({'choices': [{'delta': {'content': piece}}]})}\n\n".encode()
+            )
+        await response.write(b"data: [DONE]\n\n")
+        return response
+
+    async def _stall(self, request):
+        try:
+            while request.transport:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+            raise asyncio.CancelledError
+        finally:
+            self.hung_up += 1
+
+
+@pytest.fixture
+def llm(settings):
+    with MockModel() as model:
+        settings.KAIWU_LLM = Service(model.url("/v1"), "mock", "llm-secret")
+        yield model
+
+
+@cache
+def prepare_models():
+    """Runs `kaiwu models`, which downloads them the first time. Returns what went wrong, if anything."""
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(("KAIWU_", "DJANGO_"))
+    }
+    with tempfile.TemporaryDirectory() as data_dir:
+        env = {**inherited, "KAIWU_MODELS_DIR": str(MODELS_DIR), "KAIWU_DATA_DIR": data_dir}
+        run = subprocess.run([KAIWU, "models"], env=env, cwd=data_dir, capture_output=True, text=True)
+    return run.stderr[-500:] if run.returncode else None
+
+
+@pytest.fixture
+def local_models(settings):
+    if problem := prepare_models():
+        pytest.skip(problem)
+    settings.KAIWU_LOCAL_MODELS, settings.KAIWU_MODELS_DIR = True, MODELS_DIR
