@@ -7,7 +7,12 @@ from selectolax.lexbor import LexborHTMLParser
 from extraction.content.images import images_of
 from extraction.content.rendering import render
 from extraction.content.reveal import visible_outline
-from extraction.content.tables import data_tables
+from extraction.content import opinion
+from extraction.content.model import Model, evidence_of, shipped_model
+from extraction.content.outline import Outline
+from extraction.content.selection import Choice, choose
+from extraction.content.tables import Table, data_tables
+from extraction.content.wording import head_of
 from extraction.document import Image
 
 
@@ -19,12 +24,24 @@ class Content:
     confidence: float  # The F1 that the model expects of its choice.
 
 
-def main_content(tree: LexborHTMLParser, *, base_url: str, title: str | None) -> Content:
+def main_content(
+    tree: LexborHTMLParser, *, base_url: str, title: str | None, model: Model | None = None
+) -> Content:
+    """May prune the tree. Cross-validation passes a `model` that has not seen the page's site."""
     outline = visible_outline(tree)
     if not outline.blocks:
         return Content("", "", (), 0.0)
-    kept = [
-        any(run.href is None and len(run.text.strip()) > 1 for run in block.runs) for block in outline.blocks
-    ]
-    markdown, text = render(outline, data_tables(outline), kept, base_url)
-    return Content(markdown, text, images_of(outline, kept, base_url), 0.5)
+    kept, confidence = _choice(outline, tables := data_tables(outline), tree, title, model or shipped_model())
+    markdown, text = render(outline, tables, flags := kept.tolist(), base_url)
+    return Content(markdown, text, images_of(outline, flags, base_url), confidence)
+
+
+def _choice(
+    outline: Outline, tables: list[Table], tree: LexborHTMLParser, title: str | None, model: Model
+) -> Choice:
+    evidence = evidence_of(outline, head_of(tree, title))
+    chances, cells = model.chances(evidence), [table.blocks for table in tables]
+    choice = choose(chances, evidence.features, cells)
+    if choice.confidence >= opinion.BELOW_CONFIDENCE or len(outline.boxes) > opinion.MAX_BOXES:
+        return choice
+    return choose(opinion.with_second_opinion(chances, outline.blocks, tree), evidence.features, cells)

@@ -15,6 +15,7 @@ _HIDING_STYLE = re.compile(
     | (?:left|top|text-indent|margin-left)\s*:\s*-(?:\d{{4}}|999) | clip\s*:\s*rect\(\s*[01](?:px)?[\s,]+[01])""",
     re.X,
 )
+_SUSPECT_STYLE = re.compile(r"none|hidden|collapse|transparent|rect|opacity|font-size|-\d{3}")  # Far quicker.
 _NO_OPACITY = re.compile(rf"(?<![\w-])opacity\s*:\s*{_ZERO}")
 _NO_FONT = re.compile(rf"font-size\s*:\s*(?:{_ZERO}|1px)")
 _NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1px)")
@@ -22,44 +23,58 @@ _NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1p
 _HIDING_CLASSES = words("""hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden
     screen-reader-text katex-html MathJax_Preview""")
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|visible)")
+_STREAMED = re.compile(r"S:[0-9a-f]+")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _SIMPLE_SELECTOR = re.compile(r"\s*[a-z0-9]*([.#][\w-]+)\s*")
 _LAST_NAME = re.compile(r"[.#][\w-]+")
 # Larger sheets are whole frameworks, whose rules depend on one another.
-_MAX_SHEET = 20_000
+_MAX_SHEET = 10_000
 
 
 class Concealment:
     def __init__(self, tree: LexborHTMLParser) -> None:
         names = _names_hidden_by_sheets(tree)
-        self._classes = _HIDING_CLASSES | {name[1:] for name in names if name[0] == "."}
+        self._class_hides = _HidingClasses(_HIDING_CLASSES | {name[1:] for name in names if name[0] == "."})
         self._ids = {name[1:] for name in names if name[0] == "#"}
         self.revealed: set[int] = set()  # `mem_id`s
 
     def hides(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
-        classes, style = attributes.get("class"), attributes.get("style")
         is_hidden = (
-            ("hidden" in attributes and attributes["hidden"] != "until-found")
-            or (
-                classes
-                and not self._classes.isdisjoint(classes.split())
-                and not _SHOWN_WHEN_WIDE.search(classes)
-            )
-            or (style and _style_hides(style.lower(), node))
-            or (self._ids and attributes.get("id") in self._ids)
+            ("class" in attributes and self._class_hides[attributes["class"]])
+            or ("style" in attributes and _style_hides((attributes["style"] or "").lower(), node))
+            or ("hidden" in attributes and attributes["hidden"] != "until-found")
+            or ("id" in attributes and attributes["id"] in self._ids)
             or tag == "noscript"
             or (tag == "dialog" and "open" not in attributes)
         )
-        return bool(is_hidden) and node.mem_id not in self.revealed and not _is_stand_in(node, tag)
+        return is_hidden and node.mem_id not in self.revealed and not _is_stand_in(node, tag)
+
+
+class _HidingClasses(dict[str | None, bool]):
+    """Whether a `class` attribute hides its element. A page uses the same ones over and over."""
+
+    def __init__(self, names: frozenset[str]) -> None:
+        self._names = names
+
+    def __missing__(self, classes: str | None) -> bool:
+        is_named = not self._names.isdisjoint((classes or "").split())
+        self[classes] = hides = is_named and not _SHOWN_WHEN_WIDE.search(classes or "")
+        return hides
 
 
 def _is_stand_in(node: LexborNode, tag: str) -> bool:
-    """A picture that has yet to load, or the MathML behind a picture of a formula."""
+    """A picture that has yet to load, a part that React moves into place, or the MathML behind a picture."""
     child = node.first_child
-    return tag == "img" or (child is not None and child.tag == "math" and child.next is None)
+    return (
+        tag == "img"
+        or bool(_STREAMED.fullmatch(node.id or ""))
+        or (child is not None and child.tag == "math" and child.next is None)
+    )
 
 
-def _style_hides(style: str, node: LexborNode | None = None) -> bool:
+def _style_hides(style: str, node: LexborNode) -> bool:
+    if not _SUSPECT_STYLE.search(style):
+        return False
     if _HIDING_STYLE.search(style):
         return "background-clip" not in style
     if "opacity" in style and _NO_OPACITY.search(style):
@@ -67,7 +82,7 @@ def _style_hides(style: str, node: LexborNode | None = None) -> bool:
         return not any(word in style for word in ("transform", "transition", "animation"))
     if "font-size" in style and _NO_FONT.search(style):
         # Layouts zero the font of a wrapper, and set it again inside.
-        return node is None or not any(_sets_font(child) for child in node.iter())
+        return not any(_sets_font(child) for child in node.iter())
     return "hidden" in style and "padding" not in style and bool(_NO_ROOM.search(style))
 
 
@@ -86,7 +101,7 @@ def _names_hidden_by_sheets(tree: LexborHTMLParser) -> set[str]:
         if len(sheet) > _MAX_SHEET or element.attrs.get("media") == "print" or _is_for_no_script(element):
             continue
         for selectors, style, is_conditional in _rules(sheet):
-            if _HIDING_STYLE.search(style) or ("font-size" in style and _NO_FONT.fullmatch(style.strip())):
+            if _SUSPECT_STYLE.search(style) and _HIDING_STYLE.search(style):
                 simple = map(_SIMPLE_SELECTOR.fullmatch, [] if is_conditional else selectors.split(","))
                 hidden.update(match[1] for match in simple if match)
             elif "display" in style or "visibility" in style:

@@ -43,6 +43,10 @@ class _Piece(NamedTuple):
 
 def line_of(runs: Sequence[Run], base_url: str, *, emphasis: bool = True, opening: str = "") -> Line:
     """After an `opening`, such as a heading's, nothing can start a block."""
+    if len(runs) == 1 and not runs[0][1] and runs[0][2] is None:  # Most lines, by a shorter way.
+        text = _collapsed(visible(runs[0][0]))
+        escapes = escape_offsets(text, starts_line=not opening, has_emphasis=False, has_code=False)
+        return Line(opening + (_escaped(text, 0, len(text), escapes, None) if escapes else text), text)
     text, spans = _spans(runs, base_url, _SHOWN if emphasis else _SHOWN & ~(BOLD | ITALIC))
     marks = 0
     for span in spans:
@@ -58,7 +62,7 @@ def _spans(runs: Sequence[Run], base_url: str, shown: int) -> tuple[str, list[_S
     parts: list[str] = []
     spans: list[_Span] = []
     gap, length = "", 0
-    for (marks, href), group in groupby(runs, lambda run: (run.marks & shown, run.href)):
+    for (marks, href), group in groupby(runs, lambda run: (run[1] & shown, run[2])):
         raw = visible("".join(map(_written, group)))
         if not (core := raw.strip()):
             gap += raw
@@ -67,17 +71,25 @@ def _spans(runs: Sequence[Run], base_url: str, shown: int) -> tuple[str, list[_S
         if parts and gap and not ("\n" in gap and _BOTH_WIDE.match(parts[-1][-1] + core[0])):
             parts.append(" ")
             length += 1
-        parts.append(" ".join((_WRAPPED.sub("", core) if "\n" in core else core).split()))
+        parts.append(_collapsed(core))
         url = absolute(href, base_url, mail=True) if href and href[0] != "#" else None
         spans.append(_Span(length, length := length + len(parts[-1]), marks, url))
         gap = raw[len(raw.rstrip()) :]
     return "".join(parts), spans
 
 
+def _collapsed(text: str) -> str:
+    return " ".join((_WRAPPED.sub("", text) if "\n" in text and not text.isascii() else text).split())
+
+
 def _written(run: Run) -> str:
     """10<sup>3</sup> is not 103."""
-    is_exponent = run.marks & SUPERSCRIPT and run.href is None and _EXPONENT.fullmatch(run.text)
-    return run.text.translate(_RAISED) if is_exponent else run.text
+    text, marks, href = run
+    return (
+        text.translate(_RAISED)
+        if marks & SUPERSCRIPT and href is None and _EXPONENT.fullmatch(text)
+        else text
+    )
 
 
 def _pieces(text: str, spans: list[_Span], escapes: list[int]) -> Iterator[_Piece]:

@@ -20,23 +20,23 @@ _BOXES = (
 )
 _UNREAD = words("""-comment audio canvas datalist embed head iframe input link map meta noembed noframes object
     rp rt select source style svg template textarea title video""")
+_SPACED = words("a button label span")
+_LEAVES = words("br img math script")
+_FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
-BOLD, ITALIC, CODE, FORMULA, DISPLAYED, CONTROL, SUPERSCRIPT = 1, 2, 4, 8, 16, 32, 64
+BOLD, ITALIC, CODE, FORMULA, DISPLAYED, CONTROL, SUPERSCRIPT, TIME = (1 << bit for bit in range(8))
 _MARKS = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
     **dict.fromkeys(("button", "label"), CONTROL),
     "sup": SUPERSCRIPT,
+    "time": TIME,
 }
 
 
-class Run(NamedTuple):
-    """A piece of text, with what its inline ancestors make of it."""
-
-    text: str
-    marks: int
-    href: str | None
+# A piece of text, its marks, and its link's `href`. A named tuple would take six times as long to make.
+Run = tuple[str, int, str | None]
 
 
 @dataclass(slots=True)
@@ -85,100 +85,118 @@ def outline_of(body: LexborNode, concealment: Concealment) -> Outline:
 
 
 class _Walk:
+    """The hottest loop of extraction: a call or an attribute saved here shows in the benchmark."""
+
     def __init__(self, concealment: Concealment) -> None:
         self._hides = concealment.hides
         self._outline = Outline([Box("body", {}, 0, 0)])
+        self._boxes, self._blocks = self._outline.boxes, self._outline.blocks
         self._runs: list[Run] = []
         self._box = 0
         self._pre = 0  # The box of the outermost open `<pre>`.
-        self._marks = 0
-        self._href: str | None = None
         self._inline_class = ""
         self._continues = False
 
     def over(self, body: LexborNode) -> Outline:
         stack: list[tuple[LexborNode, bool, int, str | None]] = []
-        node = body.first_child
+        node, runs, marks, href = body.first_child, self._runs, 0, None
         while node is not None or stack:
             if node is None:
-                node, is_box, self._marks, self._href = stack.pop()
+                node, is_box, marks, href = stack.pop()
                 if is_box:
                     self._close_box()
             elif (tag := node.tag or "-comment") == "-text":
                 text = node.text_content
-                if text and (self._runs or self._pre or not text.isspace()):
-                    self._runs.append(Run(text, self._marks, self._href))
-            elif tag not in _UNREAD:
-                frame = (node, tag in _BOXES, self._marks, self._href)
-                if self._enter(node, tag):
-                    stack.append(frame)
-                    node = node.first_child
-                    continue
+                if text and (runs or not text.isspace() or self._pre):
+                    runs.append((text, marks, href))
+            elif tag not in _UNREAD and self._enter(node, tag, attributes := node.attributes, marks):
+                stack.append((node, tag in _BOXES, marks, href))
+                if tag == "a":
+                    href = attributes.get("href", href)
+                elif tag in _MARKS:
+                    marks |= _MARKS[tag]
+                node = node.first_child
+                continue
             node = node.next
         self._close_box()
         return self._outline
 
-    def _enter(self, node: LexborNode, tag: str) -> bool:
+    def _enter(self, node: LexborNode, tag: str, attributes: Attributes, marks: int) -> bool:
         """Whether the element's children are to be read."""
-        attributes = node.attributes
         if (attributes or tag in ("noscript", "dialog")) and self._hides(node, tag, attributes):
             self._outline.hidden.append(Hidden(node, self._box))
-        elif tag in _BOXES:
-            self._open_box(tag, attributes)
-            return True
-        elif tag in ("br", "img", "script", "math"):
+            return False
+        if tag in _BOXES:
+            return self._open_box(node, tag, attributes)
+        if tag in _LEAVES:
             self._leaf(node, tag, attributes)
-        else:
-            self._open_inline(tag, attributes)
-            return True
-        return False
-
-    def _open_inline(self, tag: str, attributes: Attributes) -> None:
-        if tag == "a":
-            self._href = attributes.get("href", self._href)
-        else:
-            self._marks |= _MARKS.get(tag, 0)
+            return False
         if not self._runs:
             self._inline_class = attributes.get("class") or self._inline_class
+        elif tag in _SPACED and not (self._pre or marks & CODE) and _is_set_apart(node, self._runs[-1][0]):
+            self._runs.append((" ", 0, None))
+        return True
 
     def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         if tag == "img":
-            self._outline.pictures.append(Picture(attributes, self._box, len(self._outline.blocks)))
+            self._outline.pictures.append(Picture(attributes, self._box, len(self._blocks)))
         elif tag == "br" and self._pre:
-            self._runs.append(Run("\n", 0, None))
+            self._runs.append(("\n", 0, None))
         elif tag == "br":
-            had_text = bool(self._runs)
-            self._end_block()
-            self._continues = had_text
+            self._continues = bool(self._runs) and self._end_block()
         elif found := formula(node, attributes):
-            self._runs.append(Run(found.tex, FORMULA | DISPLAYED * found.displayed, None))
+            self._runs.append((found.tex, FORMULA | DISPLAYED * found.displayed, None))
 
-    def _open_box(self, tag: str, attributes: Attributes) -> None:
-        self._end_block()
-        boxes = self._outline.boxes
-        boxes.append(Box(tag, attributes, self._box, len(self._outline.blocks)))
-        self._box = len(boxes) - 1
-        if not self._pre and tag in PREFORMATTED:
+    def _open_box(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+        if self._runs:
+            self._end_block()
+        self._inline_class, self._continues = "", False
+        if (tag in ("nav", "footer") or "role" in attributes) and self._is_furniture(node, tag, attributes):
+            return False
+        self._boxes.append(Box(tag, attributes, self._box, len(self._blocks)))
+        self._box = len(self._boxes) - 1
+        if tag in PREFORMATTED and not self._pre:
             self._pre = self._box
+        return True
+
+    def _is_furniture(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+        """Menus and footers that say what they are: a third of the usual page, and not worth judging."""
+        if tag == "footer":
+            is_declared = self._boxes[self._box].tag != "blockquote"
+        else:
+            is_declared = tag == "nav" or attributes.get("role") in _FURNITURE_ROLES
+        # One that was never closed has swallowed the page.
+        return is_declared and node.css_first("main, article, h1, p + p + p") is None
 
     def _close_box(self) -> None:
         if self._pre == self._box:
             self._pre = 0
-        self._end_block()
-        box = self._outline.boxes[self._box]
-        box.end = len(self._outline.blocks)
+        if self._runs:
+            self._end_block()
+        self._inline_class, self._continues = "", False
+        box = self._boxes[self._box]
+        box.end = len(self._blocks)
         self._box = box.parent
 
-    def _end_block(self) -> None:
+    def _end_block(self) -> bool:
+        """Whether that made a block."""
+        runs = self._runs
         if self._pre:
             # Highlighters put each line of code in an element of its own.
-            if self._runs and not self._runs[-1].text.endswith("\n"):
-                self._runs.append(Run("\n", 0, None))
-            return
-        if runs := self._runs:
-            text = runs[0].text if len(runs) == 1 else "".join([run.text for run in runs])
-            if text := " ".join(text.split()):
-                self._outline.blocks.append(Block(self._box, runs, text, self._inline_class, self._continues))
-            self._runs = []
+            if not runs[-1][0].endswith("\n"):
+                runs.append(("\n", 0, None))
+            return False
+        text = " ".join((runs[0][0] if len(runs) == 1 else "".join([run[0] for run in runs])).split())
+        if text:
+            self._blocks.append(Block(self._box, runs.copy(), text, self._inline_class, self._continues))
+        runs.clear()
         self._inline_class = ""
-        self._continues = False
+        return bool(text)
+
+
+def _is_set_apart(node: LexborNode, before: str) -> bool:
+    """Whether only a style sheet parts it from its twin, as in `<a>Cotton</a><a>Wool</a>`."""
+    if not before[-1:].isalnum() or before[-1] > "z" or (twin := node.prev) is None or twin.tag != node.tag:
+        return False
+    first = node.text(deep=False)[:1]
+    return not before[-1].isupper() and (first.isupper() or (node.tag != "span" and first.isdigit()))

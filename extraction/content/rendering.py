@@ -14,7 +14,7 @@ _LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bhighlight-(?:source-)?|\bbrush:\s
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined"})
 _CLOSING_HASHES = re.compile(r"(?<= )(?=#+$)")
 _PERMALINKS = frozenset({"#", "¶", "§", "🔗"})
-_SPACE = Run(" ", 0, None)
+_SPACE: Run = (" ", 0, None)
 
 
 class _Context(NamedTuple):
@@ -68,7 +68,7 @@ class _Writer:
         if self._boxes[block.box].tag in PREFORMATTED:
             return _Part(self._code(block), block.box)
         if level := self._contexts[block.box].heading:
-            runs = [run for run in block.runs if run.href is None or run.text.strip() not in _PERMALINKS]
+            runs = [run for run in block.runs if run[2] is None or run[0].strip() not in _PERMALINKS]
             line = line_of(runs, self._base_url, emphasis=False, opening="#" * level + " ")
             return _Part(line._replace(markdown=_CLOSING_HASHES.sub(r"\\", line.markdown)), block.box)
         return _Part(line_of(block.runs, self._base_url), block.box, block.continues and follows)
@@ -79,7 +79,7 @@ class _Writer:
         return line._replace(markdown=line.markdown[1:])
 
     def _code(self, block: Block) -> Line:
-        lines = visible("".join(run.text for run in block.runs)).replace("\xa0", " ").rstrip().splitlines()
+        lines = visible("".join(text for text, _, _ in block.runs)).replace("\xa0", " ").rstrip().splitlines()
         code = "\n".join(lines).lstrip("\n")
         fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
         return Line(f"{fence}{self._language(block)}\n{code}\n{fence}", code)

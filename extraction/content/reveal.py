@@ -30,8 +30,11 @@ def visible_outline(tree: LexborHTMLParser) -> Outline:
 
 def _awaited_body(outline: Outline) -> LexborNode | None:
     """The largest hidden element, if it stands where an article should be and there is none."""
-    prose = [0, *accumulate(_prose_sizes(outline))] if outline.hidden else []
-    if not prose or prose[-1] > _ENOUGH_PROSE:
+    paragraphs = (len(block.text) for block in outline.blocks if len(block.text) > 100)
+    if not outline.hidden or sum(paragraphs) > _ENOUGH_PROSE:
+        return None
+    prose = [0, *accumulate(_prose_sizes(outline))]
+    if prose[-1] > _ENOUGH_PROSE:
         return None
     size, largest = max(((_text_size(part.node), part) for part in outline.hidden), key=lambda pair: pair[0])
     if size < max(2 * prose[-1], _MIN_NOSCRIPT if largest.node.tag == "noscript" else _MIN_BODY):
@@ -52,7 +55,7 @@ def _prose_sizes(outline: Outline) -> list[int]:
 
 
 def _prose_size(block: Block, tag: str) -> int:
-    text = "".join([run.text for run in block.runs if run.href is None]).strip()
+    text = "".join([text for text, _, href in block.runs if href is None]).strip()
     size = len(text.encode())
     return size if tag in ("p", "pre", "td") or size > 100 or _SENTENCE_END.search(text) else 0
 

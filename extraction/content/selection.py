@@ -1,0 +1,82 @@
+"""From each block's chance of being content to the blocks that are kept."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extraction.content.structure import TAGS
+from extraction.content.terms import Floats
+from extraction.content.wording import Features
+
+Mask = NDArray[np.bool_]
+
+# A page with no more classes and no more links than this has next to no template.
+_PLAIN_CLASSES = 12
+_PLAIN_LINKS = 12
+
+
+class Choice(NamedTuple):
+    kept: Mask
+    confidence: float
+
+
+def choose(chances: Floats, features: Features, tables: list[range]) -> Choice:
+    size = features["size"]
+    chances = _tables_as_one(chances, size, tables)
+    kept, confidence = _best_cut(chances, size)
+    if _is_plain(features):
+        kept, confidence = _all_but_furniture(kept, features), 1.0
+    else:
+        kept = _mended(kept, chances, features)
+    return Choice(_tables_as_one(kept.astype(float), size, tables) >= 0.5, confidence)
+
+
+def _tables_as_one(values: Floats, size: Floats, tables: list[range]) -> Floats:
+    values = values.copy()
+    for table in tables:
+        cells = slice(table.start, table.stop)
+        values[cells] = values[cells] @ size[cells] / size[cells].sum()
+    return values
+
+
+def _best_cut(chances: Floats, size: Floats) -> Choice:
+    """Takes the likeliest blocks for as long as that raises the expected F1."""
+    order = np.argsort(-chances)
+    gain = (chances * size)[order]
+    expected = 2 * np.cumsum(gain) / (np.cumsum(size[order]) + gain.sum())
+    best = expected.argmax()
+    return Choice(chances >= chances[order[best]], float(expected[best]))
+
+
+def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:
+    """Headings, code and short lines weigh little in F1, but a reader misses them."""
+    before, after = np.append(False, kept[:-1]), np.append(kept[1:], False)
+    is_inside = np.maximum.accumulate(kept) & np.maximum.accumulate(kept[::-1])[::-1]
+    is_text = (features["link"] < 0.5) | (features["page_link"] > 0.5)
+    heads = (features["is_heading"] > 0) & after & is_text & is_inside
+    code = (features["is_code"] > 0) & (before | after)
+    gap = before & after & (features["previous_same_home"] > 0) & (features["next_same_home"] > 0) & is_text
+    mended: Mask = kept | code | ((heads | gap) & (chances > 0.1))
+    return mended
+
+
+def _is_plain(features: Features) -> bool:
+    links = ((features["link"] > 0.8) & (features["tag"] != TAGS.index("td"))).sum()
+    return bool(features["page_classes"][0] <= _PLAIN_CLASSES and links <= _PLAIN_LINKS)
+
+
+def _all_but_furniture(likely: Mask, features: Features) -> Mask:
+    """The model has seen only full-dress pages. A plain one is kept whole, less what is plainly not content."""
+    size, is_link = features["size"], features["link"] > 0.6
+    is_inside = (features["named_article"] >= 0) | (features["named_main"] >= 0)
+    is_aside = (features["clutter"] > 0) | (features["is_copyright"] > 0)
+    if (is_inside & likely).any():
+        is_aside |= ~is_inside & ~likely & (features["is_heading"] == 0)
+    text = ~is_link & ~is_aside
+    if not text.any():
+        return likely
+    has_begun, has_ended = np.maximum.accumulate(text), ~np.maximum.accumulate(text[::-1])[::-1]
+    is_list_of_links = size[is_link & has_begun].sum() > size[text].sum()
+    kept: Mask = text | (is_link & ~is_aside & has_begun & (~has_ended | is_inside | is_list_of_links))
+    return kept

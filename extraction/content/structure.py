@@ -1,0 +1,88 @@
+"""A page's boxes as arrays, so that sums over ancestors and look-alikes take no loop."""
+
+import numpy as np
+
+from extraction.content.names import names_of
+from extraction.content.outline import Outline
+from extraction.content.terms import Floats, Integers
+
+# Blocks of other tags get the number after the last.
+TAGS = tuple(
+    "p pre blockquote dd td th dt li h6 h5 h4 h3 h2 h1 div section article figcaption tr ul ol".split()
+)
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
+_TAG_HASHES = np.random.default_rng(0).integers(1 << 40, size=len(TAGS) + 1)
+
+
+class Structure:
+    """Wrappers that hold the same blocks count as one container, which is known by the outermost."""
+
+    def __init__(self, outline: Outline) -> None:
+        boxes = outline.boxes
+        self.first = np.array([box.first for box in boxes])
+        self.end = np.array([box.end for box in boxes])
+        self.box_of = np.array([block.box for block in outline.blocks])
+        self.tags = np.array([_TAG_NUMBERS.get(box.tag, len(TAGS)) for box in boxes])
+        self.names = names_of(outline)
+        parent, shape = np.array([box.parent for box in boxes]), self.names.shapes
+        is_wrapped = (self.first == self.first[parent]) & (self.end == self.end[parent])
+        self.container = _last(np.where(is_wrapped, parent, np.arange(len(boxes))))
+        self.above = self.container[parent[self.container]]
+        self.depth = _down_from_body(1 - is_wrapped, parent)
+        # Boxes with the same tags above them; with the same name and parent's name too; and siblings alike.
+        self.path = _numbered(_down_from_body(_TAG_HASHES[self.tags] * (np.arange(len(boxes)) > 0), parent))
+        self.kin = _numbered((self.path * len(boxes) + shape) * len(boxes) + shape[parent])
+        self.brood = _numbered(parent * len(boxes) + np.where(self.end > self.first, shape, len(boxes) - 1))
+        own = self.container[self.box_of]
+        # The smallest container that holds more than the block itself.
+        self.home = np.where(self.end[own] - self.first[own] > 1, own, self.above[own])
+
+    def totals(self, values: Floats) -> Floats:
+        """For each box, the sum over its blocks. Given several rows, gives several."""
+        sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+        np.cumsum(values, axis=-1, out=sums[..., 1:])
+        return sums[..., self.end] - sums[..., self.first]
+
+    def ancestors(self, levels: int) -> list[Integers]:
+        """For each block, its home and the containers above that."""
+        chain = [self.home]
+        while len(chain) < levels:
+            chain.append(self.above[chain[-1]])
+        return chain
+
+    def nearest(self, is_wanted: np.ndarray) -> Integers:
+        """For each block, its nearest container that is wanted, or else the body."""
+        return _last(np.where(is_wanted, np.arange(len(self.above)), self.above))[self.home]
+
+    def family_extents(self, extents: Floats, count: int) -> Floats:
+        """A row a family: for each block, the extent of its nearest ancestor of that family, or -1.
+
+        A wrapper of the whole page that is called `sidebar` means much less than a small box of that name.
+        """
+        rows = np.full((count, len(self.box_of)), -1.0)
+        named = np.flatnonzero(self.names.families)
+        places, families = np.nonzero(self.names.families[named, None] >> np.arange(count) & 1)
+        boxes = named[places]
+        columns = (families, self.first[boxes], self.end[boxes], extents[boxes])
+        for family, first, end, extent in zip(*(column.tolist() for column in columns), strict=True):
+            rows[family, first:end] = extent
+        rows[self.names.inline_families >> np.arange(count)[:, None] & 1 > 0] = 0
+        return rows
+
+
+def _last(pointers: Integers) -> Integers:
+    """Where following the pointers ends. Each round doubles the stride."""
+    while ((further := pointers[pointers]) != pointers).any():
+        pointers = further
+    return pointers
+
+
+def _down_from_body(values: Integers, parent: Integers) -> Integers:
+    """For each box, the sum over itself and its ancestors. The body's own value must be 0."""
+    while parent.any():
+        values, parent = values + values[parent], parent[parent]
+    return values
+
+
+def _numbered(keys: Integers) -> Integers:
+    return np.unique(keys, return_inverse=True)[1]

@@ -1,0 +1,160 @@
+"""Features of what a block says."""
+
+import re
+from collections import Counter
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from selectolax.lexbor import LexborHTMLParser
+
+from extraction.content.outline import BOLD, CONTROL, ITALIC, TIME, Block
+from extraction.content.terms import CHARACTER_KINDS, Floats, Integers, Terms
+from extraction.content.vocabulary import PAGE_KINDS, TEXT_FAMILIES
+
+Features = dict[str, Floats]
+
+HAN_WEIGHT = 3  # A Han character says about as much as three letters.
+_BUCKETS = 1 << 15
+_MAX_HEAD = 1000
+_SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
+_ELSEWHERE, _SAME_PAGE, _PROFILE = 1, 2, 3
+_PROFILE_PATH = re.compile(r"/(?:u/|user|member|profile|people/|space|@)|uid=")
+_COPYRIGHT = re.compile(r"©|Copyright (?:©|\(c\)|\d{4})|All [Rr]ights [Rr]eserved|版[权權]所有")
+_DIGITS = b"0123456789"
+
+
+class Head(NamedTuple):
+    """What a page says of itself."""
+
+    title: str
+    description: str
+    kinds: frozenset[str]
+
+
+def head_of(tree: LexborHTMLParser, title: str | None) -> Head:
+    metas = [node.attributes for node in tree.tags("meta")]
+    said = {
+        (meta.get("property") or meta.get("name") or "").lower(): meta.get("content") or "" for meta in metas
+    }
+    titles = tree.tags("title")
+    scripts = [node.text() for node in tree.tags("script") if node.attrs.get("type") == "application/ld+json"]
+    types = [*_SCHEMA_TYPE.findall("".join(scripts)), said.get("og:type", ""), said.get("generator", "")]
+    names = set(re.findall("[a-z]+", " ".join(types).lower()))
+    return Head(
+        title=(said.get("og:title") or (titles[0].text() if titles else "") or title or "")[:_MAX_HEAD],
+        description=(said.get("description") or said.get("og:description") or "")[:_MAX_HEAD],
+        kinds=frozenset(kind for kind, members in PAGE_KINDS.items() if members & names),
+    )
+
+
+def wording_features(blocks: list[Block], head: Head) -> Features:
+    texts = [block.text for block in blocks]
+    terms = Terms(texts)
+    found = _characters(terms) | _styles(blocks, terms.lengths) | _cues(terms) | _repetition(texts)
+    found["ends_in_ellipsis"] = np.array([text.endswith(("...", "…", "…]", "...]")) for text in texts], float)
+    found["is_copyright"] = np.zeros(len(texts))
+    for index in range(max(len(texts) - 8, 0), len(texts)):
+        found["is_copyright"][index] = len(texts[index]) < 120 and bool(_COPYRIGHT.search(texts[index]))
+    # Sentences outside links: the best single sign of content.
+    found["prose"] = found["size"] * (1 - found["link"]) * np.minimum(found["size"] / 100, 1)
+    found["prose"] *= np.where(found["commas"] + found["stops"] > 0, 1, 0.4)
+    return found | _topic(terms, head, found["prose"])
+
+
+def _characters(terms: Terms) -> Features:
+    counts = dict(zip(CHARACTER_KINDS, terms.characters(), strict=True))
+    return {
+        "size": terms.lengths + (HAN_WEIGHT - 1) * counts["han"],
+        "commas": counts["comma"],
+        "stops": counts["stop"],
+        "first_character": terms.first_kinds().astype(float),
+        "last_character": terms.last_kinds().astype(float),
+        "ends_sentence": (terms.last_kinds() == CHARACTER_KINDS.index("stop")).astype(float),
+        "han": counts["han"] / terms.lengths,
+        **{f"{kind}_share": counts[kind] / terms.lengths for kind in CHARACTER_KINDS[3:]},
+        "capital_share": counts["capital"] / terms.lengths,
+    }
+
+
+def _styles(blocks: list[Block], lengths: Integers) -> Features:
+    styled = [
+        (index, len(text.strip()), marks, 0 if href is None else _link_kind(href))
+        for index, block in enumerate(blocks)
+        for text, marks, href in block.runs
+        if marks or href is not None
+    ]
+    owner, length, marks, kind = np.fromiter(chain.from_iterable(styled), np.int64).reshape(-1, 4).T
+    masks = {"bold": marks & BOLD, "italic": marks & ITALIC, "control": marks & CONTROL, "time": marks & TIME}
+    masks |= {"link": kind, "page_link": kind == _SAME_PAGE, "profile_link": kind == _PROFILE}
+    shares = {
+        name: np.minimum(np.bincount(owner, length * (mask > 0), len(blocks)) / lengths, 1)
+        for name, mask in masks.items()
+    }
+    return shares | {
+        "links": np.bincount(owner, kind > 0, len(blocks)).astype(float),
+        "continues": np.array([block.continues for block in blocks], float),
+    }
+
+
+def _link_kind(href: str) -> int:
+    if "#" in href or href[:4] in ("", "java"):
+        return _SAME_PAGE
+    return _PROFILE if _PROFILE_PATH.search(href) else _ELSEWHERE
+
+
+def _cues(terms: Terms) -> Features:
+    hashes, families = _cue_table()
+    buckets = terms.hashes % len(hashes)
+    hits = hashes[buckets] == terms.hashes
+    width = len(TEXT_FAMILIES)
+    counts = np.bincount(
+        terms.owners[hits] * width + families[buckets[hits]], minlength=len(terms.lengths) * width
+    )
+    shares = counts.reshape(-1, width).T / (terms.total() + 2)
+    return {f"says_{name}": share for name, share in zip(TEXT_FAMILIES, shares, strict=True)}
+
+
+@cache
+def _cue_table() -> tuple[Integers, Integers]:
+    """A hash table that is large enough for no two cues to share a bucket."""
+    cues = Terms([" ".join(sorted(members)) for members in TEXT_FAMILIES.values()])
+    size = _BUCKETS + 1
+    while len(set(cues.hashes % size)) < len(set(cues.hashes)):
+        size += 2
+    hashes, families = np.full(size, -1), np.zeros(size, np.int64)
+    hashes[cues.hashes % size], families[cues.hashes % size] = cues.hashes, cues.owners
+    return hashes, families
+
+
+def _repetition(texts: list[str]) -> Features:
+    """Labels recur, with other numbers in them. A teaser begins as the text that it points to."""
+    openings = [text[:40] for text in texts]
+    templates = [opening[:12].encode().translate(None, _DIGITS) for opening in openings]
+    first = {opening: index for index, opening in reversed(list(enumerate(openings)))}
+    copies, alike = Counter(openings), Counter(templates)
+    return {
+        "copies": np.array([copies[opening] for opening in openings], float),
+        "template_copies": np.array([alike[template] for template in templates], float),
+        "said_before": (np.array([first[opening] for opening in openings]) < np.arange(len(texts))).astype(
+            float
+        ),
+    }
+
+
+def _topic(terms: Terms, head: Head, prose: Floats) -> Features:
+    buckets, count = terms.hashes % _BUCKETS, terms.total()
+    said = Terms([head.title, head.description])
+    found: Features = {}
+    for index, name in enumerate(("title", "description")):
+        wanted = np.zeros(_BUCKETS, bool)
+        wanted[own := said.hashes[said.owners == index] % _BUCKETS] = True
+        shared = terms.total(wanted[buckets])
+        found[f"in_{name}"] = shared / (count + 1)
+        found[f"covers_{name}"] = np.minimum(shared / (len(own) + 1), 1) * found[f"in_{name}"]
+    # How far its words recur in the page's prose, leaving out those that every text has.
+    weights = np.minimum(prose / 150, 1)[terms.owners]
+    elsewhere = np.bincount(buckets, weights, _BUCKETS)[buckets] - weights
+    found["on_topic"] = terms.total((elsewhere >= 1) & (elsewhere < 4 + weights.sum() / 200)) / (count + 1)
+    return found

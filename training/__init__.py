@@ -1,0 +1,1 @@
+"""Builds the model in `extraction/content`. Not part of the installed package."""
