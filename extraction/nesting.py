@@ -21,6 +21,7 @@ _VOID = frozenset(
 _SELF_ENDING = frozenset(
     {"a", "button", "dd", "dt", "form", "li", "nobr", "option", "p", "rp", "rt", "td", "th", "tr"}
 )
+_NEVER_NESTED = ("</", "<a ", "<!", "<img ", "<br", "<option ", "<p>")
 _SCOPES = ("table", "ul", "ol", "dl")
 _TABLE_PARTS = ("table", "tbody", "tr", "td", "th")
 # Left open, these are opened again in every later block.
@@ -29,8 +30,7 @@ _PHRASING = _FORMATTING | {"a", "label", "span"}
 
 
 def check_nesting(source: str) -> None:
-    tags = source.count("<")
-    if tags <= MAX_DEPTH or tags - source.count("</") <= MAX_DEPTH:
+    if _has_too_few_tags(source):
         return
     elements, steps = _OpenElements(), 0
     for _, closing, name, attributes in map(re.Match.groups, _TAG.finditer(source)):
@@ -43,6 +43,15 @@ def check_nesting(source: str) -> None:
         steps += len(elements.stack) + _STEPS_TO_REOPEN * len(elements.left_open)
         if steps > _MAX_STEPS:
             raise Unreadable("too_complex")
+
+
+def _has_too_few_tags(source: str) -> bool:
+    """Nearly every page has, and counting is far quicker than reading them."""
+    count = source.count("<")
+    for start in _NEVER_NESTED:
+        if count > MAX_DEPTH:
+            count -= source.count(start)
+    return count <= MAX_DEPTH
 
 
 class _OpenElements:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from extraction.metadata.declarations import Declarations
 from extraction.metadata.vicinity import Vicinity
@@ -31,7 +32,7 @@ def author_of(declared: Declarations, vicinity: Vicinity) -> str | None:
 def _candidates(declared: Declarations, vicinity: Vicinity) -> Iterator[str]:
     yield from declared.stated("author")
     yield from declared.meta("article:author", "citation_author", "parsely-author", "byl")
-    for line in vicinity.below[:8]:
+    for line in islice(vicinity.below(), 6):
         yield from (match[1] for byline in _BYLINES if (match := byline.search(line)))
     # Templates fill these with the name of the site or of its software.
     for name in declared.meta("author", "dc.creator"):

@@ -44,9 +44,7 @@ _LABEL = re.compile(
     re.I,
 )
 # Plain words are found many times faster than the label's pattern, which matters over a whole page.
-_LABEL_STEMS = [
-    re.compile(stem) for stem in ("日期", "时间", "時間", "表[于於]", "布于", "佈於", "Published", "Posted")
-]
+_LABEL_STEMS = ("日期", "时间", "時間", "表于", "表於", "布于", "布於", "佈於", "Published", "Posted")
 _LABEL_START = re.compile(rf".?{_CHINESE_LABEL}|.{{0,2}}P[a-z]+[\s:]", re.S)
 _ANOTHER_DAY = re.compile(
     r"更新|修[改訂订]|[編编][輯辑][於于]|今[天日]|[現现]在|[當当]前|截止|活[動动]|[報报]名|期[限間间]"
@@ -57,6 +55,7 @@ _ANOTHER_DAY = re.compile(
 )
 _RANGE = re.compile(r"日? ?(?:\(.{1,3}\))? ?(?:[~至起]|to\b|[-–] ?\d{3})|\W*(?:更新|截止)(?![:日时時])")
 _CLOCK = re.compile(r"[农農][历曆]|天[气氣]")
+_MAX_ZONES = 2000
 _OTHER_PEOPLES = (
     "aside, nav, li:has(a), script, [class*=related], [class*=recommend], [class*=comment], [id*=comment], "
     "[class*=review], [class*=card]"
@@ -76,7 +75,7 @@ def labelled_date(lines: Iterable[str]) -> date | None:
 def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity) -> Iterator[date | None]:
     yield from map(parse_date, declared.stated("datePublished"))
     yield from map(parse_date, declared.meta(*_PUBLISHED_META))
-    lines = _with_their_labels(vicinity.below)
+    lines = _with_their_labels(vicinity.below())
     yield labelled_date(lines + vicinity.above)
     yield _marked_up(tree, vicinity.heading)
     yield _dateline(lines) or _dateline_above(vicinity.above)
@@ -85,7 +84,7 @@ def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity
     yield date_in_path(urlsplit(declared.url).path)
 
 
-def _with_their_labels(lines: list[str]) -> list[str]:
+def _with_their_labels(lines: Iterable[str]) -> list[str]:
     """A label often has a cell or a line to itself."""
     joined: list[str] = []
     for line in lines:
@@ -157,18 +156,34 @@ def _labelled_in_page(tree: LexborHTMLParser, heading: LexborNode | None) -> dat
     days = _labelled_days(tree.body) if tree.body else set()
     if not 0 < len(days) < 10:
         return None
-    around_heading = {above.mem_id for above in _ancestors(heading or tree.body)}
-    for zone in tree.css(_OTHER_PEOPLES):
-        if zone.mem_id not in around_heading and zone.tag != "body":
-            days -= _labelled_days(zone)
+    around_heading = {above.mem_id for above in _ancestors(heading)}
+    zones = [
+        zone
+        for zone in tree.css(_OTHER_PEOPLES)
+        if zone.mem_id not in around_heading and zone.tag not in ("html", "body")
+    ]
+    if len(zones) > _MAX_ZONES:
+        return None
+    for zone in _outermost(zones):
+        days -= _labelled_days(zone)
     return days.pop() if len(days) == 1 else None
 
 
+def _outermost(nodes: list[LexborNode]) -> Iterator[LexborNode]:
+    among = {node.mem_id for node in nodes}
+    return (node for node in nodes if not any(above.mem_id in among for above in _ancestors(node)))
+
+
 def _labelled_days(node: LexborNode) -> set[date | None]:
-    text = node.text(separator=" ", strip=True)
-    starts = [match.start() for stem in _LABEL_STEMS for match in islice(stem.finditer(text), 30)]
+    text = node.text(separator=" ")
+    starts = [
+        match.start()
+        for stem in _LABEL_STEMS
+        if stem in text
+        for match in islice(re.finditer(stem, text), 30)
+    ]
     labels = (start for start in starts if _LABEL_START.match(text, max(0, start - 2)))
-    return {labelled_date([tidy(text[max(0, start - 2) : start + 60])]) for start in labels} - {None}
+    return {labelled_date([tidy(text[max(0, start - 2) : start + 300])[:60]]) for start in labels} - {None}
 
 
 def _ancestors(node: LexborNode | None) -> Iterator[LexborNode]:

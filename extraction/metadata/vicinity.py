@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
+from itertools import islice, tee
 
 from selectolax.lexbor import LexborNode
 
@@ -12,37 +14,30 @@ _INLINE = frozenset({"a", "abbr", "b", "em", "font", "i", "label", "small", "spa
 _SKIPPED = frozenset(
     {"aside", "button", "figure", "head", "nav", "noscript", "script", "select", "style", "svg"}
 )
-_ELSEWHERE = re.compile(r"related|recommend|clock|today|weather|caption|breadcrumb", re.I)
+_ELSEWHERE = re.compile(r"related|recommend|clock|today|weather|caption|breadcrumb")
 _OTHER_STORIES = re.compile(
     r"相[关關]|推[荐薦]|延伸|[热熱][门門]|[上下]一[篇則则]|related|recommended|more from", re.I
 )
 _PROSE = re.compile(r"[。！？]|[a-z]{2}[.!?](?: [A-Z]|$)")
 _UPDATED = re.compile(r"updat|modif|更新", re.I)
 _MAX_NODES = 400
+_MAX_LINES = 25
 
 
 class Vicinity:
     def __init__(self, heading: LexborNode | None) -> None:
         self.heading = heading
+        [self._below] = tee(_until_the_article(self._lines(forwards=True)), 1)
 
-    @cached_property
-    def below(self) -> list[str]:
-        """Until the article is under way. One paragraph may be a standfirst, with the byline after it."""
-        lines: list[str] = []
-        paragraphs = 0
-        for line in self._lines(forwards=True):
-            paragraphs += is_prose(line)
-            if paragraphs > 1 or len(lines) > 24 or (len(line) < 20 and _OTHER_STORIES.match(line)):
-                break
-            if not is_prose(line):
-                lines.append(line)
-        return lines
+    def below(self) -> Iterator[str]:
+        """Walks only as far as it is read, and only once."""
+        return copy(self._below)
 
     @cached_property
     def above(self) -> list[str]:
         """Nearest first, and only within the article's own header: the site's may show today's date."""
         lines = self._lines(forwards=False)
-        return [line for line, _ in zip(lines, range(4), strict=False) if not is_prose(line)]
+        return [line for line in islice(lines, 4) if not _is_prose(line)]
 
     def _lines(self, *, forwards: bool) -> Iterator[str]:
         pieces: list[str] = []
@@ -79,7 +74,21 @@ class Vicinity:
         yield None
 
 
-def is_prose(line: str) -> bool:
+def _until_the_article(lines: Iterator[str]) -> Iterator[str]:
+    """One paragraph may be a standfirst, with the byline after it."""
+    paragraphs = 0
+    for line in islice(lines, _MAX_LINES):
+        if _is_prose(line):
+            paragraphs += 1
+        elif len(line) < 20 and _OTHER_STORIES.match(line):
+            return
+        else:
+            yield line
+        if paragraphs > 1:
+            return
+
+
+def _is_prose(line: str) -> bool:
     return weight(line) > 240 or line.endswith("。") or (weight(line) > 90 and bool(_PROSE.search(line)))
 
 
@@ -105,4 +114,4 @@ def _is_elsewhere(node: LexborNode, forwards: bool) -> bool:
         return True
     if "hidden" in attributes or "display:none" in (attributes.get("style") or "").replace(" ", ""):
         return True
-    return bool(attributes and _ELSEWHERE.search(f"{attributes.get('class')} {attributes.get('id')}"))
+    return bool(attributes and _ELSEWHERE.search(f"{attributes.get('class')} {attributes.get('id')}".lower()))

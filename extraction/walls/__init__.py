@@ -10,12 +10,12 @@ from collections import Counter
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.metadata.strings import weight
-from extraction.walls.phrases import EXPLAINS, FILLER, LABEL, SCRIPTS_NEEDED, WALL
+from extraction.walls.phrases import EXPLAINS, FEED, FILLER, LABEL, SCRIPTS_NEEDED, WALL
 from retrieval.chinese import fold
 
 # In bytes of UTF-8. No wall says more than the first; the others are what one may say besides its message.
 _MAX_WALL = 3000
-_ASIDES_TO_A_TITLED_MESSAGE = 500
+_ASIDES_TO_A_TITLED_MESSAGE = 800
 _ASIDES_TO_A_TITLE = {"not_found": 200}  # These like to be witty.
 
 _CLAUSE_END = re.compile(r"[\n,。!?;:|、]|\.+(?!\w)|\s[-–—·]\s|(?<![ -~])[ _-](?![ -~])")
@@ -26,7 +26,7 @@ _UNSEEN = ["script", "style", "template", "svg", "nav", "footer", "select"]
 
 def wall_in(title: str | None, text: str) -> str | None:
     """The failure's code, if the page is a wall."""
-    if len(text) > _MAX_WALL or weight(text) > _MAX_WALL:
+    if len(text) > _MAX_WALL or weight(text := _before_any_feed(text)) > _MAX_WALL:
         return None
     heading = _clauses(title or "")
     titled = _titled(heading)
@@ -67,6 +67,11 @@ def is_script_shell(source: str, text: str) -> bool:
         return True
     has_a_sentence = re.search(r"[。！，]|\w \w+[.!](?!\w)", text) and "©" not in text
     return not has_a_sentence and any(not node.text(strip=True) for node in tree.css(_MOUNT_POINTS))
+
+
+def _before_any_feed(text: str) -> str:
+    feed = FEED.search(text)
+    return text[: feed.start()] if feed and not re.search(r"。|\.\s", text[feed.end() :]) else text
 
 
 def _titled(heading: list[str]) -> str | None:

@@ -3,7 +3,9 @@
 import re
 
 _THING = "(?:页面?|网页|内容|文章|帖子|主题|贴文|资源|文件|档案|链接|连结|网址|视频|影片|新闻|信息|商品)"
-_SOUGHT = "[您你]?(?:所|要|想|正在|当前){0,3}(?:访问|查找|寻找|找|请求|浏览|查看|查询|搜寻|指定|输入|要求)的"
+_SOUGHT = (
+    "[您你]?(?:所|要|想|正在|当前){0,3}(?:访问|查找|寻找|找|请求|浏览|查看|查询|搜寻|指定|输入|要求|要)的"
+)
 _THE_THING = f"(?:{_SOUGHT}|该|此|本|这个|这篇|当前)?{_THING}"
 _PAGE = "(?:page|article|post|content|url|resource|file|story|thread|topic|video|link)"
 _THE_PAGE = rf"(?:(?:the|this|that) )?(?:requested )?{_PAGE}(?: (?:that )?you.{{1,35}}?| /\S*)?"
@@ -54,20 +56,21 @@ _LOGIN_REQUIRED = (
     f"{_MUST}(?:会员)?{_LOG_IN}(?:会员|[账帐][号户])?(?:之?后|以|才)?[才方即]?[能可]?以?"
     "(?:继续|查看|阅读|浏览|访问|观看|检视|可见)",
     f"[您你]?(?:还没有?|尚未|还未|未){_LOG_IN}",
-    f"{_MUST}(?:用户|会员|[账帐]号)?{_LOG_IN}(?:会员)?$",
+    f"{_MUST}(?:用户|会员|[账帐]号)?{_LOG_IN}(?:会员|或(?:加入|注册|成为).{{0,3}})?$",
     f"{_THE_THING}(?:需要?|仅限|只限|仅对)(?:{_LOG_IN}|会员|注册)",
     "(?:you (?:must|need to|have to) )?(?:log ?in|sign ?in|be (?:logged|signed) in)"
     "(?: or (?:sign up|register|create an account))?"
-    "(?: to (?:continue|view|see|read|access|your account)| required| first|$)",
+    "(?: to (?:continue|view|see|read|keep reading|access|your account)| required| first|$)",
+    r"(?:log|sign) ?in to \w+$",
     "you(?: are|'re) not (?:logged|signed) in|authentication required$",
-    f"{_THE_PAGE} is (?:only (?:available|visible) to|for) (?:members|registered|logged)",
+    f"{_THE_PAGE} is (?:only (?:available|visible) to|for) (?:members|subscribers|registered|logged)",
 )
 _NOT_FOUND = (
     f"(?:404 ?)?{_THE_THING}(?:可能|已经?|并|暂时|似乎){{0,2}}"
     "(?:不存在|未找到|没有?找到|找不到|无法找到|不见了|走丢|丢失|被?(?:发布者|作者)?[删移]除|因违规)",
     f"(?:404 ?)?(?:我们)?(?:找不到|未找到|没有?找到|无法找到|查无){_THE_THING}$",
     "(?:http |error |错误 ?)?404(?: error| ?错误)?$",
-    f"(?:(?:error )?404 (?:error )?)?(?:{_PAGE} )?not found$",
+    f"(?:(?:error )?404 (?:error )?)?(?:{_PAGE} (?:or directory )?)?not found$",
     f"{_THE_PAGE} (?:(?:was|is) not found|(?:could ?n[o']t|can ?not|can't) be found|does ?n[o']t exist)",
     f"{_THE_PAGE} (?:no longer exists|(?:is no longer|is not|isn't) available)",
     f"{_THE_PAGE} (?:has|may have|might have) been (?:re)?(?:moved|deleted)$",
@@ -90,16 +93,22 @@ _GROUPS = "|".join(f"(?P<{code}>{'|'.join(phrases)})" for code, phrases in _BY_C
 WALL = re.compile(f"{_LEAD_IN}(?:{_GROUPS})")
 # Menus and forms on any page have these.
 LABEL = re.compile(f"(?:用户|会员|[账帐]号)?{_LOG_IN}|验证码|captcha|log ?in|sign ?in|404")
+# Heads the other stories that an error page offers instead.
+FEED = re.compile(
+    r"^(?:.{0,4}(?:推[荐薦]|[热熱][门門点點]|喜[欢歡]).{0,4}"
+    r"|(?:popular|recent|latest|recommended|trending)\b.{0,15})$",
+    re.I | re.M,
+)
 # The title of an article about a wall.
 EXPLAINS = re.compile(r"怎[么样]|如何|什么|原因|解决|方法|\b(?:how|what|why|fix\w*|means?|guide)\b")
 # What walls say around their message, which counts for neither side.
 FILLER = re.compile(
-    "抱歉|对不起|首页|返回|上一页|离开|进入$|跳转|重试|稍[后候]|刷新|重新整理|换一张"
+    "抱歉|对不起|糟糕|哎呀|首页|返回|上一页|离开|进入$|跳转|重试|稍[后候]|刷新|重新整理|换一张"
     "|^(?:暂时)?(?:无法|无权|没有权限)(?:浏览|查看|访问|阅读)"
     "|为了.{0,12}(?:安全|访问)|版权所有|©|^.{0,4}(?:注册|密码|[账帐]号|用户名).{0,2}$"
     "|^(?:继续访问|我同意|确[定认]|提交|是|否|yes|no|enter|exit|leave|continue|submit|home|email)$"
     r"|\b(?:sorry|oops|home ?page|go (?:back|home)|back to|try again|ray id|few seconds|security by)\b"
-    "|^.{0,12}(?:password|username|sign up|cookies)$|rights reserved"
+    "|^.{0,12}(?:password|username|sign up|cookies)$|rights reserved|^create an account$"
 )
 SCRIPTS_NEEDED = re.compile(
     "(?:enable|turn on|requires?|need|without|启用|开启|打开|支[持援]).{0,12}javascript"
