@@ -6,7 +6,7 @@ LOCK := $(UV) pip compile pyproject.toml --all-extras --universal --python-versi
 CHECK := DJANGO_SETTINGS_MODULE=tests.settings
 SOURCES := pyproject.toml requirements.txt $(wildcard locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run install test lint bench lock messages
+.PHONY: run install test lint check-llm bench lock messages
 
 run: install
 	$(BIN)/kaiwu serve $(ARGS)
@@ -27,6 +27,11 @@ lint: .venv/installed-dev
 	$(CHECK) $(BIN)/python manage.py makemigrations --check --dry-run
 	@cp requirements.txt .venv/lock.txt && $(LOCK) -o .venv/lock.txt
 	@diff requirements.txt .venv/lock.txt || { echo "requirements.txt is stale: run 'make lock'"; exit 1; }
+
+# Against the real OpenAI-compatible server in KAIWU_LLM_BASE_URL and KAIWU_LLM_MODEL.
+check-llm: .venv/installed-dev
+	TEST_LLM_BASE_URL=$$KAIWU_LLM_BASE_URL TEST_LLM_MODEL=$$KAIWU_LLM_MODEL TEST_LLM_API_KEY=$$KAIWU_LLM_API_KEY \
+		$(BIN)/pytest -s tests/check_language_model.py
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

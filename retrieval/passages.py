@@ -53,9 +53,9 @@ def _pieces(text: str, start: int, end: int, size: int) -> Iterator[tuple[int, i
         start += len(fits)
 
 
-def best_passages(terms: Terms, text: str, count: int, size: int = PASSAGE_SIZE) -> list[Passage]:
+def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
     """The best runs of whole sentences that do not overlap, best first. The opening one if nothing matches."""
-    spans = sentence_spans(text, size)
+    spans = sentence_spans(text)
     if not spans:
         return []
     sentences = [text[start:end] for start, end in spans]
@@ -64,7 +64,7 @@ def best_passages(terms: Terms, text: str, count: int, size: int = PASSAGE_SIZE)
     totals = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
     # A candidate starts at every sentence, and takes as many more as fit.
     firsts = np.arange(len(spans))
-    stops = np.searchsorted(sizes, sizes[:-1] + size, side="right") - 1
+    stops = np.searchsorted(sizes, sizes[:-1] + PASSAGE_SIZE, side="right") - 1
     weights, same_length = rarity(counts), np.ones(len(spans))
     # Matches gathered in one sentence say more than the same matches spread over several.
     sentence_scores = bm25(counts, same_length, weights)

@@ -20,9 +20,10 @@ from search.filters import Filters
 from search.fusion import fuse
 from search.gathering import Gathering
 from search.images import article_images, search_images
+from search.inference import subject_of
 from search.locales import Locale
 from search.planning import MAX_VARIANTS, plan_search
-from search.preferences import preferred_ranks
+from search.preferences import preferences
 from search.ranking import Ranker
 from search.reading import read_results
 from search.request import Depth, Remarks, SearchRequest
@@ -68,10 +69,11 @@ class _Search:
         self.plan = plan_search(request, reader.glossary)
         self.terms = Terms(request.query, reader.glossary)
         self.filters = Filters(request, self.terms)
-        aim = " ".join(filter(None, [request.query, request.objective]))
+        subject = subject_of(request.query) if self.plan.intent.time_range else request.query
+        aim = " ".join(filter(None, [subject, request.objective]))
         judge = Reader(reader.organisation_id, aim, reader.glossary)
         self.ranker = Ranker(
-            Terms(aim, reader.glossary) if request.objective else self.terms,
+            self.terms if aim == request.query else Terms(aim, reader.glossary),
             None if self.depth.is_fast or not neural.can_rerank() else judge,
         )
         self.gathering = Gathering(
@@ -124,7 +126,7 @@ class _Search:
         for answered in self.gathering.answers:
             self.ranker.doubt(answered.reply.hits)
         candidates = self._candidates()
-        ranked = await self.ranker.rank(candidates, preferred_ranks(candidates, self.request, plan))
+        ranked = await self.ranker.rank(candidates, preferences(candidates, self.request, plan))
         return without_copies(self.filters.doubtful_last(ranked))
 
     def _candidates(self) -> list[Result]:

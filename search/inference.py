@@ -56,6 +56,14 @@ def infer(query: str) -> Intent:
     return Intent(news, window, years[0] if len(set(years)) == 1 else None)
 
 
+def subject_of(query: str) -> str:
+    """The query less the words that only ask for something recent, which every old headline holds too."""
+    subject = fold(query)
+    for pattern in (*_WINDOW_PATTERNS.values(), _NEWS):
+        subject = pattern.sub(" ", subject)
+    return " ".join(subject.split()) or query
+
+
 def with_common_era(query: str) -> str:
     """民國113年 as 2024年."""
     return _ROC_YEAR.sub(lambda year: str(int(year[1] or year[2]) + _ROC_OFFSET), query)

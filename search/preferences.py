@@ -1,9 +1,7 @@
-"""Moves results up the engines' order for their region, their freshness and their kind of site.
-
-They act on the order and not on the score, so they settle near ties and cannot make a page relevant.
-"""
+"""The caller's likely preferences among relevant results: their region, freshness and kind of site."""
 
 import math
+from dataclasses import dataclass
 
 from django.utils import timezone
 
@@ -16,9 +14,20 @@ from search.sources import is_financial, region_of
 
 # Each multiplies a rank, so smaller is better.
 _NAMED_REGION, _DEFAULT_REGION, _FINANCIAL, _NAMED_YEAR, _NEWEST = 0.3, 0.45, 0.15, 0.4, 0.05
+_LOGITS_FOR_FRESH_NEWS = 5
 
 
-def preferred_ranks(results: list[Result], request: SearchRequest, plan: Plan) -> list[int]:
+@dataclass(frozen=True, slots=True)
+class Preferences:
+    # The engines' order, adjusted. That settles near ties, and cannot make a page relevant.
+    ranks: list[int]
+    # Old news is a wrong answer however well it matches, so for news freshness adds to the score too.
+    lifts: list[float]
+    # Of the order. The engines never saw the objective.
+    trust: float
+
+
+def preferences(results: list[Result], request: SearchRequest, plan: Plan) -> Preferences:
     region, pull = plan.locale.region, _NAMED_REGION
     if not (request.locale or request.country):
         region, pull = (region if language_by_writing(request.query) == "zh" else None), _DEFAULT_REGION
@@ -27,18 +36,22 @@ def preferred_ranks(results: list[Result], request: SearchRequest, plan: Plan) -
         7 if wants_news and not plan.intent.year else 0
     )
 
-    def place(result: Result) -> float:
+    staleness = [_staleness(result.published, fresh_days) if fresh_days else 1 for result in results]
+
+    def place(index: int) -> float:
+        result = results[index]
         factor = pull if region and region_of(result.url) == region else 1
         if request.category == "finance" and is_financial(result.url):
             factor *= _FINANCIAL
         if result.published and result.published[:4] == str(plan.intent.year):
             factor *= _NAMED_YEAR
-        return result.rank * factor * (_staleness(result.published, fresh_days) if fresh_days else 1)
+        return result.rank * factor * staleness[index]
 
     ranks = [0] * len(results)
-    for rank, index in enumerate(sorted(range(len(results)), key=lambda index: place(results[index])), 1):
+    for rank, index in enumerate(sorted(range(len(results)), key=place), 1):
         ranks[index] = rank
-    return ranks
+    lifts = [_LOGITS_FOR_FRESH_NEWS * (1 - stale) * wants_news for stale in staleness]
+    return Preferences(ranks, lifts, trust=0.3 if request.objective else 1)
 
 
 def _staleness(published: str | None, fresh_days: int) -> float:

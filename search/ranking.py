@@ -11,19 +11,21 @@ import numpy as np
 from django.conf import settings
 
 from core.passages import Reader
-from retrieval.bm25 import Floats, Terms, scores
+from retrieval.bm25 import Floats, Terms, rarity, scores
 from retrieval.chinese import has_han
+from retrieval.excerpts import excerpt
 from retrieval.feedback import agreement
 from retrieval.models.service import ModelUnavailable
-from retrieval.passages import best_passages
 from search.engines.base import Hit
+from search.preferences import Preferences
 from search.results import Result
 
 MOST_SCORED = 20
 # The model's time is in proportion to what it reads, so it reads the best part of each snippet.
-_TOKENS, _EXCERPT_BYTES, _TITLE_CHARACTERS = 66, 200, 60
+_TOKENS, _EXCERPT_BYTES, _TITLE_BYTES = 66, 180, 90
 _NO_MATCH, _FULL_MATCH, _WEIGHT_OF_WORDS = -4, 10, 40
-_WEIGHT_OF_AGREEMENT, _WEIGHT_OF_RANK = 12, 10
+_WEIGHT_OF_AGREEMENT = 18
+_WEIGHT_OF_RANK, _MOST_WEIGHT_OF_RANK, _USUAL_SPREAD = 13, 32, 3.5
 _OFF_TOPIC = -3
 
 
@@ -62,24 +64,34 @@ class Ranker:
         likeliest = (results[index] for index in np.argsort(-promise, kind="stable"))
         batch = [result for result in likeliest if result.key not in self._scored][:room]
         self._scored.update(result.key for result in batch)
-        self._batches.append(asyncio.create_task(self._score(self._reader, batch)))
+        weights = rarity(self._terms.count_in([result.text for result in results])) + 0.5
+        self._batches.append(asyncio.create_task(self._score(self._reader, batch, weights)))
 
     def stop(self) -> None:
         for batch in self._batches:
             batch.cancel()
 
-    async def rank(self, results: list[Result], ranks: list[int]) -> Iterator[Result]:
+    async def rank(self, results: list[Result], preferred: Preferences) -> Iterator[Result]:
         """Best first, without those that are off the topic."""
+        if not results:
+            return iter(())
         self.start_scoring(results, 1)
         logits = {key: logit for batch in self._batches for key, logit in (await batch).items()}
         words = self._words(results)
         if self.used_model and any(result.key in logits for result in results):
-            evidence = _by_model(results, words, logits)
+            relevance = _by_model(results, words, logits)
+            belief = _sigmoid(relevance - max(relevance.max(), 0) + 3)
+            evidence = relevance + _WEIGHT_OF_AGREEMENT * agreement(
+                [result.text for result in results], belief
+            )
         else:
-            logits, evidence = {}, np.minimum(_NO_MATCH + _WEIGHT_OF_WORDS * words, _FULL_MATCH + words)
+            logits = {}
+            evidence = relevance = np.minimum(_NO_MATCH + _WEIGHT_OF_WORDS * words, _FULL_MATCH + words)
+        trust = _trust_in_engines(relevance) * preferred.trust
+        prior = trust / (1 + ((np.array(preferred.ranks) - 1) / 2) ** 2) + preferred.lifts
         # The engine knows more than a snippet shows, but its first place cannot save a plain miss.
-        total = evidence + _WEIGHT_OF_RANK / np.array(ranks) * _sigmoid((evidence + 2) / 2)
-        marks = _sigmoid((total - 3) / 5).round(4).tolist()
+        total = evidence + prior * _sigmoid((evidence + 1) / 2)
+        marks = _sigmoid((total - 0.45 * trust) / (4 + 0.3 * trust)).round(4).tolist()
         order = np.argsort(-total, kind="stable").tolist()
         return (replace(results[i], score=marks[i]) for i in order if self._on_topic(results[i], logits))
 
@@ -91,29 +103,30 @@ class Ranker:
     def _words(self, results: list[Result]) -> Floats:
         return scores(self._terms, [result.text for result in results])
 
-    async def _score(self, reader: Reader, results: list[Result]) -> dict[str, float]:
+    async def _score(self, reader: Reader, results: list[Result], weights: Floats) -> dict[str, float]:
         try:
-            logits = await reader.logits([self._excerpt(result) for result in results], _TOKENS)
+            logits = await reader.logits([self._for_model(result, weights) for result in results], _TOKENS)
         except ModelUnavailable:
             self.used_model = False
             return {}
         return {result.key: logit for result, logit in zip(results, logits, strict=True)}
 
-    def _excerpt(self, result: Result) -> str:
-        start = 0
-        if len(result.snippet.encode()) > _EXCERPT_BYTES and not settings.KAIWU_RERANK:
-            start = best_passages(self._terms, result.snippet, 1, _EXCERPT_BYTES)[0].start
-        length = 1000 if settings.KAIWU_RERANK else 300
-        return f"{result.title[:_TITLE_CHARACTERS]} {result.snippet[start : start + length]}".strip()
+    def _for_model(self, result: Result, weights: Floats) -> str:
+        if settings.KAIWU_RERANK:
+            return result.text[:1000]
+        title = result.title.encode()[:_TITLE_BYTES].decode(errors="ignore")
+        return f"{title} {excerpt(self._terms, weights, result.snippet, _EXCERPT_BYTES - len(title.encode()))}".strip()
+
+
+def _trust_in_engines(evidence: Floats) -> float:
+    """The less the evidence tells the results apart, the more their order is left to the engines."""
+    return min(_WEIGHT_OF_RANK * (_USUAL_SPREAD / max(float(evidence.std()), 1)) ** 3, _MOST_WEIGHT_OF_RANK)
 
 
 def _by_model(results: list[Result], words: Floats, logits: dict[str, float]) -> Floats:
     read = np.array([result.key in logits for result in results])
     known = np.array([logits[result.key] for result in results if result.key in logits])
     # Those that the model had no time for were the less likely ones.
-    evidence = np.percentile(known, 25) + 10 * (words - words[read].mean())
-    evidence[read] = known
-    belief = _sigmoid(evidence - max(evidence.max(), 0) + 3)
-    return np.asarray(
-        evidence + _WEIGHT_OF_AGREEMENT * agreement([result.text for result in results], belief)
-    )
+    relevance = np.percentile(known, 25) + 10 * (words - words[read].mean())
+    relevance[read] = known
+    return np.asarray(relevance)

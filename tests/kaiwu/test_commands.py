@@ -11,7 +11,9 @@ from contextlib import closing
 import psutil
 import pytest
 
+from retrieval.models.catalog import RERANKER
 from tests.support.engines import MockEngine, hit
+from tests.support.models import MODELS_DIR
 from tests.support.process import KaiwuProcess
 from tests.support.server import Client, eventually
 
@@ -119,3 +121,19 @@ def test_settings_are_read_from_a_dotenv_file_as_windows_saves_it():
         "shell", "-v0", "-c", "from django.conf import settings; print(settings.KAIWU_SIGNUP)"
     )
     assert shown.stdout == "invite\n"
+
+
+def test_the_server_answers_while_its_models_cannot_be_had_and_uses_them_once_they_appear(
+    site, local_models, tmp_path
+):
+    models = {"KAIWU_LOCAL_MODELS": "true", "KAIWU_MODELS_DIR": str(tmp_path), "HF_ENDPOINT": site.url()}
+    with MockEngine() as engine, KaiwuProcess(KAIWU_SEARXNG_URLS=engine.url(), **models) as server:
+        engine.results = [hit("https://example.com/", "tea")]
+        with Client(server.url, **{"X-API-Key": re.search(r"kw_\w{32}", server.output())[0]}) as client:
+            before = client.post("/v1/search", json={"query": "tea"}).json()
+            eventually(lambda: "HF_ENDPOINT" in server.output(), 60)
+            RERANKER.folder_in(tmp_path).symlink_to(RERANKER.folder_in(MODELS_DIR))
+            after = client.post("/v1/search", json={"query": "tea"}).json()
+        assert (before["usage"]["credits"], "notices" in before, after["usage"]["credits"]) == (0.5, True, 1)
+        assert site.requests
+        assert "Traceback" not in server.output()

@@ -65,7 +65,7 @@ def test_the_model_scores_at_most_twenty_hits_and_starts_before_the_last_engine_
     slow.results, slow.delay = once_the_model_has_begun, 0.9
     alice.search("warm up")
     scored.clear()
-    alice.search("tea")
+    alice.search("tea leaf")
     assert len(scored) == 20
     assert any("leaf" in text for text in scored)
 

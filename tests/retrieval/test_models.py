@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from aiohttp import web
+
+from core import neural
+from retrieval.models.service import ModelUnavailable, Service
+
+# Query, text, and what the original checkpoints give in transformers at full precision: logit and cosine.
+REFERENCE = [
+    ("玉山有多高", "玉山主峰海拔3952公尺，是台灣最高的山。", 3.33, 0.581),
+    ("玉山有多高", "今天的晚餐是牛肉麵。", -8.71, 0.131),
+    ("how long do cats sleep", "貓一天大約睡十五個小時。", 7.45, 0.805),
+    ("how long do cats sleep", "Dogs like long walks 🐕.", -7.67, 0.194),
+]
+
+
+@pytest.mark.parametrize(("query", "text", "logit", "cosine"), REFERENCE)
+async def test_the_built_graphs_agree_with_the_reference(local_models, resources, query, text, logit, cosine):
+    assert await neural.rerank(1, query, [text], 128) == pytest.approx([logit], abs=0.8)
+    one, other = await neural.embed(1, [query, text])
+    assert one @ other == pytest.approx(cosine, abs=0.03)
+
+
+async def test_an_embedding_service_takes_the_local_models_place(site, settings, resources):
+    async def embeddings(request):
+        texts = (await request.json())["input"]
+        return web.json_response(
+            {"data": [{"index": n, "embedding": [len(text), 4]} for n, text in enumerate(texts)][::-1]}
+        )
+
+    settings.KAIWU_EMBEDDING = Service(site.route("/embeddings", embeddings), "m")
+    assert await neural.embed(1, ["abc", ""]) == pytest.approx(np.array([[0.6, 0.8], [0, 1]]))
+    site.page("/embeddings", '{"data": []}')
+    with pytest.raises(ModelUnavailable):
+        await neural.embed(1, ["abc"])
