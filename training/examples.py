@@ -66,7 +66,7 @@ def _example(page: Page, evidence: Evidence, labels: Floats, tokens: Floats, fre
     return Example(
         page=page,
         names=tuple(evidence.features),
-        features=matrix_of(evidence.features),
+        features=matrix_of(evidence.features).T,
         groups=evidence.groups,
         shares=evidence.shares,
         labels=labels.astype(np.float32),

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from training.network import MAX_DEVIATIONS, NEIGHBOURS, SECOND_WIDTH, SQUASH, Scaling, Weights
+from training.network import MAX_DEVIATIONS, NEIGHBOURS, OFFSET, SECOND_WIDTH, Scaling, Weights
 
 Value = str | NDArray[Any]
 
 
 def exported(networks: Sequence[Weights], scaling: Scaling, feature_names: Sequence[str]) -> bytes:
     graph = _Graph()
-    output = graph.chances(networks, graph.scaled("features", scaling))
+    output = graph.chances(
+        [_unscaled(weights, scaling) for weights in networks], graph.squashed("features", scaling)
+    )
     inputs = [
-        helper.make_tensor_value_info("features", TensorProto.FLOAT, ["blocks", len(feature_names)]),
+        helper.make_tensor_value_info("features", TensorProto.FLOAT, [len(feature_names), "blocks"]),
         helper.make_tensor_value_info("groups", TensorProto.INT64, ["groupings", "blocks"]),
         helper.make_tensor_value_info("shares", TensorProto.FLOAT, ["groupings", "blocks"]),
     ]
@@ -32,18 +34,17 @@ class _Graph:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
-    def scaled(self, features: str, scaling: Scaling) -> str:
-        stretched = self._op("Mul", self._op("Abs", features), _number(SQUASH))
-        squashed = self._op(
-            "Mul", self._op("Sign", features), self._op("Log", self._op("Add", stretched, _number(1)))
-        )
-        standard = self._op("Mul", self._op("Sub", squashed, scaling.mean), 1 / scaling.spread)
-        return self._op("Clip", standard, _number(-MAX_DEVIATIONS), _number(MAX_DEVIATIONS))
+    def squashed(self, features: str, scaling: Scaling) -> str:
+        ceiling = scaling.mean + MAX_DEVIATIONS * scaling.spread
+        logarithm = self._op("Log", self._op("Add", features, np.array(OFFSET, np.float32)))
+        return self._op("Min", logarithm, ceiling[:, None])
 
     def chances(self, networks: Sequence[Weights], inputs: str) -> str:
         first, first_bias, second, second_bias, last, last_bias = map(np.array, zip(*networks, strict=True))
         count = len(networks)
-        hidden = self._op("Relu", self._op("Gemm", inputs, np.hstack(list(first)), first_bias.ravel()))
+        hidden = self._op(
+            "Relu", self._op("Gemm", inputs, np.hstack(list(first)), first_bias.ravel(), transA=1)
+        )
         hidden = self._op("Transpose", self._op("Reshape", hidden, np.array([0, count, -1])), perm=[1, 0, 2])
         total: Value = second_bias.ravel()
         for part, matrix in enumerate(np.split(second, second.shape[2] // SECOND_WIDTH, axis=2)):
@@ -87,5 +88,7 @@ class _Graph:
         return name
 
 
-def _number(value: float) -> NDArray[np.float32]:
-    return np.array(value, np.float32)
+def _unscaled(weights: Weights, scaling: Scaling) -> Weights:
+    """With the scaling folded into the first layer."""
+    first = weights.first / scaling.spread[:, None]
+    return weights._replace(first=first, first_bias=weights.first_bias - scaling.mean @ first)

@@ -12,7 +12,7 @@ FIRST_WIDTH = 48
 SECOND_WIDTH = 16
 NEIGHBOURS = (0, -1, 1)  # Itself, the one before and the one after.
 MAX_DEVIATIONS = 5
-SQUASH = 4
+OFFSET = 0.25  # Added to a feature before its logarithm is taken.
 
 _PAGES_A_STEP = 4
 _DROPOUT = 0.2
@@ -31,15 +31,12 @@ class Scaling(NamedTuple):
         return cls(sample.mean(axis=0), sample.std(axis=0) + np.float32(0.05))
 
     def apply(self, features: Array) -> Array:
-        scaled: Array = np.clip(
-            (_squashed(features) - self.mean) / self.spread, -MAX_DEVIATIONS, MAX_DEVIATIONS
-        )
+        scaled: Array = np.minimum((_squashed(features) - self.mean) / self.spread, MAX_DEVIATIONS, order="C")
         return scaled
 
 
 def _squashed(features: Array) -> Array:
-    squashed: Array = np.sign(features) * np.log1p(np.abs(features) * SQUASH)
-    return squashed
+    return np.log(features + np.float32(OFFSET))
 
 
 class Weights(NamedTuple):

@@ -9,19 +9,19 @@ from training.export import exported
 from training.network import Lesson, Scaling, fit
 from training.pages import Page
 
-NETWORKS = 4
+NETWORKS = 3
 STEPS = 1200
 FOLDS = 4
 
 
-def trained(examples: Sequence[Example], *, networks: int = NETWORKS, steps: int = STEPS) -> bytes:
+def trained(examples: Sequence[Example]) -> bytes:
     """An ONNX model."""
     scaling = Scaling.of(examples)
     lessons = [Lesson(example, scaling) for example in examples]
     # Each set has its own languages and habits of labelling, and the largest must not drown the others.
     sizes = Counter(example.page.set for example in examples)
     frequencies = [example.frequency * sizes[example.page.set] ** -0.4 for example in examples]
-    fitted = [fit(lessons, frequencies, steps=steps, seed=seed) for seed in range(networks)]
+    fitted = [fit(lessons, frequencies, steps=STEPS, seed=seed) for seed in range(NETWORKS)]
     return exported(fitted, scaling, examples[0].names)
 
 

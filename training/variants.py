@@ -36,7 +36,7 @@ def _only(outline: Outline, kept: Mask) -> Outline:
     moved = [0, *np.cumsum(kept).tolist()]
     boxes = [replace(box, first=moved[box.first], end=moved[box.end]) for box in outline.boxes]
     pictures = [
-        picture._replace(position=moved[picture.position])
+        replace(picture, position=moved[picture.position])
         for picture in outline.pictures
         if picture.position == len(kept) or kept[picture.position]
     ]

@@ -32,8 +32,8 @@ def main_content(
     if not outline.blocks:
         return Content("", "", (), 0.0)
     kept, confidence = _choice(outline, tables := data_tables(outline), tree, title, model or shipped_model())
-    markdown, text = render(outline, tables, flags := kept.tolist(), base_url)
-    return Content(markdown, text, images_of(outline, flags, base_url), confidence)
+    written = render(outline, tables, flags := kept.tolist(), base_url)
+    return Content(written.markdown, written.text, images_of(outline, flags, base_url), confidence)
 
 
 def _choice(

@@ -12,7 +12,7 @@ _ALWAYS = re.compile(
 )
 # The match ends just before the character to escape.
 _OPENS_A_BLOCK = re.compile(
-    r"""(?=\#{1,6}(?:\ |$) | > | [-+*](?:\ |$) | ``` | =+$ | [*_][*_\ ]+$ | (?=.*-)[-|:\ ]+$ | \[(?:[^\]]*$|.*\]:))
+    r"""(?=\#{1,6}(?:\ |$) | > | [-+*](?:\ |$) | ``` | =+$ | [*_][*_\ ]+$ | [|:\ ]*-[-|:\ ]*$ | \[(?:[^\]]*$|.*\]:))
     | \d{1,9}(?=[.)](?:\ |$))""",
     re.X,
 )
@@ -20,15 +20,18 @@ _STAR = re.compile(r"(?<! )\*|\*(?! )")
 _ANY_STAR = re.compile(r"\*")
 _UNDERSCORES = re.compile(r"_+")
 _BACKTICK = re.compile("`")
-_SUSPECT = re.compile(r"[\\<&\]~*_`]")
 
 
 def escape_offsets(text: str, *, starts_line: bool, has_emphasis: bool, has_code: bool) -> list[int]:
     offsets = {opening.end()} if starts_line and (opening := _OPENS_A_BLOCK.match(text)) else set()
-    if _SUSPECT.search(text):
+    # Looking for a character is far quicker than any pattern.
+    if "\\" in text or "<" in text or "&" in text or "](" in text or "~~" in text:
         offsets.update(match.start() for match in _ALWAYS.finditer(text))
+    if "*" in text:
         offsets.update(_paired(_ANY_STAR if has_emphasis else _STAR, text, has_emphasis))
+    if "`" in text:
         offsets.update(_paired(_BACKTICK, text, has_code))
+    if "_" in text:
         offsets.update(_underscores(text, has_emphasis or has_code))
     return sorted(offsets)
 

@@ -16,7 +16,7 @@ _MAX_CAPTION = 500
 _MIN_PIXELS = 64
 # A lazy loader keeps the real address in one of the first, and a placeholder in `src`.
 _SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazy", "data-url", "file")
-_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_ADDRESSES = (*_SOURCES, "data-srcset", "data-lazy-srcset", "src", "srcset")
 _CANDIDATE = re.compile(r"(?<!\S)(\S+)\s+(\d{1,5}(?:\.\d{1,3})?)[wx],?")
 _ORNAMENT = re.compile(
     r"(?<![a-z])(?:avatar|gravatar|emoji|emoticon|smilie|smiley|icon|logo|spacer|blank|placeholder|qrcode)s?(?![a-z])"
@@ -26,9 +26,14 @@ _CAPTION = re.compile(r"caption|desc|pictext|img_?txt")
 
 def images_of(outline: Outline, kept: Sequence[bool], base_url: str) -> tuple[Image, ...]:
     counts = [0, *accumulate(kept)]
+    near = [
+        p for p in outline.pictures if counts[min(p.position + 3, len(kept))] > counts[max(p.position - 2, 0)]
+    ]
+    if not near:
+        return ()
     holders = _holders(outline.boxes)
     found: dict[str, Image] = {}
-    for picture in outline.pictures:
+    for picture in near:
         holder = outline.boxes[holders[picture.box]]
         if len(found) < _MAX_IMAGES and _belongs(picture, holder, outline, counts):
             url = _address(picture.attributes, base_url)
@@ -90,15 +95,16 @@ def _is_centred_line(outline: Outline, index: int) -> bool:
 
 
 def _address(attributes: Attributes, base_url: str) -> str | None:
-    references = [attributes.get(name) for name in _SOURCES]
-    references += [_largest(attributes.get(name) or "") for name in _SOURCE_SETS[:2]]
-    references += [attributes.get("src"), _largest(attributes.get("srcset") or "")]
-    urls = (absolute(reference, base_url) for reference in references if reference and reference.strip())
-    return next(filter(None, urls), None)
+    for name in _ADDRESSES:
+        if value := (attributes.get(name) or "").strip():
+            url = absolute(_largest(value) if name.endswith("srcset") else value, base_url)
+            if url:
+                return url
+    return None
 
 
 def _largest(source_set: str) -> str:
-    candidates = _CANDIDATE.findall(re.sub(r"(?<=\d[wx]),", ", ", source_set))
+    candidates = _CANDIDATE.findall(source_set.replace("w,", "w, ").replace("x,", "x, "))
     return str(max(candidates, key=lambda pair: float(pair[1]))[0]) if candidates else source_set.strip()
 
 

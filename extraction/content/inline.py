@@ -3,164 +3,181 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 from extraction.content.escapes import escape_offsets
 from extraction.content.links import absolute
-from extraction.content.outline import BOLD, CODE, DISPLAYED, FORMULA, ITALIC, SUPERSCRIPT, Run
+from extraction.content.outline import BOLD, CODE, DISPLAYED, FORMULA, ITALIC, SUPERSCRIPT, Block, Run
 from retrieval.visible import visible
+
+Cleaner = Callable[[str], str]
 
 _WIDE = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U000323af“”‘’…—"
 _BOTH_WIDE = re.compile(f"[{_WIDE}]{{2}}")
 # A line break in the source is no space between Chinese characters, as in a browser.
-_WRAPPED = re.compile(rf"(?<=[{_WIDE}])[^\S\n]*\n\s*(?=[{_WIDE}])")
+_WRAPPED = re.compile(rf"\s(?<=[{_WIDE}]\s)(?:(?<=\n)|[^\S\n]*\n)\s*(?=[{_WIDE}])")
+_BRACKET = re.compile(r"[\[\]]")
 _ACTIVE_IN_FORMULA = re.compile(r"<(?=\S)|\](?=[(:])|`")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _EXPONENT = re.compile(r"[+\-−]?\d{1,3}")
-_STARS = {0: "", BOLD: "**", ITALIC: "*", BOLD | ITALIC: "***"}
-_SHOWN = BOLD | ITALIC | CODE | FORMULA | DISPLAYED
+_EMPHASIS = BOLD | ITALIC
+_VERBATIM = CODE | FORMULA | DISPLAYED
+_STARS = {BOLD: "**", ITALIC: "*", _EMPHASIS: "***"}
 
 
-class Line(NamedTuple):
+@dataclass(slots=True)
+class Line:
     markdown: str
     text: str
 
 
-class _Span(NamedTuple):
-    start: int
-    end: int
+@dataclass(slots=True)
+class _Span:
+    """A link, some code or a plain stretch: what emphasis goes around and never into."""
+
+    gap: str  # The space before it, if any.
+    text: str
     marks: int
     url: str | None
 
 
-class _Piece(NamedTuple):
-    gap: str
-    markdown: str
-    emphasis: int
+def line_of_block(block: Block, base_url: str) -> Line:
+    """As `line_of`, with a short way for the many blocks that are one plain run."""
+    raw, marks, href = block.runs[0]
+    # Its white space being collapsed already, this is the quickest test for invisible characters.
+    clean: Cleaner = str if block.text.isprintable() else visible
+    if len(block.runs) > 1 or marks or href is not None:
+        return line_of(block.runs, base_url, clean=clean)
+    text = block.text if clean is str and "\n" not in raw.strip() else _collapsed(clean(raw))
+    escapes = escape_offsets(text, starts_line=True, has_emphasis=False, has_code=False)
+    return Line(_with_backslashes(text, escapes), text)
 
 
-def line_of(runs: Sequence[Run], base_url: str, *, emphasis: bool = True, opening: str = "") -> Line:
-    """After an `opening`, such as a heading's, nothing can start a block."""
-    if len(runs) == 1 and not runs[0][1] and runs[0][2] is None:  # Most lines, by a shorter way.
-        text = _collapsed(visible(runs[0][0]))
-        escapes = escape_offsets(text, starts_line=not opening, has_emphasis=False, has_code=False)
-        return Line(opening + (_escaped(text, 0, len(text), escapes, None) if escapes else text), text)
-    text, spans = _spans(runs, base_url, _SHOWN if emphasis else _SHOWN & ~(BOLD | ITALIC))
-    marks = 0
+def line_of(
+    runs: Sequence[Run],
+    base_url: str,
+    *,
+    emphasis: bool = True,
+    starts_line: bool = True,
+    clean: Cleaner = visible,
+) -> Line:
+    spans = _spans(_merged(runs, _VERBATIM | _EMPHASIS * emphasis, clean), base_url)
+    text, marks = "".join([span.gap + span.text for span in spans]), 0
     for span in spans:
         marks |= span.marks
+    # Found on the whole line, since a tag or a link could be put together from two spans.
     escapes = escape_offsets(
-        text, starts_line=not opening, has_emphasis=bool(marks & (BOLD | ITALIC)), has_code=bool(marks & CODE)
+        text, starts_line=starts_line, has_emphasis=bool(marks & _EMPHASIS), has_code=bool(marks & CODE)
     )
-    return Line(opening + _emphasised(list(_pieces(text, spans, escapes))), text)
+    start = 0
+    for span in spans:
+        start, end = start + len(span.gap), start + len(span.gap) + len(span.text)
+        own = escapes and [
+            at - start for at in escapes[bisect_left(escapes, start) : bisect_left(escapes, end)]
+        ]
+        span.text, start = _marked_up(span, own, is_alone=len(spans) == 1), end
+    return Line(_joined(_emphasised(spans) if marks & _EMPHASIS else spans), text)
 
 
-def _spans(runs: Sequence[Run], base_url: str, shown: int) -> tuple[str, list[_Span]]:
-    """The text with its white space collapsed, and the stretches of it that are styled alike."""
-    parts: list[str] = []
+def _spans(runs: Sequence[Run], base_url: str) -> list[_Span]:
     spans: list[_Span] = []
-    gap, length = "", 0
-    for (marks, href), group in groupby(runs, lambda run: (run[1] & shown, run[2])):
-        raw = visible("".join(map(_written, group)))
+    gap = ""
+    for raw, marks, href in runs:
         if not (core := raw.strip()):
             gap += raw
             continue
-        gap += raw[: len(raw) - len(raw.lstrip())]
-        if parts and gap and not ("\n" in gap and _BOTH_WIDE.match(parts[-1][-1] + core[0])):
-            parts.append(" ")
-            length += 1
-        parts.append(_collapsed(core))
+        before, _, after = raw.partition(core)
+        gap, text = gap + before, _collapsed(core)
+        if not spans or ("\n" in gap and _BOTH_WIDE.match(spans[-1].text[-1] + text[0])):
+            gap = ""
         url = absolute(href, base_url, mail=True) if href and href[0] != "#" else None
-        spans.append(_Span(length, length := length + len(parts[-1]), marks, url))
-        gap = raw[len(raw.rstrip()) :]
-    return "".join(parts), spans
+        spans.append(_Span(" " if gap else "", text, marks, url))
+        gap = after
+    return spans
+
+
+def _merged(runs: Sequence[Run], shown: int, clean: Cleaner) -> list[Run]:
+    """Neighbours that are styled alike become one, and so does all of a link's text."""
+    groups: list[tuple[list[str], int, str | None]] = []
+    for text, marks, href in runs:
+        if marks & SUPERSCRIPT and href is None and _EXPONENT.fullmatch(text):
+            text = text.translate(_RAISED)  # 10<sup>3</sup> is not 103.
+        marks &= shown
+        if groups and groups[-1][2] == href and (href or groups[-1][1] == marks):
+            groups[-1][0].append(text)
+            groups[-1] = (groups[-1][0], groups[-1][1] & marks, href)
+        else:
+            groups.append(([text], marks, href))
+    return [(clean("".join(texts)), marks, href) for texts, marks, href in groups]
 
 
 def _collapsed(text: str) -> str:
     return " ".join((_WRAPPED.sub("", text) if "\n" in text and not text.isascii() else text).split())
 
 
-def _written(run: Run) -> str:
-    """10<sup>3</sup> is not 103."""
-    text, marks, href = run
-    return (
-        text.translate(_RAISED)
-        if marks & SUPERSCRIPT and href is None and _EXPONENT.fullmatch(text)
-        else text
-    )
+def _marked_up(span: _Span, escapes: list[int], *, is_alone: bool) -> str:
+    text = span.text
+    if span.marks & FORMULA:
+        return _formula(text, span.marks)
+    if span.url and ("[" in text or "]" in text):
+        escapes = [*escapes, *(match.start() for match in _BRACKET.finditer(text))]
+    if text[-1] == "\\" and (span.url or span.marks or not is_alone):  # It would disarm the markup after it.
+        escapes = [*escapes, len(text) - 1]
+    written = _code(text) if span.marks & CODE else _with_backslashes(text, escapes)
+    return f"[{written}]({span.url.replace('(', '%28').replace(')', '%29')})" if span.url else written
 
 
-def _pieces(text: str, spans: list[_Span], escapes: list[int]) -> Iterator[_Piece]:
-    """Links, code and plain stretches: all that emphasis goes around and never into."""
-    end = 0
-    for (url, code, _), group in groupby(spans, lambda s: (s.url, s.marks & CODE, s.url is None and s.marks)):
-        members = list(group)
-        first, last = members[0], members[-1]
-        gap, end = text[end : first.start], last.end
-        if first.marks & FORMULA:
-            yield _Piece(gap, _formula(text[first.start : end], first.marks), 0)
-            continue
-        written = _code(text[first.start : end]) if code else _escaped(text, first.start, end, escapes, url)
-        target = url and url.replace("(", "%28").replace(")", "%29")
-        yield _Piece(
-            gap, f"[{written}]({target})" if url else written, first.marks & last.marks & (BOLD | ITALIC)
-        )
-
-
-def _escaped(text: str, start: int, end: int, escapes: list[int], url: str | None) -> str:
-    offsets = escapes[bisect_left(escapes, start) : bisect_left(escapes, end)]
-    if url:
-        offsets += [start + match.start() for match in re.finditer(r"[\[\]]", text[start:end])]
-    # Markup may come next, and a backslash would disarm it.
-    if text[end - 1] == "\\" and (url or end < len(text) or start):
-        offsets.append(end - 1)
-    cuts = [start, *sorted(set(offsets)), end]
-    return "\\".join([text[a:b] for a, b in zip(cuts, cuts[1:], strict=False)])
+def _with_backslashes(text: str, offsets: list[int]) -> str:
+    if not offsets:
+        return text
+    return "\\".join([text[start:end] for start, end in pairwise([0, *sorted(set(offsets)), len(text)])])
 
 
 def _code(text: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " if "`" in (text[0], text[-1]) else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
+    if "`" not in text:
+        return f"`{text}`"
+    ticks = "`" * (max(map(len, re.findall("`+", text))) + 1)
+    return f"{ticks} {text} {ticks}"
 
 
 def _formula(tex: str, marks: int) -> str:
     """TeX ignores spaces, and with them it cannot open a tag or a link."""
     dollars = "$$" if marks & DISPLAYED else "$"
-    return dollars + _ACTIVE_IN_FORMULA.sub(lambda m: "'" if m[0] == "`" else f"{m[0]} ", tex) + dollars
+    return (
+        dollars
+        + _ACTIVE_IN_FORMULA.sub(lambda found: "'" if found[0] == "`" else f"{found[0]} ", tex)
+        + dollars
+    )
 
 
-def _emphasised(pieces: list[_Piece]) -> str:
-    groups = [_joined(list(group)) for _, group in groupby(pieces, lambda piece: piece.emphasis)]
-    written = [" "]
-    for index, (gap, inner, emphasis) in enumerate(groups, 1):
-        after = (groups[index].gap or groups[index].markdown)[0] if index < len(groups) else " "
-        inner = _starred(inner, _STARS[emphasis], (gap or written[-1])[-1], after) if emphasis else inner
-        _append(written, gap + inner)
-    return "".join(written[1:])
-
-
-def _joined(pieces: list[_Piece]) -> _Piece:
-    written = [pieces[0].markdown]
-    for piece in pieces[1:]:
-        _append(written, piece.gap + piece.markdown)
-    return pieces[0]._replace(markdown="".join(written))
-
-
-def _append(written: list[str], markdown: str) -> None:
+def _joined(spans: list[_Span]) -> str:
     """Keeps two neighbours from reading as one construct: an image, or a longer run of backticks."""
-    last = written[-1]
-    if last[-1] == "!" and markdown[0] == "[":
-        written[-1] = last[:-1] + "\\!"
-    written.append(f" {markdown}" if last[-1] == markdown[0] == "`" and last[-2:] != "\\`" else markdown)
+    written = [span.text for span in spans[:1]]
+    for before, span in pairwise(spans):
+        if not span.gap and before.text[-1] == "!" and span.text[0] == "[":
+            written[-1] = written[-1][:-1] + "\\!"
+        are_both_code = before.text[-1] == span.text[0] == "`" and before.marks & CODE
+        written += (" " if are_both_code else span.gap, span.text)
+    return "".join(written)
+
+
+def _emphasised(spans: list[_Span]) -> list[_Span]:
+    groups = [list(group) for _, group in groupby(spans, lambda span: span.marks & _EMPHASIS)]
+    whole = [_Span(group[0].gap, _joined(group), group[-1].marks, None) for group in groups]
+    for index, span in enumerate(whole):
+        if stars := _STARS.get(span.marks & _EMPHASIS):
+            before = span.gap or (whole[index - 1].text[-1] if index else " ")
+            after = (whole[index + 1].gap or whole[index + 1].text[0]) if index + 1 < len(whole) else " "
+            span.text = _starred(span.text, stars, before, after)
+    return whole
 
 
 def _starred(inner: str, stars: str, before: str, after: str) -> str:
     """CommonMark sees no emphasis between punctuation and a letter, as in `**注意：**请`."""
     core = inner if _is_boundary(after) else inner.rstrip("，。：；！？、")
-    if not core or before == "*" or core[-1].isspace() or (core[-1] == "\\" and core[-2:] != "\\\\"):
+    if not core or before == "*" or core[-1] in " \\":
         return inner
     opens = _is_boundary(before) or not _is_boundary(core[0])
     closes = _is_boundary(after) or core != inner or not _is_boundary(core[-1])

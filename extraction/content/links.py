@@ -1,8 +1,10 @@
+import re
+
 from ada_url import join_url
 
 _MAX_LENGTH = 2000
 # What the URL standard leaves as it is, but Markdown would act on.
-_ENCODED = str.maketrans({character: f"%{ord(character):02X}" for character in ' <>\\`|"'})
+_ACTIVE = re.compile(r'[ <>\\`|"]')
 
 
 def absolute(reference: str, base_url: str, *, mail: bool = False) -> str | None:
@@ -14,4 +16,4 @@ def absolute(reference: str, base_url: str, *, mail: bool = False) -> str | None
     except ValueError:
         return None
     is_wanted = url.startswith(("http://", "https://")) or (mail and url.startswith("mailto:"))
-    return url.translate(_ENCODED) if is_wanted else None
+    return _ACTIVE.sub(lambda found: f"%{ord(found[0]):02X}", url) if is_wanted else None

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 from extraction.content.outline import Block
 from extraction.content.terms import Floats
 
-BELOW_CONFIDENCE = 0.5
+BELOW_CONFIDENCE = 0.3
 # Its time grows faster than the page.
 MAX_BOXES = 2000
 _MAX_CHARACTERS = 300_000

@@ -1,7 +1,7 @@
 """One walk over a page, which cuts its visible text into blocks that know their ancestors."""
 
+import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -21,7 +21,11 @@ _BOXES = (
 _UNREAD = words("""-comment audio canvas datalist embed head iframe input link map meta noembed noframes object
     rp rt select source style svg template textarea title video""")
 _SPACED = words("a button label span")
+_IDLE_WHEN_EMPTY = words("a button i script span")
+_CELLS = words("td th")
 _LEAVES = words("br img math script")
+_FURNITURE = words("footer nav ul")
+_MENU = re.compile(r"(?:^|[ _-])(?:sub|mega)?(?:menu|nav)(?:$|[ _])")
 _FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
 BOLD, ITALIC, CODE, FORMULA, DISPLAYED, CONTROL, SUPERSCRIPT, TIME = (1 << bit for bit in range(8))
@@ -61,13 +65,15 @@ class Block:
     continues: bool  # Only a `<br>` parts it from the block before.
 
 
-class Picture(NamedTuple):
+@dataclass(slots=True)
+class Picture:
     attributes: Attributes
     box: int
     position: int  # The index of the block that it is in, or that follows it.
 
 
-class Hidden(NamedTuple):
+@dataclass(slots=True)
+class Hidden:
     node: LexborNode
     box: int
 
@@ -94,6 +100,7 @@ class _Walk:
         self._runs: list[Run] = []
         self._box = 0
         self._pre = 0  # The box of the outermost open `<pre>`.
+        self._referred = 0  # The last box that a picture or a hidden element is in.
         self._inline_class = ""
         self._continues = False
 
@@ -109,13 +116,15 @@ class _Walk:
                 text = node.text_content
                 if text and (runs or not text.isspace() or self._pre):
                     runs.append((text, marks, href))
-            elif tag not in _UNREAD and self._enter(node, tag, attributes := node.attributes, marks):
+            elif tag in _UNREAD or ((child := node.first_child) is None and tag in _IDLE_WHEN_EMPTY):
+                pass
+            elif self._enter(node, tag, attributes := node.attributes, marks):
                 stack.append((node, tag in _BOXES, marks, href))
                 if tag == "a":
                     href = attributes.get("href", href)
                 elif tag in _MARKS:
                     marks |= _MARKS[tag]
-                node = node.first_child
+                node = child
                 continue
             node = node.next
         self._close_box()
@@ -125,6 +134,7 @@ class _Walk:
         """Whether the element's children are to be read."""
         if (attributes or tag in ("noscript", "dialog")) and self._hides(node, tag, attributes):
             self._outline.hidden.append(Hidden(node, self._box))
+            self._referred = max(self._referred, self._box)
             return False
         if tag in _BOXES:
             return self._open_box(node, tag, attributes)
@@ -140,6 +150,7 @@ class _Walk:
     def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         if tag == "img":
             self._outline.pictures.append(Picture(attributes, self._box, len(self._blocks)))
+            self._referred = max(self._referred, self._box)
         elif tag == "br" and self._pre:
             self._runs.append(("\n", 0, None))
         elif tag == "br":
@@ -151,7 +162,7 @@ class _Walk:
         if self._runs:
             self._end_block()
         self._inline_class, self._continues = "", False
-        if (tag in ("nav", "footer") or "role" in attributes) and self._is_furniture(node, tag, attributes):
+        if (tag in _FURNITURE or "role" in attributes) and self._is_furniture(node, tag, attributes):
             return False
         self._boxes.append(Box(tag, attributes, self._box, len(self._blocks)))
         self._box = len(self._boxes) - 1
@@ -161,7 +172,11 @@ class _Walk:
 
     def _is_furniture(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
         """Menus and footers that say what they are: a third of the usual page, and not worth judging."""
-        if tag == "footer":
+        if tag == "ul" and "role" not in attributes:
+            is_declared = (
+                bool(_MENU.search(attributes.get("class") or "")) and node.css_first("li > a") is not None
+            )
+        elif tag == "footer":
             is_declared = self._boxes[self._box].tag != "blockquote"
         else:
             is_declared = tag == "nav" or attributes.get("role") in _FURNITURE_ROLES
@@ -176,6 +191,13 @@ class _Walk:
         self._inline_class, self._continues = "", False
         box = self._boxes[self._box]
         box.end = len(self._blocks)
+        # Many boxes are empty, and nothing refers to them.
+        if (
+            box.end == box.first
+            and self._box == len(self._boxes) - 1 > self._referred
+            and box.tag not in _CELLS
+        ):
+            self._boxes.pop()
         self._box = box.parent
 
     def _end_block(self) -> bool:

@@ -2,29 +2,32 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from extraction.content import tables
-from extraction.content.inline import Line, line_of
+from extraction.content.inline import Line, line_of, line_of_block
 from extraction.content.outline import HEADINGS, PREFORMATTED, Block, Box, Outline, Run
 from retrieval.visible import visible
 
+_FRAMING = HEADINGS | {"li", "blockquote"}
 _MAX_NESTING = 8
 _LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bhighlight-(?:source-)?|\bbrush:\s*)([\w+#-]{1,20})", re.A)
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined"})
-_CLOSING_HASHES = re.compile(r"(?<= )(?=#+$)")
+_CLOSING_HASHES = re.compile(r"(?<![^ ])(?=#+$)")
 _PERMALINKS = frozenset({"#", "¶", "§", "🔗"})
 _SPACE: Run = (" ", 0, None)
 
 
-class _Context(NamedTuple):
+@dataclass(slots=True)
+class _Context:
     """What a box's ancestors make of its text."""
 
     frames: tuple[int, ...]  # The list items and quotes around it.
     heading: int
 
 
-class _Part(NamedTuple):
+@dataclass(slots=True)
+class _Part:
     line: Line
     box: int
     continues: bool = False
@@ -45,12 +48,14 @@ class _Writer:
         parts = [part for part in self._parts(data_tables, kept) if part.line.text]
         markdown: list[str] = []
         for before, part in zip([None, *parts], parts, strict=False):
-            frames = self._contexts[part.box].frames
             markdown.append(self._separator(before, part) if before else "")
-            markdown.append(
-                "\n".join([self._prefixed(line, frames) for line in part.line.markdown.split("\n")])
-            )
+            markdown.append(self._framed(part))
         return Line("".join(markdown), "\n".join(part.line.text for part in parts))
+
+    def _framed(self, part: _Part) -> str:
+        if not (frames := self._contexts[part.box].frames):
+            return part.line.markdown
+        return "\n".join([self._prefixed(line, frames) for line in part.line.markdown.split("\n")])
 
     def _parts(self, data_tables: list[tables.Table], kept: Sequence[bool]) -> Iterator[_Part]:
         table_at = {table.blocks.start: table for table in data_tables}
@@ -69,14 +74,14 @@ class _Writer:
             return _Part(self._code(block), block.box)
         if level := self._contexts[block.box].heading:
             runs = [run for run in block.runs if run[2] is None or run[0].strip() not in _PERMALINKS]
-            line = line_of(runs, self._base_url, emphasis=False, opening="#" * level + " ")
-            return _Part(line._replace(markdown=_CLOSING_HASHES.sub(r"\\", line.markdown)), block.box)
-        return _Part(line_of(block.runs, self._base_url), block.box, block.continues and follows)
+            line = line_of(runs, self._base_url, emphasis=False, starts_line=False)
+            words = _CLOSING_HASHES.sub(r"\\", line.markdown) if line.text[-1:] == "#" else line.markdown
+            return _Part(Line(f"{'#' * level} {words}", line.text), block.box)
+        return _Part(line_of_block(block, self._base_url), block.box, block.continues and follows)
 
     def _cell(self, cell: Box) -> Line:
         runs = [run for block in self._blocks[cell.first : cell.end] for run in (*block.runs, _SPACE)]
-        line = line_of(runs, self._base_url, emphasis=cell.tag != "th", opening=" ")
-        return line._replace(markdown=line.markdown[1:])
+        return line_of(runs, self._base_url, emphasis=cell.tag != "th", starts_line=False)
 
     def _code(self, block: Block) -> Line:
         lines = visible("".join(text for text, _, _ in block.runs)).replace("\xa0", " ").rstrip().splitlines()
@@ -99,6 +104,8 @@ class _Writer:
         if part.continues and before.box == part.box and not _has_loose_delimiter(before.line):
             return "  \n"
         old, new = self._contexts[before.box].frames, self._contexts[part.box].frames
+        if not new:
+            return "\n\n"
         shared = [frame for frame, other in zip(old, new, strict=False) if frame == other]
         if len(new) > len(shared) and self._follows_closely(new[len(shared)], old):
             return "\n"
@@ -143,9 +150,11 @@ def _contexts(boxes: list[Box]) -> list[_Context]:
     contexts = [_Context((), 0)]
     for index, box in enumerate(boxes[1:], 1):
         context = contexts[box.parent]
-        if box.tag in HEADINGS:
+        if box.tag not in _FRAMING:
+            pass
+        elif box.tag in HEADINGS:
             context = _Context(context.frames, int(box.tag[1]))
-        elif box.tag in ("li", "blockquote") and len(context.frames) < _MAX_NESTING:
+        elif len(context.frames) < _MAX_NESTING:
             context = _Context((*context.frames, index), context.heading)
         contexts.append(context)
     return contexts

@@ -1,6 +1,7 @@
 """A page's outline, with an article body that is hidden only until a script shows it."""
 
 import re
+from heapq import nlargest
 from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -12,6 +13,7 @@ _SENTENCE_END = re.compile(r"[。！？]|\w{2}[.!?](?:\s|$)")
 _FURNITURE = frozenset({"aside", "footer", "header", "nav"})
 # In UTF-8 bytes. A page with this much prose in sight is not waiting for its article.
 _ENOUGH_PROSE = 1500
+_CANDIDATES = 4
 _MIN_BODY = 30
 # A `<noscript>` shorter than this only asks for scripts to be turned on.
 _MIN_NOSCRIPT = 600
@@ -36,7 +38,8 @@ def _awaited_body(outline: Outline) -> LexborNode | None:
     prose = [0, *accumulate(_prose_sizes(outline))]
     if prose[-1] > _ENOUGH_PROSE:
         return None
-    size, largest = max(((_text_size(part.node), part) for part in outline.hidden), key=lambda pair: pair[0])
+    longest = nlargest(_CANDIDATES, outline.hidden, key=lambda part: len(part.node.text(strip=True)))
+    size, largest = max(((_text_size(part.node), part) for part in longest), key=lambda pair: pair[0])
     if size < max(2 * prose[-1], _MIN_NOSCRIPT if largest.node.tag == "noscript" else _MIN_BODY):
         return None
     first, end = _surroundings(outline, largest)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from extraction.content.structure import TAGS
 from extraction.content.terms import Floats
 from extraction.content.wording import Features
 
 Mask = NDArray[np.bool_]
 
 # A page with no more classes and no more links than this has next to no template.
-_PLAIN_CLASSES = 12
+_PLAIN_CLASSES = 4
+_SMALL_CLASSES, _SMALL_BLOCKS = 12, 12  # A small page may have a few more.
 _PLAIN_LINKS = 12
 
 
@@ -62,14 +62,15 @@ def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:
 
 
 def _is_plain(features: Features) -> bool:
-    links = ((features["link"] > 0.8) & (features["tag"] != TAGS.index("td"))).sum()
-    return bool(features["page_classes"][0] <= _PLAIN_CLASSES and links <= _PLAIN_LINKS)
+    links = ((features["link"] > 0.8) & (features["is_cell"] == 0)).sum()
+    most_classes = _SMALL_CLASSES if len(features["size"]) <= _SMALL_BLOCKS else _PLAIN_CLASSES
+    return bool(features["page_classes"][0] <= most_classes and links <= _PLAIN_LINKS)
 
 
 def _all_but_furniture(likely: Mask, features: Features) -> Mask:
     """The model has seen only full-dress pages. A plain one is kept whole, less what is plainly not content."""
     size, is_link = features["size"], features["link"] > 0.6
-    is_inside = (features["named_article"] >= 0) | (features["named_main"] >= 0)
+    is_inside = (features["named_article"] > 0) | (features["named_main"] > 0)
     is_aside = (features["clutter"] > 0) | (features["is_copyright"] > 0)
     if (is_inside & likely).any():
         is_aside |= ~is_inside & ~likely & (features["is_heading"] == 0)

@@ -1,6 +1,7 @@
 """A page's boxes as arrays, so that sums over ancestors and look-alikes take no loop."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from extraction.content.names import names_of
 from extraction.content.outline import Outline
@@ -38,35 +39,26 @@ class Structure:
         self.home = np.where(self.end[own] - self.first[own] > 1, own, self.above[own])
 
     def totals(self, values: Floats) -> Floats:
-        """For each box, the sum over its blocks. Given several rows, gives several."""
-        sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-        np.cumsum(values, axis=-1, out=sums[..., 1:])
-        return sums[..., self.end] - sums[..., self.first]
+        """For each box, the sum over its blocks."""
+        sums = np.concatenate(([0], np.cumsum(values)))
+        return sums[self.end] - sums[self.first]
 
-    def ancestors(self, levels: int) -> list[Integers]:
-        """For each block, its home and the containers above that."""
-        chain = [self.home]
-        while len(chain) < levels:
-            chain.append(self.above[chain[-1]])
-        return chain
+    def nearest(self, is_wanted: NDArray[np.bool_]) -> Integers:
+        """For each row of wanted boxes, each block's nearest container among them, or else the body."""
+        rows = np.arange(len(is_wanted))[:, None] * len(self.above)
+        pointers = np.where(is_wanted, np.arange(len(self.above)), self.above) + rows
+        return _last(pointers.ravel())[self.home + rows] - rows
 
-    def nearest(self, is_wanted: np.ndarray) -> Integers:
-        """For each block, its nearest container that is wanted, or else the body."""
-        return _last(np.where(is_wanted, np.arange(len(self.above)), self.above))[self.home]
-
-    def family_extents(self, extents: Floats, count: int) -> Floats:
-        """A row a family: for each block, the extent of its nearest ancestor of that family, or -1.
-
-        A wrapper of the whole page that is called `sidebar` means much less than a small box of that name.
-        """
-        rows = np.full((count, len(self.box_of)), -1.0)
+    def nearest_named(self, values: Floats, families: int) -> Floats:
+        """A row a family: for each block, the value of its nearest ancestor of that family, or 0."""
+        rows, bits = np.zeros((families, len(self.box_of))), 1 << np.arange(families)
         named = np.flatnonzero(self.names.families)
-        places, families = np.nonzero(self.names.families[named, None] >> np.arange(count) & 1)
+        places, family_of = np.divmod(np.flatnonzero(self.names.families[named, None] & bits), families)
         boxes = named[places]
-        columns = (families, self.first[boxes], self.end[boxes], extents[boxes])
-        for family, first, end, extent in zip(*(column.tolist() for column in columns), strict=True):
-            rows[family, first:end] = extent
-        rows[self.names.inline_families >> np.arange(count)[:, None] & 1 > 0] = 0
+        columns = (family_of, self.first[boxes], self.end[boxes], values[boxes])
+        for family, first, end, value in zip(*(column.tolist() for column in columns), strict=True):
+            rows[family, first:end] = value
+        rows[self.names.inline_families & bits[:, None] > 0] = 1
         return rows
 
 
@@ -85,4 +77,5 @@ def _down_from_body(values: Integers, parent: Integers) -> Integers:
 
 
 def _numbered(keys: Integers) -> Integers:
-    return np.unique(keys, return_inverse=True)[1]
+    """Equal keys get equal numbers, below the count of keys."""
+    return np.searchsorted(np.sort(keys), keys)

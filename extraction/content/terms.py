@@ -44,12 +44,12 @@ class Terms:
         self._size = len(texts)
         self.lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         codes = np.frombuffer(f" {' '.join(texts)} ".encode("utf-32-le", "replace"), np.uint32)
-        codes = np.minimum(codes, _LAST_CODE)
+        codes = np.minimum(codes, _LAST_CODE, dtype=np.intp)
         kind_of, value_of = _tables()
-        self._kinds = kind_of[codes]
+        self._kinds = kind_of.take(codes)
         self._ends = np.cumsum(self.lengths + 1)
         self._text_of = np.concatenate(([0], np.repeat(np.arange(len(texts)), self.lengths + 1)))
-        self.hashes, starts = _hashes(self._kinds, value_of[codes])
+        self.hashes, starts = _hashes(self._kinds, value_of.take(codes))
         self.owners = self._text_of[starts]
 
     def characters(self) -> Floats:
@@ -59,9 +59,6 @@ class Terms:
 
     def last_kinds(self) -> Integers:
         return self._kinds[self._ends - 1].astype(np.int64)
-
-    def first_kinds(self) -> Integers:
-        return self._kinds[self._ends - self.lengths].astype(np.int64)
 
     def total(self, values: NDArray[np.float64 | np.bool_] | None = None) -> Floats:
         """For each text, the sum of a value that each term has."""

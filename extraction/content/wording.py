@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.content.outline import BOLD, CONTROL, ITALIC, TIME, Block
@@ -16,12 +17,14 @@ from extraction.content.vocabulary import PAGE_KINDS, TEXT_FAMILIES
 Features = dict[str, Floats]
 
 HAN_WEIGHT = 3  # A Han character says about as much as three letters.
-_BUCKETS = 1 << 15
+_BUCKETS = 1 << 14
+_MAX_SCHEMA = 5000
 _MAX_HEAD = 1000
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
 _ELSEWHERE, _SAME_PAGE, _PROFILE = 1, 2, 3
 _PROFILE_PATH = re.compile(r"/(?:u/|user|member|profile|people/|space|@)|uid=")
 _COPYRIGHT = re.compile(r"©|Copyright (?:©|\(c\)|\d{4})|All [Rr]ights [Rr]eserved|版[权權]所有")
+_SHARE_NAMES = [f"{kind}_share" for kind in CHARACTER_KINDS]
 _DIGITS = b"0123456789"
 
 
@@ -39,7 +42,11 @@ def head_of(tree: LexborHTMLParser, title: str | None) -> Head:
         (meta.get("property") or meta.get("name") or "").lower(): meta.get("content") or "" for meta in metas
     }
     titles = tree.tags("title")
-    scripts = [node.text() for node in tree.tags("script") if node.attrs.get("type") == "application/ld+json"]
+    scripts = [
+        node.text()[:_MAX_SCHEMA]
+        for node in tree.tags("script")
+        if node.attrs.get("type") == "application/ld+json"
+    ]
     types = [*_SCHEMA_TYPE.findall("".join(scripts)), said.get("og:type", ""), said.get("generator", "")]
     names = set(re.findall("[a-z]+", " ".join(types).lower()))
     return Head(
@@ -64,17 +71,17 @@ def wording_features(blocks: list[Block], head: Head) -> Features:
 
 
 def _characters(terms: Terms) -> Features:
-    counts = dict(zip(CHARACTER_KINDS, terms.characters(), strict=True))
+    counts, last = terms.characters(), terms.last_kinds()
+    count = dict(zip(CHARACTER_KINDS, counts, strict=True))
     return {
-        "size": terms.lengths + (HAN_WEIGHT - 1) * counts["han"],
-        "commas": counts["comma"],
-        "stops": counts["stop"],
-        "first_character": terms.first_kinds().astype(float),
-        "last_character": terms.last_kinds().astype(float),
-        "ends_sentence": (terms.last_kinds() == CHARACTER_KINDS.index("stop")).astype(float),
-        "han": counts["han"] / terms.lengths,
-        **{f"{kind}_share": counts[kind] / terms.lengths for kind in CHARACTER_KINDS[3:]},
-        "capital_share": counts["capital"] / terms.lengths,
+        "size": terms.lengths + (HAN_WEIGHT - 1) * count["han"],
+        "commas": count["comma"],
+        "stops": count["stop"],
+        **dict(zip(_SHARE_NAMES, counts / terms.lengths, strict=True)),
+        **{
+            f"ends_in_{kind}": 1.0 * (last == CHARACTER_KINDS.index(kind))
+            for kind in ("stop", "colon", "digit")
+        },
     }
 
 
@@ -106,7 +113,7 @@ def _link_kind(href: str) -> int:
 
 def _cues(terms: Terms) -> Features:
     hashes, families = _cue_table()
-    buckets = terms.hashes % len(hashes)
+    buckets = terms.hashes & len(hashes) - 1
     hits = hashes[buckets] == terms.hashes
     width = len(TEXT_FAMILIES)
     counts = np.bincount(
@@ -117,13 +124,13 @@ def _cues(terms: Terms) -> Features:
 
 
 @cache
-def _cue_table() -> tuple[Integers, Integers]:
+def _cue_table() -> tuple[Integers, NDArray[np.int8]]:
     """A hash table that is large enough for no two cues to share a bucket."""
     cues = Terms([" ".join(sorted(members)) for members in TEXT_FAMILIES.values()])
-    size = _BUCKETS + 1
+    size = _BUCKETS
     while len(set(cues.hashes % size)) < len(set(cues.hashes)):
-        size += 2
-    hashes, families = np.full(size, -1), np.zeros(size, np.int64)
+        size *= 2
+    hashes, families = np.full(size, -1), np.zeros(size, np.int8)
     hashes[cues.hashes % size], families[cues.hashes % size] = cues.hashes, cues.owners
     return hashes, families
 
@@ -144,7 +151,7 @@ def _repetition(texts: list[str]) -> Features:
 
 
 def _topic(terms: Terms, head: Head, prose: Floats) -> Features:
-    buckets, count = terms.hashes % _BUCKETS, terms.total()
+    buckets, count = terms.hashes & _BUCKETS - 1, terms.total()
     said = Terms([head.title, head.description])
     found: Features = {}
     for index, name in enumerate(("title", "description")):
