@@ -1,0 +1,110 @@
+import random
+from html import escape
+
+import pytest
+
+from tests.extraction.content.pages import PARAGRAPHS, content_of, markdown_of, shown, text_of
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ('<h2>Fares <a href="#fares">¶</a></h2><h3><b>C #</b></h3>', "## Fares\n\n### C \\#"),
+        ("<p>A <b>bold </b>and <em>slanted</em> <code>a`b</code></p>", "A **bold** and *slanted* `` a`b ``"),
+        ("<p>One<br>two<br><br>three</p>", "One  \ntwo\n\nthree"),
+        ("<ul><li>a<ol><li>b<li>c</ol><li>d</ul>", "- a\n  1. b\n  2. c\n- d"),
+        ('<ol start="9"><li><p>a<p>b<li>c<pre>x\n y</pre></ol>', "9. a\n\n   b\n10. c\n\n    ```\n    x\n     y\n    ```"),
+        ("<blockquote><p>a</p><blockquote>b</blockquote></blockquote>c", "> a\n>\n> > b\n\nc"),
+        ('<p>See all of the <a href="a (1)">[new] times</a> here</p>', "See all of the [\\[new\\] times](https://example.com/news/a%20%281%29) here"),
+        ('<p>Write a letter to <a href="mailto:a@example.com">us</a></p>', "Write a letter to [us](mailto:a@example.com)"),
+        ('<p>Do not ever <a href=" JavaScript:x()">run</a> or <a href="data:,x">open</a> it</p>', "Do not ever run or open it"),
+        ("<p>台灣<b>天氣</b>\n  很<span>好</span>，\n明天\r\n下雨 AI\nnews</p>", "台灣**天氣**很好，明天下雨 AI news"),
+        ("<p><b>注意：</b>請看<b>「公告」</b>內容</p>", "**注意**：請看「公告」內容"),
+        ("<p>10<sup>3</sup> of <span>Cotton</span><span>Wool</span></p>", "10³ of Cotton Wool"),
+        ("<p>2*3, snake_case_name, a < b, [1], AT&T, C:\\dir, #1 and 3.5!</p>", "2*3, snake_case_name, a < b, [1], AT&T, C:\\dir, #1 and 3.5!"),
+        ('<pre><code class="language-py">if a:\n\n\t<b>b</b>  = "```"\n</code></pre>', '````py\nif a:\n\n\tb  = "```"\n````'),
+        ('<div class="highlight-sh"><pre><div>a</div><div>  b</div>c<br>d</pre></div>', "```sh\na\n  b\nc\nd\n```"),
+        ('<p>So <script type="math/tex">a_1*b_2<c</script> holds</p>', "So $a_1*b_2< c$ holds"),
+        ('<math display="block"><mfrac><mi>a</mi><msup><mi>b</mi><mn>2</mn></msup></mfrac></math>', "$$\\frac{a}{b^{2}}$$"),
+        (
+            '<p>So <span class="katex"><span class="katex-mathml"><math><semantics><mi>x</mi>'
+            '<annotation encoding="application/x-tex">\\chi</annotation></semantics></math></span>'
+            '<span class="katex-html">x</span></span></p>',
+            "So $\\chi$",
+        ),
+    ],
+)  # fmt: skip
+def test_html_becomes_its_markdown(html, markdown):
+    assert markdown_of(html) == markdown
+
+
+def test_text_has_no_markup_and_a_line_for_each_paragraph():
+    html = '<h1>A_b_ *c*</h1><ul><li>Go to the <a href="/x"><b>pier</b></a></ul><pre>a\n  b</pre><p>&lt;i&gt;'
+    assert text_of(html) == "A_b_ *c*\nGo to the pier\na\n  b\n<i>"
+
+
+PIECES = [
+    *"*_`[]()<>!#-+=|~\\&:.  a1好：「」",
+    *["**", "```", "~~", "1. ", "<b>", "&amp;", "](http://x.example)", "[x]: y", "---", "<!--", "\u200b"],
+]
+WRAPPERS = ["{}", "{}", "{}", "<b>{}</b>", "<i>{}</i>", "<code>{}</code>", '<a href="/x">{}</a>', "{}<br>"]
+BOXES = {
+    "<p>{}</p>": set(),
+    "<h2>{}</h2>": {"h2"},
+    "<ul><li>{}</li></ul>": {"ul", "li"},
+    "<table><tr><th>a<th>b<tr><td>c<td>{}</table>": {"table", "thead", "tbody", "tr", "th", "td"},
+}
+INLINE = {"<b>": "strong", "<i>": "em", "<code>": "code", "<a ": "a", "<br>": "br"}
+
+
+@pytest.mark.parametrize("box", BOXES)
+def test_text_that_looks_like_markup_stays_text(box):
+    choose = random.Random(box)
+    for _ in range(300):
+        texts = ["".join(choose.choices(PIECES, k=choose.randint(1, 4))) for _ in range(choose.randint(1, 4))]
+        html = box.format("".join(choose.choice(WRAPPERS).format(escape(text)) for text in texts))
+        content = content_of(f"<main><p>Before</p>{html}<p>After</p></main>")
+        page = shown(content.markdown)
+        assert "".join(page.text().split()) == "".join(content.text.split()), html
+        expected = {"body", "p", *BOXES[box], *(tag for opening, tag in INLINE.items() if opening in html)}
+        assert {node.tag for node in page.traverse()} <= expected, html
+        assert {link.attrs["href"] for link in page.css("a")} <= {"https://example.com/x"}, html
+
+
+def test_merged_cells_become_a_table_whose_rows_can_be_read_alone():
+    content = content_of("""<table><caption>票價</caption>
+        <tr><th rowspan="2">航線</th><th colspan="2">票種</th></tr><tr><th>全票</th><th>半票</th></tr>
+        <tr><td rowspan="2">離島</td><td>40|50</td><td><p>20</p><p>起</p></td></tr><tr><td></td><td>25</td></tr>
+        <tr><td colspan="3">假日停駛</td></tr></table>""")
+    assert content.markdown.splitlines() == [
+        *["票價", "", "| 航線 | 票種 | 票種 |", "| --- | --- | --- |", "| 航線 | 全票 | 半票 |"],
+        *["| 離島 | 40\\|50 | 20 起 |", "| 離島 |  | 25 |", "| 假日停駛 |  |  |"],
+    ]
+    assert content.text.splitlines() == [
+        "票價",
+        "航線 票種",
+        "全票 半票",
+        "離島 40|50 20 起",
+        "25",
+        "假日停駛",
+    ]
+
+
+def test_a_page_laid_out_in_nested_tables_has_no_table():
+    html = "".join(f"<table><tr><td></td><td>{words}</td></tr><tr><td colspan=2>" for words in PARAGRAPHS)
+    assert markdown_of(html) == "\n\n".join(PARAGRAPHS)
+
+
+def test_a_data_table_inside_a_layout_table_is_a_table():
+    data = "<table><tr><td>Island<td>40<tr><td>Cape<td>55</table>"
+    page = shown(markdown_of(f"<table><tr><td>Fares<td>{data}<tr><td>Ask<td>at the pier</table>"))
+    assert [cell.text() for cell in page.css("th, td")] == ["Island", "40", "Cape", "55"]
+
+
+@pytest.mark.parametrize("span", ["999999999999", "0", "-1", "x", "²", ""])
+def test_no_span_blows_a_table_up(span):
+    markdown = markdown_of(
+        f'<table><tr><th>a<th>b<tr><td colspan="{span}" rowspan="{span}">c<td>d<tr><td>e<td>f</table>'
+    )
+    assert len(markdown) < 200
+    assert set("abcdef") <= {cell.text() for cell in shown(markdown).css("th, td")}
