@@ -3,8 +3,10 @@
 from django.urls import path, re_path
 
 from billing.api import CreditsView, StatsView
+from compat import urls as compat_urls
 from extraction.api import ExtractView
 from kaiwu.meta import HealthView, LlmsTxtView, NotFoundView, OpenApiRedirectView, OpenApiView
+from mcp import urls as mcp_urls
 from search.api import SearchView, VerifyView
 
 urlpatterns = [
@@ -12,6 +14,8 @@ urlpatterns = [
     path("v1/verify", VerifyView.as_view()),
     path("v1/extract", ExtractView.as_view()),
     path("v1/credits", CreditsView.as_view()),
+    *mcp_urls.urlpatterns,
+    *compat_urls.urlpatterns,
     path("api/stats", StatsView.as_view()),
     path("api/health", HealthView.as_view()),
     path("openapi.json", OpenApiView.as_view()),

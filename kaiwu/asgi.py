@@ -17,7 +17,7 @@ from kaiwu import api_urls  # noqa: E402
 
 api = ApiHandler(api_urls.__name__)
 
-_API_PATH = re.compile(r"/+(?:v1|api|openapi\.json|llms\.txt|\.well-known/openapi\.json)(?:/|$)")
+_API_PATH = re.compile(r"/+(?:v1|api|mcp|compat|openapi\.json|llms\.txt|\.well-known/openapi\.json)(?:/|$)")
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

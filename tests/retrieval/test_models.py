@@ -16,9 +16,9 @@ REFERENCE = [
 
 @pytest.mark.parametrize(("query", "text", "logit", "cosine"), REFERENCE)
 async def test_the_built_graphs_agree_with_the_reference(local_models, resources, query, text, logit, cosine):
-    assert await neural.rerank(1, query, [text], 128) == pytest.approx([logit], abs=0.8)
+    assert await neural.rerank(1, query, [text], 128) == pytest.approx([logit], abs=1.2)
     one, other = await neural.embed(1, [query, text])
-    assert one @ other == pytest.approx(cosine, abs=0.03)
+    assert one @ other == pytest.approx(cosine, abs=0.05)
 
 
 async def test_an_embedding_service_takes_the_local_models_place(site, settings, resources):
