@@ -21,6 +21,7 @@ class LanguageModel:
 
     def __init__(self, service: Service, http_client: httpx2.AsyncClient) -> None:
         self._model = service.model
+        self._names: dict[str, str] = {}
         # The library insists on a key, and would otherwise send the one in OPENAI_API_KEY.
         key = service.api_key or "none"
         self._client = openai.AsyncOpenAI(
@@ -70,15 +71,20 @@ class LanguageModel:
 
     async def _create(self, instructions: str, content: Any, wishes: dict[str, Any], *, stream: bool) -> Any:
         messages: Any = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
+        sent = {self._names.get(name, name): value for name, value in wishes.items()}
         try:
             return await self._client.chat.completions.create(
-                model=self._model, messages=messages, stream=stream, **wishes
+                model=self._model, messages=messages, stream=stream, **sent
             )
-        except (openai.BadRequestError, openai.UnprocessableEntityError):
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as refusal:
             if not wishes:
                 raise
-        # Services differ in the optional parameters that they take.
-        return await self._create(instructions, content, {}, stream=stream)
+            # OpenAI's newer models refuse max_tokens, and not every other server knows its successor.
+            if "max_tokens" in sent and "max_completion_tokens" in refusal.message:
+                self._names["max_tokens"] = "max_completion_tokens"
+            else:
+                wishes = {}  # Services differ in the optional parameters that they take.
+        return await self._create(instructions, content, wishes, stream=stream)
 
 
 def _without_thinking(text: str) -> str:

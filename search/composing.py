@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from extraction.document import Image
 from retrieval.bm25 import Terms
 from retrieval.models.service import ModelUnavailable
-from search.answers.citations import Answer
+from search.answers.citations import Answer, cited
 from search.answers.quoted import quoted_answer
 from search.answers.structured import fill_in
 from search.answers.written import write_answer, write_summary
@@ -55,6 +55,8 @@ class Composer:
             self.remarks.notices.append(_WITHHELD)
             return None
         self.used_model |= bool(answer and answer.by_model)
+        if answer and not cited(answer.text, findings.results):
+            self.remarks.notices.append(_("The answer cites no source, so it cannot be checked."))
         return answer
 
     async def output(self, findings: Findings) -> dict[str, Any] | None:

@@ -76,8 +76,6 @@ async def _described(image: Image, organisation_id: int, locale: Locale) -> Imag
                 picture = {"url": f"data:{kind};base64,{b64encode(reply.body).decode()}", "detail": "low"}
             instructions = _INSTRUCTIONS.format(language=language_name(locale))
             content = [{"type": "image_url", "image_url": picture}]
-            return Image(
-                image.url, (await model.text(instructions, content, max_completion_tokens=200))[:300]
-            )
+            return Image(image.url, (await model.text(instructions, content, max_tokens=200))[:300])
     except (ModelUnavailable, PageFailure):
         return None

@@ -16,6 +16,7 @@ from retrieval.judge import Judgement, Quote, judge
 from retrieval.models.service import ModelUnavailable
 from retrieval.passages import best_passages
 
+_MOST_READ = 300_000
 _PASSAGES_FOR_MODEL = 8
 _SHORTEST_QUOTE = 12  # bytes
 _MODEL_CONFIDENCE = 0.7
@@ -59,7 +60,7 @@ def judge_version() -> str:
 
 
 async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary) -> Ruling:
-    texts = [source.text for source in sources]
+    texts = [source.text[:_MOST_READ] for source in sources]
     judgement = by_rules = await asyncio.to_thread(judge, claim, texts, glossary=glossary)
     if settings.KAIWU_LLM and judgement.verdict in ("inconclusive", "partial") and any(texts):
         with suppress(ModelUnavailable):
@@ -78,7 +79,7 @@ async def _ask_model(claim: str, texts: list[str], glossary: Glossary) -> Judgem
     passages = await asyncio.to_thread(_nearest_passages, Terms(claim, glossary), texts)
     content = json.dumps({"claim": claim, "passages": passages}, ensure_ascii=False)
     async with language_model() as model:
-        reply = await model.json(_INSTRUCTIONS, content, _SCHEMA, max_completion_tokens=1000)
+        reply = await model.json(_INSTRUCTIONS, content, _SCHEMA, max_tokens=1000)
     verdict, quote = reply.get("verdict"), reply.get("quote")
     if (
         verdict not in _VERDICTS[:3]

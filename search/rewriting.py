@@ -22,7 +22,7 @@ async def further_queries(plan: Plan) -> list[Query]:
     try:
         async with language_model() as model:
             instructions = _INSTRUCTIONS.format(today=timezone.now().date())
-            reply = await model.json(instructions, plan.variants[0], _SCHEMA, max_completion_tokens=200)
+            reply = await model.json(instructions, plan.variants[0], _SCHEMA, max_tokens=200)
     except ModelUnavailable:
         return []
     offered = reply["queries"] if isinstance(reply.get("queries"), list) else []

@@ -68,7 +68,7 @@ async def fill_in(findings: Findings, schema: dict[str, Any]) -> dict[str, Any]:
     sources = question_and_sources(findings.reader.query, findings.results)
     async with language_model() as model:
         for _attempt in range(2):
-            reply = await model.json(task, sources, schema, max_completion_tokens=3000)
+            reply = await model.json(task, sources, schema, max_tokens=3000)
             output = {
                 name: value for name, value in reply.items() if name in schema["properties"] and _fits(value)
             }

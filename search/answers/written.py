@@ -15,10 +15,10 @@ from search.results import Result
 _CITE = """Write in {language}. End every sentence with the numbers of the sources that state it, such as [1] or [2][3].
 If the sources disagree or do not answer the question, say so."""
 _EFFORTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "basic": (f"Answer the question in at most three sentences. {_CITE}", {"max_completion_tokens": 1500}),
+    "basic": (f"Answer the question in at most three sentences. {_CITE}", {"max_tokens": 600}),
     "advanced": (
         f"Weigh the sources against each other, then answer the question fully, in up to ten sentences. {_CITE}",
-        {"max_completion_tokens": 6000, "reasoning_effort": "high"},
+        {"max_tokens": 6000, "reasoning_effort": "high"},
     ),
 }
 _SUMMARISE = "Summarise what the source says about the question in at most four sentences of {language}."
@@ -53,7 +53,7 @@ async def write_answer(
 async def write_summary(findings: Findings, result: Result) -> str:
     prompt = instructions(_SUMMARISE, findings.locale), question_and_sources(findings.reader.query, [result])
     async with language_model() as model:
-        text = await model.text(*prompt, max_completion_tokens=1000)
+        text = await model.text(*prompt, max_tokens=1000)
     return MARK.sub("", Editor([result], findings.locale).edit(text))
 
 

@@ -88,6 +88,14 @@ def test_advanced_effort_asks_for_reasoning_and_does_without_if_it_is_refused(al
     assert [body.get("reasoning_effort") for body in llm.asked_to(ANSWER)] == ["high", None]
 
 
+def test_the_length_limit_goes_by_whichever_name_the_service_takes(alice, llm):
+    llm.complaint = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+    llm.says[ANSWER] = lambda body: 400 if "max_tokens" in body else "很高。"
+    replies = [ask(alice).json() for _ in range(2)]
+    assert ["max_completion_tokens" in body for body in llm.asked_to(ANSWER)] == [False, True, True]
+    assert "cites no source" in replies[1]["notices"][-1]
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_failed_or_late_model_gives_the_quoted_answer_and_a_notice(alice, llm, settings, fault):
     settings.KAIWU_LLM_TIMEOUT, llm.says[ANSWER] = 0.3, fault

@@ -31,6 +31,7 @@ class MockModel(Site):
     def __init__(self):
         super().__init__()
         self.says = {}
+        self.complaint = "no"
         self.asked = []
         self.hung_up = 0
         self.route("/v1/chat/completions", self._complete)
@@ -43,7 +44,7 @@ class MockModel(Site):
         said = next((said for word, said in self.says.items() if word in body["messages"][0]["content"]), 500)
         said = said(body) if callable(said) else said
         if isinstance(said, int):
-            return web.json_response({"error": {"message": "no"}}, status=said)
+            return web.json_response({"error": {"message": self.complaint}}, status=said)
         if isinstance(said, bytes):
             return web.Response(body=said, content_type="application/json")
         pieces = [said] if isinstance(said, str) else said
