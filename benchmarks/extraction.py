@@ -23,9 +23,9 @@ from tests.support.data import SHARED
 from tests.support.process import KaiwuProcess
 from tests.support.web import Site
 from training.examples import examples_of
-from training.pages import Page, load_pages
+from training.pages import FOLDS, Page, load_pages
 from training.scoring import f1
-from training.trainer import FOLDS, held_out
+from training.trainer import held_out
 
 HTML = "text/html; charset=utf-8"
 F1_TARGETS = {
@@ -145,8 +145,7 @@ def cost(html: str) -> tuple[float, int]:
 
 
 def accuracy(pages: list[Page]) -> Table:
-    examples = [example for page in pages for example in examples_of(page)]
-    scores = [(page, *both_scores(page, model)) for page, model in held_out(pages, examples)]
+    scores = [(page, *both_scores(page, model)) for page, model in held_out(pages, examples_of(pages))]
     rows = []
     for group in (*F1_TARGETS, *sorted({page.set for page in pages} - set(F1_TARGETS))):
         members = [pair for page, *pair in scores if group in ("all", page.set, page.lang)]

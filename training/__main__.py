@@ -16,7 +16,7 @@ def main() -> None:
         "--output", type=Path, default=MODEL_FILE, help="by default, the model in the package"
     )
     arguments = parser.parse_args()
-    examples = [example for page in load_pages(arguments.folder) for example in examples_of(page)]
+    examples = examples_of(load_pages(arguments.folder))
     if not examples:
         parser.error(f"{arguments.folder} has no *.jsonl.gz file with a page that may be trained on")
     arguments.output.write_bytes(trained(examples))

@@ -1,5 +1,7 @@
 """What the network learns from."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -11,11 +13,12 @@ from extraction.content.features import matrix_of
 from extraction.content.model import Evidence, evidence_of
 from extraction.content.reveal import visible_outline
 from extraction.content.terms import Floats, Integers
-from extraction.content.wording import head_of
+from extraction.content.wording import Head, head_of
+from training.grafts import distraction_in, grafted
 from training.labels import labels_of
 from training.pages import Page
 from training.scoring import tokens_of
-from training.variants import variants_of
+from training.variants import Labelled, nameless, shortened
 
 Array = NDArray[np.float32]
 
@@ -35,28 +38,45 @@ class Example:
     frequency: float  # How often it is drawn, beside the page that it was made from.
 
 
-def examples_of(page: Page) -> list[Example]:
-    """None, if the page may not be trained on."""
-    if not page.may_train:
-        return []
-    tree = LexborHTMLParser(page.html)
-    outline, head = visible_outline(tree), head_of(tree, None)
-    if not outline.blocks:
-        return []
-    labels, tokens = labels_of([block.text for block in outline.blocks], page.text)
-    if labels @ tokens <= _MIN_COVERAGE * len(tokens_of(page.text)):
-        return []
-    random = np.random.default_rng(crc32(page.id.encode()))
+def examples_of(pages: Iterable[Page]) -> list[Example]:
+    """Of those that may be trained on, and of altered copies of them."""
+    usable = [found for page in pages if page.may_train and (found := _labelled(page))]
+    grafts: dict[tuple[int, bool], list[Labelled]] = defaultdict(list)
+    for page, _, labelled in usable:
+        if graft := distraction_in(labelled):
+            grafts[_circle(page)].append(graft)
     return [
-        _example(
-            page,
-            evidence_of(variant.outline, head),
-            labels[variant.kept],
-            tokens[variant.kept],
-            variant.frequency,
-        )
-        for variant in variants_of(outline, labels, tokens, page.kind, random)
+        _example(page, evidence_of(variant.outline, head), variant.labels, variant.tokens, frequency)
+        for page, head, labelled in usable
+        for variant, frequency in _variants(page, labelled, grafts[_circle(page)])
     ]
+
+
+def _circle(page: Page) -> tuple[int, bool]:
+    """Pages lend parts only within a fold, or a site would reach the model that is tested on it."""
+    return page.fold, page.lang.startswith("zh")
+
+
+def _labelled(page: Page) -> tuple[Page, Head, Labelled] | None:
+    tree = LexborHTMLParser(page.html)
+    outline = visible_outline(tree)
+    if not outline.blocks:
+        return None
+    labels, tokens = labels_of([block.text for block in outline.blocks], page.text)
+    is_usable = labels @ tokens > _MIN_COVERAGE * len(tokens_of(page.text))
+    outline.hidden.clear()  # Its nodes would keep the whole tree in memory.
+    return (page, head_of(tree, None), Labelled(outline, labels, tokens)) if is_usable else None
+
+
+def _variants(page: Page, labelled: Labelled, grafts: list[Labelled]) -> Iterator[tuple[Labelled, float]]:
+    random = np.random.default_rng(crc32(page.id.encode()))
+    yield labelled, 1
+    yield nameless(labelled), 0.3
+    if page.kind in ("article", "forum"):
+        yield shortened(labelled, random.uniform(40, 250)), 0.4
+    if page.kind == "article" and grafts:
+        for index in random.integers(len(grafts), size=2):
+            yield grafted(labelled, grafts[index], random), 0.15
 
 
 def _example(page: Page, evidence: Evidence, labels: Floats, tokens: Floats, frequency: float) -> Example:

@@ -36,7 +36,7 @@ class Scaling(NamedTuple):
 
 
 def _squashed(features: Array) -> Array:
-    return np.log(features + np.float32(OFFSET))
+    return np.log(features + OFFSET).astype(np.float32, copy=False)
 
 
 class Weights(NamedTuple):
@@ -117,7 +117,7 @@ def fit(lessons: Sequence[Lesson], frequencies: Sequence[float], *, steps: int, 
 
 def _initial(width: int, parts: int, random: np.random.Generator) -> Weights:
     def normal(inputs: int, *shape: int) -> Array:
-        return (random.standard_normal(shape) * inputs**-0.5).astype(np.float32)
+        return random.normal(0, inputs**-0.5, shape).astype(np.float32)
 
     return Weights(
         normal(width, width, FIRST_WIDTH),

@@ -9,6 +9,7 @@ from zlib import crc32
 
 # Its licence, GPL-3.0, allows measuring with it but must not reach the model.
 EVALUATION_ONLY = frozenset({"daniel-zh"})
+FOLDS = 4
 _REGISTRIES = frozenset({"ac", "co", "com", "edu", "gov", "net", "org"})
 
 
@@ -34,8 +35,9 @@ class Page:
         labels = labels[:-1] or labels
         return labels[-2] if len(labels) > 1 and labels[-1] in _REGISTRIES else labels[-1]
 
-    def fold(self, folds: int) -> int:
-        return crc32(self.site.encode()) % folds
+    @property
+    def fold(self) -> int:
+        return crc32(self.site.encode()) % FOLDS
 
 
 def load_pages(folder: Path) -> list[Page]:

@@ -7,11 +7,10 @@ from extraction.content.model import Model
 from training.examples import Example
 from training.export import exported
 from training.network import Lesson, Scaling, fit
-from training.pages import Page
+from training.pages import FOLDS, Page
 
 NETWORKS = 3
-STEPS = 1200
-FOLDS = 4
+STEPS = 1800
 
 
 def trained(examples: Sequence[Example]) -> bytes:
@@ -19,7 +18,7 @@ def trained(examples: Sequence[Example]) -> bytes:
     scaling = Scaling.of(examples)
     lessons = [Lesson(example, scaling) for example in examples]
     # Each set has its own languages and habits of labelling, and the largest must not drown the others.
-    sizes = Counter(example.page.set for example in examples)
+    sizes = Counter(name for name, _ in {(example.page.set, example.page.id) for example in examples})
     frequencies = [example.frequency * sizes[example.page.set] ** -0.4 for example in examples]
     fitted = [fit(lessons, frequencies, steps=STEPS, seed=seed) for seed in range(NETWORKS)]
     return exported(fitted, scaling, examples[0].names)
@@ -28,5 +27,5 @@ def trained(examples: Sequence[Example]) -> bytes:
 def held_out(pages: Sequence[Page], examples: Sequence[Example]) -> Iterator[tuple[Page, Model]]:
     """Each page, with a model that was trained on no page of its site."""
     for fold in range(FOLDS):
-        model = Model(trained([example for example in examples if example.page.fold(FOLDS) != fold]))
-        yield from ((page, model) for page in pages if page.fold(FOLDS) == fold)
+        model = Model(trained([example for example in examples if example.page.fold != fold]))
+        yield from ((page, model) for page in pages if page.fold == fold)

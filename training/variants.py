@@ -1,6 +1,5 @@
 """Altered copies of a page, which teach the model what a thousand pages show too rarely."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,47 +9,38 @@ from numpy.typing import NDArray
 from extraction.content.outline import Outline
 from extraction.content.terms import Floats
 
-Mask = NDArray[np.bool_]
 
-
-class Variant(NamedTuple):
+class Labelled(NamedTuple):
     outline: Outline
-    kept: Mask  # The blocks of the original that it still has.
-    frequency: float
+    labels: Floats
+    tokens: Floats
 
 
-def variants_of(
-    outline: Outline, labels: Floats, tokens: Floats, kind: str, random: np.random.Generator
-) -> Iterator[Variant]:
-    """The page itself comes first."""
-    is_gold, everything = labels > 0.5, np.ones(len(labels), bool)
-    yield Variant(outline, everything, 1)
-    yield Variant(_nameless(outline), everything, 0.3)
-    if kind in ("article", "forum"):
-        # A short text, outweighed by what surrounds it.
-        short = ~is_gold | (np.cumsum(tokens * is_gold) - tokens * is_gold < random.uniform(40, 250))
-        yield Variant(_only(outline, short), short, 0.4)
+def shortened(page: Labelled, tokens: float) -> Labelled:
+    """With only the opening of its content, which is then outweighed by what surrounds it."""
+    gold = page.tokens * (page.labels > 0.5)
+    return only(page, (page.labels <= 0.5) | (np.cumsum(gold) - gold < tokens))
 
 
-def _only(outline: Outline, kept: Mask) -> Outline:
-    moved = [0, *np.cumsum(kept).tolist()]
+def only(page: Labelled, kept: NDArray[np.bool_]) -> Labelled:
+    outline, moved = page.outline, [0, *np.cumsum(kept).tolist()]
     boxes = [replace(box, first=moved[box.first], end=moved[box.end]) for box in outline.boxes]
+    blocks = [block for block, is_kept in zip(outline.blocks, kept, strict=True) if is_kept]
     pictures = [
         replace(picture, position=moved[picture.position])
         for picture in outline.pictures
-        if picture.position == len(kept) or kept[picture.position]
+        if kept[min(picture.position, len(kept) - 1)]
     ]
-    return Outline(boxes, [block for block, keep in zip(outline.blocks, kept, strict=True) if keep], pictures)
+    return Labelled(Outline(boxes, blocks, pictures), page.labels[kept], page.tokens[kept])
 
 
-def _nameless(outline: Outline) -> Outline:
+def nameless(page: Labelled) -> Labelled:
     """As from a site whose classes are generated: they tell elements apart, and mean nothing."""
     numbers: dict[str, int] = {}
     boxes = []
-    for box in outline.boxes:
+    for box in page.outline.boxes:
         first_class = "".join((box.attributes.get("class") or "").split()[:1])
-        code = str(numbers.setdefault(first_class, len(numbers))).translate(
-            str.maketrans("0123456789", "qxzjvkwyfu")
-        )
-        boxes.append(replace(box, attributes={"class": code}))
-    return Outline(boxes, [replace(block, inline_class="") for block in outline.blocks], outline.pictures)
+        number = numbers.setdefault(first_class, len(numbers))
+        boxes.append(replace(box, attributes={"class": f"{number}x"} if first_class else {}))
+    blocks = [replace(block, inline_class="") for block in page.outline.blocks]
+    return page._replace(outline=Outline(boxes, blocks, page.outline.pictures))

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
-from extraction.content.images import images_of
-from extraction.content.rendering import render
-from extraction.content.reveal import visible_outline
 from extraction.content import opinion
+from extraction.content.images import images_of
 from extraction.content.model import Model, evidence_of, shipped_model
 from extraction.content.outline import Outline
+from extraction.content.rendering import render
+from extraction.content.reveal import visible_outline
 from extraction.content.selection import Choice, choose
 from extraction.content.tables import Table, data_tables
 from extraction.content.wording import head_of

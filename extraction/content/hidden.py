@@ -11,8 +11,8 @@ Attributes = dict[str, str | None]
 
 _ZERO = r"0*\.?0+(?:[a-z]*|%)\s*(?:[;!]|$)"
 _HIDING_STYLE = re.compile(
-    rf"""(?<![\w-])(?:display\s*:\s*none | visibility\s*:\s*(?:hidden|collapse) | color\s*:\s*transparent
-    | (?:left|top|text-indent|margin-left)\s*:\s*-(?:\d{{4}}|999) | clip\s*:\s*rect\(\s*[01](?:px)?[\s,]+[01])""",
+    r"""(?<![\w-])(?:display\s*:\s*none | visibility\s*:\s*(?:hidden|collapse) | color\s*:\s*transparent
+    | (?:left|top|text-indent|margin-left)\s*:\s*-(?:\d{4}|999) | clip\s*:\s*rect\(\s*[01](?:px)?[\s,]+[01])""",
     re.X,
 )
 _SUSPECT_STYLE = re.compile(r"none|hidden|collapse|transparent|rect|opacity|font-size|-\d{3}")  # Far quicker.

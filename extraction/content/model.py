@@ -15,6 +15,8 @@ from extraction.content.terms import Floats, Integers
 from extraction.content.wording import Features, Head
 
 MODEL_FILE = Path(__file__).with_name("model.onnx")
+_KIN = 1  # Its row among the groupings.
+_KIN_PULL = 0.4
 
 
 class Evidence(NamedTuple):
@@ -53,7 +55,10 @@ class Model:
             "groups": evidence.groups,
             "shares": evidence.shares,
         }
-        return np.asarray(self._session.run(None, inputs)[0], np.float64)
+        own: Floats = np.asarray(self._session.run(None, inputs)[0], np.float64)
+        # A short reply should go the way of the long ones in the same template.
+        kin = evidence.groups[_KIN]
+        return own + _KIN_PULL * (np.bincount(kin, own * evidence.shares[_KIN])[kin] - own)
 
 
 @cache

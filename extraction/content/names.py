@@ -65,7 +65,7 @@ def _other_families(attributes: Attributes) -> int:
 def names_of(outline: Outline) -> Names:
     known: dict[tuple[str, str | None], tuple[int, int]] = {}
     shapes: dict[tuple[str, str], int] = {}
-    rows = []
+    rows: list[int] = []
     for box in outline.boxes:
         key = tag, classes = box.tag, box.attributes.get("class") if box.end > box.first else None
         if (row := known.get(key)) is None:

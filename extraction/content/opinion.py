@@ -6,11 +6,11 @@ from selectolax.lexbor import LexborHTMLParser
 from extraction.content.outline import Block
 from extraction.content.terms import Floats
 
-BELOW_CONFIDENCE = 0.3
+BELOW_CONFIDENCE = 0.4
 # Its time grows faster than the page.
 MAX_BOXES = 2000
 _MAX_CHARACTERS = 300_000
-_WEIGHT = 0.25
+_WEIGHT = 0.1
 _OPENING = 40
 
 

@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 _PLAIN_CLASSES = 4
 _SMALL_CLASSES, _SMALL_BLOCKS = 12, 12  # A small page may have a few more.
 _PLAIN_LINKS = 12
+_DOUBT = 0.75
 
 
 class Choice(NamedTuple):
@@ -25,6 +26,9 @@ def choose(chances: Floats, features: Features, tables: list[range]) -> Choice:
     size = features["size"]
     chances = _tables_as_one(chances, size, tables)
     kept, confidence = _best_cut(chances, size)
+    if confidence < _DOUBT:
+        # Such a page is mostly a listing or a shop's, whose content is spread thin.
+        kept = _best_cut(chances ** (confidence / _DOUBT), size).kept
     if _is_plain(features):
         kept, confidence = _all_but_furniture(kept, features), 1.0
     else:

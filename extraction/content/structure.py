@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from extraction.content.names import names_of
 from extraction.content.outline import Outline
 from extraction.content.terms import Floats, Integers
+from extraction.content.vocabulary import words
 
 # Blocks of other tags get the number after the last.
-TAGS = tuple(
-    "p pre blockquote dd td th dt li h6 h5 h4 h3 h2 h1 div section article figcaption tr ul ol".split()
+TAGS = sorted(
+    words("p pre blockquote dd td th dt li h6 h5 h4 h3 h2 h1 div section article figcaption tr ul ol")
 )
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
 _TAG_HASHES = np.random.default_rng(0).integers(1 << 40, size=len(TAGS) + 1)
@@ -40,14 +41,15 @@ class Structure:
 
     def totals(self, values: Floats) -> Floats:
         """For each box, the sum over its blocks."""
-        sums = np.concatenate(([0], np.cumsum(values)))
+        sums: Floats = np.concatenate(([0], np.cumsum(values)))
         return sums[self.end] - sums[self.first]
 
     def nearest(self, is_wanted: NDArray[np.bool_]) -> Integers:
         """For each row of wanted boxes, each block's nearest container among them, or else the body."""
         rows = np.arange(len(is_wanted))[:, None] * len(self.above)
         pointers = np.where(is_wanted, np.arange(len(self.above)), self.above) + rows
-        return _last(pointers.ravel())[self.home + rows] - rows
+        found: Integers = _last(pointers.ravel())[self.home + rows] - rows
+        return found
 
     def nearest_named(self, values: Floats, families: int) -> Floats:
         """A row a family: for each block, the value of its nearest ancestor of that family, or 0."""

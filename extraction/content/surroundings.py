@@ -58,7 +58,7 @@ class Surroundings:
         found |= _named(("previous", "next"), ("same_home",), [1.0 * (homes == self._structure.home)])
         # A heading such as "Related articles" speaks for the blocks below it.
         heading = np.maximum.accumulate(index * (self._own["is_heading"] > 0))
-        found["heading_distance"] = 1.0 * (index - heading)
+        found["heading_distance"] = (index - heading).astype(float)
         return found | {f"heading_{name}": self._own[name][heading] for name in _HEADING_SIGNS}
 
     def _containers(self) -> Features:

@@ -49,8 +49,8 @@ def _add(table: Table, box: Box) -> None:
         table.rows[-1].append(box)
     elif box.tag in ("table", "form", "h1") or box.tag in PREFORMATTED:
         table.lays_out = True
-    elif box.tag in HEADINGS and table.rows and table.rows[0] and table.rows[0][0].tag != "th":
-        table.lays_out = True
+    elif box.tag in HEADINGS and table.rows and table.rows[0]:
+        table.lays_out |= table.rows[0][0].tag != "th"
 
 
 def _holds_data(table: Table, outline: Outline) -> bool:

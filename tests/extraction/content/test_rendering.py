@@ -13,19 +13,46 @@ from tests.extraction.content.pages import PARAGRAPHS, content_of, markdown_of, 
         ("<p>A <b>bold </b>and <em>slanted</em> <code>a`b</code></p>", "A **bold** and *slanted* `` a`b ``"),
         ("<p>One<br>two<br><br>three</p>", "One  \ntwo\n\nthree"),
         ("<ul><li>a<ol><li>b<li>c</ol><li>d</ul>", "- a\n  1. b\n  2. c\n- d"),
-        ('<ol start="9"><li><p>a<p>b<li>c<pre>x\n y</pre></ol>', "9. a\n\n   b\n10. c\n\n    ```\n    x\n     y\n    ```"),
+        (
+            '<ol start="9"><li><p>a<p>b<li>c<pre>x\n y</pre></ol>',
+            "9. a\n\n   b\n10. c\n\n    ```\n    x\n     y\n    ```",
+        ),
         ("<blockquote><p>a</p><blockquote>b</blockquote></blockquote>c", "> a\n>\n> > b\n\nc"),
-        ('<p>See all of the <a href="a (1)">[new] times</a> here</p>', "See all of the [\\[new\\] times](https://example.com/news/a%20%281%29) here"),
-        ('<p>Write a letter to <a href="mailto:a@example.com">us</a></p>', "Write a letter to [us](mailto:a@example.com)"),
-        ('<p>Do not ever <a href=" JavaScript:x()">run</a> or <a href="data:,x">open</a> it</p>', "Do not ever run or open it"),
-        ("<p>台灣<b>天氣</b>\n  很<span>好</span>，\n明天\r\n下雨 AI\nnews</p>", "台灣**天氣**很好，明天下雨 AI news"),
+        (
+            '<p>See all of the <a href="a (1)">[new] times</a> here</p>',
+            "See all of the [\\[new\\] times](https://example.com/news/a%20%281%29) here",
+        ),
+        (
+            '<p>Write a letter to <a href="mailto:a@example.com">us</a></p>',
+            "Write a letter to [us](mailto:a@example.com)",
+        ),
+        (
+            '<p>Do not ever <a href=" JavaScript:x()">run</a> or <a href="data:,x">open</a> it</p>',
+            "Do not ever run or open it",
+        ),
+        (
+            "<p>台灣<b>天氣</b>\n  很<span>好</span>，\n明天\r\n下雨 AI\nnews</p>",
+            "台灣**天氣**很好，明天下雨 AI news",
+        ),
         ("<p><b>注意：</b>請看<b>「公告」</b>內容</p>", "**注意**：請看「公告」內容"),
         ("<p>10<sup>3</sup> of <span>Cotton</span><span>Wool</span></p>", "10³ of Cotton Wool"),
-        ("<p>2*3, snake_case_name, a < b, [1], AT&T, C:\\dir, #1 and 3.5!</p>", "2*3, snake_case_name, a < b, [1], AT&T, C:\\dir, #1 and 3.5!"),
-        ('<pre><code class="language-py">if a:\n\n\t<b>b</b>  = "```"\n</code></pre>', '````py\nif a:\n\n\tb  = "```"\n````'),
-        ('<div class="highlight-sh"><pre><div>a</div><div>  b</div>c<br>d</pre></div>', "```sh\na\n  b\nc\nd\n```"),
+        (
+            "<p>2*3, snake_case_name, a < b, [1], AT&T, C:\\dir, #1 and 3.5!</p>",
+            "2*3, snake_case_name, a < b, [1], AT&T, C:\\dir, #1 and 3.5!",
+        ),
+        (
+            '<pre><code class="language-py">if a:\n\n\t<b>b</b>  = "```"\n</code></pre>',
+            '````py\nif a:\n\n\tb  = "```"\n````',
+        ),
+        (
+            '<div class="highlight-sh"><pre><div>a</div><div>  b</div>c<br>d</pre></div>',
+            "```sh\na\n  b\nc\nd\n```",
+        ),
         ('<p>So <script type="math/tex">a_1*b_2<c</script> holds</p>', "So $a_1*b_2< c$ holds"),
-        ('<math display="block"><mfrac><mi>a</mi><msup><mi>b</mi><mn>2</mn></msup></mfrac></math>', "$$\\frac{a}{b^{2}}$$"),
+        (
+            '<math display="block"><mfrac><mi>a</mi><msup><mi>b</mi><mn>2</mn></msup></mfrac></math>',
+            "$$\\frac{a}{b^{2}}$$",
+        ),
         (
             '<p>So <span class="katex"><span class="katex-mathml"><math><semantics><mi>x</mi>'
             '<annotation encoding="application/x-tex">\\chi</annotation></semantics></math></span>'
@@ -33,7 +60,7 @@ from tests.extraction.content.pages import PARAGRAPHS, content_of, markdown_of, 
             "So $\\chi$",
         ),
     ],
-)  # fmt: skip
+)
 def test_html_becomes_its_markdown(html, markdown):
     assert markdown_of(html) == markdown
 

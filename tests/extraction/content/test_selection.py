@@ -12,7 +12,10 @@ from extraction.content.wording import head_of
 from tests.extraction.content.pages import PARAGRAPHS, PROSE, content_of, in_a_template, markdown_of, text_of
 from tests.support.web import article
 
-NOTICE = "因颱風來襲本館今日全天暫停開放已預約的讀者可於下週同一時段入館借閱到期的圖書一律順延七天不計逾期罰款造成不便敬請見諒如有疑問請於上班時間來電洽詢服務台謝謝合作"
+NOTICE = (
+    "因颱風來襲本館今日全天暫停開放已預約的讀者可於下週同一時段入館借閱到期的圖書一律順延七天"
+    "不計逾期罰款造成不便敬請見諒如有疑問請於上班時間來電洽詢服務台謝謝合作"
+)
 STORY = f'<div class="story-body">{PROSE}</div>'
 
 
