@@ -1,6 +1,7 @@
 """An extract, from admission to the charge."""
 
 import asyncio
+import math
 from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
@@ -13,6 +14,7 @@ from billing.models import Work
 from core.errors import Message
 from core.urls import without_tracking
 from extraction.addresses import normalise_url
+from extraction.browser import PAGES_AT_ONCE
 from extraction.browser.installation import require_browser
 from extraction.cutting import cut
 from extraction.failures import PageFailure
@@ -20,6 +22,7 @@ from extraction.pages import Page, read_page
 from retrieval.bm25 import Terms
 from retrieval.passages import best_passages, in_page_order
 
+MAX_TIMEOUT = 60
 _PASSAGES_A_PAGE = 3
 _PAST_THE_END = _("start is past the end of the content, which has %(length)s characters")
 
@@ -67,7 +70,7 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
     async with metered(call, Scope.EXTRACT, at_most=at_most) as meter:
         if request.renders:
             require_browser()
-        timeout = request.timeout or meter.terms.fetch_timeout
+        timeout = request.timeout or _default_timeout(request, pages, meter.terms.fetch_timeout)
         reads = {
             identity: _extract_one(first_spelling[identity], request, call.organisation_id, timeout)
             for identity in dict.fromkeys(identities)
@@ -91,6 +94,12 @@ def _identity(url: str) -> str:
         return without_tracking(normalise_url(url))
     except PageFailure:
         return url
+
+
+def _default_timeout(request: ExtractRequest, pages: int, plans: float) -> float:
+    """The browser takes a few pages at a time, and a batch must not time out behind its own."""
+    rounds = math.ceil(pages / PAGES_AT_ONCE) if request.renders else 1
+    return max(plans, min(plans * rounds, MAX_TIMEOUT))
 
 
 async def _extract_one(

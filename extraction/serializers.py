@@ -10,7 +10,7 @@ from rest_framework import serializers
 from billing.views import ReceiptSerializer
 from core.api.fields import Choice, Flag, Integer, Number, RequestSerializer, Text, invalid, refuse_unstorable
 from core.errors import fill
-from extraction.operation import ExtractRequest
+from extraction.operation import MAX_TIMEOUT, ExtractRequest
 
 MAX_URLS = 20
 FORMATS = ["markdown", "text"]
@@ -62,7 +62,9 @@ class ExtractRequestSerializer(RequestSerializer):
     include_images = Flag(help_text="Lists the images in each page's content.")
     include_favicon = Flag(help_text="Gives the icon that each page declares.")
     include_usage = Flag(help_text="Changes nothing: every reply has usage.")
-    timeout = Number(min_value=1, max_value=60, help_text="Seconds for each page. Default: your plan's.")
+    timeout = Number(
+        min_value=1, max_value=MAX_TIMEOUT, help_text="Seconds for each page. Default: your plan's."
+    )
     max_chars = Integer(min_value=1, help_text="The most content for each page, in code points.")
     start = Integer(min_value=0, help_text="Where content begins: the next_start of an earlier reply.")
     fresh = Flag(help_text="Reads each page anew, even if it is cached.")

@@ -1,0 +1,3 @@
+"""Rendering pages in Chromium. Only `installation` can be imported without Playwright."""
+
+PAGES_AT_ONCE = 4

@@ -1,4 +1,4 @@
-"""Whether this installation has a browser. Only this module of the package works without Playwright."""
+"""Whether this installation has a browser."""
 
 import shutil
 from importlib.util import find_spec

@@ -8,17 +8,17 @@ from ada_url import URL
 from playwright.async_api import Error
 
 from core.resources import PerLoop
+from extraction.browser import PAGES_AT_ONCE
 from extraction.browser.chromium import Chromium, Died
 from extraction.browser.egress import Egress
 from extraction.browser.tab import NotHtml, Rendered, Tab
 from extraction.failures import PageFailure
 from extraction.turns import Turns
 
-PAGES = 4
 RESERVE = 2
 
 _chromium = PerLoop(Chromium, Chromium.close)
-_turns = PerLoop(lambda: Turns(each=PAGES, total=PAGES, reserve=RESERVE))
+_turns = PerLoop(lambda: Turns(each=PAGES_AT_ONCE, total=PAGES_AT_ONCE, reserve=RESERVE))
 
 
 async def render(url: str, organisation_id: int, deadline: float) -> Rendered | NotHtml:

@@ -6,7 +6,7 @@ import pytest
 import trustme
 from aiohttp import web
 
-from extraction.browser import egress, tab
+from extraction.browser import chromium, egress, tab
 from tests.extraction.browser.isolated.scripted import STORY, refusal, render, shell, shown, story
 from tests.extraction.reading import redirect
 from tests.extraction.test_transport import proxy_to
@@ -23,6 +23,12 @@ WAYS_OUT = {
     "worker": """<script>new Worker(URL.createObjectURL(new Blob(['fetch("URL", {mode: "no-cors"})'])))</script>""",
     "websocket": '<script>new WebSocket("URL".replace("http", "ws"))</script>',
 }
+
+
+@pytest.fixture(autouse=True)
+def webrtc_may_use_loopback(monkeypatch):
+    """Otherwise it would have no network here, and be silent for that reason alone."""
+    monkeypatch.setattr(chromium, "_SWITCHES", [*chromium._SWITCHES, "--allow-loopback-in-peer-connection"])
 
 
 def aimed_at(server):

@@ -4,7 +4,7 @@ import time
 import pytest
 from aiohttp import web
 
-from extraction.browser import chromium, rendering, tab
+from extraction.browser import PAGES_AT_ONCE, chromium, tab
 from tests.extraction.browser.isolated.scripted import (
     STORY,
     descendants,
@@ -76,12 +76,10 @@ def _idle(processes):
 
 
 async def test_one_organisation_cannot_take_every_page(site):
-    stuck = [
-        asyncio.create_task(render(site.page(f"/{n}", "", delay=60))) for n in range(rendering.PAGES + 2)
-    ]
-    await until(lambda: len(site.requests) == rendering.PAGES)
+    stuck = [asyncio.create_task(render(site.page(f"/{n}", "", delay=60))) for n in range(PAGES_AT_ONCE + 2)]
+    await until(lambda: len(site.requests) == PAGES_AT_ONCE)
     assert STORY.strip() in await shown(site.page("/other", story()), organisation=2)
-    assert sum(request.path[1:].isdigit() for request in site.requests) == rendering.PAGES
+    assert sum(request.path[1:].isdigit() for request in site.requests) == PAGES_AT_ONCE
     await abandon(stuck)
 
 

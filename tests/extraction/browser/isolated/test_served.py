@@ -63,6 +63,15 @@ def test_a_rendered_page_giving_orders_causes_no_further_fetch(extract, site):
     assert "/next" not in [request.path for request in site.requests]
 
 
+def test_a_batch_gets_the_plans_timeout_for_each_round_of_pages(server, site):
+    plan = "from billing.models import Plan; Plan.objects.update(fetch_timeout=4)"
+    assert server.command("shell", "-c", plan).returncode == 0
+    urls = [site.page("/", story(), delay=4.1), *(f"not a URL {n}" for n in range(19))]
+    with Client(server.url, Authorization=f"Bearer {server.create_key()}") as client:
+        reply = client.post("/v1/extract", json={"urls": urls, "extract_depth": "advanced"}).json()
+    assert (reply["success_count"], reply["usage"]["credits"]) == (1, 2)
+
+
 def test_the_browser_gets_no_secret_and_stops_with_the_server(server, extract, site):
     extract(site.page("/", story()), extract_depth="advanced")
     started = descendants("chrom", server.pid) + descendants("run-driver", server.pid)
