@@ -10,7 +10,7 @@ from billing.books import open_books
 from billing.models import Account, Entry, Plan, RequestLog
 from billing.units import CreditsInput, as_credits
 
-_SETTINGS = ["organisation", "plan", "monthly_credits", "rate_limit"]
+_SETTINGS = ["organisation", "plan", "monthly_credits", "rate_limit", "storage_megabytes"]
 
 
 @admin.register(Plan)

@@ -25,6 +25,7 @@ class Terms:
     max_in_flight: int
     max_results: int
     fetch_timeout: int
+    storage_megabytes: int
     unmetered: bool
     prices: Mapping[Work, int]
 
@@ -79,7 +80,8 @@ _LOCK = f"""
     SELECT a.id, EXISTS (SELECT 1 FROM billing_openhold h WHERE h.account_id = a.id AND h.expires_at <= %s),
            {", ".join(f"a.{name}" for name in _TOTALS)},
            COALESCE(a.monthly_credits, p.monthly_credits), COALESCE(a.rate_limit, p.rate_limit),
-           COALESCE(a.rate_limit, p.max_in_flight), p.max_results, p.fetch_timeout, p.unmetered,
+           COALESCE(a.rate_limit, p.max_in_flight), p.max_results, p.fetch_timeout,
+           COALESCE(a.storage_megabytes, p.storage_megabytes), p.unmetered,
            {", ".join(f"p.price_{work}" for work in Work)}
     FROM billing_account a JOIN billing_plan p ON p.id = a.plan_id
     WHERE a.{{column}} = %s FOR UPDATE OF a"""

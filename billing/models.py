@@ -23,6 +23,8 @@ class Work(StrEnum):
     PAGE_QUERY = "page_query"
     RENDER = "render"
     VERIFY = "verify"
+    MAP = "map"
+    DOCUMENT = "document"
 
 
 class Plan(models.Model):
@@ -41,6 +43,7 @@ class Plan(models.Model):
     fetch_timeout = models.PositiveSmallIntegerField(
         _("seconds to fetch a page"), default=15, validators=[*_POSITIVE, MaxValueValidator(60)]
     )
+    storage_megabytes = models.PositiveIntegerField(_("megabytes of documents"), default=100)
 
     price_search_fast = CreditsField(_("price of a fast search"), default=CREDIT // 2)
     price_search_basic = CreditsField(_("price of a basic search"), default=CREDIT)
@@ -50,6 +53,8 @@ class Plan(models.Model):
     price_page_query = CreditsField(_("price of choosing passages"), default=CREDIT)
     price_render = CreditsField(_("price of using the browser"), default=CREDIT)
     price_verify = CreditsField(_("price of checking a claim"), default=2 * CREDIT)
+    price_map = CreditsField(_("price of mapping a site"), default=CREDIT)
+    price_document = CreditsField(_("price of adding a document"), default=CREDIT)
 
     class Meta:
         verbose_name = _("plan")
@@ -83,6 +88,10 @@ class Account(models.Model):
         blank=True,
         validators=_POSITIVE,
         help_text=_("Leave empty to follow the plan."),
+    )
+
+    storage_megabytes = models.PositiveIntegerField(
+        _("megabytes of documents"), null=True, blank=True, help_text=_("Leave empty to follow the plan.")
     )
 
     # Written only by `billing.books`, under this row's lock.

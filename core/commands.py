@@ -5,9 +5,18 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError, connections
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
+
+from core.routing import migrated_databases
+
+
+def migrate() -> None:
+    for alias in migrated_databases():
+        migrations = MigrationExecutor(connections[alias])
+        if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
+            call_command("migrate", database=alias, verbosity=0, interactive=False, skip_checks=True)
 
 
 class MigratedCommand(BaseCommand):
@@ -18,9 +27,7 @@ class MigratedCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             with FileLock(settings.KAIWU_DATA_DIR / "migrate.lock"):
-                migrations = MigrationExecutor(connection)
-                if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
-                    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+                migrate()
         except OperationalError as error:
             raise CommandError(f"The database cannot be used: {error}") from None
         return super().execute(*args, **options)

@@ -6,27 +6,40 @@ Django would otherwise hold a thread and a connection for every request in fligh
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import ParamSpec, TypeVar
 
-from django.db import Error, connection
+from django.db import DEFAULT_DB_ALIAS, Error, connections
+
+from core.routing import CORPUS
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 @cache
-def _executor() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 8, thread_name_prefix="database")
+def _executor(alias: str) -> ThreadPoolExecutor:
+    # The ledger's writes take turns on SQLite anyway. Documents are mostly read, and reads can overlap.
+    threads = 8 if connections[alias].vendor != "sqlite" else 4 if alias == CORPUS else 1
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"database-{alias}")
 
 
 def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+    return _submit(DEFAULT_DB_ALIAS, partial(work, *args, **kwargs))
+
+
+def in_corpus(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+    """For work on documents, which must not queue in front of the ledger's."""
+    return _submit(CORPUS, partial(work, *args, **kwargs))
+
+
+def _submit(alias: str, work: Callable[[], T]) -> asyncio.Future[T]:
     def run() -> T:
         try:
-            return work(*args, **kwargs)
+            return work()
         except Error:
             # These threads live on, so a connection that a restart broke has to be dropped here.
-            connection.close()
+            connections.close_all()
             raise
 
-    return asyncio.get_running_loop().run_in_executor(_executor(), run)
+    return asyncio.get_running_loop().run_in_executor(_executor(alias), run)

@@ -22,3 +22,12 @@ class GlossaryEntry(models.Model):
     def clean(self) -> None:
         if [self.taiwan, self.hong_kong, self.mainland].count("") > 1:
             raise ValidationError(_("Give the wording of at least two regions."))
+
+
+class Lease(models.Model):
+    name = models.CharField(max_length=100, primary_key=True)
+    holder = models.CharField(max_length=32)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

@@ -97,8 +97,10 @@ DATABASES: dict[str, dict[str, Any]] = {
         },
     }
 }
+DATABASES["corpus"] = {**DATABASES["default"], "NAME": KAIWU_DATA_DIR / "corpus.sqlite3"}
 if env.text("KAIWU_DATABASE_URL"):
-    DATABASES["default"] = env.database("KAIWU_DATABASE_URL")
+    DATABASES = {alias: env.database("KAIWU_DATABASE_URL") for alias in DATABASES}
+DATABASE_ROUTERS = ["core.routing.CorpusRouter"]
 # Holds the counts behind the forms' rate limits, in each web process.
 CACHES = {
     "default": {
@@ -121,6 +123,7 @@ INSTALLED_APPS = [
     "kaiwu",
     "dashboard",
     "search",
+    "knowledge",
     "extraction",
     "billing",
     "accounts",

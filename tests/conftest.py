@@ -1,8 +1,8 @@
 import os
 
 import pytest
-from django.core.management import call_command
 
+from core.commands import migrate
 from core.resources import close_resources
 
 pytest_plugins = ["tests.support.offline", "tests.support.server", "tests.support.models"]
@@ -12,7 +12,7 @@ pytest_plugins = ["tests.support.offline", "tests.support.server", "tests.suppor
 def database(django_db_blocker):
     """One migrated database file for the whole run, shared with server threads; tests make their own users."""
     django_db_blocker.unblock()
-    call_command("migrate", verbosity=0)
+    migrate()
 
 
 @pytest.fixture
