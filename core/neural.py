@@ -4,8 +4,9 @@ import asyncio
 import logging
 import os
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -29,8 +30,8 @@ T = TypeVar("T")
 
 SECONDS = 5
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Texts waiting for the local models: about two seconds of work. One organisation may have two thirds.
-MOST_WAITING = 75 * _CORES
+# Tokens waiting for the local models: about two seconds of work. One organisation may have two thirds.
+MOST_WAITING = 6000 * _CORES
 
 _threads = ThreadPoolExecutor(_CORES, thread_name_prefix="model")
 _encoders: dict[Path, "Future[Encoder]"] = {}
@@ -50,17 +51,23 @@ def can_rerank() -> bool:
     return bool(settings.KAIWU_RERANK or _encoder(RERANKER))
 
 
-async def rerank(organisation_id: int, query: str, texts: Sequence[str], tokens: int) -> list[float]:
-    """A logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`."""
+async def rerank(
+    organisation_id: int, query: str, texts: Sequence[str], tokens: int, *, begun: bool = False
+) -> list[float]:
+    """A logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
+
+    A ranking that has `begun` may go past the bound, or under load the model would only ever half finish them.
+    """
     cache, keys = _scores.get(), {text: hash((query, text, tokens)) for text in texts}
     scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
     if new := [text for text, score in scores.items() if score is None]:
         if settings.KAIWU_RERANK:
             found = await _in_time(remote.rerank(service_session.get(), settings.KAIWU_RERANK, query, new))
         else:
-            found = await _locally(
-                RERANKER, organisation_id, new, lambda model, text: model.relevance(query, text, tokens)
-            )
+            with _queued(organisation_id, len(new) * tokens, MOST_WAITING * (2 if begun else 1)):
+                found = await _locally(
+                    RERANKER, new, lambda model, text: model.relevance(query, text, tokens)
+                )
         for text, score in zip(new, found, strict=True):
             scores[text] = score
             cache.put(organisation_id, keys[text], score)
@@ -71,31 +78,33 @@ async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float3
     """A vector of length 1 for each text. Raises `ModelUnavailable`."""
     if settings.KAIWU_EMBEDDING:
         return await _in_time(remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, texts))
-    return np.array(
-        await _locally(EMBEDDER, organisation_id, texts, lambda model, text: model.embedding(text))
-    )
+    with _queued(organisation_id, sum(min(len(text), 128) for text in texts), MOST_WAITING):
+        return np.array(await _locally(EMBEDDER, texts, lambda model, text: model.embedding(text)))
 
 
-async def _locally(
-    model: LocalModel, organisation_id: int, texts: Sequence[str], run: Callable[["Encoder", str], T]
-) -> list[T]:
-    loading, waiting = _encoder(model), _waiting.get()
+@contextmanager
+def _queued(organisation_id: int, tokens: int, bound: int) -> Iterator[None]:
+    waiting = _waiting.get()
+    if waiting.total() >= bound or waiting[organisation_id] >= bound * 2 // 3:
+        raise ModelUnavailable("busy")
+    waiting[organisation_id] += tokens
+    try:
+        yield
+    finally:
+        waiting -= Counter({organisation_id: tokens})
+
+
+async def _locally(model: LocalModel, texts: Sequence[str], run: Callable[["Encoder", str], T]) -> list[T]:
+    loading, loop = _encoder(model), asyncio.get_running_loop()
     if not loading:
         raise ModelUnavailable("not prepared")
-    if waiting.total() >= MOST_WAITING or waiting[organisation_id] >= MOST_WAITING * 2 // 3:
-        raise ModelUnavailable("busy")
 
     def work(text: str) -> T:
         if loading.exception():
             raise ModelUnavailable("its files could not be loaded")
         return run(loading.result(), text)
 
-    waiting[organisation_id] += len(texts)
-    try:
-        loop = asyncio.get_running_loop()
-        return await _in_time(asyncio.gather(*(loop.run_in_executor(_threads, work, text) for text in texts)))
-    finally:
-        waiting -= Counter({organisation_id: len(texts)})
+    return await _in_time(asyncio.gather(*(loop.run_in_executor(_threads, work, text) for text in texts)))
 
 
 async def _in_time(work: Awaitable[T]) -> T:

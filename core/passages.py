@@ -25,10 +25,10 @@ class Reader:
     query: str
     glossary: Glossary
 
-    async def logits(self, texts: list[str], tokens: int) -> list[float]:
+    async def logits(self, texts: list[str], tokens: int, *, begun: bool = False) -> list[float]:
         """The reranker learnt its Chinese in the Mainland's script and words. Raises `ModelUnavailable`."""
         query, *texts = (to_simplified(self.glossary.reword(text, "CN")) for text in (self.query, *texts))
-        return await neural.rerank(self.organisation_id, query, texts, tokens)
+        return await neural.rerank(self.organisation_id, query, texts, tokens, begun=begun)
 
     async def passages(self, text: str, count: int, *, use_model: bool = True) -> list[Passage]:
         """Best first. Without the model, words alone decide."""

@@ -11,7 +11,9 @@ from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
-from core.errors import Message
+from core import admin_lists
+from core.errors import ApiError, Message
+from core.passages import Reader
 from core.urls import without_tracking
 from extraction.addresses import normalise_url
 from extraction.browser import PAGES_AT_ONCE
@@ -19,8 +21,7 @@ from extraction.browser.installation import require_browser
 from extraction.cutting import cut
 from extraction.failures import PageFailure
 from extraction.pages import Page, read_page
-from retrieval.bm25 import Terms
-from retrieval.passages import best_passages, in_page_order
+from retrieval.passages import in_page_order
 
 MAX_TIMEOUT = 60
 _PASSAGES_A_PAGE = 3
@@ -40,6 +41,7 @@ class ExtractRequest:
     max_chars: int | None = None
     start: int = 0
     fresh: bool = False
+    must_deliver: bool = False  # Whether a call that reads no page is an error.
 
     @property
     def renders(self) -> bool:
@@ -77,6 +79,9 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
         }
         found = dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
         delivered = [entry for entry in found.values() if isinstance(entry, Extracted)]
+        entries = [(url, found[identity]) for url, identity in zip(request.urls, identities, strict=True)]
+        if request.must_deliver and not delivered:
+            raise _nothing_read(entries)
         sources = [entry.page.source for entry in delivered]
         work = {
             Work.PAGE: len(delivered),
@@ -84,8 +89,17 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
             Work.PAGE_QUERY: bool(request.query and delivered),
         }
         receipt = await meter.settle(work, characters=sum(len(entry.content) for entry in delivered))
-    entries = [(url, found[identity]) for url, identity in zip(request.urls, identities, strict=True)]
     return ExtractOutcome(entries, set(sources) == {"cache"}, receipt, _warnings(request, delivered))
+
+
+def _nothing_read(entries: list[tuple[str, Extracted | PageFailure]]) -> ApiError:
+    failures = [(url, entry) for url, entry in entries if isinstance(entry, PageFailure)]
+    unusable = all(failure.code == "forbidden_url" for _url, failure in failures)
+    return ApiError(
+        "invalid_request" if unusable else "upstream_unavailable",
+        _("None of the pages could be read."),
+        failed=[{"url": url, "error": failure.message} for url, failure in failures],
+    )
 
 
 def _identity(url: str) -> str:
@@ -113,15 +127,12 @@ async def _extract_one(
         return failure
     content = page.document.markdown if request.format == "markdown" else page.document.text
     if request.query:
-        content = await _passages_about(request.query, content, request.chunks_per_source or _PASSAGES_A_PAGE)
+        reader = Reader(organisation_id, request.query, await admin_lists.glossary.get())
+        content = in_page_order(await reader.passages(content, request.chunks_per_source or _PASSAGES_A_PAGE))
     if request.start and request.start >= len(content):
         return PageFailure("no_content", _PAST_THE_END, length=len(content))
     piece = cut(content, start=request.start, max_chars=request.max_chars)
     return Extracted(page, piece.text, piece.next_start)
-
-
-async def _passages_about(query: str, content: str, count: int) -> str:
-    return in_page_order(await asyncio.to_thread(best_passages, Terms(query), content, count))
 
 
 def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Message]:

@@ -58,7 +58,7 @@ class Ranker:
     def start_scoring(self, results: list[Result], share: float) -> None:
         """Sets the model to work on the likeliest results so far, up to this share of its allowance."""
         room = int(MOST_SCORED * share) - len(self._scored)
-        if not self._reader or room <= 0:
+        if not (self._reader and self.used_model) or room <= 0:
             return
         promise = self._words(results) + [0.1 / result.rank for result in results]
         likeliest = (results[index] for index in np.argsort(-promise, kind="stable"))
@@ -104,8 +104,9 @@ class Ranker:
         return scores(self._terms, [result.text for result in results])
 
     async def _score(self, reader: Reader, results: list[Result], weights: Floats) -> dict[str, float]:
+        texts = [self._for_model(result, weights) for result in results]
         try:
-            logits = await reader.logits([self._for_model(result, weights) for result in results], _TOKENS)
+            logits = await reader.logits(texts, _TOKENS, begun=len(self._scored) > len(results))
         except ModelUnavailable:
             self.used_model = False
             return {}
