@@ -29,6 +29,9 @@ except OSError as error:
 # Who can reach this server
 
 KAIWU_PUBLIC_URL = env.url("KAIWU_PUBLIC_URL")
+# `serve` notes where it listens, so that other commands can give addresses that work.
+_noted = KAIWU_DATA_DIR / "address"
+KAIWU_OWN_URL = KAIWU_PUBLIC_URL or (_noted.read_text() if _noted.exists() else "http://127.0.0.1:8000")
 KAIWU_SIGNUP = env.choice("KAIWU_SIGNUP", ["open", "invite"], "invite" if KAIWU_PUBLIC_URL else "open")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", "host.docker.internal"]
 if KAIWU_PUBLIC_URL:
@@ -38,6 +41,7 @@ if KAIWU_PUBLIC_URL:
     ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in str(_public.hostname) else str(_public.hostname))
     CSRF_TRUSTED_ORIGINS = [KAIWU_PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = KAIWU_PUBLIC_URL.startswith("https:")
+KAIWU_MCP_ORIGINS = env.origins("KAIWU_MCP_ORIGINS")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
 # What this server reaches
@@ -205,6 +209,7 @@ SPECTACULAR_SETTINGS = {
         "securitySchemes": {
             "apiKey": {"type": "http", "scheme": "bearer", "bearerFormat": "kw_<32 characters>"},
             "apiKeyHeader": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+            "apiKeyQuery": {"type": "apiKey", "in": "query", "name": "apiKey"},
         }
     },
 }

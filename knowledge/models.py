@@ -1,0 +1,87 @@
+"""An organisation's own documents. They live in the corpus database, so nothing here is a key into another app."""
+
+import secrets
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from extraction import document as extracted
+
+
+def new_uid() -> str:
+    return f"doc_{secrets.token_hex(12)}"
+
+
+class Document(models.Model):
+    organisation_id = models.BigIntegerField(_("organisation"))
+    uid = models.CharField(_("id"), max_length=28, unique=True, default=new_uid)
+    identity = models.CharField(max_length=64, help_text=_("The same document again has the same identity."))
+    fingerprint = models.CharField(max_length=64)
+    revision = models.PositiveIntegerField(_("revision"), default=1)
+    size = models.PositiveBigIntegerField(_("bytes"))
+    created_at = models.DateTimeField(_("added"))
+    updated_at = models.DateTimeField(_("updated"))
+    page_url = models.TextField(_("URL"), blank=True)
+    name = models.TextField(_("file name"), blank=True)
+    title = models.TextField(_("title"))
+    author = models.TextField(_("author"), blank=True)
+    language = models.CharField(_("language"), max_length=35, blank=True)
+    published = models.CharField(_("published"), max_length=35, blank=True)  # ISO 8601
+    # Images, the icon, the canonical URL and a PDF's page starts.
+    details = models.JSONField(default=dict)
+    # Last, because SQLite reads a row up to the column that it needs.
+    markdown = models.TextField()
+    text = models.TextField()
+
+    class Meta:
+        verbose_name = _("document")
+        verbose_name_plural = _("documents")
+        constraints = [
+            models.UniqueConstraint(fields=["organisation_id", "identity"], name="one_document_an_identity")
+        ]
+        indexes = [models.Index(fields=["organisation_id", "id"], name="documents_in_order")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def url(self) -> str:
+        """The page's, or else where Kaiwu serves it. That is not stored, since a server can move."""
+        return self.page_url or f"{settings.KAIWU_OWN_URL}/v1/knowledge/{self.uid}"
+
+    def as_extracted(self) -> extracted.Document:
+        return extracted.Document(
+            title=self.title,
+            author=self.author or None,
+            language=self.language or None,
+            published=self.published or None,
+            markdown=self.markdown,
+            text=self.text,
+            canonical_url=self.details.get("canonical_url"),
+            favicon=self.details.get("favicon"),
+            images=tuple(extracted.Image(*image) for image in self.details.get("images", ())),
+            markdown_page_starts=tuple(self.details.get("markdown_page_starts", ())),
+            text_page_starts=tuple(self.details.get("text_page_starts", ())),
+        )
+
+
+class Change(models.Model):
+    """The document was saved or deleted, and the index has yet to follow."""
+
+    organisation_id = models.BigIntegerField()
+    document_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.pk}: {self.document_id}"
+
+
+class Storage(models.Model):
+    """What an organisation's documents add up to. Whoever changes them locks this row first."""
+
+    organisation_id = models.BigIntegerField(primary_key=True)
+    documents = models.PositiveBigIntegerField(default=0)
+    bytes = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return str(self.organisation_id)
