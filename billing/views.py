@@ -74,9 +74,12 @@ class KeyedView(LoggedView):
             await self._keep_for_retries(response)
         return response
 
+    def decode_body(self, request: HttpRequest) -> Any:
+        return read_json(request)
+
     def read_body(self, request: HttpRequest) -> Any:
         """The JSON body, which with the `Idempotency-Key` header identifies a retry."""
-        body = read_json(request)
+        body = self.decode_body(request)
         if key := request.META.get("HTTP_IDEMPOTENCY_KEY"):
             if len(key) > 255:
                 raise invalid("Idempotency-Key", _("must be at most 255 characters."))

@@ -58,11 +58,16 @@ def base_url(request: HttpRequest) -> str:
         return f"http://127.0.0.1:{request.get_port()}"
 
 
-def read_json(request: HttpRequest) -> Any:
+def read_bytes(request: HttpRequest) -> bytes:
     body, limit = request.read(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if len(body) > limit:
         message = fill(_("The request body is larger than %(limit)s bytes."), limit=limit)
         raise ApiError("invalid_request", message)
+    return body
+
+
+def read_json(request: HttpRequest) -> Any:
+    body = read_bytes(request)
     try:
         return json.loads(body, parse_constant=_refuse_constant)
     except UnicodeDecodeError:
@@ -75,6 +80,13 @@ def read_json(request: HttpRequest) -> Any:
 
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(name)
+
+
+def as_api_error(failure: Exception, request_id: str) -> ApiError:
+    if isinstance(failure, ApiError):
+        return failure
+    logger.error("Request %s failed", request_id, exc_info=failure)
+    return ApiError("internal_error", _("Kaiwu failed to handle this request."))
 
 
 class ApiView(APIView):
@@ -121,10 +133,7 @@ class ApiView(APIView):
         return HttpResponse(status=204, headers=headers)
 
     def as_api_error(self, failure: Exception) -> ApiError:
-        if isinstance(failure, ApiError):
-            return failure
-        logger.error("Request %s failed", self.request_id, exc_info=failure)
-        return ApiError("internal_error", _("Kaiwu failed to handle this request."))
+        return as_api_error(failure, self.request_id)
 
     def error_body(self, error: ApiError) -> object:
         return {"error": error.message, "code": error.code, "request_id": self.request_id, **error.details}
