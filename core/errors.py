@@ -23,6 +23,7 @@ STATUS_OF_CODE = {
     "insufficient_scope": 403,
     "email_not_verified": 403,
     "organisation_suspended": 403,
+    "forbidden_origin": 403,
     "not_found": 404,
     "method_not_allowed": 405,
     "idempotency_in_progress": 409,

@@ -1,6 +1,7 @@
 """Reads the `KAIWU_*` settings, and refuses a wrong one by name."""
 
 import os
+import re
 import secrets
 from collections.abc import Sequence
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -56,6 +57,13 @@ def url(name: str, default: str = "") -> str:
 
 def urls(name: str) -> list[str]:
     return list(dict.fromkeys(_base_url(name, item) for item in items(name)))
+
+
+def origins(name: str) -> list[str]:
+    values = [item.rstrip("/") for item in items(name)]
+    if not all(re.fullmatch(r"[\w.+-]+://[\w.:\[\]-]+", value) for value in values):
+        raise ImproperlyConfigured(f"{name} takes origins such as https://app.example, with no path.")
+    return values
 
 
 def service(url_name: str, model_name: str, key_name: str, *, needs_model: bool = False) -> Service | None:

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from mcp.api import McpView
+
+urlpatterns = [path("mcp", McpView.as_view())]

@@ -71,7 +71,8 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
     auth = {"Authorization": f"Bearer {alice.secret}", "X-API-Key": alice.secret}
     # A schema cannot say which languages exist or which fields exclude each other, so a 400 may be right.
     excluded = [checks.positive_data_acceptance]
-    for operation in schema.get_all_operations():
+    # JSON-RPC answers a bad key or body with a 200, and its GET stays open; tests/mcp covers it.
+    for operation in schema.exclude(path="/mcp").get_all_operations():
         for mode in (
             schemathesis.GenerationMode if operation.ok().body else [schemathesis.GenerationMode.POSITIVE]
         ):

@@ -1,0 +1,127 @@
+"""`/mcp`: the Streamable HTTP transport, with no state between requests."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import parse_qsl
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+
+from accounts.keys import authenticate
+from billing.calls import Call
+from billing.views import KeyedView, LoggedView
+from core.api.views import event, event_stream, json_reply, new_request_id, read_json
+from core.database import in_database
+from core.errors import ApiError, fill
+from mcp import description
+from mcp.exchange import SESSION_HEADER, Exchange, status_of_unreadable
+from mcp.messages import Reply, RpcError, expects_reply
+from mcp.origins import refuse_foreign
+from mcp.streams import idle_stream, when_request_ends
+
+MAX_BATCH = 20
+_LARGEST_EVENT = 1_000_000  # Bytes. The Python SDK refuses an event of over 1 MiB, but takes it as JSON.
+
+
+class McpView(KeyedView):
+    def secret(self, request: HttpRequest) -> str:
+        return super().secret(request) or dict(parse_qsl(request.META["QUERY_STRING"])).get("apiKey", "")
+
+    async def respond_to_call(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        refuse_foreign(request.headers.get("Origin"))
+        # The key is checked later, since its refusal has to echo an id from the body.
+        return await LoggedView.respond_to_call(self, request, **kwargs)
+
+    @description.post
+    async def post(self, request: HttpRequest) -> HttpResponseBase:
+        try:
+            body = _read_messages(request)
+        except ApiError as error:
+            await self.call.log_if_free(error.status, error.code)
+            fault = RpcError.of(error, status_of_unreadable(request.headers))
+            return _render(request, fault.reply(None, self.request_id))
+        exchange, messages = await self._exchange(request), body if isinstance(body, list) else [body]
+        for message in messages:
+            if not expects_reply(message):
+                exchange.take_note(message)
+        if not (requests := list(filter(expects_reply, messages))):
+            return HttpResponse(status=202)
+        if isinstance(body, list):
+            response: HttpResponseBase = await self._answer_batch(exchange, requests)
+        else:
+            response = await self._answer_one(request, exchange, body)
+        if not exchange.refusal and any(map(_is_handshake, requests)):
+            response[SESSION_HEADER] = secrets.token_hex(16)
+        return response
+
+    @description.get
+    async def get(self, request: HttpRequest) -> HttpResponseBase:
+        await self._authenticate(request)
+        stream = idle_stream(self.call.organisation_id)
+        await self.call.log_if_free(200)
+        return event_stream(stream)
+
+    @description.delete
+    async def delete(self, _request: HttpRequest) -> HttpResponse:
+        return HttpResponse(status=202)
+
+    async def _authenticate(self, request: HttpRequest) -> int | None:
+        self.call.caller = caller = await in_database(authenticate, self.secret(request))
+        caller.require(None)
+        return caller.key_id
+
+    async def _exchange(self, request: HttpRequest) -> Exchange:
+        try:
+            return Exchange(request.headers, await self._authenticate(request))
+        except Exception as failure:
+            refusal = self.as_api_error(failure)
+            await self.call.log_if_free(refusal.status, refusal.code)
+            return Exchange(request.headers, None, refusal)
+
+    async def _answer_one(self, request: HttpRequest, exchange: Exchange, message: object) -> HttpResponse:
+        try:
+            return _render(request, await asyncio.create_task(exchange.answer(self.call, message)))
+        except asyncio.CancelledError:
+            this_request = asyncio.current_task()
+            if this_request and this_request.cancelling():
+                raise
+            return HttpResponse(content_type="text/event-stream")  # A cancelled request gets no reply.
+
+    async def _answer_batch(self, exchange: Exchange, requests: list[object]) -> HttpResponseBase:
+        await self.call.log_if_free(200)
+        tasks = [asyncio.create_task(exchange.answer(self._another_call(), each)) for each in requests]
+        when_request_ends(lambda: [task.cancel() for task in tasks])
+        return event_stream(_as_they_finish(set(tasks)))
+
+    def _another_call(self) -> Call:
+        return Call(new_request_id(), self.call.endpoint, self.call.caller)
+
+
+def _read_messages(request: HttpRequest) -> Any:
+    body = read_json(request)
+    if isinstance(body, list) and not 0 < len(body) <= MAX_BATCH:
+        raise ApiError("invalid_request", fill(_("A batch holds 1 to %(limit)s messages."), limit=MAX_BATCH))
+    return body
+
+
+def _is_handshake(message: object) -> bool:
+    return isinstance(message, dict) and message.get("method") == "initialize"
+
+
+def _render(request: HttpRequest, reply: Reply) -> HttpResponse:
+    accepted, frame = request.headers.get("Accept", ""), event("message", reply.body)
+    json_only = "application/json" in accepted and "text/event-stream" not in accepted
+    if json_only or reply.status != 200 or len(frame) > _LARGEST_EVENT:
+        return json_reply(reply.body, reply.status)
+    return HttpResponse(frame, "text/event-stream")
+
+
+async def _as_they_finish(pending: set[asyncio.Task[Reply]]) -> AsyncIterator[bytes]:
+    """A call is charged when it ends, so its reply must not wait for a slower one."""
+    while pending:
+        done, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            if not task.cancelled():
+                yield event("message", task.result().body)

@@ -1,0 +1,109 @@
+"""Results for a model: Markdown of a bounded size, in which only Kaiwu's own words can begin a line."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from django.utils.translation import gettext_lazy as _
+
+from billing.admission import Receipt
+from core.api.views import to_json
+from core.errors import ApiError, Message, fill
+from extraction.cutting import cut
+
+_LONGEST_TITLE = 120
+_LONGEST_LINE = 400
+_LEAST_SHARE = 60  # However small the limit, every source says something and reading on makes progress.
+_MARKUP = re.compile(r"[\\\[\]<>`]")
+_ENDS_A_LINK = re.compile(r"[\s<>\x00-\x1f]")
+_CUT = _("Cut. Raise max_chars to see it all.")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    head: str  # Ours, and never cut.
+    text: str = ""  # Somebody else's.
+    # What to say if only so many characters of the text are shown.
+    read_on: Callable[[int], Message] = lambda _shown: _CUT
+    continues: bool = False  # Whether there is more even after the whole text.
+    weight: int = 1
+
+
+def one_line(text: Message, most: int = _LONGEST_LINE) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def link(url: str) -> str:
+    return f"<{_ENDS_A_LINK.sub(lambda found: quote(found[0]), url)}>"
+
+
+def source_head(number: int, title: str | None, url: str, *facts: "Message | None") -> str:
+    name = _MARKUP.sub(r"\\\g<0>", one_line(title or "", _LONGEST_TITLE))
+    heading = f"## [{number}] “{name.replace('”', '″')}”" if name else f"## [{number}]"
+    return f"{heading}\n{' · '.join([link(url), *(one_line(fact) for fact in facts if fact)])}"
+
+
+def closing(remarks: Iterable["Message | None"], receipt: Receipt, request_id: str) -> list[str]:
+    cost = fill(
+        _("Credits: %(spent)s spent, %(left)s left."),
+        spent=receipt.credits,
+        left=receipt.balance.credits_remaining,
+    )
+    notes = [str(fill(_("Note: %(note)s"), note=one_line(remark))) for remark in remarks if remark]
+    return [*notes, f"{cost} ({request_id})"]
+
+
+def refusal(error: ApiError, request_id: str) -> str:
+    lines = [f"{error.code}: {one_line(error.message, 2000)}"]
+    if error.retry_after:
+        lines.append(str(fill(_("Wait %(seconds)s seconds before trying again."), seconds=error.retry_after)))
+    if error.details:
+        lines.append(one_line(to_json(error.details).decode(), 2000))
+    return "\n".join([*lines, f"{_('Nothing was charged.')} ({request_id})"])
+
+
+def document(sections: Sequence[Section], last_lines: Sequence[str], limit: int) -> str:
+    end = "\n".join(last_lines)
+    if sum(len(section.text) for section in sections) <= limit:
+        whole = "\n\n".join([*(_render(section, None) for section in sections), end])
+        if len(whole) <= limit:
+            return whole
+    room = limit - len(end) - sum(map(_frame_size, sections))
+    return "\n\n".join([*map(_render, sections, _shares(sections, room)), end])
+
+
+def _frame_size(section: Section) -> int:
+    note = len(str(section.read_on(len(section.text)))) + len("\n\n\n") if section.text else 0
+    return len(section.head) + note + len("\n\n")
+
+
+def _shares(sections: Sequence[Section], room: int) -> list[int]:
+    """Equal shares by weight, and what a short text leaves over goes to the longer ones."""
+    shares = [len(_quoted(section.text[: max(room, _LEAST_SHARE) + 1])) for section in sections]
+    weight = sum(section.weight for section in sections)
+    for index in sorted(range(len(sections)), key=lambda index: shares[index] / sections[index].weight):
+        shares[index] = min(shares[index], max(room * sections[index].weight // weight, _LEAST_SHARE))
+        room, weight = room - shares[index], weight - sections[index].weight
+    return shares
+
+
+def _render(section: Section, share: int | None) -> str:
+    if not section.text:
+        return section.head
+    shown = section.text if share is None else _beginning(section.text, share)
+    more = section.continues or len(shown) < len(section.text)
+    return f"{section.head}\n{_quoted(shown)}" + (f"\n\n{section.read_on(len(shown))}" if more else "")
+
+
+def _beginning(text: str, share: int) -> str:
+    """As much as fits the share once it is quoted."""
+    most = share
+    while (size := len(_quoted(shown := cut(text, max_chars=most).text))) > share and most > 1:
+        most = max(len(shown) * share // size, 1)
+    return shown
+
+
+def _quoted(text: str) -> str:
+    return "\n".join([f"> {line}" if line else ">" for line in text.splitlines()])

@@ -1,0 +1,7 @@
+"""Every tool, by name."""
+
+from mcp.tools.extract import EXTRACT
+from mcp.tools.search import SEARCH
+from mcp.tools.verify import VERIFY
+
+TOOLS = {tool.name: tool for tool in (SEARCH, EXTRACT, VERIFY)}

@@ -1,0 +1,58 @@
+"""What a tool is made of."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from billing.books import Terms
+from billing.calls import Call
+from billing.models import Work
+from billing.units import as_credits
+from core.api.fields import Integer, RequestSerializer
+from core.errors import ApiError
+from mcp.tools.schemas import flat_schema, property_of
+
+DEFAULT_MAX_CHARS = 15_000
+
+
+class _SizeSerializer(RequestSerializer):
+    max_chars = Integer(min_value=1, help_text=f"Size of the whole result. Default {DEFAULT_MAX_CHARS}.")
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    title: str
+    description: str  # {search_basic} and the like become the caller's price for that work.
+    serializer: type[RequestSerializer]
+    # The fields that a model is told of, each with a description if the serializer's does not suit.
+    offered: Mapping[str, str | None]
+    # Takes the arguments, unvalidated, and the most characters to return.
+    run: Callable[[Call, dict[str, Any], int], Awaitable[str]]
+    also_required: tuple[str, ...] = ()
+
+    @cached_property
+    def input_schema(self) -> dict[str, Any]:
+        schema = flat_schema(self.serializer, self.offered, self.also_required)
+        schema["properties"]["max_chars"] = property_of(_SizeSerializer.shared().fields["max_chars"])
+        return schema
+
+    def listing(self, terms: Terms) -> dict[str, object]:
+        prices = {work.value: as_credits(terms.price_of({work: 1})) for work in Work}
+        return {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description.format_map(prices),
+            "inputSchema": self.input_schema,
+            "annotations": {"readOnlyHint": True, "destructiveHint": False, "openWorldHint": True},
+        }
+
+    async def call(self, call: Call, arguments: object) -> str:
+        if not isinstance(arguments, dict):
+            raise ApiError("invalid_request", _("arguments must be a JSON object."))
+        size = arguments.pop("max_chars", None)
+        limit = DEFAULT_MAX_CHARS if size is None else _SizeSerializer.parse({"max_chars": size})["max_chars"]
+        return await self.run(call, arguments, limit)
