@@ -1,0 +1,38 @@
+import random
+
+from mcp.markdown import Section, document
+
+
+def test_any_texts_fit_the_limit_and_each_is_represented():
+    chance = random.Random(5)
+    for _ in range(150):
+        words = ["茶", "word ", "。", "\n", "\n\n", "\r\n", "\u2028", "## [9]"]
+        sections = [
+            Section(
+                f"## [{n}]",
+                "x" + "".join(chance.choices(words, k=chance.choice([0, 5, 300, 3000]))),
+                lambda shown: f"start={shown}",
+                continues=chance.random() < 0.3,
+                weight=chance.choice([1, 1, 3]),
+            )
+            for n in range(chance.randint(1, 8))
+        ]
+        limit = chance.randint(2000, 9000)
+        text = document(sections, ["end"], limit)
+        assert len(text) <= limit
+        assert all(f"{section.head}\n> x" in text for section in sections)
+        assert sum(line.startswith("##") for line in text.splitlines()) == len(sections)
+
+
+def test_what_a_short_text_leaves_goes_to_the_long_ones():
+    text = document(
+        [Section("A", "a" * 9000), Section("B", "short"), Section("C", "b" * 9000)], ["end"], 4000
+    )
+    long_lines = [len(line) for line in text.splitlines() if len(line) > 1800]
+    assert "> short\n\nC" in text
+    assert len(long_lines) == 2
+    assert max(long_lines) - min(long_lines) <= 1
+
+
+def test_a_tiny_limit_still_makes_progress():
+    assert "start=58" in document([Section("A", "a" * 500, lambda shown: f"start={shown}")], [], 1)
