@@ -51,6 +51,14 @@ def can_rerank() -> bool:
     return bool(settings.KAIWU_RERANK or _encoder(RERANKER))
 
 
+def embedder_name() -> str | None:
+    """None if there is none yet. Vectors can be compared only with others made under the same name."""
+    if service := settings.KAIWU_EMBEDDING:
+        return f"{service.url} {service.model}"
+    folder = EMBEDDER.folder_in(settings.KAIWU_MODELS_DIR)
+    return folder.name if settings.KAIWU_LOCAL_MODELS and folder.exists() else None
+
+
 async def rerank(
     organisation_id: int, query: str, texts: Sequence[str], tokens: int, *, begun: bool = False
 ) -> list[float]:

@@ -33,6 +33,21 @@ class _Stemmers(threading.local):
 _stemmers = _Stemmers()
 
 
+def cjk_runs(folded: str) -> list[str]:
+    return _CJK_RUN.findall(folded)
+
+
+def stems(folded: str) -> list[str]:
+    return list(_stemmers.english.stemWords(_WORD.findall(folded)))
+
+
+def telling_stems(folded: str) -> list[str]:
+    """Each once, and without stop words unless there is nothing else."""
+    words = _WORD.findall(folded)
+    telling = [word for word in words if word not in _STOP_WORDS] or words
+    return list(dict.fromkeys(_stemmers.english.stemWords(telling)))[:_MAX_TERMS]
+
+
 class Terms:
     """A query's CJK characters, their pairs, and its stemmed words."""
 
@@ -40,11 +55,9 @@ class Terms:
         self.query = query
         self.fold = Wording(query, glossary).fold
         folded = fold(query)
-        grams = (run[i : i + n] for run in _CJK_RUN.findall(folded) for i in range(len(run)) for n in (1, 2))
+        grams = (run[i : i + n] for run in cjk_runs(folded) for i in range(len(run)) for n in (1, 2))
         self._grams = list(dict.fromkeys(grams))[:_MAX_TERMS]
-        words = _WORD.findall(folded)
-        telling = [word for word in words if word not in _STOP_WORDS] or words
-        self._stems = list(dict.fromkeys(_stemmers.english.stemWords(telling)))[:_MAX_TERMS]
+        self._stems = telling_stems(folded)
         self._seen: dict[str, list[int]] = {}
 
     def occur_in(self, text: str) -> bool:
@@ -64,7 +77,7 @@ class Terms:
         # Looking for the query's few terms is far cheaper than cutting the text into all of its own.
         counts = list(map(folded.count, self._grams))
         if self._stems:
-            counts += map(_stemmers.english.stemWords(_WORD.findall(folded)).count, self._stems)
+            counts += map(stems(folded).count, self._stems)
         return counts
 
 

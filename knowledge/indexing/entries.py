@@ -1,0 +1,53 @@
+"""What is indexed of a document, and the conditions that can be put on it."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from urllib.parse import unquote, urlsplit
+
+from knowledge.models import Document
+from retrieval.index.conditions import AllOf, AnyOf, Between, Condition, Is, StartsWith
+from retrieval.index.schema import Entry, Fields
+from retrieval.language import language_of
+
+FIELDS: Fields = {"site": str, "path": str, "day": int, "language": str}
+
+UNDATED = Is("day", 0)
+_UNKNOWN = "und"
+
+
+def version_of(document: Document) -> str:
+    return f"{document.uid}/{document.revision}"
+
+
+def entries_of(organisation_id: int, documents: Sequence[int]) -> Iterator[Entry]:
+    """Of those that still exist."""
+    found = Document.objects.filter(organisation_id=organisation_id, pk__in=documents)
+    return map(_entry, found.defer("markdown", "details", "created_at", "updated_at"))
+
+
+def _entry(document: Document) -> Entry:
+    url = urlsplit(document.url)
+    host = url.netloc.rpartition("@")[2].removesuffix(f":{url.port}").rstrip(".")
+    parents = [host[at:] for at, character in enumerate(host) if character == "."]
+    values: dict[str, list[str] | list[int]] = {
+        "site": [host, *parents],
+        "path": [unquote(url.path)],
+        "day": [date.fromisoformat(document.published[:10]).toordinal() if document.published else 0],
+        "language": [document.language or language_of(document.text) or _UNKNOWN],
+    }
+    return Entry(document.pk, version_of(document), document.title, document.text, values)
+
+
+def on_site(host: str, path: str, *, subdomains_only: bool) -> Condition:
+    site = AnyOf((Is("site", f".{host}"), *(() if subdomains_only else [Is("site", host)])))
+    return AllOf((site, StartsWith("path", unquote(path)))) if path else site
+
+
+def dated_between(first: date, last: date) -> Condition:
+    return Between("day", first.toordinal(), last.toordinal())
+
+
+def may_be_in(language: str, script: str | None) -> Condition:
+    """Where the language or the script is not known, the passage will have to show it."""
+    exact = Is("language", f"{language}-{script}") if script else StartsWith("language", f"{language}-")
+    return AnyOf((exact, Is("language", language), Is("language", _UNKNOWN)))

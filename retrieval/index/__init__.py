@@ -1,0 +1,1 @@
+"""A corpus on disk, searched by words and by meaning."""

@@ -1,0 +1,75 @@
+"""What the text index holds and is asked for: CJK characters, their pairs and stemmed words, all folded."""
+
+import re
+from collections.abc import Callable
+from operator import add
+
+from retrieval.bm25 import Terms, cjk_runs, stems, telling_stems
+from retrieval.chinese import fold
+from retrieval.glossary import Glossary
+
+_MOST_TERMS = 300
+_WEIGHT_OF_SYNONYM = 0.8
+# These make a question, and say nothing of its subject.
+_ASKING = re.compile(
+    r"请问|为什么|[什甚]么|怎么[样办]?|怎样|如何|为何|何时|多少|多久|哪一?[里个些位种]?|是否|可以|[的是了吗呢谁]"
+    r"|\b(?:my|me|we|our|you|your|should|could|would|many|much|about|there|any|been)\b"
+)
+_CHARACTER, _CHARACTER_APART = 0.5, 0.2
+
+
+def terms_of(text: str) -> list[str]:
+    """With their repeats."""
+    folded = fold(text)
+    return _grams(folded) + stems(folded)
+
+
+def _grams(folded: str) -> list[str]:
+    grams: list[str] = []
+    for run in cjk_runs(folded):
+        grams += run
+        grams += map(add, run, run[1:])
+    return grams
+
+
+def _distinct(folded: str) -> list[str]:
+    return [*telling_stems(folded), *dict.fromkeys(_grams(folded))][:_MOST_TERMS]
+
+
+class Question:
+    """A query's terms, with those of its words' regional synonyms."""
+
+    def __init__(self, query: str, glossary: Glossary) -> None:
+        folded = fold(query)
+        self.terms = Terms(query, glossary)
+        self.own = _distinct(folded)
+        others = " ".join(other for _word, others in glossary.synonyms(folded) for other in others)
+        self.weights = dict.fromkeys(_distinct(others), _WEIGHT_OF_SYNONYM) | dict.fromkeys(self.own, 1.0)
+        subject = _ASKING.sub(" ", folded)
+        subject = subject if _distinct(subject) else folded
+        self._runs, self._stems = cjk_runs(subject[:_MOST_TERMS]), telling_stems(subject)
+
+    @property
+    def length(self) -> float:
+        """In words, each of about two Chinese characters."""
+        return len(self._stems) + _CHARACTER * sum(map(len, self._runs))
+
+    def coverage(self, text: str, rarity: Callable[[str], float]) -> float:
+        """From 0 to 1: how much of the question's subject the text mentions, in any wording."""
+        folded = self.terms.fold(text)
+        words = set(stems(folded)) if self._stems else set()
+        parts: list[tuple[float, float]] = [(rarity(stem), stem in words) for stem in self._stems]
+        parts += [
+            (_CHARACTER * rarity(run[at]), _presence(run, at, folded))
+            for run in self._runs
+            for at in range(len(run))
+        ]
+        return sum(weight * found for weight, found in parts) / (sum(weight for weight, _ in parts) or 1)
+
+
+def _presence(run: str, at: int, folded: str) -> float:
+    """A character counts in full only beside one of its neighbours, since alone it is in many other words."""
+    if run[at] not in folded:
+        return 0
+    pairs = [run[start : start + 2] for start in (at - 1, at) if 0 <= start < len(run) - 1]
+    return 1 if not pairs or any(pair in folded for pair in pairs) else _CHARACTER_APART

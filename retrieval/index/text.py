@@ -1,0 +1,146 @@
+"""The text index: one writer at a time, and any number of readers in any process."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import tantivy
+from numpy.typing import NDArray
+from tantivy import DocAddress, Query
+
+from retrieval.index.conditions import EVERYTHING, Condition
+from retrieval.index.schema import (
+    DOCUMENT,
+    PASSAGES,
+    WORDS,
+    Entry,
+    Fields,
+    condition_query,
+    read_row,
+    row_of,
+    schema_of,
+    words_query,
+)
+from retrieval.index.sections import Section, sections_of
+
+_WRITER_BYTES = 64_000_000
+
+
+class WriterBusy(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    """A document's best section."""
+
+    score: float
+    address: DocAddress
+
+
+def stamp_of(folder: Path) -> tuple[int, int] | None:
+    """It changes with every commit. None if there is no index."""
+    try:
+        status = (folder / "meta.json").stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+class TextWriter:
+    def __init__(self, writer: tantivy.IndexWriter) -> None:
+        self._writer = writer
+        self.commit = writer.commit
+
+    def add(self, entry: Entry) -> None:
+        for section in sections_of(entry.title, entry.text):
+            self._writer.add_document(row_of(entry, section))
+
+    def remove(self, document: int) -> None:
+        self._writer.delete_documents_by_term(DOCUMENT, document)
+
+
+@contextmanager
+def writing(folder: Path, fields: Fields) -> Iterator[TextWriter]:
+    """Makes the index if there is none. What is not committed is dropped."""
+    folder.mkdir(parents=True, exist_ok=True)
+    index = tantivy.Index(schema_of(fields), str(folder))
+    index.config_reader("manual")
+    try:
+        writer = index.writer(_WRITER_BYTES, num_threads=1)
+    except ValueError as error:
+        raise WriterBusy if "LockBusy" in str(error) else error from None
+    try:
+        yield TextWriter(writer)
+    finally:
+        writer.wait_merging_threads()
+
+
+class TextIndex:
+    """The index as it was when opened."""
+
+    def __init__(self, folder: Path) -> None:
+        index = tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+        self._schema, self._searcher = index.schema, index.searcher()
+        self.size = self._searcher.num_docs
+
+    def holders(self, term: str) -> int:
+        """How many sections have the term. Deleted ones count until their files are merged."""
+        return min(self._searcher.doc_freq(WORDS, term), self.size)
+
+    def full_score(self, terms: Iterable[str]) -> float:
+        """BM25 for a section of usual length that has each term once."""
+        counts = (max(self.holders(term), 1) for term in terms)
+        return sum(math.log1p((max(self.size - count, 0) + 0.5) / (count + 0.5)) for count in counts)
+
+    def by_words(self, weights: Mapping[str, float], where: Condition, count: int) -> dict[int, Scored]:
+        return self._best(words_query(self._schema, weights), where, count)
+
+    def by_passages(self, scores: Mapping[int, float], where: Condition, count: int) -> dict[int, Scored]:
+        """The documents that have these passages, each with the score of its best."""
+        each = [Query.const_score_query(self._having(key), score) for key, score in scores.items()]
+        return self._best(Query.disjunction_max_query(each), where, count)
+
+    def read(self, address: DocAddress) -> tuple[str, Section]:
+        """With its document's version."""
+        return read_row(self._searcher.doc(address))
+
+    def text_for_embedder(self, key: int) -> str:
+        [(_score, address)] = self._searcher.search(self._having(key), 1, count=False).hits
+        section = self.read(address)[1]
+        return section.for_embedder(section.passages[key])
+
+    @cached_property
+    def passage_keys(self) -> NDArray[np.int64]:
+        return self._keys(None)
+
+    def passage_keys_where(self, where: Condition) -> NDArray[np.int64]:
+        return self._keys(condition_query(self._schema, where))
+
+    def _keys(self, query: Query | None) -> NDArray[np.int64]:
+        terms = self._searcher.terms_with_prefix(PASSAGES, "", query)
+        return np.fromiter((int(term) for term, _count in terms), np.int64, len(terms))
+
+    def _having(self, key: int) -> Query:
+        return Query.term_query(self._schema, PASSAGES, str(key), "basic")
+
+    def _best(self, query: Query, where: Condition, count: int) -> dict[int, Scored]:
+        """Best first. It looks further when a few long documents fill the list."""
+        if where != EVERYTHING:
+            query = query.and_must_match(Query.const_score_query(condition_query(self._schema, where), 0))
+        limit = 2 * count
+        while True:
+            hits = self._searcher.search(query, limit, count=False).hits
+            documents = self._searcher.fast_field_values(DOCUMENT, [address for _score, address in hits])
+            best: dict[int, Scored] = {}
+            for document, hit in zip(documents, hits, strict=True):
+                if len(best) < count:
+                    best.setdefault(int(document or 0), Scored(*hit))
+            if len(best) == count or len(hits) < limit:
+                return best
+            limit *= 8
