@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -71,15 +72,25 @@ _LIVE_KEY = """
     FROM accounts_apikey k
     JOIN accounts_organisation o ON o.id = k.organisation_id
     JOIN accounts_user u ON u.id = k.created_by_id
-    WHERE k.digest = %s AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > %s) AND u.is_active
+    WHERE k.{column} = %s AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > %s) AND u.is_active
 """
+_BY_DIGEST, _BY_ID = (_LIVE_KEY.format(column=column) for column in ("digest", "id"))
 
 
 def authenticate(secret: str) -> Caller:
     """Read from the database on every call, so that revoking takes effect at once."""
     if not secret:
         raise ApiError("missing_api_key", _("Send your API key as 'Authorization: Bearer kw_…'."))
-    row = KEY_PATTERN.fullmatch(secret) and sql.one(_LIVE_KEY, ApiKey.digest_of(secret), timezone.now())
+    is_a_key = KEY_PATTERN.fullmatch(secret)
+    return _caller(sql.one(_BY_DIGEST, ApiKey.digest_of(secret), timezone.now()) if is_a_key else None)
+
+
+def caller_with_key(key_id: int) -> Caller:
+    """For a job that goes on in the name of the key that started it."""
+    return _caller(sql.one(_BY_ID, key_id, timezone.now()))
+
+
+def _caller(row: tuple[Any, ...] | None) -> Caller:
     if not row:
         raise ApiError("invalid_api_key", _("This API key is unknown, expired or revoked."))
     organisation_id, key_id, scopes, cap, suspended, verified = row

@@ -59,20 +59,25 @@ def admit(call: Call, scope: str, at_most: Mapping[Work, int]) -> Admission:
 
 def settle(call: Call, admission: Admission, work: Mapping[Work, int], characters: int) -> Receipt:
     """Charges for the work delivered, at the prices that it was admitted at, and logs the call."""
-    hold = admission.hold
-    spent = min(admission.terms.price_of(work), hold.amount)
-    with open_books(account_id=hold.account_id) as books:
-        if not books.settle(hold, spent):
-            spent = 0
+    with open_books(account_id=admission.hold.account_id) as books:
+        spent = charge(books, call, admission.hold, admission.terms.price_of(work), characters)
         books.totals.total_searches += not _SEARCHES.isdisjoint(work)
-        books.totals.total_characters += characters
-        if hold.key_id:
-            month = books.totals.month
-            sql.one(_ADD_KEY_USAGE, hold.key_id, month, spent if hold.month == month else 0, books.now)
-        idempotency.mark_paid(call)
-        call.write_log(200, spent=spent)
     call.logged = True
     return Receipt(spent, books.balance)
+
+
+def charge(books: Books, call: Call, hold: Hold, price: int, characters: int) -> int:
+    """Ends the hold, and returns what was spent."""
+    spent = min(price, hold.amount)
+    if not books.settle(hold, spent):
+        spent = 0
+    books.totals.total_characters += characters
+    if hold.key_id:
+        month = books.totals.month
+        sql.one(_ADD_KEY_USAGE, hold.key_id, month, spent if hold.month == month else 0, books.now)
+    idempotency.mark_paid(call)
+    call.write_log(200, spent=spent)
+    return spent
 
 
 def release(admission: Admission) -> None:
@@ -100,14 +105,20 @@ def _hold(books: Books, call: Call, caller: Caller, at_most: Mapping[Work, int])
     if totals.in_flight >= terms.max_in_flight:
         message = fill(_("The limit is %(limit)s calls at a time."), limit=terms.max_in_flight)
         raise ApiError("too_many_in_flight", message, retry_after=1)
-    needed = 0 if paid else terms.price_of(at_most)
+    hold = set_aside(books, call, caller, 0 if paid else terms.price_of(at_most))
+    idempotency.claim(call, hold, books.now, paid=paid)
+    return hold
+
+
+def set_aside(books: Books, call: Call, caller: Caller, needed: int) -> Hold:
+    """Raises if the account or the key's cap does not have the credits."""
+    totals = books.totals
     if needed and caller.monthly_cap is not None:
         _check_cap(books, caller.key_id, caller.monthly_cap, needed)
     hold = books.hold(needed, call.request_id, caller.key_id)
     if not hold:
         problem = _("There are not enough credits left this month.")
         raise _short(books, "insufficient_credits", problem, needed, totals.available, totals.held)
-    idempotency.claim(call, hold, books.now, paid=paid)
     return hold
 
 

@@ -31,6 +31,7 @@ STATUS_OF_CODE = {
     "key_cap_reached": 429,
     "rate_limited": 429,
     "too_many_in_flight": 429,
+    "too_many_crawls": 429,
     "overloaded": 429,
     "internal_error": 500,
     "upstream_unavailable": 502,

@@ -8,8 +8,11 @@ from typing import Any, Literal
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 # HTML whose scripts a browser has already run.
 RENDERED_HTML = "text/html; charset=utf-8; rendered=1"
+WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+# Stands for the URL of a file that was handed over, not fetched.
+NO_ADDRESS = "file:///"
 
-Format = Literal["html", "plain", "markdown", "json", "xml", "pdf", "unknown"]
+Format = Literal["html", "plain", "markdown", "json", "xml", "pdf", "word", "unknown"]
 
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys(HTML_TYPES, "html"),
@@ -18,6 +21,7 @@ _FORMATS: dict[str, Format] = {
     **dict.fromkeys(("application/json", "text/json"), "json"),
     **dict.fromkeys(("application/xml", "text/xml"), "xml"),
     **dict.fromkeys(("application/pdf", "application/x-pdf"), "pdf"),
+    WORD_TYPE: "word",
     # Download scripts send PDFs as these.
     **dict.fromkeys(("application/octet-stream", "binary/octet-stream", "application/download"), "unknown"),
     **dict.fromkeys(("application/force-download", "application/x-download"), "unknown"),
@@ -59,6 +63,13 @@ class Refresh:
     """The page only sends the browser on to another."""
 
     url: str
+
+
+@dataclass(frozen=True)
+class Done:
+    """What a worker's task returned."""
+
+    value: Any
 
 
 class Unreadable(Exception):

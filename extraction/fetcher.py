@@ -2,7 +2,7 @@
 
 import string
 from base64 import b64encode
-from collections.abc import AsyncIterator, Container, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_to_bytes
@@ -53,10 +53,20 @@ class Visit:
     """One chain of requests. Its cookies, credentials and connections end with it; use `aclosing`."""
 
     def __init__(
-        self, organisation_id: int, media_types: Container[str], known: Mapping[str, Freshness] | None = None
+        self,
+        organisation_id: int,
+        media_types: Container[str],
+        known: Mapping[str, Freshness] | None = None,
+        before_hop: Callable[[str], Awaitable[None]] | None = None,
     ) -> None:
-        """A URL in `known` is asked for only if it has changed, so its reply may be an empty 304."""
+        """A URL in `known` is asked for only if it has changed, so its reply may be an empty 304.
+
+        `before_hop` is given each URL before it is asked for, and may wait, or raise to refuse it.
+        """
         self.redirected = False
+        self.statuses: list[int] = []  # Of each hop.
+        self.last_headers: Sequence[tuple[str, str]] = ()
+        self._before_hop = before_hop
         self.freshness: list[Freshness] = []  # Of each hop.
         self._known = known or {}
         self._organisation_id = organisation_id
@@ -76,6 +86,8 @@ class Visit:
         """Follows redirects from a normalised URL. The turn lasts for the block, which bounds bodies held."""
         while True:
             target = self._next_hop(url)
+            if self._before_hop:
+                await self._before_hop(target.href)
             async with (
                 _host_turns.get().take((self._organisation_id, target.hostname)),
                 _fetch_turns.get().take(self._organisation_id),
@@ -106,7 +118,9 @@ class Visit:
         known = self._known.get(target.href, Freshness())
         async with self._transport.get(url, self._headers(url, target.origin) | known.conditions) as response:
             self._cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", ()), url)
-            freshness = Freshness.of(response.headers.items())
+            self.statuses.append(response.status)
+            self.last_headers = list(response.headers.items())
+            freshness = Freshness.of(self.last_headers)
             if response.status == 304 and known.conditions:
                 self.freshness.append(known.updated_by(freshness))
                 return Reply(target.href, 304, "", b"")

@@ -13,7 +13,7 @@ from typing import Literal
 from core.cache import TenantCache
 from core.resources import PerLoop
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
-from extraction.document import READABLE_TYPES, RENDERED_HTML, Document
+from extraction.document import NO_ADDRESS, READABLE_TYPES, RENDERED_HTML, Document
 from extraction.failures import PageFailure
 from extraction.fetcher import Visit
 from extraction.freshness import Freshness
@@ -64,9 +64,16 @@ async def read_page(
         raise PageFailure("internal_error") from None
 
 
+async def read_file(body: bytes, content_type: str, *, organisation_id: int) -> Document:
+    """Bytes that were handed over. Raises only `PageFailure`, and fetches nothing."""
+    found = await _pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id)
+    assert isinstance(found, Document)
+    return found
+
+
 def warm() -> None:
     """Starts the parsing processes, so that the first page need not wait for them."""
-    _pool.warm()
+    pool.warm()
 
 
 async def _read_as_typed(typed: str, wish: _Wish) -> Page:
@@ -163,7 +170,7 @@ async def _fetch(url: str, wish: _Wish, stale: _Entry | None = None) -> _Entry:
                     page = replace(stale.page, redirected=visit.redirected, source="cache")
                     return _Entry(page, wish, visit.freshness)
                 fetched_at = datetime.now(UTC)
-                found = await _pool.read(
+                found = await pool.read(
                     reply.body, reply.content_type, reply.url, organisation_id=wish.organisation_id
                 )
             if isinstance(found, Document):
@@ -182,12 +189,12 @@ async def _render(url: str, wish: _Wish) -> _Entry:
         entry = await _fetch(shown.url or url, wish)
         return replace(entry, page=replace(entry.page, redirected=entry.page.redirected or bool(shown.url)))
     fetched_at = datetime.now(UTC)
-    found = await _pool.read(shown.html, RENDERED_HTML, shown.url, organisation_id=wish.organisation_id)
+    found = await pool.read(shown.html, RENDERED_HTML, shown.url, organisation_id=wish.organisation_id)
     if not isinstance(found, Document):
         raise PageFailure("no_content")
     page = Page(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
     return _Entry(page, wish, shown.freshness)
 
 
-_pool = Pool("extraction.reader:read_document")
+pool = Pool("extraction.reader:read_document")
 _shelf = PerLoop(_Shelf, _Shelf.close)

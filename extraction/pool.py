@@ -12,14 +12,17 @@ import socket
 import subprocess
 import sys
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar, cast
 
 from core.resources import PerLoop
-from extraction.document import Document, Refresh, Unreadable
+from extraction.document import Document, Done, Refresh, Unreadable
 from extraction.failures import PageFailure
 from extraction.turns import Turns
 
-Outcome = Document | Refresh | Unreadable
+T = TypeVar("T")
+Outcome = Document | Refresh | Done | Unreadable
 
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 RESERVE = 2
@@ -88,8 +91,15 @@ class Pool:
     async def read(
         self, body: bytes, content_type: str, url: str, *, organisation_id: int
     ) -> Document | Refresh:
+        return cast(Document | Refresh, await self._submit((body, content_type, url), organisation_id))
+
+    async def run(self, task: Callable[[], T], *, organisation_id: int) -> T:
+        """Other work on hostile input, under the same limits. It is pickled, and must not need Django."""
+        return cast(T, cast(Done, await self._submit(task, organisation_id)).value)
+
+    async def _submit(self, job: object, organisation_id: int) -> Outcome:
         work = await self._turns.get().start(
-            organisation_id, lambda: asyncio.create_task(self._run(pickle.dumps((body, content_type, url))))
+            organisation_id, lambda: asyncio.create_task(self._run(pickle.dumps(job)))
         )
         try:
             outcome = await asyncio.shield(work)

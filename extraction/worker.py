@@ -18,9 +18,10 @@ from threading import Thread
 from w3lib.encoding import html_to_unicode
 from w3lib.html import get_meta_refresh
 
-from extraction.document import HTML_TYPES, RENDERED_HTML, Document, Refresh, Unreadable, media_type
+from extraction.document import HTML_TYPES, NO_ADDRESS, RENDERED_HTML, Document, Done, Refresh, Unreadable, media_type
 
-Job = tuple[bytes, str, str]
+# A page for the worker's reader, or any other task.
+Job = tuple[bytes, str, str] | Callable[[], object]
 
 # A longer wait means that the page is there to be read first.
 MAX_REFRESH_SECONDS = 10
@@ -64,9 +65,9 @@ def _receive(parent: socket.socket, jobs: SimpleQueue[Job]) -> None:
         os._exit(0)  # The parent has gone.
 
 
-def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document | Refresh | Unreadable:
+def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document | Refresh | Done | Unreadable:
     try:
-        return _refresh(*job) or read(*job)
+        return Done(job()) if callable(job) else refresh_in(*job) or read(*job)
     except Unreadable as reason:
         return reason
     except MemoryError:
@@ -75,8 +76,8 @@ def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document 
         return Unreadable("unreadable")
 
 
-def _refresh(body: bytes, content_type: str, url: str) -> Refresh | None:
-    if media_type(content_type) not in HTML_TYPES or content_type == RENDERED_HTML:
+def refresh_in(body: bytes, content_type: str, url: str) -> Refresh | None:
+    if media_type(content_type) not in HTML_TYPES or content_type == RENDERED_HTML or url == NO_ADDRESS:
         return None
     encoding, source = html_to_unicode(content_type, body, url=url)
     delay, target = get_meta_refresh(source, url, encoding)

@@ -1,0 +1,48 @@
+"""How a background job pays for each piece of its work. It uses none of the caller's rate limit.
+
+A piece's request id is derived from the job, so every step here may be repeated after a crash.
+"""
+
+from collections.abc import Mapping
+
+from billing.admission import charge, set_aside
+from billing.books import Books, Hold, Terms, open_books
+from billing.calls import Call
+from billing.models import Entry, Kind, Work
+from core.errors import ApiError
+
+
+def reserve(call: Call, at_most: Mapping[Work, int]) -> Terms:
+    """Holds the most that the piece can cost, or raises."""
+    assert call.caller
+    with open_books(organisation_id=call.organisation_id) as books:
+        if not _open_hold(books, call):
+            set_aside(books, call, call.caller, books.terms.price_of(at_most))
+        return books.terms
+
+
+def pay_once(call: Call, price: int, characters: int) -> int:
+    """Charges for a delivered piece unless that was done before. Returns what it cost in the end."""
+    assert call.caller
+    with open_books(organisation_id=call.organisation_id) as books:
+        if paid := Entry.objects.filter(request_id=call.request_id, kind=Kind.SETTLE).first():
+            return paid.spent
+        try:
+            hold = _open_hold(books, call) or set_aside(books, call, call.caller, price)
+        except ApiError:
+            return 0  # The hold expired after a crash and the credits have gone, which is our loss.
+        return charge(books, call, hold, price, characters)
+
+
+def abandon(call: Call) -> None:
+    """Gives back what was held for a piece that was not delivered."""
+    with open_books(organisation_id=call.organisation_id) as books:
+        if hold := _open_hold(books, call):
+            books.release(hold)
+
+
+def _open_hold(books: Books, call: Call) -> Hold | None:
+    entry = Entry.objects.filter(request_id=call.request_id, kind=Kind.HOLD, ending=None).first()
+    return entry and Hold(
+        entry.pk, books.account_id, entry.month, -entry.amount, entry.request_id, entry.key_id
+    )
