@@ -29,6 +29,13 @@ MESSAGES: dict[str, Message] = {
     "scanned_pdf": _("the PDF is a scan, with no text to read"),
     "locked_pdf": _("the PDF is locked with a password"),
     "too_many_pages": _("the PDF has more than %(limit)s pages"),
+    "old_word": _("the file is an old Word file (.doc) or has a password; save it as .docx, without one"),
+    "not_word": _("the file is damaged, or is not a Word file"),
+    "unpacks_too_large": _("the file unpacks to more than %(megabytes)s MB"),
+    "not_text": _("the file is not text, or is UTF-16 with no byte order mark; save it as UTF-8"),
+    "wrong_encoding": _(
+        "the text is not valid %(encoding)s; save it as UTF-8, or give its encoding, such as big5 or gb18030"
+    ),
     "too_deep": _("the page is nested more than %(limit)s levels deep"),
     "internal_error": _("an internal error stopped the page from being read"),
 }
@@ -43,4 +50,5 @@ class PageFailure(Exception):
         super().__init__(code)
         self.code = code
         self.status = status
-        self.message: Message = fill(MESSAGES[code] if message is None else message, status=status, **values)
+        self.values = {"status": status, **values}
+        self.message: Message = fill(MESSAGES[code] if message is None else message, **self.values)

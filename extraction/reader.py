@@ -2,13 +2,14 @@
 
 import re
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode
 
-from extraction.document import RENDERED_HTML, Document, Unreadable, format_of, media_type
+from extraction.document import NO_ADDRESS, RENDERED_HTML, Document, Unreadable, format_of, media_type
 from extraction.formats.html import read_html
 from extraction.formats.markdown import read_markdown
 from extraction.formats.pdf import read_pdf
 from extraction.formats.text import read_json, read_plain, read_xml
+from extraction.formats.word import read_word
 
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-\d")
 # A file that is not what its label says. Real pages have stray NULs too, but they begin with a tag.
@@ -18,7 +19,12 @@ _TEXT_READERS = {"plain": read_plain, "markdown": read_markdown, "json": read_js
 
 
 def read_document(body: bytes, content_type: str, url: str) -> Document:
-    document = read_pdf(body) if _PDF.match(body) else _read_text(body, content_type, url)
+    if _PDF.match(body):
+        document = read_pdf(body)
+    elif format_of(media_type(content_type)) == "word":
+        document = read_word(body)
+    else:
+        document = _read_text(body, content_type, url)
     if not document.text.strip():
         raise Unreadable("no_content")
     return document
@@ -28,14 +34,26 @@ def _read_text(body: bytes, content_type: str, url: str) -> Document:
     label = format_of(media_type(content_type))
     if label in (None, "unknown"):
         raise Unreadable("unsupported_type", type=media_type(content_type))
-    _, source = html_to_unicode(content_type, body, url=url)
+    is_text_file = url == NO_ADDRESS and label != "pdf"
+    source = (
+        _exact_text(body, content_type) if is_text_file else html_to_unicode(content_type, body, url=url)[1]
+    )
     # XHTML is also sent as XML, and a login page under the label of the PDF that it guards.
     if label in ("xml", "pdf") and _HTML.match(source[:1024]):
         label = "html"
     if label == "pdf":
         return read_pdf(body)
     if _BINARY.match(source[:1024]):
-        raise Unreadable("unreadable")
+        raise Unreadable("not_text" if is_text_file else "unreadable")
     if label == "html":
         return read_html(source, url, rendered=content_type == RENDERED_HTML)
     return _TEXT_READERS[label](source)
+
+
+def _exact_text(body: bytes, content_type: str) -> str:
+    """A page is read as a browser shows it, but a file's owner can mend it, and so is told."""
+    encoding = html_encoding(content_type, body)
+    try:
+        return body.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise Unreadable("wrong_encoding", encoding=encoding) from None

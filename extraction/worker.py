@@ -18,7 +18,16 @@ from threading import Thread
 from w3lib.encoding import html_to_unicode
 from w3lib.html import get_meta_refresh
 
-from extraction.document import HTML_TYPES, NO_ADDRESS, RENDERED_HTML, Document, Done, Refresh, Unreadable, media_type
+from extraction.document import (
+    HTML_TYPES,
+    NO_ADDRESS,
+    RENDERED_HTML,
+    Document,
+    Done,
+    Refresh,
+    Unreadable,
+    media_type,
+)
 
 # A page for the worker's reader, or any other task.
 Job = tuple[bytes, str, str] | Callable[[], object]
