@@ -15,13 +15,21 @@ def balance_of(organisation_id: int) -> Balance:
         return books.balance
 
 
-def set_limits(organisation_id: int, *, credits: int | None = None, rate: int | None = None) -> None:
+def set_limits(
+    organisation_id: int,
+    *,
+    credits: int | None = None,
+    rate: int | None = None,
+    storage_megabytes: int | None = None,
+) -> None:
     """Overrides the plan for one organisation. None leaves a limit as it is."""
     account = Account.objects.filter(pk=account_of(organisation_id).pk)
     if credits is not None:
         account.update(monthly_credits=credits * CREDIT)
     if rate is not None:
         account.update(rate_limit=rate)
+    if storage_megabytes is not None:
+        account.update(storage_megabytes=storage_megabytes)
 
 
 def bring_up_to_date() -> None:

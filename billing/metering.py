@@ -21,7 +21,7 @@ class Meter:
 
     async def settle(self, work: Mapping[Work, int], *, characters: int) -> Receipt:
         """Charges for what is being delivered. Nothing that can fail should follow it."""
-        receipt = await _uninterrupted(in_database(settle, self._call, self._admission, work, characters))
+        receipt = await uninterrupted(in_database(settle, self._call, self._admission, work, characters))
         self.settled = True
         return receipt
 
@@ -32,7 +32,7 @@ async def metered(call: Call, scope: str, *, at_most: Mapping[Work, int]) -> Asy
 
     No transaction stays open during the work, and the hold expires by itself if this process dies.
     """
-    admission = await _uninterrupted(in_database(admit, call, scope, at_most))
+    admission = await uninterrupted(in_database(admit, call, scope, at_most))
     meter = Meter(call, admission)
     try:
         yield meter
@@ -41,7 +41,7 @@ async def metered(call: Call, scope: str, *, at_most: Mapping[Work, int]) -> Asy
             await asyncio.shield(in_database(release, admission))
 
 
-async def _uninterrupted(transaction: asyncio.Future[T]) -> T:
+async def uninterrupted(transaction: asyncio.Future[T]) -> T:
     """A transaction commits even if the caller hangs up, so its outcome is needed; the cancellation waits."""
     try:
         return await asyncio.shield(transaction)

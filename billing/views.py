@@ -79,13 +79,15 @@ class KeyedView(LoggedView):
 
     def read_body(self, request: HttpRequest) -> Any:
         """The JSON body, which with the `Idempotency-Key` header identifies a retry."""
-        body = self.decode_body(request)
+        self.note_retry_key(request, body := self.decode_body(request))
+        return body
+
+    def note_retry_key(self, request: HttpRequest, body: Any) -> None:
         if key := request.META.get("HTTP_IDEMPOTENCY_KEY"):
             if len(key) > 255:
                 raise invalid("Idempotency-Key", _("must be at most 255 characters."))
             asked = json.dumps([self.call.endpoint, body], sort_keys=True)
             self.call.idempotency = Idempotency(key, hashlib.sha256(asked.encode()).hexdigest())
-        return body
 
     def receipt_fields(self, receipt: Receipt, *, cached: bool) -> dict[str, object]:
         return {

@@ -2,13 +2,14 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.http import HttpResponseBase
-from django.urls import get_resolver
+from django.urls import ResolverMatch, get_resolver
 from django.utils import translation
 
 _SECONDS_FOR_BODY = 30
@@ -20,21 +21,34 @@ def tidy_path(path: str) -> str:
     return _EXTRA_SLASHES.sub("", path)
 
 
+class IncomingBody:
+    """As much of a request's body as has been asked for."""
+
+    def __init__(self, receive: Any) -> None:
+        self._receive, self._received = receive, bytearray()
+        self.ended = asyncio.Event()
+
+    async def read(self, limit: int, seconds: float = _SECONDS_FOR_BODY) -> bytes | None:
+        """Stops one byte past the limit, which the view then reports. None if the caller has gone."""
+        with suppress(TimeoutError):  # The view refuses the part that did arrive.
+            async with asyncio.timeout(seconds):
+                while len(self._received) <= limit and not self.ended.is_set():
+                    message = await self._receive()
+                    self._received += message.get("body", b"")
+                    if not message.get("more_body"):
+                        self.ended.set()
+                    if message["type"] == "http.disconnect":
+                        return None
+        return bytes(memoryview(self._received)[: limit + 1])
+
+
+class ApiRequest(ASGIRequest):
+    incoming: IncomingBody
+    label: bytes  # The Content-Type header, unparsed.
+
+
 async def read_bounded_body(receive: Any) -> bytes | None:
-    """Stops one byte past the limit, which the view then reports. None if the caller has gone."""
-    body, limit = bytearray(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    try:
-        async with asyncio.timeout(_SECONDS_FOR_BODY):
-            while len(body) <= limit:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    return None
-                body += message.get("body", b"")
-                if not message.get("more_body"):
-                    break
-    except TimeoutError:
-        pass  # The view refuses the part that did arrive.
-    return bytes(body[: limit + 1])
+    return await IncomingBody(receive).read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
 
 
 async def until_disconnect(receive: Any) -> None:
@@ -49,15 +63,22 @@ class ApiHandler(ASGIHandler):
         self._resolver = get_resolver(urlconf)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        body = await read_bounded_body(receive)
+        incoming = IncomingBody(receive)
+        body = await incoming.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         if body is None:
             return
+        label = dict(scope["headers"]).get(b"content-type", b"")
         # Django raises on either if it is malformed. A body is JSON whatever it is labelled.
         headers = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope = {**scope, "headers": headers, "query_string": scope["query_string"].decode(errors="replace")}
-        reply = asyncio.create_task(self._reply(ASGIRequest(scope, BytesIO(body)), send))
+        request = ApiRequest(scope, BytesIO(body))
+        request.incoming, request.label = incoming, label
+        request.resolver_match = match = self._resolver.resolve(tidy_path(request.path_info))
+        if not getattr(getattr(match.func, "view_class", None), "takes_large_bodies", False):
+            incoming.ended.set()
+        reply = asyncio.create_task(self._reply(request, match, send))
         # Nobody pays for a reply that they will not get.
-        hang_up = asyncio.create_task(self._cancel_on_disconnect(receive, reply))
+        hang_up = asyncio.create_task(self._cancel_on_disconnect(incoming, receive, reply))
         try:
             await reply
         except asyncio.CancelledError:
@@ -66,13 +87,13 @@ class ApiHandler(ASGIHandler):
         finally:
             hang_up.cancel()
 
-    async def _reply(self, request: ASGIRequest, send: Any) -> None:
+    async def _reply(self, request: ApiRequest, match: ResolverMatch, send: Any) -> None:
         translation.activate(translation.get_language_from_request(request))
-        request.resolver_match = match = self._resolver.resolve(tidy_path(request.path_info))
         response: HttpResponseBase = await match.func(request, **match.kwargs)
         await self.send_response(response, send)
 
     @staticmethod
-    async def _cancel_on_disconnect(receive: Any, reply: asyncio.Task[None]) -> None:
+    async def _cancel_on_disconnect(incoming: IncomingBody, receive: Any, reply: asyncio.Task[None]) -> None:
+        await incoming.ended.wait()  # Until then, what arrives is the view's.
         await until_disconnect(receive)
         reply.cancel()

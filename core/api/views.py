@@ -67,7 +67,10 @@ def read_bytes(request: HttpRequest) -> bytes:
 
 
 def read_json(request: HttpRequest) -> Any:
-    body = read_bytes(request)
+    return parse_json(read_bytes(request))
+
+
+def parse_json(body: bytes) -> Any:
     try:
         return json.loads(body, parse_constant=_refuse_constant)
     except UnicodeDecodeError:
@@ -93,6 +96,8 @@ class ApiView(APIView):
     """DRF describes and validates; dispatch is ours, because DRF's is synchronous."""
 
     view_is_async = True
+    # Whether it reads past the usual limit, through `ApiRequest.incoming`.
+    takes_large_bodies = False
     request_id: str
 
     async def dispatch(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
