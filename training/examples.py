@@ -76,7 +76,7 @@ def _variants(page: Page, labelled: Labelled, grafts: list[Labelled]) -> Iterato
         yield shortened(labelled, random.uniform(40, 250)), 0.4
     if page.kind == "article" and grafts:
         for index in random.integers(len(grafts), size=2):
-            yield grafted(labelled, grafts[index], random), 0.15
+            yield grafted(labelled, grafts[index], random), 0.25
 
 
 def _example(page: Page, evidence: Evidence, labels: Floats, tokens: Floats, frequency: float) -> Example:

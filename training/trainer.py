@@ -10,7 +10,7 @@ from training.network import Lesson, Scaling, fit
 from training.pages import FOLDS, Page
 
 NETWORKS = 3
-STEPS = 1800
+STEPS = 2200
 
 
 def trained(examples: Sequence[Example]) -> bytes:

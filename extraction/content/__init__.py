@@ -1,5 +1,8 @@
 """A parsed page's main content. `docs/extraction-model.md` says how it is found."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
@@ -10,9 +13,10 @@ from extraction.content.model import Model, evidence_of, shipped_model
 from extraction.content.outline import Outline
 from extraction.content.rendering import render
 from extraction.content.reveal import visible_outline
-from extraction.content.selection import Choice, choose
+from extraction.content.selection import Choice, choose, post_starts
 from extraction.content.tables import Table, data_tables
-from extraction.content.wording import head_of
+from extraction.content.terms import Floats
+from extraction.content.wording import Features, head_of
 from extraction.document import Image
 
 
@@ -24,6 +28,19 @@ class Content:
     confidence: float  # The F1 that the model expects of its choice.
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A page makes thousands of objects and no cycles, so looking for cycles among them is wasted."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def main_content(
     tree: LexborHTMLParser, *, base_url: str, title: str | None, model: Model | None = None
 ) -> Content:
@@ -31,17 +48,19 @@ def main_content(
     outline = visible_outline(tree)
     if not outline.blocks:
         return Content("", "", (), 0.0)
-    kept, confidence = _choice(outline, tables := data_tables(outline), tree, title, model or shipped_model())
-    written = render(outline, tables, flags := kept.tolist(), base_url)
+    tables, evidence = data_tables(outline), evidence_of(outline, head_of(tree, title))
+    kept, confidence = _choice(
+        (model or shipped_model()).chances(evidence), evidence.features, outline, tables, tree
+    )
+    written = render(outline, tables, flags := kept.tolist(), post_starts(kept, evidence.features), base_url)
     return Content(written.markdown, written.text, images_of(outline, flags, base_url), confidence)
 
 
 def _choice(
-    outline: Outline, tables: list[Table], tree: LexborHTMLParser, title: str | None, model: Model
+    chances: Floats, features: Features, outline: Outline, tables: list[Table], tree: LexborHTMLParser
 ) -> Choice:
-    evidence = evidence_of(outline, head_of(tree, title))
-    chances, cells = model.chances(evidence), [table.blocks for table in tables]
-    choice = choose(chances, evidence.features, cells)
+    cells = [table.blocks for table in tables]
+    choice = choose(chances, features, cells)
     if choice.confidence >= opinion.BELOW_CONFIDENCE or len(outline.boxes) > opinion.MAX_BOXES:
         return choice
-    return choose(opinion.with_second_opinion(chances, outline.blocks, tree), evidence.features, cells)
+    return choose(opinion.with_second_opinion(chances, outline.blocks, tree), features, cells)

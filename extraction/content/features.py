@@ -25,7 +25,8 @@ _FAMILY_NAMES = [f"named_{family}" for family in NAME_FAMILIES]
 _CLUTTER = ("navigation", "footer", "sidebar", "comment", "related", "overlay", "advert", "share", "signup")
 _CLUTTER_ROWS = [list(NAME_FAMILIES).index(family) for family in _CLUTTER]
 _TELLING_NAMES = tuple(
-    f"named_{family}" for family in ("article", "comment", "reply", "thread", "product", "card")
+    f"named_{family}"
+    for family in ("article", "main", "docs", "hero", "comment", "reply", "thread", "product", "card")
 )
 _TELLING_WORDS = (
     "han_share",

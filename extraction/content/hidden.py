@@ -23,6 +23,7 @@ _NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1p
 _HIDING_CLASSES = words("""hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden
     screen-reader-text katex-html MathJax_Preview""")
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|visible)")
+_COLOUR = re.compile(r"(?:^|;)(color|background|background-color):(#\w+|white|black|rgb\([\d,]+\))(?=;|$)")
 _STREAMED = re.compile(r"S:[0-9a-f]+")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _SIMPLE_SELECTOR = re.compile(r"\s*[a-z0-9]*([.#][\w-]+)\s*")
@@ -73,6 +74,8 @@ def _is_stand_in(node: LexborNode, tag: str) -> bool:
 
 
 def _style_hides(style: str, node: LexborNode) -> bool:
+    if "background" in style and _is_camouflaged(style):
+        return True
     if not _SUSPECT_STYLE.search(style):
         return False
     if _HIDING_STYLE.search(style):
@@ -84,6 +87,15 @@ def _style_hides(style: str, node: LexborNode) -> bool:
         # Layouts zero the font of a wrapper, and set it again inside.
         return not any(_sets_font(child) for child in node.iter())
     return "hidden" in style and "padding" not in style and bool(_NO_ROOM.search(style))
+
+
+def _is_camouflaged(style: str) -> bool:
+    """White on white, and the like."""
+    colours = dict(_COLOUR.findall(style.replace(" ", "")))
+    return "color" in colours and colours["color"] in (
+        colours.get("background"),
+        colours.get("background-color"),
+    )
 
 
 def _sets_font(node: LexborNode) -> bool:
@@ -101,7 +113,7 @@ def _names_hidden_by_sheets(tree: LexborHTMLParser) -> set[str]:
         if len(sheet) > _MAX_SHEET or element.attrs.get("media") == "print" or _is_for_no_script(element):
             continue
         for selectors, style, is_conditional in _rules(sheet):
-            if _SUSPECT_STYLE.search(style) and _HIDING_STYLE.search(style):
+            if ("none" in style or "hidden" in style or "-999" in style) and _HIDING_STYLE.search(style):
                 simple = map(_SIMPLE_SELECTOR.fullmatch, [] if is_conditional else selectors.split(","))
                 hidden.update(match[1] for match in simple if match)
             elif "display" in style or "visibility" in style:

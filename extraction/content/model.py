@@ -35,6 +35,7 @@ def evidence_of(outline: Outline, head: Head) -> Evidence:
         (structure.home, weights),
         (structure.kin[structure.box_of], weights),
         (np.zeros_like(structure.home), features["clean_prose"] + 1),
+        (np.cumsum(features["is_heading"] > 0), weights),
     )
     groups = [np.cumsum(np.bincount(keys) > 0)[keys] - 1 for keys, _ in groupings]
     shares = [weight / np.bincount(keys, weight)[keys] for keys, weight in groupings]

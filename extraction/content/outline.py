@@ -24,7 +24,7 @@ _SPACED = words("a button label span")
 _IDLE_WHEN_EMPTY = words("a button i script span")
 _CELLS = words("td th")
 _LEAVES = words("br img math script")
-_FURNITURE = words("footer nav ul")
+_FURNITURE = words("footer header nav ul")
 _MENU = re.compile(r"(?:^|[ _-])(?:sub|mega)?(?:menu|nav)(?:$|[ _])")
 _FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
@@ -176,6 +176,8 @@ class _Walk:
             is_declared = (
                 bool(_MENU.search(attributes.get("class") or "")) and node.css_first("li > a") is not None
             )
+        elif tag == "header":
+            is_declared = node.css_first("nav") is not None and node.css_first("h2, p") is None
         elif tag == "footer":
             is_declared = self._boxes[self._box].tag != "blockquote"
         else:

@@ -9,7 +9,7 @@ from extraction.content.inline import Line, line_of, line_of_block
 from extraction.content.outline import HEADINGS, PREFORMATTED, Block, Box, Outline, Run
 from retrieval.visible import visible
 
-_FRAMING = HEADINGS | {"li", "blockquote"}
+_FRAMING = HEADINGS | {"li", "blockquote", "ul", "ol"}
 _MAX_NESTING = 8
 _LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bhighlight-(?:source-)?|\bbrush:\s*)([\w+#-]{1,20})", re.A)
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined"})
@@ -31,14 +31,22 @@ class _Part:
     line: Line
     box: int
     continues: bool = False
+    starts_post: bool = False
 
 
-def render(outline: Outline, data_tables: list[tables.Table], kept: Sequence[bool], base_url: str) -> Line:
-    return _Writer(outline, base_url).write(data_tables, kept)
+def render(
+    outline: Outline,
+    data_tables: list[tables.Table],
+    kept: Sequence[bool],
+    post_starts: set[int],
+    base_url: str,
+) -> Line:
+    return _Writer(outline, post_starts, base_url).write(data_tables, kept)
 
 
 class _Writer:
-    def __init__(self, outline: Outline, base_url: str) -> None:
+    def __init__(self, outline: Outline, post_starts: set[int], base_url: str) -> None:
+        self._post_starts = post_starts
         self._boxes, self._blocks, self._base_url = outline.boxes, outline.blocks, base_url
         self._contexts = _contexts(outline.boxes)
         self._indents: dict[int, str] = {}  # Of the list items that have begun.
@@ -67,7 +75,9 @@ class _Writer:
                 done = table.blocks.stop
                 yield _Part(tables.written(table, self._cell), table.box.parent)
             else:
-                yield self._part(block, follows=kept[index - 1])
+                part = self._part(block, follows=kept[index - 1])
+                part.starts_post = index in self._post_starts
+                yield part
 
     def _part(self, block: Block, *, follows: bool) -> _Part:
         if self._boxes[block.box].tag in PREFORMATTED:
@@ -105,7 +115,7 @@ class _Writer:
             return "  \n"
         old, new = self._contexts[before.box].frames, self._contexts[part.box].frames
         if not new:
-            return "\n\n"
+            return "\n\n---\n\n" if part.starts_post else "\n\n"
         shared = [frame for frame, other in zip(old, new, strict=False) if frame == other]
         if len(new) > len(shared) and self._follows_closely(new[len(shared)], old):
             return "\n"
@@ -148,13 +158,19 @@ def _has_loose_delimiter(line: Line) -> bool:
 
 def _contexts(boxes: list[Box]) -> list[_Context]:
     contexts = [_Context((), 0)]
+    last_item: dict[int, int] = {}  # Of each list.
     for index, box in enumerate(boxes[1:], 1):
         context = contexts[box.parent]
         if box.tag not in _FRAMING:
             pass
         elif box.tag in HEADINGS:
             context = _Context(context.frames, int(box.tag[1]))
+        elif box.tag in ("ul", "ol"):
+            # Editors put a sublist after its item as often as inside it.
+            context = contexts[last_item.get(box.parent, box.parent)]
         elif len(context.frames) < _MAX_NESTING:
             context = _Context((*context.frames, index), context.heading)
+        if box.tag == "li":
+            last_item[box.parent] = index
         contexts.append(context)
     return contexts

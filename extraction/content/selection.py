@@ -36,6 +36,20 @@ def choose(chances: Floats, features: Features, tables: list[range]) -> Choice:
     return Choice(_tables_as_one(kept.astype(float), size, tables) >= 0.5, confidence)
 
 
+def post_starts(kept: Mask, features: Features) -> set[int]:
+    """The kept blocks at which another person begins to speak: the first after a line that names a member."""
+    is_member = (features["profile_link"] > 0.3) | (
+        (features["named_author"] > 0.9) & (features["size"] < 40)
+    )
+    said = np.flatnonzero(kept & ~is_member & (features["is_heading"] == 0))
+    members = np.cumsum(is_member)[said]
+    ends = said[:-1][members[1:] > members[:-1]]
+    if len(ends) < 2:  # One is an article's byline.
+        return set()
+    chosen, named = np.flatnonzero(kept), np.flatnonzero(is_member)
+    return set(chosen[np.searchsorted(chosen, named[np.searchsorted(named, ends)])].tolist())
+
+
 def _tables_as_one(values: Floats, size: Floats, tables: list[range]) -> Floats:
     values = values.copy()
     for table in tables:
@@ -75,7 +89,9 @@ def _all_but_furniture(likely: Mask, features: Features) -> Mask:
     """The model has seen only full-dress pages. A plain one is kept whole, less what is plainly not content."""
     size, is_link = features["size"], features["link"] > 0.6
     is_inside = (features["named_article"] > 0) | (features["named_main"] > 0)
-    is_aside = (features["clutter"] > 0) | (features["is_copyright"] > 0)
+    is_aside = (features["clutter"] > is_inside * (features["named_note"] > 0)) | (
+        features["is_copyright"] > 0
+    )
     if (is_inside & likely).any():
         is_aside |= ~is_inside & ~likely & (features["is_heading"] == 0)
     text = ~is_link & ~is_aside

@@ -14,7 +14,7 @@ from extraction.content.wording import Features
 
 # Evidence that adds up over a set of blocks. The first three are amounts, and the others become shares of those.
 _BLOCKS, _SIZE, _PROSE = range(3)
-_PER_SIZE = ("prose_density", "link", "topic", "title", "repeated")
+_PER_SIZE = ("prose_density", "link", "topic", "title", "repeated", "paragraph")
 _PER_BLOCK = ("headings", "pictures", "dated", "members", "teasers")
 _PROFILE = ("blocks", "block_size", "prose_share", *_PER_SIZE, *_PER_BLOCK)
 _REACH = 6
@@ -154,7 +154,10 @@ class Surroundings:
 def _amounts(own: Features) -> Floats:
     size = own["size"]
     is_headline_link = (own["link"] - own["page_link"] > 0.8) & (size > 30)
-    per_size = np.array([own["link"], own["on_topic"], own["in_title"], own["copies"] > 1]) * size
+    per_size = (
+        np.array([own["link"], own["on_topic"], own["in_title"], own["copies"] > 1, own["is_paragraph"]])
+        * size
+    )
     per_block = (
         own["is_heading"],
         own["pictures"],

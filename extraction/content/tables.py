@@ -71,7 +71,9 @@ def _holds_data(table: Table, outline: Outline) -> bool:
 def _is_brief(cell: Box, outline: Outline) -> bool:
     if cell.end - cell.first > _MAX_CELL_BLOCKS:
         return False
-    return sum(len(block.text) for block in outline.blocks[cell.first : cell.end]) <= _MAX_CELL_CHARACTERS
+    blocks = outline.blocks[cell.first : cell.end]
+    is_menu = len(blocks) > 1 and all(block.runs[0][2] is not None for block in blocks)
+    return not is_menu and sum(len(block.text) for block in blocks) <= _MAX_CELL_CHARACTERS
 
 
 def written(table: Table, line_of: Callable[[Box], Line]) -> Line:

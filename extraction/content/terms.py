@@ -47,7 +47,7 @@ class Terms:
         codes = np.minimum(codes, _LAST_CODE, dtype=np.intp)
         kind_of, value_of = _tables()
         self._kinds = kind_of.take(codes)
-        self._ends = np.cumsum(self.lengths + 1)
+        self._ends = (self.lengths + 1).cumsum()
         self._text_of = np.concatenate(([0], np.repeat(np.arange(len(texts)), self.lengths + 1)))
         self.hashes, starts = _hashes(self._kinds, value_of.take(codes))
         self.owners = self._text_of[starts]

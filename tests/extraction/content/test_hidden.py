@@ -19,6 +19,7 @@ SHEET = "<style>/* } */ p { margin: 0 } .a, div.quiet, #aside { display: none }<
         '<p style="font-size:0px">{}</p>',
         '<p style="position:absolute;left:-9999px">{}</p>',
         '<p style="height:0;overflow:hidden">{}</p>',
+        '<p style="color: #FFF; background: #fff">{}</p>',
         '<p class="sr-only">{}</p>',
         '<div class="big quiet">{}</div>',
         '<div id="aside">{}</div>',

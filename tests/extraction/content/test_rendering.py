@@ -11,6 +11,7 @@ from tests.extraction.content.pages import PARAGRAPHS, content_of, markdown_of, 
     [
         ('<h2>Fares <a href="#fares">¶</a></h2><h3><b>C #</b></h3>', "## Fares\n\n### C \\#"),
         ("<p>A <b>bold </b>and <em>slanted</em> <code>a`b</code></p>", "A **bold** and *slanted* `` a`b ``"),
+        ("<ul><li>a</li><ul><li>b</li></ul><li>c</li></ul>", "- a\n  - b\n- c"),
         ("<p>One<br>two<br><br>three</p>", "One  \ntwo\n\nthree"),
         ("<ul><li>a<ol><li>b<li>c</ol><li>d</ul>", "- a\n  1. b\n  2. c\n- d"),
         (
@@ -120,6 +121,14 @@ def test_merged_cells_become_a_table_whose_rows_can_be_read_alone():
 def test_a_page_laid_out_in_nested_tables_has_no_table():
     html = "".join(f"<table><tr><td></td><td>{words}</td></tr><tr><td colspan=2>" for words in PARAGRAPHS)
     assert markdown_of(html) == "\n\n".join(PARAGRAPHS)
+
+
+def test_a_table_with_a_menu_in_it_lays_out_the_page():
+    menu = '<a href="/">首頁</a><br><a href="/n">新聞</a>'
+    assert (
+        markdown_of(f"<table><tr><td>{menu}<td>第一段。<tr><td>公告<td>第二段。</table>")
+        == "第一段。\n\n公告\n\n第二段。"
+    )
 
 
 def test_a_data_table_inside_a_layout_table_is_a_table():

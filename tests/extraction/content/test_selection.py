@@ -45,7 +45,11 @@ def test_a_thread_is_read_post_by_post():
         <div class="actions"><a href="#r">Reply</a> <a href="#q">Quote</a></div></div>"""
         for n, words in enumerate(said)
     )
-    lines = text_of(in_a_template(f'<div class="thread">{posts}</div>')).splitlines()
+    content = content_of(in_a_template(f'<div class="thread">{posts}</div>'))
+    assert [sum(words in post for words in said) for post in content.markdown.split("\n---\n")] == [1] * len(
+        said
+    )
+    lines = content.text.splitlines()
     assert [line for line in lines if line in said] == said
     assert not [line for line in lines if "Reply" in line or "Another story" in line]
 
