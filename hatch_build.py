@@ -1,4 +1,4 @@
-"""Build step: compile the translations, and put the top-level asset folders inside the wheel."""
+"""Build step: compile the translations, and put the assets and the manual inside the wheel."""
 
 from pathlib import Path
 from typing import Any
@@ -16,5 +16,5 @@ class AssetsHook(BuildHookInterface):
             with source.open("rb") as po, source.with_suffix(".mo").open("wb") as mo:
                 write_mo(mo, read_po(po))
         if version != "editable":
-            for folder in ("locale", "static", "templates"):
-                build_data["force_include"][folder] = f"kaiwu/{folder}"
+            for asset in ("README.md", "docs", "locale", "static", "templates"):
+                build_data["force_include"][asset] = f"kaiwu/{asset}"

@@ -66,7 +66,7 @@ async def read_page(
 
 async def read_file(body: bytes, content_type: str, *, organisation_id: int) -> Document:
     """Bytes that were handed over. Raises only `PageFailure`, and fetches nothing."""
-    found = await _pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id)
+    found = await pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id)
     assert isinstance(found, Document)
     return found
 

@@ -6,6 +6,8 @@ from billing.api import CreditsView, StatsView
 from compat import urls as compat_urls
 from extraction.api import ExtractView
 from kaiwu.meta import HealthView, LlmsTxtView, NotFoundView, OpenApiRedirectView, OpenApiView
+from knowledge.api import DocumentView, KnowledgeView
+from knowledge.crawling.api import CrawlsView, CrawlView, MapView
 from mcp import urls as mcp_urls
 from search.api import SearchView, VerifyView
 
@@ -13,6 +15,11 @@ urlpatterns = [
     path("v1/search", SearchView.as_view()),
     path("v1/verify", VerifyView.as_view()),
     path("v1/extract", ExtractView.as_view()),
+    path("v1/map", MapView.as_view()),
+    path("v1/crawl", CrawlsView.as_view()),
+    path("v1/crawl/<str:id>", CrawlView.as_view()),
+    path("v1/knowledge", KnowledgeView.as_view()),
+    path("v1/knowledge/<str:id>", DocumentView.as_view()),
     path("v1/credits", CreditsView.as_view()),
     *mcp_urls.urlpatterns,
     *compat_urls.urlpatterns,

@@ -1,5 +1,6 @@
-"""The admin and key that a new installation starts with."""
+"""The admin, key and knowledge that a new installation starts with."""
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.utils.crypto import get_random_string
@@ -8,8 +9,16 @@ from accounts.keys import issue_key
 from accounts.models import Scope, User
 from accounts.organisations import organisation_of, verified_user
 from billing.ledger import set_limits
+from extraction.formats.markdown import read_markdown
+from knowledge.indexing import make_searchable
+from knowledge.store import Draft, save_many
 
 ADMIN_EMAIL = "admin@localhost"
+STORAGE_MEGABYTES = 100_000
+
+_MANUAL_QUESTION = (
+    '{"query": "When do unused credits lapse?", "sources": ["knowledge"], "include_answer": true}'
+)
 
 _WELCOME = """
 Kaiwu made a local admin and an API key. They are shown only this once.
@@ -22,6 +31,10 @@ Kaiwu made a local admin and an API key. They are shown only this once.
 Try it:
 
   curl {base}/v1/search -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{body}'
+
+Or ask Kaiwu's own manual, which needs no network:
+
+  curl {base}/v1/search -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{question}'
 """
 
 
@@ -35,7 +48,20 @@ def welcome(base: str) -> str | None:
     admin.set_password(password)
     admin.save()
     organisation = organisation_of(admin)
-    set_limits(organisation.pk, credits=1_000_000, rate=6000)
+    set_limits(organisation.pk, credits=1_000_000, rate=6000, storage_megabytes=STORAGE_MEGABYTES)
     _key, secret = issue_key(organisation, admin, "First key", scopes=Scope.values)
     body = '{"query": "台灣 AI 基本法"}'
-    return _WELCOME.format(base=base, email=ADMIN_EMAIL, password=password, key=secret, body=body)
+    return _WELCOME.format(
+        base=base, email=ADMIN_EMAIL, password=password, key=secret, body=body, question=_MANUAL_QUESTION
+    )
+
+
+def add_manual() -> None:
+    """Into the first organisation's knowledge."""
+    organisation_id, root = organisation_of(User.objects.get(email=ADMIN_EMAIL)).pk, settings.ASSETS_DIR
+    drafts = [
+        Draft(read_markdown(page.read_text("utf-8")), name=f"kaiwu/{page.relative_to(root)}")
+        for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]
+    ]
+    save_many(organisation_id, drafts, storage_megabytes=STORAGE_MEGABYTES)
+    make_searchable(organisation_id=organisation_id)

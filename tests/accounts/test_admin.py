@@ -8,6 +8,8 @@ from accounts.keys import authenticate
 from accounts.models import User
 from billing.models import RequestLog
 from core.errors import ApiError
+from extraction.formats.text import read_plain
+from knowledge import store
 from tests.support.browser import PASSWORD, Visitor, last_link, new_email
 
 pytestmark = pytest.mark.usefixtures("pages")
@@ -23,6 +25,7 @@ def operator():
 def a_row_of_each(operator):
     key = operator.make_key().user.keys.get()
     Group.objects.get_or_create(name="support")
+    store.save(key.organisation_id, read_plain("A document."), storage_megabytes=1)
     RequestLog.objects.create(
         request_id=f"req_{key.pk}",
         organisation=key.organisation,

@@ -6,7 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from jsonschema import Draft202012Validator
 from schemathesis.specs.openapi import checks
 
+from accounts.models import Scope
 from extraction.failures import PageFailure
+from knowledge.crawling import crawls
 from tests.support.data import SHARED, needs_shared
 from tests.support.engines import hit
 from tests.support.web import article
@@ -63,9 +65,10 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
     async def refuse(*_args, **_options):
         raise PageFailure("forbidden_url")
 
-    for module in ("extraction.operation", "search.verification"):
+    for module in ("extraction.operation", "knowledge.adding.items", "search.verification"):
         monkeypatch.setattr(f"{module}.read_page", refuse)  # Generated URLs name real hosts.
-    alice = kaiwu.customer(credits=10**6, rate=10**6)
+    monkeypatch.setattr("knowledge.crawling.polite.PoliteClient.fetch", refuse)
+    alice = kaiwu.customer(credits=10**6, rate=10**6, scopes=Scope.values)
     schema = schemathesis.openapi.from_dict(alice.get("/openapi.json").json())
     schema.validate()
     auth = {"Authorization": f"Bearer {alice.secret}", "X-API-Key": alice.secret}
@@ -85,6 +88,7 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
                 case.call_and_validate(kaiwu.url, headers=auth, excluded_checks=excluded)
 
             check()
+    crawls.delete_all(alice.organisation.pk)
 
 
 @pytest.mark.parametrize(

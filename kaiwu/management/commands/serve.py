@@ -6,12 +6,12 @@ from typing import Any
 import uvicorn
 from django.conf import settings
 from django.core.management import CommandError
-from django.db import connection
+from django.db import connections
 
 from core.commands import MigratedCommand, whole_number
 from core.neural import local_models_in_use
 from kaiwu.children import start_child
-from kaiwu.first_run import welcome
+from kaiwu.first_run import add_manual, welcome
 
 
 class Command(MigratedCommand):
@@ -25,10 +25,13 @@ class Command(MigratedCommand):
     def handle(self, *, host: str, port: int, workers: int, **_options: Any) -> None:
         _check_address(host, port)
         base = settings.KAIWU_PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        self.stdout.write(welcome(base) or "")
+        _note_address(base)
+        if greeting := welcome(base):
+            self.stdout.write(greeting + "\n")
+            add_manual()
         self.stdout.write(f"Kaiwu is serving at {base}, with its data in {settings.KAIWU_DATA_DIR}")
         self.stdout.flush()
-        connection.close()
+        connections.close_all()
         start_child("worker", retry_seconds=5)
         if not all(model.folder_in(settings.KAIWU_MODELS_DIR).exists() for model in local_models_in_use()):
             start_child("models", retry_seconds=600)
@@ -45,6 +48,13 @@ class Command(MigratedCommand):
             timeout_keep_alive=75,
             timeout_graceful_shutdown=70,
         )
+
+
+def _note_address(base: str) -> None:
+    """Documents with no page of their own are cited by an address on this server."""
+    settings.KAIWU_OWN_URL = base
+    if not settings.KAIWU_PUBLIC_URL:
+        (settings.KAIWU_DATA_DIR / "address").write_text(base)
 
 
 def _check_address(host: str, port: int) -> None:

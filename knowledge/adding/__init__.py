@@ -1,0 +1,1 @@
+"""From files, pages and typed text to drafts that the store can save."""

@@ -1,0 +1,71 @@
+"""A file that is one document."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from django.utils.translation import gettext_lazy as _
+from w3lib.encoding import html_body_declared_encoding, resolve_encoding
+
+from extraction.document import WORD_TYPE
+from extraction.failures import PageFailure
+from extraction.pages import read_file
+from knowledge.adding.items import Item
+from knowledge.store import Draft
+
+JSON_LINES = "application/jsonl"
+MAX_FILE_BYTES = 50_000_000
+
+_TYPES = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "text/markdown"),
+    **dict.fromkeys((".txt", ".text", ".rst", ""), "text/plain"),
+    **dict.fromkeys((".jsonl", ".ndjson"), JSON_LINES),
+    **dict.fromkeys((".docx", ".doc"), WORD_TYPE),
+    ".pdf": "application/pdf",
+}
+_UNSUPPORTED = _("the name must end in .html, .pdf, .md, .txt, .docx or .jsonl")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str  # As people see it.
+    path: str  # Which file it is.
+    encoding: str | None = None
+
+    @property
+    def type(self) -> str | None:
+        return _TYPES.get(PurePosixPath(self.name.strip()).suffix.lower())
+
+
+def known_encoding(label: str) -> str:
+    """Raises `ValueError` unless a browser would know it."""
+    # Windows users know their encodings by code page.
+    label = {"cp950": "big5", "cp936": "gbk", "utf-8-sig": "utf-8"}.get(label := label.strip().lower(), label)
+    if not (label.isascii() and resolve_encoding(label)):
+        raise ValueError(label)
+    return label
+
+
+def refusal_of(file: File, size: int) -> PageFailure | None:
+    """Why it need not be opened."""
+    if not file.type:
+        return PageFailure("unsupported_type", _UNSUPPORTED)
+    if size > MAX_FILE_BYTES:
+        message = _("the file is larger than %(megabytes)s MB")
+        return PageFailure("too_large", message, megabytes=MAX_FILE_BYTES // 1_000_000)
+    return None if size else PageFailure("no_content", _("the file is empty"))
+
+
+async def file_item(file: File, body: bytes, organisation_id: int) -> Item:
+    if refusal := refusal_of(file, len(body)):
+        return Item(file.name, refusal)
+    declared = html_body_declared_encoding(body) if file.type == "text/html" else None
+    # Only an HTML file that declares its own encoding goes without a label.
+    label = (
+        file.type if declared and not file.encoding else f"{file.type}; charset={file.encoding or 'utf-8'}"
+    )
+    try:
+        document = await read_file(body, str(label), organisation_id=organisation_id)
+    except PageFailure as failure:
+        return Item(file.name, failure)
+    return Item(file.name, Draft(document, name=file.name, key=f"name:{file.path}"))

@@ -1,0 +1,80 @@
+"""The operator's import: any number of files and pages, free of credits, in bounded memory."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from billing.books import Terms
+from core.database import in_corpus
+from knowledge.adding.files import JSON_LINES
+from knowledge.adding.items import Item, Namesakes, Result, page_item, save_items
+from knowledge.adding.paths import LocalFile, local_item, unopened
+from knowledge.adding.rows import rows_of
+from knowledge.store import Draft
+
+Source = LocalFile | str  # A string is a URL.
+
+# A page's size is not known beforehand; this is its share of the progress.
+PAGE_BYTES = 100_000
+_READS_AT_ONCE = 6
+# A batch holds the write lock, which a running server needs too.
+_BATCH_ITEMS, _BATCH_CHARACTERS = 1000, 4_000_000
+
+
+def size_of(source: Source) -> int:
+    return PAGE_BYTES if isinstance(source, str) else source.size
+
+
+class Import:
+    def __init__(self, organisation_id: int, terms: Terms, advance: Callable[[int], object]) -> None:
+        self._organisation_id, self._terms, self._advance = organisation_id, terms, advance
+        self._namesakes = Namesakes()
+
+    async def results(self, sources: Sequence[Source]) -> AsyncIterator[list[Result]]:
+        batch: list[Item] = []
+        characters = 0
+        async for item in self._items(sources):
+            batch.append(item)
+            characters += len(item.content.document.text) if isinstance(item.content, Draft) else 0
+            if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
+                yield await self._save(batch)
+                batch, characters = [], 0
+        yield await self._save(batch)
+
+    async def _save(self, batch: list[Item]) -> list[Result]:
+        return await in_corpus(save_items, self._organisation_id, batch, self._terms.storage_megabytes)
+
+    async def _items(self, sources: Sequence[Source]) -> AsyncIterator[Item]:
+        reads: deque[asyncio.Task[Item]] = deque()
+        for source in sources:
+            if isinstance(source, LocalFile) and source.file.type == JSON_LINES:
+                # Reading rows holds the event loop, which would make pages time out.
+                while reads:
+                    yield await reads.popleft()
+                async for row in self._rows(source):
+                    yield row
+                continue
+            reads.append(asyncio.create_task(self._read(source)))
+            if len(reads) >= _READS_AT_ONCE:
+                yield await reads.popleft()
+        while reads:
+            yield await reads.popleft()
+
+    async def _read(self, source: Source) -> Item:
+        if isinstance(source, str):
+            item = await page_item(source, self._organisation_id, self._terms.fetch_timeout)
+        else:
+            item = await local_item(source, self._organisation_id)
+        self._advance(size_of(source))
+        return item
+
+    async def _rows(self, local: LocalFile) -> AsyncIterator[Item]:
+        done = 0
+        try:
+            with local.path.open("rb") as stream:
+                for row in rows_of(local.file, stream, self._namesakes):
+                    self._advance((position := stream.tell()) - done)
+                    done = position
+                    yield row
+        except OSError as error:
+            yield unopened(local.file.name, error)

@@ -1,0 +1,183 @@
+"""`/v1/knowledge`."""
+
+import asyncio
+import hashlib
+from contextlib import nullcontext
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+
+from accounts.models import Scope
+from billing.views import KEY_AUTH, KeyedView, paid_operation
+from core.api.fields import invalid, printable
+from core.api.handler import ApiRequest
+from core.api.schema import error_responses
+from core.api.views import json_reply, parse_json
+from core.errors import ApiError, fill
+from core.resources import PerLoop
+from extraction.failures import PageFailure
+from extraction.serializers import FORMATS
+from extraction.turns import Turns
+from knowledge import operation, serializers
+from knowledge.adding.items import Result
+from knowledge.adding.uploads import is_multipart, read_form
+from knowledge.models import Document
+
+MAX_BODY = 32 * 1024 * 1024
+_SECONDS_FOR_BODY = 300
+_PAGE, _MAX_PAGE, _MAX_CURSOR = 50, 200, 10**15
+_FREE_ERRORS = (400, 401, 403, 429, 500)
+_ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
+
+# Bounds the memory that large bodies take, however many are sent.
+_large_bodies = PerLoop(lambda: Turns(each=2, total=4, reserve=4))
+
+
+class KnowledgeView(KeyedView):
+    takes_large_bodies = True
+
+    @extend_schema(
+        operation_id="listDocuments",
+        tags=["Knowledge"],
+        summary="The organisation's documents, storage and vector progress",
+        description="Free.",
+        auth=KEY_AUTH,
+        parameters=[
+            OpenApiParameter(
+                "limit", {"type": "integer", "minimum": 1, "maximum": _MAX_PAGE, "default": _PAGE}
+            ),
+            OpenApiParameter("cursor", {"type": "integer", "minimum": 1, "maximum": _MAX_CURSOR}),
+        ],
+        responses={200: serializers.DocumentListSerializer, **error_responses(*_FREE_ERRORS)},
+    )
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        limit, cursor = _number(request, "limit", _MAX_PAGE), _number(request, "cursor", _MAX_CURSOR)
+        listing = await operation.list_documents(self.call, limit=limit or _PAGE, cursor=cursor)
+        return json_reply(
+            {
+                "documents": [_summary(document) for document in listing.documents],
+                "total": listing.storage.documents,
+                "next_cursor": listing.next_cursor,
+                "storage": {"used_bytes": listing.storage.bytes, "limit_bytes": listing.limit_bytes},
+                "vectors": dict(zip(("done", "total"), listing.vectors, strict=True)),
+                "request_id": self.request_id,
+            }
+        )
+
+    @paid_operation(
+        operation_id="addDocuments",
+        tags=["Knowledge"],
+        summary="Add pages, texts or files to the organisation's knowledge",
+        description="Each succeeds or fails by itself, and costs 1 credit if it is added or updated. "
+        'The body may be 32 MiB. Search them with sources: ["knowledge"].',
+        request={
+            "application/json": serializers.AddRequestSerializer,
+            "multipart/form-data": serializers.FORM_SCHEMA,
+        },
+        reply=serializers.AddResponseSerializer,
+    )
+    async def post(self, request: ApiRequest) -> HttpResponse:
+        assert self.call.caller
+        self.call.caller.require(Scope.KNOWLEDGE_WRITE)  # Before any more of the body is taken.
+        is_small = request.incoming.ended.is_set()
+        async with nullcontext() if is_small else _large_bodies.get().take(self.call.organisation_id):
+            body = await _whole_body(request)
+            outcome = await operation.add(self.call, await asyncio.to_thread(self._asked, request, body))
+        failed = sum(result.status == "failed" for result in outcome.results)
+        return json_reply(
+            {
+                "results": [_result(result) for result in outcome.results],
+                "success_count": len(outcome.results) - failed,
+                "failed_count": failed,
+                "searchable": outcome.searchable,
+                **self.receipt_fields(outcome.receipt, cached=False),
+            }
+        )
+
+    def _asked(self, request: ApiRequest, body: bytes) -> operation.AddRequest:
+        if not is_multipart(request.label):
+            self.note_retry_key(request, sent := parse_json(body))
+            return serializers.AddRequestSerializer.to_request(sent, [])
+        fields, files = read_form(request.label, body)
+        # A retry has another boundary, so it is known by its parts.
+        self.note_retry_key(request, [fields, [(n, hashlib.sha256(file).hexdigest()) for n, file in files]])
+        return serializers.AddFormSerializer.to_request(fields, files)
+
+
+class DocumentView(KeyedView):
+    @extend_schema(
+        operation_id="readDocument",
+        tags=["Knowledge"],
+        summary="A document, with its content",
+        description="Free.",
+        auth=KEY_AUTH,
+        parameters=[_ID, OpenApiParameter("format", str, enum=FORMATS, default="markdown")],
+        responses={200: serializers.DocumentSerializer, **error_responses(404, *_FREE_ERRORS)},
+    )
+    async def get(self, request: HttpRequest, id: str) -> HttpResponse:
+        if (chosen := request.GET.get("format", "markdown")) not in FORMATS:
+            raise invalid("format", _("must be markdown or text."))
+        document = await operation.read(self.call, printable(id))
+        content = document.markdown if chosen == "markdown" else document.text
+        return json_reply(
+            {**_summary(document), "content": content, "format": chosen, "request_id": self.request_id}
+        )
+
+    @extend_schema(
+        operation_id="deleteDocument",
+        tags=["Knowledge"],
+        summary="Delete a document",
+        description="Free. It is gone from search results at once.",
+        auth=KEY_AUTH,
+        parameters=[_ID],
+        responses={200: serializers.DeletedSerializer, **error_responses(404, *_FREE_ERRORS)},
+    )
+    async def delete(self, request: HttpRequest, id: str) -> HttpResponse:
+        await operation.delete(self.call, printable(id))
+        return json_reply({"id": id, "deleted": True, "request_id": self.request_id})
+
+
+async def _whole_body(request: ApiRequest) -> bytes:
+    body = await request.incoming.read(MAX_BODY, _SECONDS_FOR_BODY) or b""
+    if len(body) > MAX_BODY:
+        message = fill(_("The request body is larger than %(limit)s bytes."), limit=MAX_BODY)
+        raise ApiError("invalid_request", message)
+    return body
+
+
+def _number(request: HttpRequest, name: str, most: int) -> int | None:
+    if not (typed := request.GET.get(name)):
+        return None
+    if not (typed.isdecimal() and len(typed) < 20 and 1 <= int(typed) <= most):
+        raise invalid(name, fill(_("must be a whole number from 1 to %(most)s."), most=most))
+    return int(typed)
+
+
+def _result(result: Result) -> dict[str, Any]:
+    if isinstance(outcome := result.outcome, PageFailure):
+        return {"name": result.name, "status": "failed", "error": outcome.message, "error_code": outcome.code}
+    found = outcome.document
+    return {
+        "name": result.name,
+        "status": outcome.state,
+        "id": found.uid,
+        "title": found.title,
+        "url": found.url,
+    }
+
+
+def _summary(document: Document) -> dict[str, Any]:
+    return {
+        "id": document.uid,
+        "title": document.title,
+        "url": document.url,
+        "file_name": document.name or None,
+        "published": document.published or None,
+        "language": document.language or None,
+        "revision": document.revision,
+        "bytes": document.size,
+        "created_at": document.created_at,
+        "updated_at": document.updated_at,
+    }

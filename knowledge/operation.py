@@ -1,0 +1,186 @@
+"""Adding, listing, reading and deleting documents, from admission to the charge."""
+
+import asyncio
+import logging
+from collections import Counter
+from dataclasses import dataclass, replace
+from io import BytesIO
+from itertools import islice
+
+from django.db import connections
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Scope
+from billing.admission import Receipt
+from billing.calls import Call
+from billing.metering import metered, uninterrupted
+from billing.models import Work
+from core.api.fields import printable
+from core.database import in_corpus
+from core.errors import ApiError, fill
+from extraction.failures import PageFailure
+from knowledge import store
+from knowledge.adding.files import JSON_LINES, File, file_item
+from knowledge.adding.items import Item, Namesakes, Result, content_of, page_item, save_items, typed_draft
+from knowledge.adding.rows import lines_of, rows_of
+from knowledge.indexing import make_searchable, vector_progress
+from knowledge.models import Document, Storage
+from knowledge.store import Draft
+
+logger = logging.getLogger(__name__)
+
+MAX_DOCUMENTS = 10_000
+# The call must end before its hold on credits expires.
+_SECONDS_FOR_FILES = 90
+
+Upload = tuple[File, bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    title: str | None = None
+    text: str | None = None
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AddRequest:
+    urls: tuple[str, ...] = ()
+    documents: tuple[Typed, ...] = ()
+    uploads: tuple[Upload, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AddOutcome:
+    results: list[Result]  # Pages, then documents, then files, each in the order given.
+    searchable: bool
+    receipt: Receipt
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    documents: list[Document]
+    next_cursor: int | None
+    storage: Storage
+    limit_bytes: int
+    vectors: tuple[int, int]  # Done, and in all.
+
+
+async def add(call: Call, request: AddRequest) -> AddOutcome:
+    count = await asyncio.to_thread(_count, request)
+    async with metered(call, Scope.KNOWLEDGE_WRITE, at_most={Work.DOCUMENT: count}) as meter:
+        items = await _read(request, call.organisation_id, meter.terms.fetch_timeout)
+        # What is stored is paid for, even if the caller hangs up now.
+        saving = in_corpus(save_items, call.organisation_id, items, meter.terms.storage_megabytes)
+        results = await uninterrupted(saving)
+        changed = sum(result.status in ("added", "updated") for result in results)
+        receipt = await meter.settle({Work.DOCUMENT: changed}, characters=0)
+    searchable = await asyncio.to_thread(_indexed, call.organisation_id)
+    return AddOutcome(results, searchable, receipt)
+
+
+async def list_documents(call: Call, *, limit: int, cursor: int | None) -> Listing:
+    async with metered(call, Scope.KNOWLEDGE_READ, at_most={}) as meter:
+        return await in_corpus(_listing, call.organisation_id, limit, cursor, meter.terms.storage_megabytes)
+
+
+async def read(call: Call, uid: str) -> Document:
+    async with metered(call, Scope.KNOWLEDGE_READ, at_most={}):
+        mine = Document.objects.filter(organisation_id=call.organisation_id, uid=uid)
+        if document := await in_corpus(mine.first):
+            return document
+    raise _not_found()
+
+
+async def delete(call: Call, uid: str) -> None:
+    async with metered(call, Scope.KNOWLEDGE_WRITE, at_most={}):
+        if not await in_corpus(store.delete, call.organisation_id, [uid]):
+            raise _not_found()
+
+
+def _indexed(organisation_id: int) -> bool:
+    """Never fails: the documents are stored and paid for, and the worker will index them."""
+    try:
+        return make_searchable(organisation_id=organisation_id)
+    except Exception:
+        logger.exception("Indexing failed, and is left to the worker.")
+        return False
+    finally:
+        connections.close_all()  # This thread is not one of the database's own.
+
+
+def _not_found() -> ApiError:
+    return ApiError("not_found", _("Your organisation has no document with that id."))
+
+
+def _listing(organisation_id: int, limit: int, cursor: int | None, megabytes: int) -> Listing:
+    mine = Document.objects.filter(organisation_id=organisation_id).defer("markdown", "text", "details")
+    found = list((mine.filter(pk__lt=cursor) if cursor else mine).order_by("-pk")[: limit + 1])
+    next_cursor = found[limit - 1].pk if len(found) > limit else None
+    storage, vectors = store.storage_of(organisation_id), vector_progress(organisation_id)
+    return Listing(found[:limit], next_cursor, storage, megabytes * store.MEGABYTE, vectors)
+
+
+def _count(request: AddRequest) -> int:
+    count = len(request.urls) + len(request.documents)
+    for file, body in request.uploads:
+        if count <= MAX_DOCUMENTS:
+            parts = lines_of(file, BytesIO(body)) if file.type == JSON_LINES else [file]
+            count += sum(1 for _part in islice(parts, MAX_DOCUMENTS + 1))
+    if count > MAX_DOCUMENTS:
+        message = fill(_("A call takes at most %(limit)s documents."), limit=MAX_DOCUMENTS)
+        raise ApiError("invalid_request", message)
+    return count
+
+
+async def _read(request: AddRequest, organisation_id: int, timeout: float) -> list[Item]:
+    pages, files = await asyncio.gather(
+        asyncio.gather(*(page_item(url, organisation_id, timeout) for url in request.urls)),
+        asyncio.gather(*(_whole_file(*upload, organisation_id) for upload in request.uploads)),
+    )
+    return await asyncio.to_thread(_assembled, request, _one_copy_each(pages), files)
+
+
+async def _whole_file(file: File, body: bytes, organisation_id: int) -> Item | None:
+    if file.type == JSON_LINES:
+        return None
+    try:
+        return await asyncio.wait_for(file_item(file, body, organisation_id), _SECONDS_FOR_FILES)
+    except TimeoutError:
+        return Item(file.name, PageFailure("timeout"))
+
+
+def _one_copy_each(pages: list[Item]) -> list[Item]:
+    """Two addresses may lead to one page, and it may differ a little each time it is read."""
+    first: dict[str, Draft] = {}
+    return [
+        Item(page.name, first.setdefault(page.content.named_as, page.content))
+        if isinstance(page.content, Draft)
+        else page
+        for page in pages
+    ]
+
+
+def _assembled(request: AddRequest, pages: list[Item], files: list[Item | None]) -> list[Item]:
+    items = [*pages, *(_typed_item(place, typed) for place, typed in enumerate(request.documents))]
+    namesakes = Namesakes()
+    for (file, body), whole in zip(request.uploads, files, strict=True):
+        items += [whole] if whole else rows_of(file, BytesIO(body), namesakes)
+    return _kept_apart(items)
+
+
+def _typed_item(place: int, typed: Typed) -> Item:
+    name = printable(typed.title or typed.url or f"documents[{place}]")
+    return Item(name, typed_draft(typed.title, typed.text, typed.url))
+
+
+def _kept_apart(items: list[Item]) -> list[Item]:
+    """A name that different documents share in one call says nothing, so each is known by its content."""
+    drafts = [item.content for item in items if isinstance(item.content, Draft)]
+    versions = Counter(name for name, _content in {(d.named_as, content_of(d.document)) for d in drafts})
+    return [
+        Item(item.name, replace(draft, key="\0".join((draft.named_as, *content_of(draft.document)))))
+        if isinstance(draft := item.content, Draft) and versions[draft.named_as] > 1
+        else item
+        for item in items
+    ]
