@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from retrieval.chinese import fold
 from search.domains import host_and_path
@@ -10,11 +11,11 @@ from search.results import Result
 from search.sources import region_of
 
 _SHORTEST = 90  # bytes
-_SHINGLE, _LIKENESS = 3, 0.8
+_SHINGLE, _LIKENESS, _COMPARED = 3, 0.85, 400
 _SITE_NAME = re.compile(r"\s*(?:\s[-–—]\s|[|｜_]).*")
 _NOT_WORDS = re.compile(r"\W+")
 # Two versions of a rule may differ in nothing else.
-_FACTS = re.compile(r"\d+|[〇零一二两三四五六七八九十百千万亿不未无非没免禁]|\b(?:no|not|never)\b|n't")
+_FACTS = re.compile(r"\d+|[〇零一二两三四五六七八九十百千万亿不未无非没免禁]|not?|never")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,23 +25,22 @@ class _Original:
 
     def is_copied_by(self, other: "_Original") -> bool:
         ours, theirs = self.result, other.result
-        if not any(other.folded[at : at + 10] in self.folded for at in (5, len(other.folded) // 2)):
+        quarter = len(other.folded) // 4
+        if sum(other.folded[at : at + 12] in self.folded for at in (quarter, 2 * quarter, 3 * quarter)) < 2:
             return False
         regions = {region_of(ours.url), region_of(theirs.url)} - {""}
         # A site gives all its `?id=` pages one description, and each region's edition has its own prices and rules.
         if host_and_path(ours.url) == host_and_path(theirs.url) or len(regions) > 1:
             return False
         titles = [fold(_SITE_NAME.sub("", result.title)) for result in (ours, theirs)]
-        return _alike(self.folded, other.folded, _LIKENESS) and (
-            not all(titles) or _alike(titles[0], titles[1], 0.4)
-        )
+        return (not all(titles) or _alike(titles[0], titles[1])) and _only_trimmed(self.folded, other.folded)
 
 
 def without_copies(results: Iterable[Result]) -> Iterator[Result]:
-    """Lazy, since only the first few are wanted."""
+    """Lazy, since only the first few are wanted. An organisation's documents neither go nor displace a page."""
     originals: list[_Original] = []
     for result in results:
-        if len(result.snippet.encode()) >= _SHORTEST:
+        if not result.stored and len(result.snippet.encode()) >= _SHORTEST:
             candidate = _Original(result, fold(result.snippet))
             if any(original.is_copied_by(candidate) for original in originals):
                 continue
@@ -48,11 +48,21 @@ def without_copies(results: Iterable[Result]) -> Iterator[Result]:
         yield result
 
 
-def _alike(one: str, other: str, likeness: float) -> bool:
+def _only_trimmed(one: str, other: str) -> bool:
+    """Copies differ in where they start and stop. One word for another, 調升 for 調降, is another story."""
+    ours, theirs = (_NOT_WORDS.sub("", text)[:_COMPARED] for text in (one, other))
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    for change, start, end, their_start, their_end in matcher.get_opcodes():
+        at_edge = start == their_start == 0 or (end == len(ours) and their_end == len(theirs))
+        changed = ours[start:end] + theirs[their_start:their_end]
+        if change == "replace" or (change != "equal" and not at_edge and _FACTS.search(changed)):
+            return False
+    return matcher.ratio() >= _LIKENESS
+
+
+def _alike(one: str, other: str) -> bool:
     ours, theirs = _shingles(one), _shingles(other)
-    return _FACTS.findall(one) == _FACTS.findall(other) and len(ours & theirs) >= likeness * len(
-        ours | theirs
-    )
+    return _FACTS.findall(one) == _FACTS.findall(other) and len(ours & theirs) >= 0.4 * len(ours | theirs)
 
 
 def _shingles(folded: str) -> set[str]:

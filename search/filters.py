@@ -1,7 +1,7 @@
 """The caller's own limits on results. Nothing inferred ever removes one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.utils import timezone
@@ -23,10 +23,17 @@ class Filters:
         self._request, self._fold = request, terms.fold
         days = DAYS_IN_RANGE.get(request.time_range or "")
         self._earliest = timezone.now() - timedelta(days) if days else None
-        self._wants_date = bool(days or request.start_date or request.end_date)
+        self.wants_date = bool(days or request.start_date or request.end_date)
         phrases = (_QUOTED.findall(request.query) or [request.query]) if request.exact_match else []
+        self.phrases_as_typed: list[str] = phrases
         self._phrases = [phrase for phrase in map(spaced, map(self._fold, phrases)) if phrase.strip()]
-        self._language = _wanted_language(request) if request.filter_by_language else None
+        self.language = _wanted_language(request) if request.filter_by_language else None
+
+    @property
+    def first_day(self) -> date:
+        """Nothing dated before it passes, in any time zone."""
+        earliest = (self._earliest - timedelta(2)).date() if self._earliest else date.min
+        return max(earliest, self._request.start_date or date.min)
 
     def may_allow(self, hit: Hit | Result) -> bool:
         """Before reading. At `advanced` depth, the page may yet show what the snippet does not."""
@@ -42,21 +49,27 @@ class Filters:
 
     def doubtful_last(self, results: Iterable[Result]) -> Iterable[Result]:
         """Undated results follow the dated, and pages are read first where the snippet already passes."""
-        if not (self._wants_date or self._phrases or self._language):
+        if not (self.wants_date or self._phrases or self.language):
             return results
         return sorted(
             results, key=lambda result: (self.lacks_date(result), not self._shows_enough(result, None))
         )
 
     def lacks_date(self, hit: Hit | Result) -> bool:
-        return self._wants_date and not hit.published
+        return self.wants_date and not hit.published
+
+    def on_allowed_sites(self, hits: Sequence[Hit]) -> Sequence[Hit]:
+        """Before merging, which may pick another address of the same page."""
+        if not (self._request.include_domains or self._request.exclude_domains):
+            return hits
+        return [hit for hit in hits if self.on_allowed_site(hit.url)]
 
     def on_allowed_site(self, url: str) -> bool:
         included, excluded = self._request.include_domains, self._request.exclude_domains
         return (not included or any_covers(included, url)) and not (excluded and any_covers(excluded, url))
 
     def _in_time(self, published: str | None) -> bool:
-        if not (published and self._wants_date):
+        if not (published and self.wants_date):
             return True
         day, request = date.fromisoformat(published[:10]), self._request
         if not (request.start_date or day) <= day <= (request.end_date or day):
@@ -66,7 +79,7 @@ class Filters:
     def _shows_enough(self, hit: Hit | Result, page: str | None) -> bool:
         if self._request.drop_undated and self.lacks_date(hit):
             return False
-        if self._language and not _is_in(self._language, language_of(page or f"{hit.title}\n{hit.snippet}")):
+        if self.language and not _is_in(self.language, language_of(page or f"{hit.title}\n{hit.snippet}")):
             return False
         texts = (
             [spaced(self._fold(text)) for text in (hit.title, page or hit.snippet)] if self._phrases else []
@@ -81,8 +94,12 @@ def latest_moment(published: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _wanted_language(request: SearchRequest) -> Locale:
-    return request.locale or Locale(language_by_writing(request.query) or language_of(request.query) or "en")
+def _wanted_languages(request: SearchRequest) -> list[Locale]:
+    if request.locale:
+        return [request.locale]
+    written = language_by_writing(request.query)
+    # A few Latin words are weak evidence: "Rio de Janeiro carnival" passes for Portuguese.
+    return [Locale(written)] if written else [Locale("en"), Locale(language_of(request.query) or "en")]
 
 
 def _is_in(wanted: Locale, found: str | None) -> bool:

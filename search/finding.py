@@ -10,10 +10,11 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from core import admin_lists, neural
-from core.errors import Message, fill
+from core.errors import ApiError, Message, fill
 from core.passages import Reader
 from extraction.document import Image
 from retrieval.bm25 import Terms
+from retrieval.language import load_identifier
 from search.duplicates import without_copies
 from search.evidence import with_quote
 from search.filters import Filters
@@ -21,12 +22,13 @@ from search.fusion import fuse
 from search.gathering import Gathering
 from search.images import article_images, search_images
 from search.inference import subject_of
+from search.knowledge import KnowledgeSearch
 from search.locales import Locale
 from search.planning import MAX_VARIANTS, plan_search
 from search.preferences import preferences
 from search.ranking import Ranker
 from search.reading import read_results
-from search.request import Depth, Remarks, SearchRequest
+from search.request import Depth, Remarks, SearchRequest, Source
 from search.results import Result
 from search.rewriting import further_queries
 
@@ -59,6 +61,8 @@ async def find(
 ) -> Findings:
     """The request's depth must be settled."""
     reader = Reader(organisation_id, request.query, await admin_lists.glossary.get())
+    if request.filter_by_language:
+        await asyncio.to_thread(load_identifier)
     return await _Search(request, reader, remarks).run(fetch_timeout)
 
 
@@ -69,12 +73,14 @@ class _Search:
         self.plan = plan_search(request, reader.glossary)
         self.terms = Terms(request.query, reader.glossary)
         self.filters = Filters(request, self.terms)
-        subject = subject_of(request.query) if self.plan.intent.time_range else request.query
-        aim = " ".join(filter(None, [subject, request.objective]))
+        intent = self.plan.intent
+        subject = subject_of(request.query) if intent.time_range or intent.news else request.query
+        aim = " ".join(filter(None, [subject or request.query, request.objective]))
         judge = Reader(reader.organisation_id, aim, reader.glossary)
         self.ranker = Ranker(
             self.terms if aim == request.query else Terms(aim, reader.glossary),
             None if self.depth.is_fast or not neural.can_rerank() else judge,
+            topic=self.terms if subject else None,
         )
         self.gathering = Gathering(
             reader.organisation_id,
@@ -83,10 +89,17 @@ class _Search:
             first_only=self.depth is Depth.ULTRA_FAST,
             on_progress=self._score_early,
         )
+        self.asks_web = Source.WEB in request.sources
+        self.knowledge = (
+            KnowledgeSearch(request, judge, self.filters, use_models=self.ranker.used_model)
+            if Source.KNOWLEDGE in request.sources
+            else None
+        )
+        self.outage: ApiError | None = None
 
     async def run(self, fetch_timeout: float) -> Findings:
         request, reads, pictures = self.request, self.depth is Depth.ADVANCED, None
-        if request.include_images and not reads:
+        if request.include_images and self.asks_web and not reads:
             pictures = asyncio.create_task(
                 search_images(self.reader.organisation_id, self.plan, self.filters, self.remarks)
             )
@@ -101,6 +114,8 @@ class _Search:
             self.ranker.stop()
             if pictures:
                 pictures.cancel()
+        if self.outage and not results:
+            raise self.outage
         if request.include_evidence:
             results = await asyncio.to_thread(
                 list, (with_quote(r, self.terms, request.raw_content) for r in results)
@@ -114,23 +129,46 @@ class _Search:
             depth_done=self._depth_done(results),
             why_empty=None if results else self._why_empty(),
             unresponsive=self.gathering.unresponsive,
-            cached=self.gathering.cached and all(r.page.source == "cache" for r in results if r.page),
+            cached=not self.knowledge
+            and self.gathering.cached
+            and all(r.page.source == "cache" for r in results if r.page),
             reader=self.reader,
         )
 
     async def _ranked(self) -> Iterator[Result]:
+        if not self.knowledge:
+            await self._ask_web()
+            return await self._rank(self._candidates())
+        own, _none = await asyncio.gather(self.knowledge.results(), self._ask_web_if_up())
+        self.ranker.used_model &= self.knowledge.used_model
+        if not (pages := self._candidates()):
+            return iter(own)
+        self.ranker.take_as_read(self.knowledge.logits)
+        return await self._rank([*own, *pages])
+
+    async def _ask_web_if_up(self) -> None:
+        try:
+            if self.asks_web:
+                await self._ask_web()
+        except ApiError as outage:
+            self.outage = outage
+
+    async def _ask_web(self) -> None:
         plan = self.plan
         rewrites = settings.KAIWU_LLM and not (self.depth.is_fast or self.request.exact_match)
         more = partial(further_queries, plan) if rewrites and len(plan.variants) < MAX_VARIANTS else None
         await self.gathering.ask([*plan.queries, *plan.guesses], more)
         for answered in self.gathering.answers:
             self.ranker.doubt(answered.reply.hits)
-        candidates = self._candidates()
-        ranked = await self.ranker.rank(candidates, preferences(candidates, self.request, plan))
+
+    async def _rank(self, candidates: list[Result]) -> Iterator[Result]:
+        ranked = await self.ranker.rank(candidates, preferences(candidates, self.request, self.plan))
         return without_copies(self.filters.doubtful_last(ranked))
 
     def _candidates(self) -> list[Result]:
-        fused = fuse(answered.reply.hits for answered in self.gathering.answers)
+        fused = fuse(
+            self.filters.on_allowed_sites(answered.reply.hits) for answered in self.gathering.answers
+        )
         return list(filter(self.filters.may_allow, fused))
 
     def _score_early(self, share_answered: float) -> None:
@@ -140,7 +178,11 @@ class _Search:
 
     def _remark(self, results: list[Result]) -> None:
         notices = self.remarks.notices
-        if any(query.is_shortened for query in self.plan.queries):
+        if self.outage:
+            notices.append(_("No web engine answered, so these results are only from your own documents."))
+        if self.knowledge and self.knowledge.is_behind:
+            notices.append(_("Some of your documents are still being indexed, and were not searched."))
+        if self.asks_web and any(query.is_shortened for query in self.plan.queries):
             notices.append(_("The query was shortened for the search engines."))
         if not (self.depth.is_fast or self.ranker.used_model):
             notices.append(_("The reranker was not available, so results are ranked by their words."))
@@ -161,16 +203,25 @@ class _Search:
         chosen = (request.category is not None) + bool(
             request.time_range or request.start_date or request.end_date
         )
+        variants = plan.variants if self.asks_web else [request.query]
         return Planned(
-            queries=list(dict.fromkeys([*plan.variants, *(answered.query.text for answered in answers)])),
+            queries=list(dict.fromkeys([*variants, *(answered.query.text for answered in answers)])),
             category="news" if news else "general",
             time_range=request.time_range or (plan.intent.time_range if guessed else None) or "all",
             source=("inferred", "mixed", "user")[chosen],
         )
 
     def _why_empty(self) -> Message:
+        if not self.asks_web:
+            return _("None of your documents matches. Try other words, or fewer filters.")
         if not any(answered.reply.hits for answered in self.gathering.answers):
+            if any(answered.reply.censored for answered in self.gathering.answers):
+                return _("Only censored engines had results, and this server leaves those out.")
             return _("The engines found nothing. Try fewer or other words.")
-        if (candidates := self._candidates()) and not any(map(self.ranker.matches, candidates)):
-            return _("The engines returned only pages about something else. Try other words.")
+        if (candidates := self._candidates()) and not any(
+            self.terms.occur_in(each.text) for each in candidates
+        ):
+            return _(
+                "The engines returned only pages about something else, or in another language. Try other words."
+            )
         return _("The engines found pages, but none passed your filters.")

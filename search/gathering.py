@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
@@ -47,6 +47,12 @@ _replies = PerLoop(
 )
 
 
+class _Call(NamedTuple):
+    order: int
+    engine: Supervised
+    query: Query
+
+
 @dataclass
 class Gathering:
     """The engine calls of one search."""
@@ -62,7 +68,9 @@ class Gathering:
     unresponsive: dict[str, str] = field(default_factory=dict, init=False)
     # Keyed by the order of asking, so that who answers first does not change the ranking.
     _answers: dict[int, Answered] = field(default_factory=dict, init=False)
-    _running: dict[asyncio.Future[Any], tuple[int, Supervised]] = field(default_factory=dict, init=False)
+    _running: dict[asyncio.Future[Any], _Call] = field(default_factory=dict, init=False)
+    _working: set[Supervised] = field(default_factory=set, init=False)
+    _failures: dict[Supervised, EngineFailure] = field(default_factory=dict, init=False)
     _asked: int = field(default=0, init=False)
     _found: set[str] = field(default_factory=set, init=False)
     _first_took: float | None = field(default=None, init=False)
@@ -81,6 +89,8 @@ class Gathering:
             self.unresponsive |= {engine.name: f"resting: {engine.last_reason}" for engine in resting}
         else:
             await self._ask(resting, queries, None)  # Never leave out the only source of results.
+        for engine in self._failures.keys() - self._working:
+            engine.strike(self._failures[engine])
         if not self._answers:
             raise self._outage()
 
@@ -89,10 +99,9 @@ class Gathering:
     ) -> None:
         started = time.monotonic()
         self._start(engines, queries)
-        asked_at_once = self._asked
         planning = [asyncio.create_task(more())] if more and self._running else []
         try:
-            while self._running and (patience := self._patience(started, len(self._running))) != 0:
+            while self._running and (patience := self._patience(started, queries)) != 0:
                 waiting = [*self._running, *planning]
                 done, _pending = await asyncio.wait(
                     waiting, timeout=patience, return_when=asyncio.FIRST_COMPLETED
@@ -100,7 +109,7 @@ class Gathering:
                 if not done:
                     break
                 for task in done & self._running.keys():
-                    self._collect(task, *self._running.pop(task))
+                    self._collect(task, self._running.pop(task))
                 if planning and planning[0].done():
                     self._start(engines, planning.pop().result())
                 if self._running and self._found and self.on_progress:
@@ -108,44 +117,53 @@ class Gathering:
         finally:
             for task in planning:
                 task.cancel()
-        late = {engine for order, engine in self._running.values() if order <= asked_at_once}
+        late = {call.engine for call in self._running.values()} - self._working
         for engine in () if self.first_only else late:
-            self.unresponsive[engine.name] = "timeout"
-            engine.strike("timeout")
+            self._fail(engine, EngineFailure("timeout"))
 
     def _start(self, engines: list[Supervised], queries: Sequence[Query]) -> None:
         cache = _replies.get()
         for engine, query in _assign(engines, queries):
             self._asked += 1
             if kept := cache.get(self.organisation_id, (engine.name, query)):
-                self._take(self._asked, kept)
+                self._take(_Call(self._asked, engine, query), kept)
             else:
                 # The task outlives this search if it is cut off, so that a slow reply still fills the cache.
                 task = cache.load(self.organisation_id, (engine.name, query), partial(_timed, engine, query))
-                self._running[task] = (self._asked, engine)
+                self._running[task] = _Call(self._asked, engine, query)
 
-    def _patience(self, started: float, running: int) -> float | None:
+    def _patience(self, started: float, queries: Sequence[Query]) -> float | None:
         """Seconds left to wait: without end until something is found, then a grace scaled to the first reply."""
         if self._first_took is None:
             return None
         if self.first_only:
             return 0
-        enough = len(self._found) >= self.wanted and len(self._answers) >= running
+        heard = {answered.query.text for answered in self._answers.values()}
+        # The other script's results are not more of the same.
+        unheard = any(
+            call.query.text not in heard and call.query in queries for call in self._running.values()
+        )
+        enough = len(self._found) >= self.wanted and len(self._answers) >= len(self._running) and not unheard
         grace = (
             max(0.75 * self._first_took, _SHORT_GRACE) if enough else max(3 * self._first_took, _LONG_GRACE)
         )
         # Never zero: replies that a busy event loop has not yet seen are still collected.
         return max(started + self._first_took + grace - time.monotonic(), 0.01)
 
-    def _collect(self, task: asyncio.Future[Answered], order: int, engine: Supervised) -> None:
+    def _collect(self, task: asyncio.Future[Answered], call: _Call) -> None:
         try:
-            self._take(order, task.result())
+            self._take(call, task.result())
             self.cached = False
         except EngineFailure as failure:
-            self.unresponsive |= dict(failure.unresponsive) or {engine.name: failure.reason}
+            self._fail(call.engine, failure)
 
-    def _take(self, order: int, answered: Answered) -> None:
-        self._answers[order] = answered
+    def _fail(self, engine: Supervised, failure: EngineFailure) -> None:
+        self._failures[engine] = failure
+        self.unresponsive |= dict(failure.unresponsive) or {engine.name: failure.reason}
+
+    def _take(self, call: _Call, answered: Answered) -> None:
+        self._answers[call.order] = answered
+        self._working.add(call.engine)
         self.unresponsive.update(answered.reply.unresponsive)
         new = (hit.key for hit in answered.reply.hits if hit.key not in self._found and self.usable(hit))
         self._found.update(islice(new, max(self.wanted - len(self._found), 0)))

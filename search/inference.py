@@ -27,9 +27,14 @@ _EVENTS = re.compile(
     r"台风|地震|疫情|停班|停课|选举|股价|股市|汇率|油价|发布|宣布|进展|事故|比分|战争|冲突|局势"
 )
 _YEAR = re.compile(r"(?<![\d.])(?:(19\d\d|20\d\d)(?=\s?年|\s|$))")
-# Three digits are a year of the Republic only with 民國, or before a month or a word of officialdom.
+# Without 民國, three digits are a year of the Republic only before a month or the like, or as a word of their own.
+_BARE = r"1(?:0[1-9]|[12]\d)"
 _ROC_YEAR = re.compile(
-    r"民[國国]\s*(\d{1,3})\s*(?=年)|(?<![\d元前約约共過过達达])(?<!\d\.)(1(?:0[1-9]|[12]\d))\s*(?=學年|学年|年(?![前後后來来間间的歷历老]))"
+    rf"民[國国]\s*(\d{{1,3}})\s*(?=年)|(?<![\d.元前])({_BARE})\s*(?=[學学]年|年(?:度|\s*\d\d?月))"
+    rf"|(?<!\S)({_BARE})(?=年(?![前後后來来間间的歷历老終终]|一遇|校[慶庆]))"
+)
+_FILLER = re.compile(
+    r"有?(?:什么|哪些|甚么)|发生|[的了有吗呢啊事]|\b(?:what|is|s|are|the|any|happened|in|on)\b|\W"
 )
 _NEEDS_READING = re.compile(
     r"为什么|为何|如何|怎[么样]|比较|差[异别]|区别|优缺点|原因|步骤|教[学程]|分析|\b(?:why|how|vs|versus|compare|explain|difference)\b"
@@ -56,17 +61,20 @@ def infer(query: str) -> Intent:
     return Intent(news, window, years[0] if len(set(years)) == 1 else None)
 
 
-def subject_of(query: str) -> str:
-    """The query less the words that only ask for something recent, which every old headline holds too."""
+def subject_of(query: str) -> str | None:
+    """The query less the words that only ask for something recent, which every old headline holds too.
+
+    None if nothing is left, as in 今天有什麼新聞.
+    """
     subject = fold(query)
     for pattern in (*_WINDOW_PATTERNS.values(), _NEWS):
         subject = pattern.sub(" ", subject)
-    return " ".join(subject.split()) or query
+    return " ".join(subject.split()) if _FILLER.sub("", subject) else None
 
 
 def with_common_era(query: str) -> str:
     """民國113年 as 2024年."""
-    return _ROC_YEAR.sub(lambda year: str(int(year[1] or year[2]) + _ROC_OFFSET), query)
+    return _ROC_YEAR.sub(lambda year: str(int(year[1] or year[2] or year[3]) + _ROC_OFFSET), query)
 
 
 def needs_reading(query: str) -> bool:

@@ -43,7 +43,7 @@ class Check:
             raise ApiError("blocked", _("This server's content policy does not allow this query."))
 
     def _listed(self, texts: Sequence[str]) -> list[bool]:
-        return [bool(self.terms and self.terms.search(spaced(fold(text)))) for text in texts]
+        return [bool(self.terms and self.terms.search(_comparable(text))) for text in texts]
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,14 @@ class Moderation:
     replies: Check
 
 
+def _comparable(text: str) -> str:
+    """No term matches across a pause, or 大麻 would block 雨很大，麻煩帶傘."""
+    return spaced(fold(text), pauses=True)
+
+
 def _build(rows: list[tuple[str, bool, bool]]) -> Moderation:
     def check(terms: list[str]) -> Check:
-        phrases = [re.escape(phrase) for phrase in map(spaced, map(fold, terms)) if phrase.strip()]
+        phrases = [re.escape(phrase) for phrase in map(_comparable, terms) if phrase.strip()]
         return Check(re.compile("|".join(phrases)) if phrases else None)
 
     return Moderation(check([row[0] for row in rows if row[1]]), check([row[0] for row in rows if row[2]]))

@@ -18,7 +18,7 @@ from search.composing import Composer
 from search.finding import Findings, find
 from search.moderation import moderation
 from search.options import depth_of, workable
-from search.request import Depth, Remarks, SearchRequest
+from search.request import Depth, Remarks, SearchRequest, Source
 
 _WORK_OF_DEPTH = {
     Depth.ULTRA_FAST: Work.SEARCH_FAST,
@@ -54,6 +54,9 @@ async def search(
 ) -> tuple[SearchOutcome, Receipt]:
     depth, remarks = depth_of(request), Remarks()
     answers = bool(request.answer or request.output_schema) and not depth.is_fast
+    if Source.KNOWLEDGE in request.sources:
+        assert call.caller
+        call.caller.require(Scope.KNOWLEDGE_READ)
     async with metered(call, Scope.SEARCH, at_most={_WORK_OF_DEPTH[depth]: 1, Work.ANSWER: answers}) as meter:
         request, checks = workable(request, remarks), await moderation.get()
         await checks.queries.refuse_if_flagged(request.query, request.objective)
@@ -80,6 +83,7 @@ async def search(
         except asyncio.CancelledError:
             if listener:  # A stream's caller who hangs up keeps what was sent, and pays for that alone.
                 sent = replace(outcome, output=None)
+                call.idempotency = None  # Or a retry would get the rest free.
                 await meter.settle(_work(sent), characters=_characters(sent))
             raise
         return outcome, await meter.settle(_work(outcome), characters=_characters(outcome))

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from core.errors import fill
 from core.language_model import require_language_model
 from search.inference import needs_reading
-from search.request import Depth, Remarks, SearchRequest
+from search.request import Depth, Remarks, SearchRequest, Source
 
 _NEEDS = _("%(option)s has no effect without %(other)s.")
 
@@ -29,12 +29,15 @@ def workable(request: SearchRequest, remarks: Remarks) -> SearchRequest:
     depth = depth_of(request)
     ranked, read = "search_depth: basic | advanced", "search_depth: advanced"
     dated = request.start_date or request.end_date or request.time_range not in (None, "all")
+    has_images = Source.WEB in request.sources or depth is Depth.ADVANCED
     needs = {
         "answer": ("include_answer", ranked, not depth.is_fast),
         "output_schema": ("output_schema", ranked, not depth.is_fast),
+        "schema_was_overridden": ("output_schema", "output_type: structured", False),
         "objective": ("objective", ranked, not depth.is_fast),
         "summarize": ("summarize", read, depth is Depth.ADVANCED),
         "chunks_per_source": ("chunks_per_source", read, depth is Depth.ADVANCED),
+        "include_images": ("include_images", f"sources: web | {read}", has_images),
         "describe_images": ("include_image_descriptions", "include_images", request.include_images),
         "drop_undated": ("undated", "time_range | start_date | end_date", dated),
     }

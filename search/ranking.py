@@ -6,6 +6,7 @@ Every piece of evidence is in the reranker's unit, the logit.
 import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 from django.conf import settings
@@ -36,24 +37,30 @@ def _sigmoid(logits: Floats) -> Floats:
 class Ranker:
     """Ranks one search. With no reader, words alone decide."""
 
-    def __init__(self, terms: Terms, reader: Reader | None) -> None:
-        self._terms, self._reader = terms, reader
+    def __init__(self, terms: Terms, reader: Reader | None, *, topic: Terms | None) -> None:
+        """With no topic, as when any news will do, nothing is off it."""
+        self._terms, self._reader, self._topic = terms, reader, topic
         self._batches: list[asyncio.Task[dict[str, float]]] = []
         self._scored: set[str] = set()
+        self._known: dict[str, float] = {}
         self._strays: set[str] = set()
         self.used_model = reader is not None
 
     def matches(self, hit: Hit | Result) -> bool:
-        """False when the hit shares nothing with the query, and no typing slip could explain that."""
-        if self._terms.occur_in(hit.text):
+        """False when the hit shares nothing with the query. Latin words may be synonyms, so never for them."""
+        if not self._topic or self._topic.occur_in(hit.text):
             return True
-        return not (has_han(self._terms.query) or has_han(hit.text))
+        return not (has_han(self._topic.query) or has_han(hit.text))
 
     def doubt(self, hits: Sequence[Hit]) -> None:
         """A list that mostly misses the query was for something else. A lone miss may be a translation."""
         misses = {hit.key for hit in hits if not self.matches(hit)}
         if 2 * len(misses) >= len(hits):
             self._strays |= misses
+
+    def take_as_read(self, logits: dict[str, float]) -> None:
+        """The model has already scored these results, from more of their text."""
+        self._known = logits
 
     def start_scoring(self, results: list[Result], share: float) -> None:
         """Sets the model to work on the likeliest results so far, up to this share of its allowance."""
@@ -62,7 +69,7 @@ class Ranker:
             return
         promise = self._words(results) + [0.1 / result.rank for result in results]
         likeliest = (results[index] for index in np.argsort(-promise, kind="stable"))
-        batch = [result for result in likeliest if result.key not in self._scored][:room]
+        batch = [result for result in likeliest if not (result.key in self._scored or result.stored)][:room]
         self._scored.update(result.key for result in batch)
         weights = rarity(self._terms.count_in([result.text for result in results])) + 0.5
         self._batches.append(asyncio.create_task(self._score(self._reader, batch, weights)))
@@ -77,6 +84,7 @@ class Ranker:
             return iter(())
         self.start_scoring(results, 1)
         logits = {key: logit for batch in self._batches for key, logit in (await batch).items()}
+        logits |= self._known
         words = self._words(results)
         if self.used_model and any(result.key in logits for result in results):
             relevance = _by_model(results, words, logits)
@@ -96,8 +104,10 @@ class Ranker:
         return (replace(results[i], score=marks[i]) for i in order if self._on_topic(results[i], logits))
 
     def _on_topic(self, result: Result, logits: dict[str, float]) -> bool:
+        if result.stored:  # Its own search has judged that.
+            return True
         if result.key in logits:
-            return logits[result.key] > _OFF_TOPIC or self.matches(result)
+            return logits[result.key] > _OFF_TOPIC or not self._topic or _resembles(self._topic, result)
         return result.key not in self._strays or self.matches(result)
 
     def _words(self, results: list[Result]) -> Floats:
@@ -117,6 +127,16 @@ class Ranker:
             return result.text[:1000]
         title = result.title.encode()[:_TITLE_BYTES].decode(errors="ignore")
         return f"{title} {excerpt(self._terms, weights, result.snippet, _EXCERPT_BYTES - len(title.encode()))}".strip()
+
+
+def _resembles(topic: Terms, result: Result) -> bool:
+    """Engines correct a typing slip, and the model does not."""
+    if topic.occur_in(result.text):
+        return True
+    title = result.title.lower().split()
+    return any(
+        get_close_matches(word, title, 1, 0.75) for word in topic.query.lower().split()[:8] if word.isascii()
+    )
 
 
 def _trust_in_engines(evidence: Floats) -> float:

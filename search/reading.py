@@ -9,6 +9,7 @@ from core.passages import Reader
 from core.urls import page_key
 from extraction.failures import PageFailure
 from extraction.pages import read_page
+from knowledge.retrieval import stored_page
 from search.filters import Filters
 from search.request import SearchRequest
 from search.results import Result
@@ -27,7 +28,8 @@ async def read_results(
 
     async def read(result: Result, place: int) -> Result | None:
         result = await with_page(result, reader.organisation_id, min(timeout, _LONGEST_READ))
-        if not await asyncio.to_thread(filters.allows, result):
+        is_gone = result.stored and not result.page
+        if is_gone or not await asyncio.to_thread(filters.allows, result):
             return None
         return await _with_passages(result, request, reader, use_model=place < _PAGES_FOR_MODEL)
 
@@ -37,11 +39,14 @@ async def read_results(
             *(read(result, place) for place, result in enumerate(batch, len(kept)))
         ):
             if result:
-                kept.setdefault(page_key(result.url), result)  # Two addresses may lead to one page.
+                # Two addresses may lead to one page.
+                kept.setdefault(result.key if result.stored else page_key(result.url), result)
     return sorted(kept.values(), key=lambda result: (filters.lacks_date(result), -result.score))
 
 
 async def with_page(result: Result, organisation_id: int, timeout: float) -> Result:
+    if result.stored:
+        return replace(result, page=await stored_page(result.stored))
     try:
         page = await read_page(result.url, organisation_id=organisation_id, timeout=timeout)
     except PageFailure as failure:

@@ -40,10 +40,10 @@ class EvidenceSerializer(Serializer[object]):
 
 
 class SearchResultSerializer(Serializer[object]):
-    id = CharField(help_text="The first 16 hex digits of the URL's SHA-256.")
+    id = CharField(help_text="The first 16 hex digits of the URL's SHA-256, or a knowledge document's id.")
     title = CharField()
     url = CharField()
-    snippet = CharField(help_text="As the engine gave it.")
+    snippet = CharField(help_text="As the engine gave it, or a knowledge document's best passage.")
     published = CharField(allow_null=True, help_text="ISO 8601.")
     engine = CharField()
     score = FloatField(min_value=0, max_value=1, help_text="Not scaled to the best hit.")

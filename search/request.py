@@ -25,12 +25,18 @@ class Depth(StrEnum):
         return self in (Depth.ULTRA_FAST, Depth.FAST)
 
 
+class Source(StrEnum):
+    WEB = "web"
+    KNOWLEDGE = "knowledge"
+
+
 @dataclass(frozen=True, slots=True)
 class SearchRequest:
     """None means that the caller left the choice to Kaiwu."""
 
     query: str
     objective: str | None = None
+    sources: frozenset[Source] = frozenset({Source.WEB})
     depth: Depth | None = None
     max_results: int = DEFAULT_RESULTS
     category: str | None = None  # general, news or finance
@@ -61,6 +67,7 @@ class SearchRequest:
     summarize: bool = False
     answer: str | None = None  # The effort: basic or advanced.
     output_schema: dict[str, Any] | None = None
+    schema_was_overridden: bool = False
 
 
 @dataclass(slots=True)

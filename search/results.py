@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from extraction.failures import PageFailure
 from extraction.pages import Page
+from knowledge.models import Document
 from retrieval.passages import Passage
 
 
@@ -25,10 +26,11 @@ class Result:
     summary: str | None = None
     raw_content: str | None = None
     quote: Passage | None = None
+    stored: Document | None = None  # For a result from the organisation's knowledge.
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(self.url.encode()).hexdigest()[:16]
+        return self.stored.uid if self.stored else hashlib.sha256(self.url.encode()).hexdigest()[:16]
 
     @property
     def text(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.utils.translation import gettext_lazy as _
+from rest_framework.serializers import ListField
 
 from core.api.fields import (
     Choice,
@@ -22,7 +23,7 @@ from core.errors import Message, fill
 from search.answers.structured import FlatSchema
 from search.domains import Domain, parse_domain
 from search.locales import Locale, parse_locale, parse_region
-from search.request import DAYS_IN_RANGE, DEFAULT_RESULTS, MAX_RESULTS, Depth, SearchRequest
+from search.request import DAYS_IN_RANGE, DEFAULT_RESULTS, MAX_RESULTS, Depth, SearchRequest, Source
 from search.verification import VerifyRequest
 
 T = TypeVar("T")
@@ -49,6 +50,14 @@ class SearchRequestSerializer(RequestSerializer):
     query = Text(required=True, max_length=2000, help_text="Keywords or a question, in any language.")
     objective = Text(
         max_length=500, allow_blank=True, help_text="What the search is for. It guides the ranking."
+    )
+    sources = ListField(
+        child=Choice(Source, required=True, allow_null=False),
+        required=False,
+        allow_null=True,
+        max_length=10,
+        error_messages=Texts.default_error_messages,
+        help_text="Default web. knowledge is your organisation's own documents, and needs the knowledge:read scope.",
     )
     search_depth = Choice(
         Depth,
@@ -95,7 +104,9 @@ class SearchRequestSerializer(RequestSerializer):
     include_images = Flag(help_text="From the articles at advanced depth, otherwise from an image search.")
     include_image_descriptions = Flag(help_text="By a vision model if there is one, otherwise captions.")
     include_usage = Flag(help_text="Accepted; usage is always given.")
-    summarize = Flag(help_text="advanced: the top three results as summaries. Needs a language model.")
+    summarize = Flag(
+        help_text="The top three results as summaries. Needs a language model and advanced depth, its default."
+    )
 
     include_answer = FlagOr(
         ["basic", "advanced"], when_true="basic", help_text="An answer with [n] citations. +1 credit."
@@ -111,14 +122,15 @@ class SearchRequestSerializer(RequestSerializer):
 
 def search_request(values: dict[str, Any]) -> SearchRequest:
     """From validated fields, under their native names."""
-    category = _either(values, "category", "topic", lambda _field, value: value)
+    category = _either(values, "category", "topic", lambda _field, value: None if value == "auto" else value)
     if (start := values.get("start_date")) and start > values.get("end_date", start):
         raise invalid("end_date", _("must not be before start_date."))
     request = SearchRequest(
         query=values["query"],
+        sources=_sources(values.get("sources", [Source.WEB])),
         depth=Depth(values["search_depth"]) if "search_depth" in values else None,
         max_results=min(values.get("max_results") or DEFAULT_RESULTS, MAX_RESULTS),
-        category=None if category == "auto" else category,
+        category=category,
         locale=_either(values, "lang", "language", _locale),
         country=_country(values["country"]) if "country" in values else None,
         time_range=_RANGE_OF_INITIAL.get(values.get("time_range", ""), values.get("time_range")),
@@ -139,16 +151,24 @@ def _with_output(request: SearchRequest, values: dict[str, Any]) -> SearchReques
         raise invalid("output_schema", _("is required."))
     if kind == "search_results" and values.get("stream"):
         raise invalid("stream", _("needs an answer or structured output."))
+    if schema and kind != "structured":
+        request = replace(request, schema_was_overridden=True)
     if kind == "answer":
         return replace(request, answer=effort or "basic")
     return replace(request, output_schema=schema) if kind == "structured" else request
 
 
-def _either(values: dict[str, Any], name: str, other: str, read: Callable[[str, str], T]) -> T | None:
-    given = [read(field, values[field]) for field in (name, other) if field in values]
-    if given[1:] and given[0] != given[1]:
+def _either(values: dict[str, Any], name: str, other: str, read: Callable[[str, str], T | None]) -> T | None:
+    given = list(filter(None, (read(field, values[field]) for field in (name, other) if field in values)))
+    if len({getattr(value, "tag", value) for value in given}) > 1:
         raise invalid(other, fill(_("disagrees with %(field)s, which is another name for it."), field=name))
     return given[0] if given else None
+
+
+def _sources(names: list[str]) -> frozenset[Source]:
+    if not names:  # To take it for the web might send a private query out.
+        raise invalid("sources", _("must name web, knowledge or both."))
+    return frozenset(map(Source, names))
 
 
 def _locale(field: str, spelling: str) -> Locale:

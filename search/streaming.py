@@ -32,12 +32,14 @@ class _Stream:
     def __init__(self, view: KeyedView, render: Render) -> None:
         self._view, self._render = view, render
         self._events: asyncio.Queue[bytes] = asyncio.Queue()
+        self._sent: list[bytes] = []
         self._has_text = False
         self.begun = asyncio.get_running_loop().create_future()
 
     async def run(self, request: SearchRequest) -> None:
         try:
             self._send("done", self._render(*await search(self._view.call, request, self)))
+            await asyncio.shield(self._view.keep_for_retries(b"".join(self._sent)))
         except asyncio.CancelledError:
             await self._view.call.log_if_free(CLIENT_CLOSED)
             raise
@@ -66,4 +68,5 @@ class _Stream:
         self._has_text = bool(piece)
 
     def _send(self, name: str, data: object) -> None:
-        self._events.put_nowait(event(name, data))
+        self._sent.append(event(name, data))
+        self._events.put_nowait(self._sent[-1])

@@ -11,6 +11,7 @@ from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
 from core import admin_lists
+from core.api.fields import invalid
 from core.errors import ApiError, Message, fill
 from extraction.failures import PageFailure
 from extraction.pages import read_page
@@ -60,19 +61,22 @@ async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
 async def _given(
     request: VerifyRequest, organisation_id: int, timeout: float, remarks: Remarks
 ) -> list[Source]:
-    async def read(url: str) -> Source | None:
+    async def read(url: str) -> Source | PageFailure:
         try:
             document = (await read_page(url, organisation_id=organisation_id, timeout=timeout)).document
         except PageFailure as failure:
             remarks.notices.append(
                 fill(_("%(url)s could not be read: %(why)s"), url=url[:200], why=failure.message)
             )
-            return None
+            return failure
         return Source(url, document.title, document.markdown)
 
-    pages = filter(None, await asyncio.gather(*map(read, dict.fromkeys(request.urls))))
-    sources = [*(Source(f"text:{index}", None, text) for index, text in enumerate(request.texts)), *pages]
+    pages = await asyncio.gather(*map(read, dict.fromkeys(request.urls)))
+    sources = [Source(f"text:{index}", None, text) for index, text in enumerate(request.texts)]
+    sources += [page for page in pages if isinstance(page, Source)]
     if not sources:
+        if all(isinstance(page, PageFailure) and page.code == "forbidden_url" for page in pages):
+            raise invalid("urls", remarks.notices[0])
         raise ApiError("upstream_unavailable", remarks.notices[0])
     return sources
 

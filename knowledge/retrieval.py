@@ -1,0 +1,136 @@
+"""Searches one organisation's documents. Nothing here is cached, and the database has the last word."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from django.db.models import QuerySet
+
+from core import neural
+from core.database import in_corpus
+from core.passages import Reader
+from extraction.pages import Page
+from knowledge.indexing.changes import take_turn
+from knowledge.indexing.entries import version_of
+from knowledge.indexing.files import text_index, vectors_path
+from knowledge.models import Change, Document
+from retrieval.chinese import to_simplified
+from retrieval.index import relevance
+from retrieval.index.conditions import Condition
+from retrieval.index.matching import Match, Matcher, Meaning
+from retrieval.index.terms import Question
+from retrieval.index.text import TextIndex
+from retrieval.index.vectors import Vectors
+from retrieval.models.service import ModelUnavailable
+
+# Matches can turn out to be deleted, or to fail a test that the index cannot make. Then more are tried.
+_WIDENINGS = (1, 5, 25)
+
+
+@dataclass(frozen=True)
+class Hit:
+    document: Document  # Without its content.
+    match: Match
+    score: float = 0
+    logit: float | None = None
+
+
+@dataclass(frozen=True)
+class Wish:
+    reader: Reader
+    count: int
+    where: Condition
+    accepts: Callable[[Hit], bool]
+    use_models: bool
+    strict: bool
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    hits: list[Hit]  # Best first.
+    used_model: bool  # Or would have, had there been anything to read.
+    is_behind: bool  # Some documents are not indexed yet.
+
+
+async def retrieve(wish: Wish) -> Retrieved:
+    organisation_id = wish.reader.organisation_id
+    meaning = await _meaning(wish.reader) if wish.use_models else None
+    hits, is_behind = await in_corpus(_first_stage, wish, meaning)
+    if hits is None:  # The index is missing. A small one is back after one turn.
+        await asyncio.to_thread(take_turn, organisation_id)
+        hits, is_behind = await in_corpus(_first_stage, wish, meaning)
+    logits = await _logits(wish.reader, hits or []) if wish.use_models else None
+    return Retrieved(_best(hits or [], logits or {}, wish), logits is not None, is_behind)
+
+
+async def stored_page(document: Document) -> Page | None:
+    """None if it has been deleted or replaced since it was found."""
+    same = _documents(document.organisation_id).filter(pk=document.pk, revision=document.revision)
+    whole = await in_corpus(same.first)
+    return Page(whole.url, False, 200, whole.updated_at, "cache", whole.as_extracted()) if whole else None
+
+
+def _documents(organisation_id: int) -> QuerySet[Document]:
+    return Document.objects.filter(organisation_id=organisation_id)
+
+
+async def _meaning(reader: Reader) -> Meaning | None:
+    embedder = neural.embedder_name()
+    if not (embedder and (vectors := Vectors(vectors_path(reader.organisation_id, embedder)))):
+        return None
+    try:
+        [query] = await neural.embed(reader.organisation_id, [to_simplified(reader.query)])
+    except ModelUnavailable:
+        return None
+    return Meaning(vectors, query) if vectors.fits(query) else None
+
+
+def _first_stage(wish: Wish, meaning: Meaning | None) -> tuple[list[Hit] | None, bool]:
+    """The hits, or None if there are documents and no index; and whether the index is behind."""
+    organisation_id = wish.reader.organisation_id
+    if not (index := text_index(organisation_id)):
+        return (None, True) if _documents(organisation_id).exists() else ([], False)
+    queued = Change.objects.filter(organisation_id=organisation_id)
+    is_behind = queued.exists() and Document.objects.filter(pk__in=queued.values("document_id")).exists()
+    return _candidates(index, wish, meaning), is_behind
+
+
+def _candidates(index: TextIndex, wish: Wish, meaning: Meaning | None) -> list[Hit]:
+    matcher = Matcher(index, Question(wish.reader.query, wish.reader.glossary), wish.where, meaning)
+    count = max(wish.count, relevance.CONTENDERS) if wish.use_models else wish.count
+    for widening in _WIDENINGS:
+        matches = list(matcher.matches(count * widening, relevance.NEAREST * widening))
+        hopeful = [m for m in matches if wish.use_models or relevance.is_result(m, None, strict=wish.strict)]
+        passing = filter(wish.accepts, _current(wish.reader.organisation_id, hopeful))
+        hits = list(islice(passing, count))
+        if len(hits) in (count, len(hopeful)) or matcher.is_exhausted:
+            break
+    return hits + [hit for hit in passing if hit.match.place_by_meaning is not None] if meaning else hits
+
+
+def _current(organisation_id: int, matches: list[Match]) -> list[Hit]:
+    """Without those that have been deleted or replaced since they were indexed."""
+    brief = _documents(organisation_id).only(
+        "organisation_id", "uid", "revision", "page_url", "title", "published"
+    )
+    found = {version_of(each): each for each in brief.filter(pk__in=[match.document for match in matches])}
+    return [Hit(found[match.version], match) for match in matches if match.version in found]
+
+
+async def _logits(reader: Reader, hits: list[Hit]) -> dict[int, float] | None:
+    read = relevance.contenders([hit.match for hit in hits])
+    try:
+        logits = await reader.logits(list(map(relevance.for_reranker, read)), relevance.TOKENS)
+    except ModelUnavailable:
+        return None
+    return {match.document: logit for match, logit in zip(read, logits, strict=True)}
+
+
+def _best(hits: list[Hit], logits: dict[int, float], wish: Wish) -> list[Hit]:
+    scored = (
+        replace(hit, score=relevance.score_of(hit.match, logits), logit=logits.get(hit.document.pk))
+        for hit in hits
+    )
+    good = (hit for hit in scored if relevance.is_result(hit.match, hit.logit, strict=wish.strict))
+    return sorted(good, key=lambda hit: -hit.score)[: wish.count]

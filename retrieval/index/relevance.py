@@ -1,0 +1,48 @@
+"""The second stage: which matches the reranker reads, which are good enough to be results, and their scores."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from retrieval.index.matching import Match
+
+TOKENS = 220
+CONTENDERS, NEAREST = 10, 3
+_SHARE_OF_BEST = 0.4
+_WEIGHT_OF_FIRST_STAGE = 10
+_UNREAD_LOGIT = -4
+_LEAST_LOGIT, _LEAST_LOGIT_WITH_WORDS = -2, -6
+# Of a question of two words, one is not enough. Of a long one, a third is.
+_LEAST_COVERAGE, _LEAST_WORDS = 0.25, 0.6
+_LENIENCE = 0.65
+
+
+def contenders(matches: Sequence[Match]) -> list[Match]:
+    """Those near the best. The nearest in meaning join them, since a translation shares no words."""
+    return [
+        match
+        for place, match in enumerate(matches)
+        if (place < CONTENDERS and match.score >= _SHARE_OF_BEST * matches[0].score)
+        or (match.place_by_meaning is not None and match.place_by_meaning < NEAREST)
+    ]
+
+
+def for_reranker(match: Match) -> str:
+    title, passage = match.section.title[:100], match.passage.text
+    return passage if passage.startswith(title) else f"{title}\n{passage}"
+
+
+def is_result(match: Match, logit: float | None, *, strict: bool) -> bool:
+    """`strict` is for a search with other sources, beside which half a match is worth nothing."""
+    needed = min(_LEAST_COVERAGE + _LEAST_WORDS / max(match.question.length, 1), 1)
+    has_words = match.coverage >= needed * (1 if strict else _LENIENCE)
+    if logit is None:
+        return has_words
+    return logit >= _LEAST_LOGIT or (has_words and logit >= _LEAST_LOGIT_WITH_WORDS)
+
+
+def score_of(match: Match, logits: Mapping[int, float]) -> float:
+    """From 0 to 1. `logits` has the reranker's for the documents that it read."""
+    if not logits:
+        return -math.expm1(-2 * match.words)
+    logit = logits.get(match.document, min(_UNREAD_LOGIT, *logits.values()))
+    return (1 + math.tanh((logit + _WEIGHT_OF_FIRST_STAGE * (match.score - 0.7)) / 10)) / 2

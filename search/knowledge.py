@@ -1,0 +1,94 @@
+"""The organisation's own documents, as one more engine."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from core.passages import Reader
+from knowledge.indexing import entries
+from knowledge.retrieval import Hit, Wish, retrieve
+from retrieval.chinese import fold
+from retrieval.index.conditions import AllOf, AnyOf, Condition, Mentions, Not
+from search.domains import Domain
+from search.filters import Filters
+from search.request import Depth, SearchRequest, Source
+from search.results import Result
+
+
+class KnowledgeSearch:
+    def __init__(self, request: SearchRequest, reader: Reader, filters: Filters, *, use_models: bool) -> None:
+        self._request, self._reader, self._filters = request, reader, filters
+        self.used_model = use_models
+        self.is_behind = False
+        self.logits: dict[str, float] = {}
+
+    async def results(self) -> list[Result]:
+        """Best first."""
+        # Reading may rule some out, which others then replace.
+        wanted = self._request.max_results * (2 if self._request.depth is Depth.ADVANCED else 1)
+        hits: list[Hit] = []
+        for where in self._tiers():
+            if len(hits) < wanted:
+                hits += await self._retrieve(where, wanted - len(hits))
+        self.logits = {hit.document.uid: hit.logit for hit in hits if hit.logit is not None}
+        return [replace(_result(hit), rank=rank) for rank, hit in enumerate(hits, 1)]
+
+    async def _retrieve(self, where: Condition, count: int) -> list[Hit]:
+        wish = Wish(
+            self._reader,
+            count,
+            where,
+            accepts=lambda hit: self._filters.may_allow(_result(hit)),
+            use_models=self.used_model,
+            strict=Source.WEB in self._request.sources,
+        )
+        found = await retrieve(wish)
+        self.used_model, self.is_behind = found.used_model, found.is_behind
+        return found.hits
+
+    def _tiers(self) -> list[Condition]:
+        """Undated documents come last, so they must not take the dated ones' places."""
+        request, filters, common = self._request, self._filters, tuple(self._conditions())
+        if not filters.wants_date:
+            return [AllOf(common)]
+        dated = entries.dated_between(filters.first_day, request.end_date or date.max)
+        return [
+            AllOf((*common, tier)) for tier in ([dated] if request.drop_undated else [dated, entries.UNDATED])
+        ]
+
+    def _conditions(self) -> Iterator[Condition]:
+        """What the index can test of the filters, so that they do not just empty the list."""
+        request, language = self._request, self._filters.language
+        if request.include_domains:
+            yield _on_any(request.include_domains)
+        if request.exclude_domains:
+            yield Not(_on_any(request.exclude_domains))
+        if language:
+            yield entries.may_be_in(language.language, language.script)
+        yield from map(self._may_have, self._filters.phrases_as_typed)
+
+    def _may_have(self, phrase: str) -> Condition:
+        rest, wordings = fold(phrase), []
+        for word, others in self._reader.glossary.synonyms(rest):
+            rest = rest.replace(word, " ")
+            wordings.append(AnyOf(tuple(map(Mentions, (word, *others)))))
+        return AllOf((Mentions(rest), *wordings))
+
+
+def _on_any(domains: tuple[Domain, ...]) -> Condition:
+    return AnyOf(tuple(entries.on_site(d.host, d.path, subdomains_only=d.subdomains_only) for d in domains))
+
+
+def _result(hit: Hit) -> Result:
+    document = hit.document
+    return Result(
+        url=document.url,
+        key=document.uid,
+        title=document.title,
+        snippet=hit.match.passage.text,
+        published=document.published or None,
+        engine=Source.KNOWLEDGE.value,
+        rank=0,
+        score=round(hit.score, 4),
+        stored=document,
+    )
