@@ -1,0 +1,45 @@
+"""Open WebUI's external search engine and external web loader."""
+
+from django.http import HttpRequest, HttpResponse
+
+from compat.base import Fields, FormatSerializer, FormatView, literal_search, pages_read, with_url_list
+from core.api.fields import Integer
+from core.api.views import json_reply, present
+from extraction.operation import Extracted, extract
+from extraction.serializers import ExtractRequestSerializer
+from search.operation import search
+from search.serializers import SearchRequestSerializer
+
+
+class OpenWebUiSearchSerializer(FormatSerializer, SearchRequestSerializer):
+    takes = frozenset({"query", "count"})
+
+    count = Integer(min_value=0)
+
+
+class OpenWebUiLoadSerializer(FormatSerializer, ExtractRequestSerializer):
+    takes = frozenset({"urls"})
+
+
+class SearchView(FormatView):
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        values = OpenWebUiSearchSerializer.parse(self.read_body(request))
+        outcome, _receipt = await search(
+            self.call, literal_search(values | {"max_results": values.get("count")})
+        )
+        return json_reply(
+            [{"link": r.url, "title": r.title, "snippet": r.content} for r in outcome.findings.results]
+        )
+
+
+class LoadView(FormatView):
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        asked = OpenWebUiLoadSerializer.to_request(with_url_list(self.read_body(request)))
+        return json_reply([_document(*page) for page in pages_read(await extract(self.call, asked))])
+
+
+def _document(url: str, entry: Extracted) -> Fields:
+    document = entry.page.document
+    # Vector stores refuse null metadata.
+    metadata = present(source=url, title=document.title, language=document.language)
+    return {"page_content": entry.content, "metadata": metadata}

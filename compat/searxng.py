@@ -1,0 +1,141 @@
+"""SearXNG's JSON, for applications that take the address of an instance."""
+
+import re
+from base64 import b64decode
+from typing import Any
+from urllib.parse import parse_qsl
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from compat.base import Fields, FormatSerializer, FormatView, literal_search
+from core import __version__
+from core.api.fields import Choice, Text, invalid
+from core.api.views import json_reply, present, read_bytes
+from extraction.document import Image
+from search.operation import search
+from search.request import MAX_RESULTS, Depth
+from search.results import Result
+from search.serializers import SearchRequestSerializer
+
+_SERVED = ["general", "web", "news", "images"]
+# Web pages would be the wrong kind of thing for these. Any other category is a subject, which the web covers.
+_UNSERVED = frozenset({"videos", "music", "map", "files"})
+_NO_CHOICE = {"language": ("auto", "all"), "time_range": ("all", "None")}
+
+
+class SearxngSerializer(FormatSerializer, SearchRequestSerializer):
+    takes = frozenset({"q", "format", "language", "categories", "time_range", "safesearch", "pageno"})
+    missing_codes = {"q": "missing_query"}
+
+    q = Text(required=True, max_length=SearchRequestSerializer.shared().fields["query"].max_length)  # type: ignore[attr-defined]
+    format = Choice(["json"])
+    categories = Text(max_length=500)
+    safesearch = Choice(["0", "1", "2"])
+    pageno = Text(max_length=9)
+
+
+class SearxngView(FormatView):
+    def secret(self, request: HttpRequest) -> str:
+        in_path = f"kw_{self.kwargs['rest']}" if "rest" in self.kwargs else self.kwargs.get("key")
+        return in_path or super().secret(request) or _from_basic_auth(request)
+
+
+class SearchView(SearxngView):
+    def decode_body(self, request: HttpRequest) -> Any:
+        """The query string and the form, less what is empty or says "any"."""
+        form = read_bytes(request).decode(errors="replace")
+        given = dict(parse_qsl(request.META["QUERY_STRING"]) + parse_qsl(form))
+        return {name: value for name, value in given.items() if value not in _NO_CHOICE.get(name, ())}
+
+    async def get(self, request: HttpRequest, **_key: str) -> HttpResponse:
+        values = SearxngSerializer.parse(self.read_body(request))
+        category = _category(values.get("categories", ""))
+        # The first page holds everything, so a client that pages stops here and pays no more.
+        if _page_number(values) > 1 or not category:
+            return _reply(values["q"], [], {})
+        findings = (await search(self.call, literal_search(_native(values, category))))[0].findings
+        if category == "images":
+            rows = [_image(image, place) for place, image in enumerate(findings.images, 1)]
+        else:
+            rows = [_result(result, place, category) for place, result in enumerate(findings.results, 1)]
+        return _reply(values["q"], rows, findings.unresponsive)
+
+    post = get
+
+
+class ConfigView(SearxngView):
+    async def get(self, request: HttpRequest, **_key: str) -> HttpResponse:
+        engine = {"name": "kaiwu", "shortcut": "kw", "enabled": True, "categories": _SERVED}
+        abilities = {
+            "paging": False,
+            "language_support": True,
+            "safesearch": True,
+            "time_range_support": True,
+        }
+        instance = {"instance_name": "Kaiwu", "version": __version__, "safe_search": 0, "plugins": []}
+        return json_reply({**instance, "categories": _SERVED, "engines": [engine | abilities]})
+
+
+def _from_basic_auth(request: HttpRequest) -> str:
+    """The key may be the password or the user name."""
+    scheme, _space, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    try:
+        user, _colon, password = b64decode(token if scheme.lower() == "basic" else "").decode().partition(":")
+    except ValueError:
+        return ""
+    return user if user.startswith("kw_") and not password.startswith("kw_") else password or user
+
+
+def _category(listed: str) -> str | None:
+    asked = {name.strip().lower() for name in listed.split(",")} - {""}
+    if not (served := asked - _UNSERVED):
+        return None if asked else "general"
+    if served == {"images"}:
+        return "images"
+    return "news" if served - {"images"} == {"news"} else "general"
+
+
+def _page_number(values: Fields) -> int:
+    if not re.fullmatch("[0-9]+", number := values.get("pageno", "1")):
+        raise invalid("pageno", _("must be a whole number."))
+    return int(number)
+
+
+def _native(values: Fields, category: str) -> Fields:
+    images = category == "images"
+    return values | present(
+        query=values["q"],
+        max_results=1 if images else MAX_RESULTS,
+        search_depth=images and Depth.FAST,
+        include_images=images,
+        category=category == "news" and category,
+        safe_search=int(values.get("safesearch", 0)),
+    )
+
+
+def _reply(query: str, results: list[Fields], unresponsive: dict[str, str]) -> HttpResponse:
+    extras: Fields = {name: [] for name in ("answers", "corrections", "infoboxes", "suggestions")}
+    found = {"query": query, "number_of_results": len(results), "results": results}
+    return json_reply({**found, **extras, "unresponsive_engines": list(unresponsive.items())})
+
+
+def _result(result: Result, place: int, category: str) -> Fields:
+    return {
+        "url": result.url,
+        "title": result.title,
+        "content": result.content,
+        "publishedDate": result.published,
+        "score": result.score,
+        "engine": result.engine,
+        "engines": [result.engine],
+        "positions": [place],
+        "category": category,
+        "template": "default.html",
+    }
+
+
+def _image(image: Image, place: int) -> Fields:
+    row = Result(image.url, image.url, image.description or "", "", None, "kaiwu", place, score=1 / place)
+    sources = {"img_src": image.url, "thumbnail_src": image.url}
+    return _result(row, place, "images") | sources | {"template": "images.html"}

@@ -1,0 +1,183 @@
+"""Search, extract and usage, as Tavily's clients call them."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from accounts.keys import Caller
+from billing.admission import Receipt
+from billing.ledger import balance_of
+from billing.models import KeyUsage
+from billing.units import month_of, rounded_up
+from compat.base import (
+    Fields,
+    FormatSerializer,
+    FormatView,
+    ignored,
+    literal_search,
+    pages_failed,
+    pages_read,
+    with_url_list,
+)
+from core.api.fields import Choice, Integer, Number
+from core.api.views import json_reply, present, read_json
+from core.database import in_database
+from core.errors import ApiError, Message
+from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
+from extraction.serializers import ExtractRequestSerializer
+from search.operation import SearchOutcome, search
+from search.request import SearchRequest
+from search.results import Result
+from search.serializers import SearchRequestSerializer
+
+_CLIENT_TIMEOUT = 30  # What the clients wait for an extract, unless they say otherwise.
+
+
+class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):
+    takes = frozenset(
+        {"query", "search_depth", "topic", "max_results", "chunks_per_source", "auto_parameters"}
+        | {"time_range", "start_date", "end_date", "days"}
+        | {"include_domains", "exclude_domains", "include_domains_mode"}
+        | {"include_answer", "include_raw_content", "include_images", "include_image_descriptions"}
+        | {"include_favicon", "include_usage"}
+        | {"country", "language", "filter_by_language", "exact_match", "safe_search"}
+    )
+
+    days = Integer(min_value=0, max_value=36_500)
+    include_domains_mode = Choice(["restrict", "prefer"])
+
+
+class TavilyExtractSerializer(FormatSerializer, ExtractRequestSerializer):
+    takes = frozenset(
+        {"urls", "query", "chunks_per_source", "extract_depth", "format", "timeout"}
+        | {"include_images", "include_favicon", "include_usage"}
+    )
+
+    timeout = Number(min_value=1)
+
+
+class TavilyView(FormatView):
+    _body: Any = None
+
+    def secret(self, request: HttpRequest) -> str:
+        if in_header := super().secret(request):
+            return in_header
+        with suppress(ApiError):
+            self._body = read_json(request)
+        in_body = self._body.get("api_key") if isinstance(self._body, dict) else None
+        return in_body if isinstance(in_body, str) else ""
+
+    def decode_body(self, request: HttpRequest) -> Any:
+        body = self._body or read_json(request)
+        if isinstance(body, dict):
+            body.pop("api_key", None)
+        return body
+
+    def error_body(self, error: ApiError) -> object:
+        native = {"error": error.message, "code": error.code, "request_id": self.request_id}
+        return {"detail": {"error": error.message}, **native, **error.details}
+
+    def closing(self, body: Fields, receipt: Receipt, warnings: list[Message]) -> Fields:
+        usage = body.get("include_usage") and {"credits": receipt.credits}
+        return present(usage=usage, warnings=warnings) | self.timing()
+
+
+class SearchView(TavilyView):
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        body = self.read_body(request)
+        values, warnings = TavilySearchSerializer.parse(body), TavilySearchSerializer.warnings(body)
+        # Kaiwu has no soft form of this filter, and the hard one would hide what the caller wants to see.
+        if values.get("include_domains_mode") == "prefer" and values.pop("include_domains", None):
+            warnings.append(ignored("include_domains"))
+        outcome, receipt = await search(self.call, literal_search(_days_as_date(values) | values))
+        reply = _found(outcome, values.get("max_results"))
+        return json_reply(reply | self.closing(body, receipt, warnings + outcome.remarks.warnings))
+
+
+class ExtractView(TavilyView):
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        body = with_url_list(self.read_body(request))
+        asked = _in_time(TavilyExtractSerializer.to_request(body))
+        outcome = await extract(self.call, asked)
+        return json_reply(
+            {
+                "results": [_page(url, entry, asked) for url, entry in pages_read(outcome)],
+                "failed_results": pages_failed(outcome),
+                **self.closing(
+                    body, outcome.receipt, TavilyExtractSerializer.warnings(body) + outcome.warnings
+                ),
+            }
+        )
+
+
+class UsageView(TavilyView):
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        assert self.call.caller
+        return json_reply(await in_database(_usage, self.call.caller))
+
+
+def _days_as_date(values: Fields) -> Fields:
+    """Some clients send `days` with every search, and mean it for news only."""
+    dated = values.keys() & {"time_range", "start_date", "end_date"}
+    if dated or values.get("topic") != "news" or not values.get("days"):
+        return {}
+    return {"start_date": (timezone.now() - timedelta(values["days"])).date()}
+
+
+def _in_time(asked: ExtractRequest) -> ExtractRequest:
+    """`timeout` is also how long the client waits, so one slow page must not use it all."""
+    patience = min(asked.timeout or _CLIENT_TIMEOUT, 2 * MAX_TIMEOUT)
+    return replace(asked, timeout=min(patience - min(patience / 3, 3), MAX_TIMEOUT))
+
+
+def _found(outcome: SearchOutcome, count: int | None) -> Fields:
+    request, findings = outcome.request, outcome.findings
+    chosen = {"topic": findings.planned.category, "search_depth": request.depth}
+    return {
+        "query": request.query,
+        "follow_up_questions": None,
+        "answer": outcome.answer and outcome.answer.text,
+        "images": [
+            {"url": image.url, "description": image.description} if request.describe_images else image.url
+            for image in findings.images
+        ],
+        "results": [_result(result, request) for result in findings.results[:count]],
+        **present(auto_parameters=request.auto_parameters and chosen),
+    }
+
+
+def _result(result: Result, request: SearchRequest) -> Fields:
+    return {
+        "id": result.id,
+        "url": result.url,
+        "title": result.title,
+        "content": result.content,
+        "score": result.score,
+        "raw_content": result.raw_content,
+        **present(published_date=result.published),
+        **({"favicon": result.page and result.page.document.favicon} if request.include_favicon else {}),
+    }
+
+
+def _page(url: str, entry: Extracted, asked: ExtractRequest) -> Fields:
+    document = entry.page.document
+    return {
+        "url": url,
+        "title": document.title,
+        "raw_content": entry.content,
+        "images": [image.url for image in document.images] if asked.include_images else [],
+        **({"favicon": document.favicon} if asked.include_favicon else {}),
+    }
+
+
+def _usage(caller: Caller) -> Fields:
+    balance = balance_of(caller.organisation_id)
+    by_key = KeyUsage.objects.filter(pk=caller.key_id or 0, month=month_of(timezone.now())).first()
+    return {
+        "key": {"usage": rounded_up(by_key.used) if by_key else 0, "limit": caller.monthly_cap},
+        "account": {"plan_usage": balance.credits_used, "plan_limit": balance.monthly_credits},
+    }

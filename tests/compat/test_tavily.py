@@ -1,0 +1,55 @@
+import pytest
+
+from accounts.keys import issue_key
+from tests.compat.tea import QUERY
+
+SEARCH = "/compat/tavily/search"
+
+
+def test_the_key_may_be_in_the_body_and_a_retry_is_replayed(kaiwu, alice, page):
+    body, headers = {"query": QUERY}, {"Idempotency-Key": "once"}
+    first = kaiwu.anonymous.post(SEARCH, json=body | {"api_key": alice.secret}, headers=headers)
+    assert (first.status_code, "warnings" in first.json()) == (200, False)
+    assert alice.post(SEARCH, json=body, headers=headers).content == first.content
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"{", b'{"api_key": 5}', b'{"api_key": "\\ud800"}'])
+def test_a_body_with_no_usable_key_is_a_401(kaiwu, content):
+    reply = kaiwu.anonymous.post(SEARCH, content=content)
+    assert (reply.status_code, reply.json()["detail"]["error"]) == (401, reply.json()["error"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_found"),
+    [
+        ({"topic": "general", "days": 7}, True),
+        ({"topic": "news", "days": 7}, False),
+        ({"topic": "news", "days": 30}, True),
+        ({"topic": "news", "days": 7, "time_range": "year"}, True),
+        ({"include_domains": []}, True),
+        ({"include_domains": ["tea.example"]}, False),
+        ({"include_domains": ["tea.example"], "include_domains_mode": "prefer"}, True),
+    ],
+)
+def test_only_a_filter_that_is_meant_hides_a_page(alice, page, fields, is_found):
+    results = alice.post(SEARCH, json={"query": QUERY, **fields}).json()["results"]
+    assert (page in [result["url"] for result in results]) == is_found
+
+
+def test_extract_has_arrays_even_when_nothing_is_read(alice, site):
+    reply = alice.post("/compat/tavily/extract", json={"urls": site.url("/gone"), "timeout": 10**400}).json()
+    assert (reply["results"], reply["failed_results"]) == (
+        [],
+        [{"url": site.url("/gone"), "error": "HTTP 404"}],
+    )
+
+
+def test_usage_tells_the_key_from_the_account(kaiwu, page):
+    alice = kaiwu.customer(credits=50, monthly_cap=10)
+    alice.extract(page)
+    _key, other = issue_key(alice.organisation, alice.user, "other")
+    kaiwu.anonymous.post("/v1/extract", json={"url": page}, headers={"X-API-Key": other})
+    assert alice.get("/compat/tavily/usage").json() == {
+        "key": {"usage": 1, "limit": 10},
+        "account": {"plan_usage": 2, "plan_limit": 50},
+    }
