@@ -77,7 +77,7 @@ def grafted(page: Labelled, graft: Labelled, random: np.random.Generator) -> Lab
 def _around_content(page: Labelled, extra_levels: int) -> int:
     boxes, gold = page.outline.boxes, np.cumsum(page.labels * page.tokens)
     first, last = np.searchsorted(gold, [0.2 * gold[-1], 0.98 * gold[-1]])
-    index = page.outline.blocks[last].box
+    index = page.outline.blocks[int(last)].box
     while boxes[index].first > first:
         index = boxes[index].parent
     for _ in range(extra_levels):

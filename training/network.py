@@ -36,7 +36,7 @@ class Scaling(NamedTuple):
 
 
 def _squashed(features: Array) -> Array:
-    return np.log(features + OFFSET).astype(np.float32, copy=False)
+    return np.asarray(np.log(features + OFFSET), np.float32)
 
 
 class Weights(NamedTuple):

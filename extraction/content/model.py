@@ -59,7 +59,8 @@ class Model:
         own: Floats = np.asarray(self._session.run(None, inputs)[0], np.float64)
         # A short reply should go the way of the long ones in the same template.
         kin = evidence.groups[_KIN]
-        return own + _KIN_PULL * (np.bincount(kin, own * evidence.shares[_KIN])[kin] - own)
+        pulled: Floats = own + _KIN_PULL * (np.bincount(kin, own * evidence.shares[_KIN])[kin] - own)
+        return pulled
 
 
 @cache

@@ -41,8 +41,8 @@ class Structure:
 
     def totals(self, values: Floats) -> Floats:
         """For each box, the sum over its blocks."""
-        sums: Floats = np.concatenate(([0], np.cumsum(values)))
-        return sums[self.end] - sums[self.first]
+        sums = np.concatenate(([0], np.cumsum(values)))
+        return np.asarray(sums[self.end] - sums[self.first], np.float64)
 
     def nearest(self, is_wanted: NDArray[np.bool_]) -> Integers:
         """For each row of wanted boxes, each block's nearest container among them, or else the body."""

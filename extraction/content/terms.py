@@ -46,8 +46,8 @@ class Terms:
         codes = np.frombuffer(f" {' '.join(texts)} ".encode("utf-32-le", "replace"), np.uint32)
         codes = np.minimum(codes, _LAST_CODE, dtype=np.intp)
         kind_of, value_of = _tables()
-        self._kinds = kind_of.take(codes)
-        self._ends = (self.lengths + 1).cumsum()
+        self._kinds: NDArray[np.uint8] = kind_of.take(codes)
+        self._ends: Integers = (self.lengths + 1).cumsum()
         self._text_of = np.concatenate(([0], np.repeat(np.arange(len(texts)), self.lengths + 1)))
         self.hashes, starts = _hashes(self._kinds, value_of.take(codes))
         self.owners = self._text_of[starts]
@@ -58,7 +58,7 @@ class Terms:
         return counts.reshape(self._size, -1).T[:_SPACE].astype(np.float64)
 
     def last_kinds(self) -> Integers:
-        return self._kinds[self._ends - 1].astype(np.int64)
+        return np.asarray(self._kinds[self._ends - 1], np.int64)
 
     def total(self, values: NDArray[np.float64 | np.bool_] | None = None) -> Floats:
         """For each text, the sum of a value that each term has."""
