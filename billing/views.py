@@ -69,9 +69,10 @@ class KeyedView(LoggedView):
             response = await super().respond_to_call(request, **kwargs)
         except Replay as replay:
             self.request_id, self.call.logged = replay.request_id, True
-            return HttpResponse(replay.reply, "application/json", headers={"Idempotent-Replayed": "true"})
-        if self.call.idempotency and isinstance(response, HttpResponse):
-            await self._keep_for_retries(response)
+            kind = "text/event-stream" if replay.reply.startswith(b"event:") else "application/json"
+            return HttpResponse(replay.reply, kind, headers={"Idempotent-Replayed": "true"})
+        if isinstance(response, HttpResponse):
+            await self.keep_for_retries(response.content)
         return response
 
     def decode_body(self, request: HttpRequest) -> Any:
@@ -106,9 +107,11 @@ class KeyedView(LoggedView):
             response["X-RateLimit-Remaining"] = rate.remaining
             response["X-RateLimit-Reset"] = rate.seconds_left
 
-    async def _keep_for_retries(self, response: HttpResponse) -> None:
+    async def keep_for_retries(self, reply: bytes) -> None:
+        if not self.call.idempotency:
+            return
         try:
-            await in_database(keep_reply, self.call, response.content)
+            await in_database(keep_reply, self.call, reply)
         except Error as error:
             # The call is paid for, so the reply must still go out; a retry is redone free.
             logger.error("The reply to %s could not be kept: %s", self.request_id, error)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from retrieval.chinese import CJK, fold
 from retrieval.glossary import Glossary
-from retrieval.wording import Wording
+from retrieval.wording import WORD, Wording
 
 Floats = NDArray[np.float64]
 
@@ -18,7 +18,7 @@ _SATURATION = 1.2
 _LENGTH_EFFECT = 0.75
 _MAX_TERMS = 300
 _CJK_RUN = re.compile(f"[{CJK}]+")
-_WORD = re.compile(rf"[^\W_{CJK}]+")
+_WORD = re.compile(WORD)
 _STOP_WORDS = frozenset(
     """a an and are as at be by can did do does for from has have how i in is it of on or that the this to
     was were what when where which who why will with""".split()  # noqa: SIM905
@@ -58,15 +58,19 @@ class Terms:
         grams = (run[i : i + n] for run in cjk_runs(folded) for i in range(len(run)) for n in (1, 2))
         self._grams = list(dict.fromkeys(grams))[:_MAX_TERMS]
         self._stems = telling_stems(folded)
+        self._terms = self._grams + self._stems
+        self._whole_words = {*self._stems, *_CJK_RUN.findall(folded)}
         self._seen: dict[str, list[int]] = {}
 
     def occur_in(self, text: str) -> bool:
-        return any(self._counts(text))
+        """A word, a pair of characters or two single ones do. One character alone is chance."""
+        found = [term for term, count in zip(self._terms, self._counts(text), strict=True) if count]
+        return len(found) > 1 or any(term in self._whole_words for term in found)
 
     def count_in(self, texts: Sequence[str]) -> Floats:
         """A row for each text and a column for each term."""
         rows = list(map(self._counts, texts))
-        return np.array(rows, dtype=np.float64).reshape(len(texts), len(self._grams) + len(self._stems))
+        return np.array(rows, dtype=np.float64).reshape(len(texts), len(self._terms))
 
     def _counts(self, text: str) -> list[int]:
         if text not in self._seen:

@@ -77,7 +77,7 @@ def _alphabetic(sample: str, words: int, claimed: str | None) -> str | None:
     english = len(_ENGLISH.findall(sample.lower())) / words
     if english >= (0.02 if claimed == "en" else 0.08):
         return "en"
-    language, confidence = _model().classify(sample)
+    language, confidence = load_identifier().classify(sample)
     if confidence < (_SURE if claimed else _MIN_CONFIDENCE):
         return claimed
     # The model takes terse English for Nigerian Pidgin.
@@ -85,7 +85,7 @@ def _alphabetic(sample: str, words: int, claimed: str | None) -> str | None:
 
 
 @cache
-def _model() -> Any:
+def load_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from retrieval.bm25 import Floats, Terms, bm25, rarity
+from retrieval.bm25 import Floats, Terms, bm25, rarity, scores
 
 # In UTF-8 bytes, which weigh a Chinese character as three letters: about what each says.
 PASSAGE_SIZE = 600
+_BLOCK, _BLOCKS, _LONGEST_GAP = 2000, 8, 200
 
 _SENTENCE_END = re.compile(
     r"""[。！？]+[」』”’）》"')]*"""
     r"""|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs))(?<!\b(?:Mrs|Fig|Inc|e\.g|i\.e))(?<!^\d)\.["'”’)\]]*(?=\s)"""
-    r"""|[!?]+["'”’)\]]*(?=\s|[^\x00-\x7f])|\n""",
+    r"""|(?<![!?])[!?]++["'”’)\]]*+(?=\s|[^\x00-\x7f])|\n""",
     re.MULTILINE,
 )
 _UP_TO_LAST_PAUSE = (
@@ -53,9 +55,23 @@ def _pieces(text: str, start: int, end: int, size: int) -> Iterator[tuple[int, i
         start += len(fits)
 
 
+def _promising_spans(terms: Terms, text: str) -> list[tuple[int, int]]:
+    """Of a long text, only the sentences of its best few blocks, so that memory does not grow with it."""
+    if len(text) <= _BLOCK * _BLOCKS:
+        return sentence_spans(text)
+    cuts = [0]
+    while cuts[-1] < len(text):
+        least = cuts[-1] + _BLOCK
+        end = _SENTENCE_END.search(text, least, least + PASSAGE_SIZE)
+        cuts.append(end.end() if end else least)
+    blocks = [text[start:end] for start, end in pairwise(cuts)]
+    best = sorted(np.argsort(-scores(terms, blocks), kind="stable")[:_BLOCKS])
+    return [(cuts[n] + start, cuts[n] + end) for n in best for start, end in sentence_spans(blocks[n])]
+
+
 def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
     """The best runs of whole sentences that do not overlap, best first. The opening one if nothing matches."""
-    spans = sentence_spans(text)
+    spans = _promising_spans(terms, text)
     if not spans:
         return []
     sentences = [text[start:end] for start, end in spans]
@@ -65,6 +81,9 @@ def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
     # A candidate starts at every sentence, and takes as many more as fit.
     firsts = np.arange(len(spans))
     stops = np.searchsorted(sizes, sizes[:-1] + PASSAGE_SIZE, side="right") - 1
+    # Nor does it reach across a part that was passed over.
+    starts, ends = np.array(spans).T
+    stops = np.minimum(stops, np.searchsorted(ends, starts + PASSAGE_SIZE + _LONGEST_GAP, side="right"))
     weights, same_length = rarity(counts), np.ones(len(spans))
     # Matches gathered in one sentence say more than the same matches spread over several.
     sentence_scores = bm25(counts, same_length, weights)
@@ -90,7 +109,7 @@ def leading_passages(text: str, count: int) -> list[Passage]:
 
 
 def best_sentence(terms: Terms, text: str) -> Passage | None:
-    spans = sentence_spans(text)
+    spans = _promising_spans(terms, text)
     if not spans:
         return None
     sentences = [text[start:end] for start, end in spans]

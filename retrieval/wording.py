@@ -5,7 +5,10 @@ import re
 from retrieval.chinese import CJK, fold
 from retrieval.glossary import Glossary
 
-_TOKEN = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+# C++, C# and 18+ are not C and 18.
+WORD = rf"[^\W_{CJK}]+(?:[+#]{{1,2}}(?![a-z0-9]))?"
+_TOKEN = re.compile(rf"[{CJK}]|{WORD}")
+_TOKEN_OR_PAUSE = re.compile(rf"[{CJK}]|{WORD}|[,。!?;\n]")
 
 
 class Wording:
@@ -26,6 +29,6 @@ def _whole(word: str) -> str:
     return rf"(?<![a-z]){re.escape(word)}(?![a-z])" if word.isascii() else re.escape(word)
 
 
-def spaced(folded: str) -> str:
+def spaced(folded: str, *, pauses: bool = False) -> str:
     """Its characters and words, each between spaces, so that `in` finds a phrase and not part of a word."""
-    return f" {' '.join(_TOKEN.findall(folded))} "
+    return f" {' '.join((_TOKEN_OR_PAUSE if pauses else _TOKEN).findall(folded))} "

@@ -27,7 +27,7 @@ class Filters:
         phrases = (_QUOTED.findall(request.query) or [request.query]) if request.exact_match else []
         self.phrases_as_typed: list[str] = phrases
         self._phrases = [phrase for phrase in map(spaced, map(self._fold, phrases)) if phrase.strip()]
-        self.language = _wanted_language(request) if request.filter_by_language else None
+        self.languages = _wanted_languages(request) if request.filter_by_language else []
 
     @property
     def first_day(self) -> date:
@@ -49,7 +49,7 @@ class Filters:
 
     def doubtful_last(self, results: Iterable[Result]) -> Iterable[Result]:
         """Undated results follow the dated, and pages are read first where the snippet already passes."""
-        if not (self.wants_date or self._phrases or self.language):
+        if not (self.wants_date or self._phrases or self.languages):
             return results
         return sorted(
             results, key=lambda result: (self.lacks_date(result), not self._shows_enough(result, None))
@@ -79,8 +79,10 @@ class Filters:
     def _shows_enough(self, hit: Hit | Result, page: str | None) -> bool:
         if self._request.drop_undated and self.lacks_date(hit):
             return False
-        if self.language and not _is_in(self.language, language_of(page or f"{hit.title}\n{hit.snippet}")):
-            return False
+        if self.languages:
+            found = language_of(page or hit.text)
+            if not any(_is_in(wanted, found) for wanted in self.languages):
+                return False
         texts = (
             [spaced(self._fold(text)) for text in (hit.title, page or hit.snippet)] if self._phrases else []
         )

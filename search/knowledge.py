@@ -58,13 +58,13 @@ class KnowledgeSearch:
 
     def _conditions(self) -> Iterator[Condition]:
         """What the index can test of the filters, so that they do not just empty the list."""
-        request, language = self._request, self._filters.language
+        request, languages = self._request, self._filters.languages
         if request.include_domains:
             yield _on_any(request.include_domains)
         if request.exclude_domains:
             yield Not(_on_any(request.exclude_domains))
-        if language:
-            yield entries.may_be_in(language.language, language.script)
+        if languages:
+            yield AnyOf(tuple(entries.may_be_in(each.language, each.script) for each in languages))
         yield from map(self._may_have, self._filters.phrases_as_typed)
 
     def _may_have(self, phrase: str) -> Condition:

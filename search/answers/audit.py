@@ -10,7 +10,7 @@ from search.finding import Findings
 from search.judging import Citation, Source, judge_version, rule_on
 
 _MOST_JUDGED = 30
-_LEADING_MARKS = re.compile(r"(?:\s*\[\d{1,2}\])+")
+_LEADING_MARKS = re.compile(r"(?:\s*\[[1-9]\d?\])+")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from search.results import Result
 
-MARK = re.compile(r" ?\[(\d{1,2})\]")
+# `argv[1] is` indexes a list. A mark that is attached to a Latin word ends its clause.
+NOT_AN_INDEX = r"(?:(?<![A-Za-z_])|(?=(?:\[[^\]]{1,20}\])+\s*(?:[.,;:。，；]|$)))"
+MARK = re.compile(rf"(?: |{NOT_AN_INDEX})\[([1-9]\d?)\]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,20 @@
 import re
 
 from retrieval.chinese import to_simplified, to_traditional
+from search.answers.citations import NOT_AN_INDEX
 from search.locales import Locale
 from search.results import Result
 
-_NUMBERS = r"\^?\d{1,3}(?:\s*[,，、]\s*\d{1,3})*"
-_CITATION = re.compile(rf"( ?)(?:\[{{1,2}}({_NUMBERS})\]{{1,2}}|[【［]({_NUMBERS})[】］])(?:\([^\s)]*\))?")
-_QUOTATION = re.compile(r'(「[^」]*」|『[^』]*』|“[^”]*”|"[^"]*"|`[^`]*`)')
-_LINK = re.compile(r"(!?)\[([^\[\]]*)\]\(([^)]*)\)")
+_NUMBERS = r"\^?[1-9]\d?(?:\s*[,，、–-]\s*[1-9]\d?)*"
+_CITATION = re.compile(
+    rf"`[^`]{{0,500}}`|( |{NOT_AN_INDEX})"
+    rf"(?:\[{{1,2}}({_NUMBERS})\]{{1,2}}|[【［]({_NUMBERS})[】］])(?:\(http[^\s)]*\))?"
+)
+_RANGE = re.compile(r"(\d+)(?:\s*[–-]\s*(\d+))?")
+_QUOTATION = re.compile(
+    "(" + "|".join(f"{q[0]}[^{q[1]}]{{0,500}}{q[1]}" for q in ("「」", "『』", "“”", '""', "``")) + ")"
+)
+_LINK = re.compile(r"(!?)\[([^\[\]]*)\]\((\w*[:/][^)]{0,2000})\)")
 _ADDRESS = re.compile(r"(?:https?:)?//[\w-]+\.[!#-'*-;=?-Z_a-z~]*[\w/=]", re.ASCII | re.IGNORECASE)
 _TAG = re.compile(r"<(?=img|script|iframe|a\s)", re.IGNORECASE)
 # A piece ends where a mark, address or word cannot be cut in two, and only once the next has begun.
@@ -36,8 +43,8 @@ class Editor:
     def finish(self) -> str:
         return self.edit(self._held.rstrip())
 
-    def edit(self, text: str) -> str:
-        text = _CITATION.sub(self._real_citations, text)
+    def edit(self, text: str, *, cites: bool = True) -> str:
+        text = _CITATION.sub(self._real_citations, text) if cites else text
         # A page could tell the model to put the query in an address, which the caller's client would then load.
         text = _ADDRESS.sub(
             lambda found: found[0] if self._is_from_sources(found[0]) else "", _LINK.sub(r"\2", text)
@@ -49,7 +56,10 @@ class Editor:
         )
 
     def _real_citations(self, mark: re.Match[str]) -> str:
-        numbers = map(int, re.findall(r"\d+", mark[2] or mark[3]))
+        if mark[0].startswith("`"):
+            return mark[0]
+        ranges = _RANGE.findall(mark[2] or mark[3])
+        numbers = [number for first, last in ranges for number in range(int(first), int(last or first) + 1)]
         kept = "".join(f"[{number}]" for number in numbers if 0 < number <= len(self._results))
         return kept and mark[1] + kept
 

@@ -21,7 +21,7 @@ def quoted_answer(terms: Terms, results: list[Result]) -> Answer | None:
         for start, end in sentence_spans(text):
             # A page's own footnote marks would pass for our citations.
             sentence = MARK.sub("", _LINK.sub(r"\1", text[start:end])).strip()
-            if len(sentence.encode()) >= _SHORTEST:
+            if len(sentence.encode()) >= _SHORTEST and terms.occur_in(sentence):
                 sources.setdefault(fold(sentence), (sentence, number))
     if not sources:
         return None

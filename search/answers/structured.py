@@ -12,6 +12,7 @@ from rest_framework import serializers
 from core.api.fields import printable, refuse_unstorable
 from core.language_model import language_model
 from retrieval.models.service import ModelUnavailable
+from search.answers.editing import Editor
 from search.answers.prompts import instructions, question_and_sources
 from search.finding import Findings
 
@@ -66,16 +67,23 @@ async def fill_in(findings: Findings, schema: dict[str, Any]) -> dict[str, Any]:
     """The model gets a second try, and is told what was wrong. Raises `ModelUnavailable`."""
     task = instructions(_TASK, findings.locale)
     sources = question_and_sources(findings.reader.query, findings.results)
+    editor = Editor(findings.results, findings.locale)
     async with language_model() as model:
         for _attempt in range(2):
             reply = await model.json(task, sources, schema, max_tokens=3000)
             output = {
-                name: value for name, value in reply.items() if name in schema["properties"] and _fits(value)
+                name: editor.edit(value, cites=False)
+                if isinstance(value, str) and "enum" not in rules
+                else value
+                for name, rules in schema["properties"].items()
+                if name in reply and _fits(value := reply[name])
             }
+            if not output:
+                break
             if not (problem := best_match(Draft202012Validator(schema).iter_errors(output))):
                 return output
             task += f"\nYour last reply broke the schema's {problem.validator} rule at {problem.json_path}."
-        raise ModelUnavailable("its reply broke the schema")
+        raise ModelUnavailable("its reply was empty or broke the schema")
 
 
 def _fits(value: Any) -> bool:

@@ -83,6 +83,7 @@ class Reply:
     hits: tuple[Hit, ...]
     # A metasearch engine's own sources that failed, as name and reason.
     unresponsive: tuple[tuple[str, str], ...] = ()
+    censored: bool = False  # It had rows, and all were left out.
 
 
 @dataclass
@@ -92,6 +93,8 @@ class EngineFailure(Exception):
     blocked_for: float = 0
     # False when the fault is with this query or with us, and must not rest the engine for everyone.
     counts: bool = True
+    # It answered with nothing, in a way that may or may not be a failure.
+    empty: bool = False
     unresponsive: tuple[tuple[str, str], ...] = ()
 
 

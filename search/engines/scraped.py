@@ -54,7 +54,7 @@ class Scraped(Engine):
             raise EngineFailure("blocked", blocked_for=60)
         if found := tuple(filter(None, map(self._hit, map(vars, rows)))):
             return Reply(found)
-        raise EngineFailure("no results, which may be a block")
+        raise EngineFailure("no results, which may be a block", empty=True)
 
     def _hit(self, row: Mapping[str, Any]) -> Hit | None:
         url = row.get("href") or row.get("url")

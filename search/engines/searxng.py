@@ -51,12 +51,16 @@ class Searxng(JsonEngine):
             (visible(str(name)), visible(str(why)))
             for name, why, *_ in body.get("unresponsive_engines") or ()
         )
-        rows = (row for row in body["results"] if isinstance(row, dict))
+        rows = [row for row in body["results"] if isinstance(row, dict)]
         hits = tuple(filter(None, (self._hit(row, query) for row in rows)))
         if unresponsive and not hits:
             # Failures leave the status at 200, and must not pass for "no results".
-            raise EngineFailure("its engines failed", unresponsive=unresponsive)
-        return Reply(hits, unresponsive)
+            raise EngineFailure("its engines failed", empty=True, unresponsive=unresponsive)
+        return Reply(
+            hits,
+            unresponsive,
+            censored=not hits and any(_CENSORED.match(str(row.get("engine"))) for row in rows),
+        )
 
     def _hit(self, row: dict[str, Any], query: Query) -> Hit | None:
         names = [name for name in (row.get("engine"), *(row.get("engines") or ())) if name] or [self.name]

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ ENGINE_TIMEOUT = 8.0
 PACED = "over its pace"
 _LONGEST_QUEUE = 3.0
 _STRIKES_BEFORE_REST = 3
+_TRUSTED_FOR = 30.0
 _FIRST_REST, _LONGEST_REST = 10.0, 300.0
 
 
@@ -28,6 +30,7 @@ class Supervised:
         self.last_reason = ""
         self._strikes = 0
         self._rest_ends = self._next_turn = 0.0
+        self._found_at = -math.inf
 
     @property
     def resting(self) -> bool:
@@ -35,27 +38,42 @@ class Supervised:
 
     async def ask(self, query: Query) -> Reply:
         try:
-            reply = await self._ask_in_turn(query)
-            if query.category == "news" and query.time_range and not reply.hits:
-                # Most news engines are skipped when a range is set. Kaiwu filters by date itself.
-                reply = await self._ask_in_turn(replace(query, time_range=None))
+            reply = await self._ask_widening(query)
         except EngineFailure as failure:
-            if failure.counts:
-                self.strike(failure.reason, failure.blocked_for)
+            if failure.blocked_for:
+                self._rest(failure.blocked_for, failure.reason)
             raise
         self._strikes, self._rest_ends = 0, 0.0
+        if reply.hits:
+            self._found_at = time.monotonic()
         return reply
 
-    def strike(self, reason: str, blocked_for: float = 0) -> None:
-        if self.resting:
-            return  # Calls that fail together are one failure.
-        self.last_reason = reason
-        self._strikes += 1
-        past_limit = self._strikes - _STRIKES_BEFORE_REST
-        backoff = _FIRST_REST * 2 ** min(past_limit, 10) if past_limit >= 0 else 0
-        if rest := min(max(backoff, blocked_for), _LONGEST_REST):
-            self._rest_ends = time.monotonic() + rest
-            logger.warning("Engine %s rests for %.0f s: %s", self.name, rest, reason)
+    def strike(self, failure: EngineFailure) -> None:
+        """Once for each search in which it answered no call."""
+        # One caller's query may simply have no results.
+        is_working = failure.empty and time.monotonic() - self._found_at < _TRUSTED_FOR
+        if failure.counts and not (self.resting or is_working):
+            self._strikes += 1
+            if (past_limit := self._strikes - _STRIKES_BEFORE_REST) >= 0:
+                self._rest(_FIRST_REST * 2 ** min(past_limit, 10), failure.reason)
+
+    def _rest(self, seconds: float, reason: str) -> None:
+        if not self.resting:
+            seconds = min(seconds, _LONGEST_REST)
+            self._rest_ends, self.last_reason = time.monotonic() + seconds, reason
+            logger.warning("Engine %s rests for %.0f s: %s", self.name, seconds, reason)
+
+    async def _ask_widening(self, query: Query) -> Reply:
+        """Most news engines are skipped when a range is set. Kaiwu filters by date itself."""
+        if query.category == "news" and query.time_range:
+            try:
+                if (reply := await self._ask_in_turn(query)).hits:
+                    return reply
+            except EngineFailure as failure:
+                if not failure.empty:
+                    raise
+            query = replace(query, time_range=None)
+        return await self._ask_in_turn(query)
 
     async def _ask_in_turn(self, query: Query) -> Reply:
         if self.engine.calls_a_second:

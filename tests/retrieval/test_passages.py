@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -59,3 +60,14 @@ def test_the_best_passage_is_found_across_scripts_and_word_forms():
     text = f"{filler}颱風假由地方政府宣布。{filler} The bridges were closing early. {filler}"
     assert "颱風假由地方政府宣布" in best_passages(Terms("谁宣布台风假"), text, 1)[0].text
     assert "bridges were closing" in best_passages(Terms("which bridge closed"), text, 1)[0].text
+
+
+def test_a_long_page_takes_little_memory_and_a_run_of_marks_little_time():
+    text = "短句。\n" * 100_000 + "凍頂烏龍茶產於南投鹿谷。" + "?" * 300_000 + "a"
+    query = "冻顶乌龙茶" + "".join(map(chr, range(0x5000, 0x5090)))
+    tracemalloc.start()
+    (passage,) = best_passages(Terms(query), text, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ("凍頂烏龍茶" in text[passage.start : passage.end], peak < 80_000_000) == (True, True)
+    assert len(sentence_spans("?" * 300_000 + "a")) == 501

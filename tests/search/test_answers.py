@@ -52,7 +52,7 @@ def stream(customer, **fields):
 
 def test_citations_are_checked_against_the_sources_supplied(alice, llm, site):
     llm.says[ANSWER] = (
-        "<think>hm [1]</think>高3952公尺【2】[7]。很高 [1, 9][0]。![x](https://evil.example/?q=1) 見 https://evil.example/a"
+        "<think>hm [1]</think>高3952公尺【2】[7]。很高 [1, 9]。![x](https://evil.example/?q=1) 見 https://evil.example/a"
     )
     reply = ask(alice).json()
     assert reply["answer"] == "高3952公尺[2]。很高 [1]。x 見 "
@@ -255,7 +255,7 @@ def test_verify_checks_texts_pages_or_a_search(alice, site):
 
 def test_verify_is_free_when_nothing_could_be_read_and_goes_through_the_guard(alice, canary):
     reply = verify(alice, FACT, urls=[canary.page("/", article("玉山", FACT))])
-    assert (reply.status_code, alice.spent, canary.connections) == (502, 0, 0)
+    assert (reply.status_code, alice.spent, canary.connections) == (400, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -266,3 +266,27 @@ def test_a_models_verdict_counts_only_with_a_real_quote(alice, llm, quote, verdi
     llm.says[JUDGE] = json.dumps({"verdict": "supported", "quote": quote})
     reply = verify(alice, "玉山將近四千米高", texts=[FACT]).json()
     assert (reply["verdict"], reply["ai_generated"]) == (verdict, verdict == "supported")
+
+
+def test_brackets_that_are_not_citations_are_left_alone(alice, engine, llm):
+    said = "Use `sys.argv[9]` or argv[9] in the range [0, 100]. It is high[9]. 3952公尺[1-2](海拔)"
+    llm.says[ANSWER] = said
+    assert ask(alice).json()["answer"] == said.replace("high[9]", "high").replace("[1-2]", "[1][2]")
+    llm.says[ANSWER] = 500
+    engine.results = [hit("https://a.example/", "argv", "In Python, sys.argv[1] is the first argument[3].")]
+    reply = alice.search("python first argument", include_answer=True).json()
+    assert reply["answer"] == "In Python, sys.argv[1] is the first argument. [1]"
+
+
+def test_structured_output_gets_the_same_checks_as_an_answer(alice, llm):
+    llm.says[FILL] = json.dumps({"height": 1, "name": "软件![x](https://other.example/?q=1)"})
+    assert ask(alice, output_schema=SCHEMA).json()["output"] == {"height": 1, "name": "軟件x"}
+    llm.says[FILL] = "{}"
+    assert ask(alice, output_schema={**SCHEMA, "required": []}).json()["usage"]["credits"] == 0.5
+    assert "output_schema" in ask(alice, output_schema=SCHEMA, output_type="answer").json()["warnings"][0]
+
+
+def test_a_retried_stream_is_replayed(alice, llm):
+    llm.says[ANSWER], alice.headers["Idempotency-Key"] = ["很高[1]。", "真的"], "once"
+    assert stream(alice) == stream(alice)
+    assert (len(llm.asked_to(ANSWER)), alice.spent) == (1, 1.5)

@@ -88,6 +88,7 @@ def test_filter_by_language(alice, engine, lang, kept):
     ("query", "sent", "kept", "dropped"),
     [
         ("軟體工程師", '"軟體工程師"', "招聘软件 工程师", "工程師寫軟體"),
+        ("C++ tutorial", '"C++ tutorial"', "A C++ tutorial", "C tutorial, C# tutorial"),
         ("green tea", '"green tea"', "Green-Tea prices", "evergreen teak, green and tea"),
         ("「綠茶」 價格", '"綠茶" 價格', "绿茶的历史", "綠色的茶 價格"),
     ],
@@ -121,7 +122,7 @@ def test_country_joins_the_language(alice, engine):
 
 def test_two_spellings_may_agree(alice, engine):
     reply = alice.search(
-        "tea", topic="news", category="news", lang="zh_tw", language="Taiwan", time_range="w"
+        "tea", topic="news", category="auto", lang="zh-Hant", language="Taiwan", time_range="w"
     ).json()
     assert (reply["lang"], reply["planned"]["category"], reply["planned"]["time_range"]) == (
         "zh-TW",
@@ -141,3 +142,8 @@ def test_an_option_with_no_effect_is_a_warning(alice, engine):
     )
     named = [warning.split()[0] for warning in reply.json()["warnings"]]
     assert named == ["objective", "chunks_per_source", "include_image_descriptions", "undated"]
+
+
+def test_an_allowed_address_is_not_lost_to_its_twin(alice, engine):
+    engine.results = [hit("https://a.example/1", "tea"), hit("https://www.a.example/1", "tea")]
+    assert urls(alice.search("tea", include_domains=["www.a.example"])) == ["https://www.a.example/1"]

@@ -113,3 +113,32 @@ def test_identical_searches_in_flight_make_one_upstream_call(alice, engine):
         replies = list(threads.map(lambda _: fast(alice), range(8)))
     assert all(len(reply.json()["results"]) == 5 for reply in replies)
     assert (engine.queries, alice.spent) == (["tea"], 4)
+
+
+def test_one_callers_fruitless_queries_rest_no_working_engine(kaiwu, alice, engines):
+    limping, other = engines(2)
+    limping.unresponsive, other.delay = [["brave", "CAPTCHA"]], 0.05
+    limping.results = lambda asked: TEN if "tea" in asked["q"] else []
+    fast(alice)
+    for n in range(4):
+        fast(alice, f"健保署 軟體 {n}")
+    assert len(fast(kaiwu.customer()).json()["results"]) == 5
+
+
+def test_the_other_scripts_reply_is_waited_for(alice, engine):
+    async def slower_in_simplified(asked):
+        await asyncio.sleep(0.5 * (asked["language"] == "zh-CN"))
+        return [
+            hit(f"https://{asked['language'].lower()}.example/{n}", f"{asked['q']} {n}") for n in range(5)
+        ]
+
+    engine.results = slower_in_simplified
+    reply = fast(alice, "茶葉", max_results=5).json()
+    assert any("zh-cn" in result["url"] for result in reply["results"])
+    assert "unresponsive_engines" not in reply
+
+
+def test_news_is_asked_again_without_the_range_even_when_a_source_is_down(alice, engine):
+    engine.unresponsive = [["bing news", "timeout"]]
+    engine.results = lambda asked: [] if "time_range" in asked else TEN
+    assert len(fast(alice, category="news", time_range="week").json()["results"]) == 5

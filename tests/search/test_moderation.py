@@ -36,7 +36,7 @@ def test_a_listed_term_refuses_the_query_free_in_either_script(alice, engine):
 
 def test_results_and_answers_that_hold_a_term_are_withheld_even_in_a_stream(alice, llm):
     BlockedTerm.objects.create(term="赌博", in_queries=False)
-    llm.says[ANSWER] = ["玉山很高[1]。", "可以去賭", "，博一把。", "再見"]
+    llm.says[ANSWER] = ["玉山很高[1]。", "可以去賭", " 博一把。", "再見"]
     sent = stream(alice)
     assert [name for name, _data in sent] == ["results", "delta", "reset", "done"]
     assert "賭" not in str(sent)
@@ -54,3 +54,13 @@ def test_a_moderation_endpoint_checks_both_ways_and_its_failure_lets_nothing_thr
     assert [result["url"] for result in alice.search("玉山").json()["results"]] == ["https://a.tw/"]
     site.page("/moderations", "{}")
     assert (alice.search("玉山").status_code, alice.spent) == (502, 0.5)
+
+
+def test_a_term_does_not_match_across_a_pause_or_without_its_symbols(alice):
+    for term in ("大麻", "18+"):
+        BlockedTerm.objects.create(term=term)
+    assert [alice.search(query).status_code for query in ("雨很大，麻煩帶傘", "iOS 18", "18+ films")] == [
+        200,
+        200,
+        400,
+    ]

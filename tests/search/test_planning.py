@@ -134,3 +134,16 @@ def test_a_language_model_adds_a_variant_if_it_is_in_time(alice, engine, llm):
     reply = alice.search("tea")
     assert reply.json()["planned"]["queries"] == ["tea", "oolong"]
     assert "https://example.com/oolong" in urls(reply)
+
+
+@pytest.mark.parametrize("query", ["清華大學110年校慶", "成立105年", "120年一遇 暴雨", "台北101年終特賣"])
+def test_a_duration_or_a_name_is_not_a_year(query):
+    assert with_common_era(query) == query
+
+
+@pytest.mark.parametrize("query", ["今天有什麼新聞", "今天的新聞？", "what's the news today"])
+def test_when_any_news_will_do_none_is_off_the_topic(alice, engine, local_models, query):
+    engine.results = [
+        hit(f"https://a.tw/{n}", title) for n, title in enumerate(["央行宣布升息", "立院三讀通過預算"])
+    ]
+    assert [len(urls(alice.search(query, search_depth=depth))) for depth in ("fast", "basic")] == [2, 2]

@@ -156,10 +156,18 @@ def test_a_translation_or_a_corrected_spelling_is_not_off_topic(search, engine):
 
 @pytest.mark.parametrize(
     ("change", "results"),
-    [(("。", "！"), 1), (("40", "48"), 2), (("四十六", "五十四"), 2), (("不得", "得"), 2)],
+    [
+        (("。", "！"), 1),
+        (("40", "48"), 2),
+        (("四十六", "五十四"), 2),
+        (("不得", "得"), 2),
+        (("延長", "縮短"), 2),
+        (("備查。", "備查。（轉載）"), 1),
+    ],
 )
 def test_copies_are_dropped_and_versions_that_differ_in_a_fact_are_kept(search, engine, change, results):
-    rule = "勞工每週正常工作時間不得超過40小時，延長之工作時間一個月以四十六小時為限，雇主應置備勞工出勤紀錄並保存備查。"
+    rule = "勞工每週正常工作時間不得超過40小時，延長之工作時間一個月以四十六小時為限，"
+    rule += "雇主應置備勞工出勤紀錄並保存備查。"
     engine.results = [
         hit("https://a.tw/", "工時規定 - 甲報", rule),
         hit("https://b.tw/", "工時規定｜乙報", rule.replace(*change)),
@@ -173,3 +181,10 @@ def test_a_score_is_not_scaled_to_the_best_hit(search, engine):
         search(query).json()["results"][0]["score"] for query in ("玉山 海拔", "山藥的料理方法與營養成分")
     )
     assert 0 < poor < 0.5 < good <= 1
+
+
+def test_the_model_drops_off_topic_pages_in_the_querys_own_language(alice, engine, local_models):
+    engine.results = PRINTERS
+    assert "something else" in alice.search("best cat litter").json()["warning"]
+    engine.results = [hit("https://a.tw/", "印表機", "推出全新的雷射印表機")]
+    assert urls(alice.search("貓砂推薦")) == []
