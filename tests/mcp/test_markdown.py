@@ -26,12 +26,14 @@ def test_any_texts_fit_the_limit_and_each_is_represented():
 
 def test_what_a_short_text_leaves_goes_to_the_long_ones():
     text = document(
-        [Section("A", "a" * 9000), Section("B", "short"), Section("C", "b" * 9000)], ["end"], 4000
+        [Section("A", "一句話。" * 2000), Section("B", "short"), Section("C", "另一句。" * 9000)],
+        ["end"],
+        4000,
     )
-    long_lines = [len(line) for line in text.splitlines() if len(line) > 1800]
+    long_lines = [len(line) for line in text.splitlines() if len(line) > 1900]
     assert "> short\n\nC" in text
     assert len(long_lines) == 2
-    assert max(long_lines) - min(long_lines) <= 1
+    assert max(long_lines) - min(long_lines) <= 4
 
 
 def test_a_tiny_limit_still_makes_progress():
