@@ -11,7 +11,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from accounts.models import Scope
 from billing.views import KEY_AUTH, KeyedView, paid_operation
-from core.api.fields import invalid, printable
+from core.api.fields import invalid, printable, query_number
 from core.api.handler import ApiRequest
 from core.api.schema import error_responses
 from core.api.views import json_reply, parse_json
@@ -53,7 +53,10 @@ class KnowledgeView(KeyedView):
         responses={200: serializers.DocumentListSerializer, **error_responses(*_FREE_ERRORS)},
     )
     async def get(self, request: HttpRequest) -> HttpResponse:
-        limit, cursor = _number(request, "limit", _MAX_PAGE), _number(request, "cursor", _MAX_CURSOR)
+        limit, cursor = (
+            query_number(request, "limit", _MAX_PAGE),
+            query_number(request, "cursor", _MAX_CURSOR),
+        )
         listing = await operation.list_documents(self.call, limit=limit or _PAGE, cursor=cursor)
         return json_reply(
             {
@@ -145,14 +148,6 @@ async def _whole_body(request: ApiRequest) -> bytes:
         message = fill(_("The request body is larger than %(limit)s bytes."), limit=MAX_BODY)
         raise ApiError("invalid_request", message)
     return body
-
-
-def _number(request: HttpRequest, name: str, most: int) -> int | None:
-    if not (typed := request.GET.get(name)):
-        return None
-    if not (typed.isdecimal() and len(typed) < 20 and 1 <= int(typed) <= most):
-        raise invalid(name, fill(_("must be a whole number from 1 to %(most)s."), most=most))
-    return int(typed)
 
 
 def _result(result: Result) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from extraction import document as extracted
+from knowledge.crawling import models as crawling  # noqa: F401  Django looks for an app's models here.
 
 
 def new_uid() -> str:

@@ -10,6 +10,7 @@ from billing.models import RequestLog
 from core.errors import ApiError
 from extraction.formats.text import read_plain
 from knowledge import store
+from knowledge.crawling.models import Crawl
 from tests.support.browser import PASSWORD, Visitor, last_link, new_email
 
 pytestmark = pytest.mark.usefixtures("pages")
@@ -26,6 +27,9 @@ def a_row_of_each(operator):
     key = operator.make_key().user.keys.get()
     Group.objects.get_or_create(name="support")
     store.save(key.organisation_id, read_plain("A document."), storage_megabytes=1)
+    Crawl.objects.create(
+        organisation_id=key.organisation_id, key_id=key.pk, url="", options={}, save_to_knowledge=False
+    )
     RequestLog.objects.create(
         request_id=f"req_{key.pk}",
         organisation=key.organisation,

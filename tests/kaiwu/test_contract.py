@@ -61,7 +61,7 @@ def test_replies_validate_against_the_spec(kaiwu, engine, page, whose):
     assert statuses == {200, 400, 401, 429, 502}
 
 
-def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatch):
+def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatch, request):
     async def refuse(*_args, **_options):
         raise PageFailure("forbidden_url")
 
@@ -69,6 +69,7 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
         monkeypatch.setattr(f"{module}.read_page", refuse)  # Generated URLs name real hosts.
     monkeypatch.setattr("knowledge.crawling.polite.PoliteClient.fetch", refuse)
     alice = kaiwu.customer(credits=10**6, rate=10**6, scopes=Scope.values)
+    request.addfinalizer(lambda: crawls.delete_all(alice.organisation.pk))  # No worker may ever take them.
     schema = schemathesis.openapi.from_dict(alice.get("/openapi.json").json())
     schema.validate()
     auth = {"Authorization": f"Bearer {alice.secret}", "X-API-Key": alice.secret}
@@ -88,7 +89,6 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
                 case.call_and_validate(kaiwu.url, headers=auth, excluded_checks=excluded)
 
             check()
-    crawls.delete_all(alice.organisation.pk)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,111 @@
+"""`/v1/map` and `/v1/crawl`."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+
+from billing.views import KEY_AUTH, KeyedView, paid_operation
+from core.api.fields import query_number
+from core.api.schema import error_responses
+from core.api.views import json_reply
+from core.database import in_corpus
+from knowledge.crawling import crawls, replies
+from knowledge.crawling.mapping import map_site
+from knowledge.crawling.models import UNDER_WAY
+from knowledge.crawling.serializers import CrawlRequestSerializer, MapRequestSerializer
+
+_PAGE, _MAX_PAGE, _MAX_CURSOR = 50, 200, 10**9
+_ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
+_LIMIT = OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": _MAX_PAGE, "default": _PAGE})
+_CURSOR = OpenApiParameter("cursor", str, description="The next_cursor of the reply before.")
+
+
+def _free_operation(reply: type, **schema: Any) -> Any:
+    responses = {200: reply, **error_responses(400, 401, 403, 404, 500)}
+    return extend_schema(tags=["Crawl"], auth=KEY_AUTH, responses=responses, **schema)
+
+
+class MapView(KeyedView):
+    @paid_operation(
+        operation_id="mapSite",
+        tags=["Crawl"],
+        summary="List a site's pages, from its sitemaps and links",
+        description="1 credit, or nothing if no page is found.",
+        request=MapRequestSerializer,
+        reply=replies.MapResponseSerializer,
+    )
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        found = await map_site(self.call, *MapRequestSerializer.to_request(self.read_body(request)))
+        failure = {"error": found.failure.message, "error_code": found.failure.code} if found.failure else {}
+        receipt = self.receipt_fields(found.receipt, cached=False)
+        return json_reply({"urls": found.urls, "stop_reason": found.stop, **failure, **receipt})
+
+
+class CrawlsView(KeyedView):
+    @paid_operation(
+        operation_id="startCrawl",
+        tags=["Crawl"],
+        summary="Start reading a site in the background",
+        description="Each page delivered costs 1 credit, as it is read. Follow it at /v1/crawl/{id}.",
+        request=CrawlRequestSerializer,
+        reply=replies.CrawlStartedSerializer,
+    )
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        crawl, receipt = await crawls.start(
+            self.call, CrawlRequestSerializer.to_request(self.read_body(request))
+        )
+        return json_reply(replies.described(crawl) | self.receipt_fields(receipt, cached=False))
+
+    @_free_operation(
+        replies.CrawlListSerializer,
+        operation_id="listCrawls",
+        summary="The organisation's crawls, newest first",
+        parameters=[_LIMIT, _CURSOR],
+    )
+    async def get(self, request: HttpRequest) -> HttpResponse:
+        assert self.call.caller
+        before, limit = request.GET.get("cursor"), query_number(request, "limit", _MAX_PAGE) or _PAGE
+        found, more = await in_corpus(crawls.newest, self.call.caller, before=before, limit=limit)
+        return json_reply(
+            {
+                "crawls": [replies.described(crawl) for crawl in found],
+                "next_cursor": found[-1].uid if more else None,
+                "request_id": self.request_id,
+            }
+        )
+
+
+class CrawlView(KeyedView):
+    @_free_operation(
+        replies.CrawlResultsSerializer,
+        operation_id="readCrawl",
+        summary="A crawl's status and its pages so far",
+        parameters=[_ID, _LIMIT, _CURSOR],
+    )
+    async def get(self, request: HttpRequest, id: str) -> HttpResponse:
+        assert self.call.caller
+        # A cursor is the number of the first page to send.
+        first = query_number(request, "cursor", _MAX_CURSOR) or 1
+        limit = query_number(request, "limit", _MAX_PAGE) or _PAGE
+        crawl, pages, more = await in_corpus(crawls.read, self.call.caller, id, after=first - 1, limit=limit)
+        return json_reply(
+            {
+                **replies.described(crawl),
+                "results": [replies.result(page) for page in pages],
+                "next_cursor": str(first + len(pages)) if more or crawl.status in UNDER_WAY else None,
+                "request_id": self.request_id,
+            }
+        )
+
+    @_free_operation(
+        replies.CrawlCancelledSerializer,
+        operation_id="cancelCrawl",
+        summary="Cancel a crawl, and end its refreshes",
+        description="Its results and the documents that it saved stay.",
+        parameters=[_ID],
+    )
+    async def delete(self, request: HttpRequest, id: str) -> HttpResponse:
+        assert self.call.caller
+        crawl = await in_corpus(crawls.cancel, self.call.caller, id)
+        return json_reply({**replies.described(crawl), "request_id": self.request_id})

@@ -1,0 +1,79 @@
+"""Which URLs a walk may go to. Parsing workers import this, so it knows nothing of Django."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+import re2
+from ada_url import URL
+from protego import Protego
+
+ROBOT_NAME = "kaiwu"
+MAX_LINK_LENGTH = 2000
+
+_NOT_A_PAGE = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|css|m?js|map|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|mov|avi"
+    r"|wav|og[gv]|flac|zip|t?gz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|deb|rpm|iso|docx?|xlsx?|pptx?|od[tsp]|epub)$",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    origin: str
+    robots_txt: str
+    include_paths: tuple[str, ...]
+    exclude_paths: tuple[str, ...]
+
+    def admitted(self, link: str, base: str | None = None) -> str | None:
+        """The link as an address at the site's own origin, if it is a page that may be visited."""
+        try:
+            url = URL(link, base)
+        except ValueError:
+            return None
+        if not same_site(url, URL(self.origin)) or _NOT_A_PAGE.search(url.pathname):
+            return None
+        address = self.origin + url.pathname + url.search
+        is_wanted = len(address) <= MAX_LINK_LENGTH and self.selects(address)
+        return address if is_wanted and allows(self.robots_txt, address) else None
+
+    def selects(self, address: str) -> bool:
+        url = URL(address)
+        # A pattern may be written with Chinese as it is, or copied from an address in escapes.
+        spellings = {url.pathname + url.search, unquote(url.pathname + url.search)}
+        is_included = not self.include_paths or _any_match(self.include_paths, spellings)
+        return is_included and not _any_match(self.exclude_paths, spellings)
+
+
+def same_site(one: URL, other: URL) -> bool:
+    """With and without www, and over http or https, is one site."""
+    is_web = {one.protocol, other.protocol} <= {"http:", "https:"}
+    return is_web and one.host.removeprefix("www.") == other.host.removeprefix("www.")
+
+
+def allows(robots_txt: str, url: str) -> bool:
+    return not robots_txt or _robots(robots_txt).can_fetch(url, ROBOT_NAME)
+
+
+def delay_and_sitemaps(robots_txt: str) -> tuple[float, list[str]]:
+    robots = _robots(robots_txt)
+    return robots.crawl_delay(ROBOT_NAME) or 0, list(robots.sitemaps)
+
+
+@lru_cache(256)
+def compiled(pattern: str) -> Any:
+    """RE2 takes time in proportion to the text, whatever the pattern. Raises `re2.error`."""
+    options = re2.Options()
+    options.log_errors, options.max_mem = False, 256 * 1024
+    return re2.compile(pattern, options)
+
+
+def _any_match(patterns: tuple[str, ...], texts: set[str]) -> bool:
+    return any(compiled(pattern).search(text) for pattern in patterns for text in texts)
+
+
+@lru_cache(8)
+def _robots(robots_txt: str) -> Protego:
+    return Protego.parse(robots_txt)

@@ -1,0 +1,160 @@
+"""What a caller can do with crawls: start, read, list and cancel."""
+
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet, Sum
+from django.dispatch import Signal
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from accounts.keys import Caller
+from accounts.models import Scope
+from billing.admission import Receipt
+from billing.calls import Call
+from billing.metering import metered
+from billing.models import Work
+from core.database import in_corpus
+from core.errors import ApiError, fill
+from core.routing import CORPUS
+from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlPage, Status
+from knowledge.crawling.route import Route
+from knowledge.crawling.stops import Stop
+from knowledge.models import Storage
+
+MAX_RUNNING = 3
+MAX_SCHEDULES = 20
+MEGABYTES_AN_ORGANISATION = 512
+# A crawl that delivers nothing is free, so each counts for this much.
+BYTES_A_CRAWL = 64 * 1024
+BYTES_A_REPLY = 4 * 1024 * 1024
+KEPT_FOR = timedelta(days=3)
+
+# Only a prompt: a crawl that nobody hears of is found by the next sweep.
+crawl_queued = Signal()
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlRequest:
+    route: Route
+    format: str = "markdown"
+    save_to_knowledge: bool = False
+    refresh_hours: int | None = None
+
+
+async def start(call: Call, request: CrawlRequest) -> tuple[Crawl, Receipt]:
+    """Free in itself, but refused if not even one page could be paid for."""
+    assert call.caller
+    if request.save_to_knowledge:
+        call.caller.require(Scope.KNOWLEDGE_WRITE)
+    first_page = {Work.PAGE: 1, Work.DOCUMENT: request.save_to_knowledge}
+    async with metered(call, Scope.CRAWL, at_most=first_page) as meter:
+        crawl = await in_corpus(_queue, call.caller, request)
+        return crawl, await meter.settle({}, characters=0)
+
+
+def read(caller: Caller, uid: str, *, after: int, limit: int) -> tuple[Crawl, list[CrawlPage], bool]:
+    """The crawl, its next pages, and whether there are more already."""
+    # The crawl first, so that one which is said to have ended has no pages still to come.
+    crawl = _find(_crawls_of(caller), uid)
+    pages, taken, room = crawl.pages.order_by("number").filter(number__gt=after), 0, BYTES_A_REPLY
+    sizes = list(pages.values_list("size", flat=True)[: limit + 1])
+    for size in sizes[:limit]:
+        if (room := room - size) < 0 and taken:
+            break
+        taken += 1
+    return crawl, list(pages[:taken]), taken < len(sizes)
+
+
+def newest(caller: Caller, *, before: str | None, limit: int) -> tuple[list[Crawl], bool]:
+    crawls = _crawls_of(caller).order_by("-pk")
+    found = list((crawls.filter(pk__lt=_find(crawls, before).pk) if before else crawls)[: limit + 1])
+    return found[:limit], len(found) > limit
+
+
+def cancel(caller: Caller, uid: str) -> Crawl:
+    """From this moment no page is added. What was delivered stays, as does what was saved."""
+    with transaction.atomic(using=CORPUS):
+        crawl = _find(_crawls_of(caller).select_for_update(), uid)
+        if crawl.status in UNDER_WAY:
+            crawl.status, crawl.stop_reason = Status.CANCELLED, Stop.CANCELLED
+            crawl.finished_at = timezone.now()
+        crawl.refresh_hours = None
+        if not crawl.holder:  # Otherwise its last page may have yet to be paid for.
+            crawl.due_at = None
+        crawl.save()
+    return crawl
+
+
+def bytes_left(organisation_id: int) -> int:
+    kept = Crawl.objects.filter(organisation_id=organisation_id).aggregate(
+        bytes=Sum("size", default=0), crawls=Count("pk")
+    )
+    return int(MEGABYTES_AN_ORGANISATION * 1024 * 1024 - kept["bytes"] - kept["crawls"] * BYTES_A_CRAWL)
+
+
+def has_room_to_run(organisation_id: int) -> bool:
+    """Call it in a transaction, until the end of which the organisation starts no other crawl."""
+    Storage.objects.select_for_update().get_or_create(pk=organisation_id)
+    return Crawl.objects.filter(organisation_id=organisation_id, status__in=UNDER_WAY).count() < MAX_RUNNING
+
+
+def prune() -> None:
+    _delete(Q(due_at=None, finished_at__lt=timezone.now() - KEPT_FOR))
+
+
+def delete_all(organisation_id: int) -> None:
+    _delete(Q(organisation_id=organisation_id))
+
+
+def _delete(which: Q) -> None:
+    # One at a time, so that other writes get a turn.
+    for pk in list(Crawl.objects.filter(which).values_list("pk", flat=True)):
+        Crawl.objects.filter(pk=pk).delete()
+
+
+def _queue(caller: Caller, request: CrawlRequest) -> Crawl:
+    assert caller.key_id
+    options = asdict(request.route)
+    with transaction.atomic(using=CORPUS):
+        _check_limits(caller.organisation_id, is_scheduled=bool(request.refresh_hours))
+        crawl = Crawl.objects.create(
+            organisation_id=caller.organisation_id,
+            key_id=caller.key_id,
+            url=options.pop("url"),
+            options=options,
+            format=request.format,
+            save_to_knowledge=request.save_to_knowledge,
+            refresh_hours=request.refresh_hours,
+            due_at=timezone.now(),
+        )
+    crawl_queued.send_robust(Crawl, crawl_id=crawl.pk)
+    return crawl
+
+
+def _check_limits(organisation_id: int, *, is_scheduled: bool) -> None:
+    if not has_room_to_run(organisation_id):
+        message = fill(_("The limit is %(limit)s crawls at a time."), limit=MAX_RUNNING)
+        raise ApiError("too_many_crawls", message, retry_after=10)
+    schedules = Crawl.objects.filter(organisation_id=organisation_id, refresh_hours__isnull=False)
+    if is_scheduled and schedules.count() >= MAX_SCHEDULES:
+        message = fill(
+            _("The limit is %(limit)s crawls with a refresh. Cancel one first."), limit=MAX_SCHEDULES
+        )
+        raise ApiError("too_many_crawls", message, retry_after=3600)
+    if bytes_left(organisation_id) <= BYTES_A_CRAWL:
+        problem = _("Earlier crawls fill the %(limit)s MB for results. Each is kept for %(days)s days.")
+        message = fill(problem, limit=MEGABYTES_AN_ORGANISATION, days=KEPT_FOR.days)
+        raise ApiError("too_many_crawls", message, retry_after=3600)
+
+
+def _crawls_of(caller: Caller) -> QuerySet[Crawl]:
+    caller.require(Scope.CRAWL)
+    return Crawl.objects.filter(organisation_id=caller.organisation_id)
+
+
+def _find(crawls: QuerySet[Crawl], uid: str) -> Crawl:
+    if crawl := uid.isprintable() and crawls.filter(uid=uid).first():
+        return crawl
+    raise ApiError("not_found", _("There is no such crawl, or it is no longer kept."))

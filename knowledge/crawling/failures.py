@@ -1,0 +1,48 @@
+"""Why a crawl did not deliver a page, beyond the reasons why any page may not be read."""
+
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message, fill
+from extraction.failures import MESSAGES, PageFailure
+
+_SKIPPED: dict[str, Message] = {
+    "robots": _("robots.txt forbids this page"),
+    "noindex": _("the page asks not to be indexed"),
+    "off_site": _("the page redirects to another site"),
+    "excluded": _("the page is outside include_paths, or within exclude_paths"),
+    "duplicate": _("the same content was delivered from another address"),
+}
+_MESSAGES: dict[str, Message] = {
+    **_SKIPPED,
+    "robots_unavailable": _("robots.txt could not be read, which forbids the whole site"),
+    "site_busy": _("the site asked for a long pause"),
+}
+_SITE_TROUBLE = {"dns", "connection", "proxy", "tls", "timeout", "robots_unavailable"}
+
+
+def refusal(code: str) -> PageFailure:
+    return PageFailure(code, _MESSAGES[code])
+
+
+def is_skip(failure: PageFailure) -> bool:
+    """The page was left out on purpose."""
+    return failure.code in _SKIPPED
+
+
+def is_gone(failure: PageFailure) -> bool:
+    """The site itself says that the page is no longer there, or no longer for robots."""
+    return failure.status in (404, 410) or failure.code in ("not_found", "noindex", "robots")
+
+
+def is_site_trouble(failure: PageFailure) -> bool:
+    return failure.code in _SITE_TROUBLE or failure.status == 429 or (failure.status or 0) >= 500
+
+
+def stored(failure: PageFailure) -> dict[str, str]:
+    """As JSON, so that it can be told later in the reader's language."""
+    return {**{name: str(value) for name, value in failure.values.items()}, "code": failure.code}
+
+
+def message_of(kept: dict[str, str]) -> Message:
+    code = kept["code"]
+    return fill(_MESSAGES.get(code) or MESSAGES[code], **kept)

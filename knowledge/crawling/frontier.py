@@ -1,0 +1,74 @@
+"""The pages that a walk has found and has yet to visit, nearest first."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from core.urls import page_key
+
+# Of addresses that differ only in a date, how many are taken from pages that are themselves dated.
+CALENDAR_PAGES = 40
+MAX_REPEATS = 3
+
+_DATE = re.compile(
+    r"(?<!\d)(?:19|2[01])\d\d(?:[-/_.]\d\d?(?:[-/_.]\d\d?)?|(?:0[1-9]|1[0-2])(?:[0-3]\d)?)(?!\d)"
+    r"|(?<=[?&])[\w-]{0,20}(?:year|month|week|day|date)=[\d/-]+",
+    re.I,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str
+    depth: int
+
+
+class Frontier:
+    def __init__(self, capacity: int) -> None:
+        self.waiting: deque[Link] = deque()
+        self.overflowed = False
+        self._capacity = capacity
+        self._seen: set[str] = set()
+        self._dated: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._seen)
+
+    def note(self, url: str) -> bool:
+        """Remembers the page, and says whether it is new."""
+        if (key := page_key(url)) in self._seen:
+            return False
+        self._seen.add(key)
+        if shape := _shape(url):
+            self._dated[shape] += 1
+        return True
+
+    def add(
+        self, urls: Iterable[str], depth: int, *, source: str = "", most: int | None = None
+    ) -> list[Link]:
+        """Queues those that are new and lead into no trap. `source` is the page that links to them."""
+        from_calendar = bool(_shape(source))
+        new = (url for url in urls if self._is_open(url, from_calendar) and self.note(url))
+        links = [Link(url, depth) for url in islice(new, most)]
+        self.waiting += links
+        return links
+
+    def _is_open(self, url: str, from_calendar: bool) -> bool:
+        if len(self._seen) >= self._capacity:
+            self.overflowed = self.overflowed or page_key(url) not in self._seen
+            return False
+        return not (from_calendar and self._dated[_shape(url)] >= CALENDAR_PAGES) and not _repeats(url)
+
+
+def _shape(url: str) -> str:
+    """The address without its dates, or nothing if it has none."""
+    shape, dates = _DATE.subn("*", url.split("/", 3)[-1])
+    return shape if dates else ""
+
+
+def _repeats(url: str) -> bool:
+    """A relative link on a server that answers every path grows for ever: /a/b/a/b/…"""
+    segments = Counter(part for part in url.partition("?")[0].split("/")[3:] if not part.isdecimal())
+    return max(segments.values(), default=0) > MAX_REPEATS

@@ -1,0 +1,119 @@
+"""Crawls and their results. They live in the corpus database, so nothing here is a key into another app."""
+
+import secrets
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from knowledge.crawling.route import Route
+
+
+def new_crawl_uid() -> str:
+    return f"crawl_{secrets.token_hex(10)}"
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued", _("Queued")
+    RUNNING = "running", _("Running")
+    COMPLETED = "completed", _("Completed")
+    STOPPED = "stopped", _("Stopped early")
+    FAILED = "failed", _("Failed")
+    CANCELLED = "cancelled", _("Cancelled")
+
+
+UNDER_WAY = (Status.QUEUED, Status.RUNNING)
+
+
+class Crawl(models.Model):
+    """The counts are of its latest run. A refresh is a new run."""
+
+    uid = models.CharField(_("id"), max_length=26, unique=True, default=new_crawl_uid)
+    organisation_id = models.BigIntegerField(_("organisation"), db_index=True)
+    key_id = models.BigIntegerField(_("API key"))
+    url = models.TextField(_("URL"))
+    options: "models.JSONField[Any, Any]" = models.JSONField(_("options"))  # The rest of its route.
+    format = models.CharField(_("format"), max_length=8)
+    save_to_knowledge = models.BooleanField(_("saves to knowledge"))
+    refresh_hours = models.PositiveIntegerField(_("hours between refreshes"), null=True)
+    created_at = models.DateTimeField(_("created"), default=timezone.now)
+
+    # When a worker should next take it: at once, as its holder's lease runs out, or for a refresh.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    holder = models.CharField(max_length=32, blank=True)
+
+    run = models.PositiveIntegerField(_("run"), default=1)
+    status = models.CharField(_("status"), max_length=10, choices=Status.choices, default=Status.QUEUED)
+    stop_reason = models.CharField(_("why it stopped"), max_length=30, blank=True)
+    origin = models.TextField(_("site"), blank=True)
+    started_at = models.DateTimeField(_("started"), null=True)
+    finished_at = models.DateTimeField(_("finished"), null=True, db_index=True)
+    counts: "models.JSONField[Any, Any]" = models.JSONField(_("counts"), default=dict)
+    size = models.PositiveBigIntegerField(_("bytes"), default=0)
+    spent = models.PositiveBigIntegerField(default=0)  # Over all runs.
+
+    class Meta:
+        verbose_name = _("crawl")
+        verbose_name_plural = _("crawls")
+
+    def __str__(self) -> str:
+        return self.uid
+
+    @property
+    def route(self) -> Route:
+        options = {name: tuple(v) if isinstance(v, list) else v for name, v in self.options.items()}
+        return Route(self.url, **options)  # type: ignore[arg-type]
+
+    def count(self, name: str, more: int = 1) -> None:
+        self.counts[name] = self.counts.get(name, 0) + more
+
+
+class CrawlLink(models.Model):
+    """A page that the run has found, kept so that another worker can go on from here."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="links")
+    url = models.TextField()
+    depth = models.PositiveSmallIntegerField()
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class CrawlPage(models.Model):
+    """A page that the run has visited."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="pages", db_index=False)
+    number = models.PositiveIntegerField()
+    status = models.CharField(max_length=8)  # success, failed or skipped
+    asked_url = models.TextField()
+    url = models.TextField()
+    depth = models.PositiveSmallIntegerField()
+    digest = models.CharField(max_length=64, blank=True)
+    price = models.PositiveBigIntegerField(default=0)
+    size = models.PositiveIntegerField()
+    details: "models.JSONField[Any, Any]" = models.JSONField()  # Its metadata, or why it was not delivered.
+    content = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "number"], name="one_page_a_number")]
+
+    def __str__(self) -> str:
+        return self.url
+
+
+class SavedPage(models.Model):
+    """A document that the crawl keeps up to date."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="saved", db_index=False)
+    key = models.CharField(max_length=64)
+    url = models.TextField()
+    depth = models.PositiveSmallIntegerField()
+    document_uid = models.CharField(max_length=28)
+    is_gone = models.BooleanField(default=False)  # By what the site said in this run.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_saved_page_a_key")]
+
+    def __str__(self) -> str:
+        return self.url

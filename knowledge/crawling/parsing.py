@@ -1,0 +1,131 @@
+"""The links in a page or a sitemap. This runs in the parsing workers, and knows nothing of Django."""
+
+import gzip
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import islice
+
+from ada_url import join_url
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_to_unicode
+
+from extraction.document import HTML_TYPES, Document, Refresh, Unreadable, media_type
+from extraction.nesting import check_nesting
+from extraction.worker import refresh_in
+from knowledge.crawling.bounds import ROBOT_NAME, Bounds
+
+MAX_LINKS = 10_000
+MAX_SITEMAP_BYTES = 50 * 1024 * 1024  # The sitemap protocol's own limit.
+MAX_SITEMAPS = 50
+
+_LINKS = 'a[href], area[href], link[rel~="next"][href], frame[src], iframe[src]'
+_FOR_ONE_ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    links: list[str]
+    noindex: bool
+    # None if it was not asked for. A page with no text of its own still has links.
+    document: Document | Unreadable | None
+
+
+@dataclass(frozen=True)
+class Sitemap:
+    pages: list[str]
+    sitemaps: list[str]
+
+
+def parse_page(
+    body: bytes, content_type: str, url: str, robots_tags: list[str], bounds: Bounds, with_content: bool
+) -> Parsed | Refresh:
+    if refresh := refresh_in(body, content_type, url):
+        return refresh
+    tree = _tree(body, content_type, url)
+    directives = _directives(robots_tags, tree)
+    links = (
+        _admitted(_links(tree), _base(tree, url), bounds)
+        if directives.isdisjoint({"nofollow", "none"})
+        else []
+    )
+    noindex = not directives.isdisjoint({"noindex", "none"})
+    return Parsed(
+        links, noindex, _document(body, content_type, url) if with_content and not noindex else None
+    )
+
+
+def parse_sitemap(body: bytes, url: str, bounds: Bounds) -> Sitemap:
+    if body.startswith(b"\x1f\x8b"):
+        body = gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_SITEMAP_BYTES)
+    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not body.startswith(b"<"):
+        lines = body.decode(errors="replace").splitlines()
+        return Sitemap(_admitted((line for line in lines if line.startswith("http")), url, bounds), [])
+    return Sitemap(
+        _admitted(_locations(body, "url"), url, bounds),
+        list(islice(_locations(body, "sitemap"), MAX_SITEMAPS)),
+    )
+
+
+def _tree(body: bytes, content_type: str, url: str) -> LexborHTMLParser:
+    source = html_to_unicode(content_type, body, url=url)[1] if media_type(content_type) in HTML_TYPES else ""
+    check_nesting(source)
+    return LexborHTMLParser(source)
+
+
+def _directives(robots_tags: list[str], tree: LexborHTMLParser) -> set[str]:
+    """What X-Robots-Tag and the meta tags say to every robot, or to ours."""
+    said = [tag for tag in map(str.lower, robots_tags) if _addressee(tag) == ROBOT_NAME]
+    for meta in tree.css("meta[name][content]"):
+        if (meta.attributes["name"] or "").strip().lower() in ("robots", ROBOT_NAME):
+            said.append((meta.attributes["content"] or "").lower())
+    # "none" is also a value, as in "max-image-preview: none".
+    return set(re.findall(r"[\w-]+", re.sub(r"max-[\w-]+\s*:\s*[\w-]+", "", " ".join(said))))
+
+
+def _addressee(tag: str) -> str:
+    named = _FOR_ONE_ROBOT.match(tag)
+    return named[1] if named else ROBOT_NAME
+
+
+def _base(tree: LexborHTMLParser, url: str) -> str:
+    with suppress(ValueError):
+        if base := tree.css_first("base[href]"):
+            return join_url(url, base.attributes["href"] or "")
+    return url
+
+
+def _links(tree: LexborHTMLParser) -> Iterator[str]:
+    for node in tree.css(_LINKS):
+        attributes = node.attributes
+        target = (attributes.get("href") or attributes.get("src") or "").partition("#")[0]
+        if target and "nofollow" not in (attributes.get("rel") or "").lower():
+            yield target
+
+
+def _admitted(links: Iterable[str], base: str, bounds: Bounds) -> list[str]:
+    admitted = filter(None, (bounds.admitted(link, base) for link in links))
+    return list(dict.fromkeys(islice(admitted, MAX_LINKS)))
+
+
+def _document(body: bytes, content_type: str, url: str) -> Document | Unreadable:
+    from extraction.reader import read_document  # Its parsers and models are for the workers alone.
+
+    try:
+        return read_document(body, content_type, url)
+    except Unreadable as reason:
+        return reason
+
+
+def _locations(xml: bytes, entry: str) -> Iterator[str]:
+    """An image's or a video's address lies deeper in its entry, and so is passed over."""
+    entries = etree.iterparse(BytesIO(xml), tag=f"{{*}}{entry}", resolve_entities=False, recover=True)
+    with suppress(etree.XMLSyntaxError):
+        for _event, element in entries:
+            if location := (element.findtext("{*}loc") or "").strip():
+                yield location
+            element.clear()

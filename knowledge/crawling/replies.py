@@ -1,0 +1,114 @@
+"""The replies of `/v1/map` and `/v1/crawl`, and their description."""
+
+from rest_framework import serializers
+
+from billing.units import as_credits
+from billing.views import ReceiptSerializer
+from knowledge.crawling.failures import message_of
+from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlPage, Status
+from knowledge.crawling.stops import Stop
+
+_COUNTS = ("success", "failed", "skipped")
+_KNOWLEDGE_COUNTS = ("added", "updated", "unchanged", "removed")
+
+
+def described(crawl: Crawl) -> dict[str, object]:
+    counted = _COUNTS + _KNOWLEDGE_COUNTS if crawl.save_to_knowledge else _COUNTS
+    return {
+        "id": crawl.uid,
+        "url": crawl.url,
+        "status": crawl.status,
+        "stop_reason": crawl.stop_reason or None,
+        "counts": {name: crawl.counts.get(name, 0) for name in counted},
+        "credits_spent": as_credits(crawl.spent),
+        "save_to_knowledge": crawl.save_to_knowledge,
+        "refresh_hours": crawl.refresh_hours,
+        "run": crawl.run,
+        "created_at": crawl.created_at,
+        "finished_at": crawl.finished_at,
+        "next_run_at": None if crawl.status in UNDER_WAY or not crawl.refresh_hours else crawl.due_at,
+    }
+
+
+def result(page: CrawlPage) -> dict[str, object]:
+    entry = {"url": page.url, "status": page.status, "depth": page.depth}
+    if page.status == "success":
+        return {**entry, **page.details, "content": page.content}
+    return {**entry, "error": message_of(page.details), "error_code": page.details["code"]}
+
+
+class MapResponseSerializer(ReceiptSerializer):
+    urls = serializers.ListField(child=serializers.CharField())
+    stop_reason = serializers.ChoiceField(
+        [
+            stop.value
+            for stop in (Stop.FINISHED, Stop.LIMIT, Stop.TIMEOUT, Stop.START_FAILED, Stop.SITE_UNAVAILABLE)
+        ]
+    )
+    error = serializers.CharField(required=False, help_text="Why the start page failed, for people.")
+    error_code = serializers.CharField(required=False, help_text="Why the start page failed, for programs.")
+
+
+class CrawlCountsSerializer(serializers.Serializer[object]):
+    success = serializers.IntegerField(help_text="Pages delivered and charged.")
+    failed = serializers.IntegerField()
+    skipped = serializers.IntegerField(
+        help_text="Duplicates, and pages that the site or your patterns rule out."
+    )
+    added = serializers.IntegerField(
+        required=False, help_text="With save_to_knowledge, as are the next three."
+    )
+    updated = serializers.IntegerField(required=False)
+    unchanged = serializers.IntegerField(required=False)
+    removed = serializers.IntegerField(required=False)
+
+
+class CrawlSerializer(serializers.Serializer[object]):
+    id = serializers.CharField()
+    url = serializers.CharField()
+    status = serializers.ChoiceField(Status.values)
+    stop_reason = serializers.ChoiceField([stop.value for stop in Stop], allow_null=True)
+    counts = CrawlCountsSerializer(help_text="Of the latest run.")
+    credits_spent = serializers.FloatField(help_text="Over all runs.")
+    save_to_knowledge = serializers.BooleanField()
+    refresh_hours = serializers.IntegerField(allow_null=True)
+    run = serializers.IntegerField(help_text="1, and one more with each refresh, which replaces the results.")
+    created_at = serializers.DateTimeField()
+    finished_at = serializers.DateTimeField(allow_null=True)
+    next_run_at = serializers.DateTimeField(allow_null=True)
+
+
+class CrawlStartedSerializer(ReceiptSerializer, CrawlSerializer):
+    pass
+
+
+class CrawlCancelledSerializer(CrawlSerializer):
+    request_id = serializers.CharField()
+
+
+class CrawlResultSerializer(serializers.Serializer[object]):
+    url = serializers.CharField(help_text="For a delivered page, where redirects led.")
+    status = serializers.ChoiceField(_COUNTS)
+    depth = serializers.IntegerField()
+    title = serializers.CharField(required=False, allow_null=True)
+    content = serializers.CharField(required=False)
+    published = serializers.CharField(required=False, allow_null=True, help_text="ISO 8601.")
+    language = serializers.CharField(required=False, allow_null=True)
+    document_id = serializers.CharField(required=False, help_text="With save_to_knowledge.")
+    saved = serializers.ChoiceField(_KNOWLEDGE_COUNTS[:3], required=False)
+    error = serializers.CharField(required=False, help_text="Why it was not delivered, for people.")
+    error_code = serializers.CharField(required=False, help_text="Why it was not delivered, for programs.")
+
+
+class CrawlResultsSerializer(CrawlSerializer):
+    results = CrawlResultSerializer(many=True)
+    next_cursor = serializers.CharField(
+        allow_null=True, help_text="Send it as cursor. Null once the run has ended and nothing more remains."
+    )
+    request_id = serializers.CharField()
+
+
+class CrawlListSerializer(serializers.Serializer[object]):
+    crawls = CrawlSerializer(many=True)
+    next_cursor = serializers.CharField(allow_null=True, help_text="Send it as cursor. Null at the end.")
+    request_id = serializers.CharField()

@@ -1,0 +1,14 @@
+"""Where a map or a crawl is asked to go."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    url: str  # As it was typed.
+    limit: int
+    max_depth: int
+    include_paths: tuple[str, ...] = ()
+    exclude_paths: tuple[str, ...] = ()
+    sitemap: bool = True
+    max_breadth: int | None = None  # New links taken from one page.

@@ -1,0 +1,170 @@
+"""One site, fetched as a well-mannered robot: by its robots.txt, at its pace, and through the guard."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from ada_url import URL
+
+from extraction.addresses import https_is_a_guess, join_url, normalise_url
+from extraction.document import HTML_TYPES, READABLE_TYPES, Document, Refresh, Unreadable
+from extraction.failures import PageFailure
+from extraction.fetcher import Reply, Visit
+from extraction.pages import pool
+from knowledge.crawling.bounds import Bounds, allows, delay_and_sitemaps, same_site
+from knowledge.crawling.failures import refusal
+from knowledge.crawling.parsing import Sitemap, parse_page, parse_sitemap
+from knowledge.crawling.polite import Check, PoliteClient, headers_named
+from knowledge.crawling.route import Route
+
+T = TypeVar("T")
+
+MAX_ROBOTS_BYTES = 512 * 1024  # RFC 9309 asks for at least 500 KiB.
+MAX_SITEMAP_FILES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Visited:
+    """What came of asking for a page."""
+
+    url: str | None  # Where redirects led, if a page was found there.
+    links: list[str]
+    document: Document | None = None
+    failure: PageFailure | None = None
+    moved: bool = False  # Whether it was redirected, and only by permanent redirects.
+    diverted: bool = False  # Whether it was redirected in any other way.
+
+
+@dataclass(frozen=True, slots=True)
+class _Robots:
+    text: str = ""
+    sitemaps: tuple[str, ...] = ()
+
+
+class _AnyType:
+    def __contains__(self, _media_type: object) -> bool:
+        return True
+
+
+class Site:
+    def __init__(self, organisation_id: int, route: Route, timeout: float, *, with_content: bool) -> None:
+        self.origin = ""  # Known once the start page has been found.
+        self._organisation_id, self._route, self._with_content = organisation_id, route, with_content
+        self._robots: dict[str, _Robots] = {}
+        self._reading_robots: dict[str, asyncio.Lock] = {}
+        self._client = PoliteClient(organisation_id, timeout)
+
+    async def enter(self) -> Visited:
+        """The start page. Wherever it redirects to is the site."""
+        try:
+            url = normalise_url(self._route.url)
+        except PageFailure as failure:
+            return Visited(None, [], failure=failure)
+        visited = await self._visit(url, self._obey_robots)
+        if visited.failure and visited.failure.code == "connection" and https_is_a_guess(self._route.url):
+            visited = await self._visit(url.replace("https:", "http:", 1), self._obey_robots)
+        self.origin = URL(visited.url).origin if visited.url else ""
+        return visited
+
+    async def visit(self, url: str) -> Visited:
+        return await self._visit(url, self._stay_in_bounds)
+
+    async def sitemaps(self) -> AsyncGenerator[list[str]]:
+        """The pages that each sitemap lists. One that cannot be read is passed over."""
+        try:
+            bounds = await self._bounds(self.origin)
+        except PageFailure:
+            return
+        waiting, seen = deque(self._robots[self.origin].sitemaps or ["/sitemap.xml"]), set[str]()
+        while waiting and len(seen) < MAX_SITEMAP_FILES:
+            if (address := waiting.popleft()) in seen:
+                continue
+            seen.add(address)
+            with suppress(PageFailure):
+                read = partial(self._read_sitemap, bounds)
+                found = await self._client.fetch(
+                    join_url(self.origin, address), _AnyType(), self._obey_robots, read
+                )
+                waiting += found.sitemaps
+                yield found.pages
+
+    async def _read_sitemap(self, bounds: Bounds, reply: Reply, _visit: Visit) -> Sitemap:
+        return await self._in_worker(partial(parse_sitemap, reply.body, reply.url, bounds))
+
+    async def _visit(self, url: str, check: Check) -> Visited:
+        types = READABLE_TYPES if self._with_content else HTML_TYPES
+        hops: list[str] = []
+
+        async def checked(hop: str) -> None:
+            hops.append(hop)
+            await check(hop)
+
+        try:
+            return await self._client.fetch(url, types, checked, self._read_page)
+        except PageFailure as failure:
+            # To a map, a PDF is a page like any other, which it need not download.
+            if failure.code == "unsupported_type" and not self._with_content:
+                return Visited(hops[-1], [])
+            return Visited(None, [], failure=failure, diverted=len(set(hops)) > 1)
+
+    async def _read_page(self, reply: Reply, visit: Visit) -> Visited | Refresh:
+        url, tags = reply.url.partition("#")[0], headers_named(visit, "x-robots-tag")
+        bounds = await self._bounds(self.origin or URL(url).origin)
+        task = partial(parse_page, reply.body, reply.content_type, url, tags, bounds, self._with_content)
+        parsed = await self._in_worker(task)
+        if isinstance(parsed, Refresh):
+            return parsed
+        moved = visit.redirected and set(visit.statuses[:-1]) <= {301, 308}
+        found = partial(Visited, url, parsed.links, moved=moved, diverted=visit.redirected and not moved)
+        if parsed.noindex or not bounds.selects(url):
+            return found(failure=refusal("noindex" if parsed.noindex else "excluded"))
+        if isinstance(parsed.document, Unreadable):
+            return found(failure=PageFailure(parsed.document.code, **parsed.document.values))
+        return found(parsed.document)
+
+    async def _stay_in_bounds(self, url: str) -> None:
+        if not same_site(URL(url), URL(self.origin)):
+            raise refusal("off_site")
+        if not (await self._bounds(self.origin)).selects(url):
+            raise refusal("excluded")
+        await self._obey_robots(url)
+
+    async def _obey_robots(self, url: str) -> None:
+        text = (await self._robots_of(URL(url).origin)).text
+        if text and not await self._in_worker(partial(allows, text, url)):
+            raise refusal("robots")
+
+    async def _bounds(self, origin: str) -> Bounds:
+        text = (await self._robots_of(origin)).text
+        return Bounds(origin, text, self._route.include_paths, self._route.exclude_paths)
+
+    async def _robots_of(self, origin: str) -> _Robots:
+        async with self._reading_robots.setdefault(origin, asyncio.Lock()):
+            if origin not in self._robots:
+                self._robots[origin] = await self._fetch_robots(origin)
+        return self._robots[origin]
+
+    async def _fetch_robots(self, origin: str) -> _Robots:
+        """RFC 9309: a site without the file allows everything, and one that fails to send it, nothing."""
+        try:
+            text = await self._client.fetch(f"{origin}/robots.txt", _AnyType(), None, _robots_text)
+        except PageFailure as failure:
+            if failure.status == 429 or (failure.status or 0) >= 500:
+                raise refusal("robots_unavailable") from None
+            if failure.status or failure.code == "too_many_redirects":
+                return _Robots()
+            raise
+        delay, sitemaps = await self._in_worker(partial(delay_and_sitemaps, text))
+        self._client.pace(origin).crawl_delay = delay
+        return _Robots(text, tuple(sitemaps[:MAX_SITEMAP_FILES]))
+
+    async def _in_worker(self, task: Callable[[], T]) -> T:
+        return await pool.run(task, organisation_id=self._organisation_id)
+
+
+async def _robots_text(reply: Reply, _visit: Visit) -> str:
+    return reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")

@@ -1,0 +1,33 @@
+"""Why a map or a crawl ended."""
+
+from enum import StrEnum
+
+
+class Stop(StrEnum):
+    FINISHED = "finished"
+    LIMIT = "limit"
+    TIMEOUT = "timeout"
+    CANCELLED = "cancelled"
+    START_FAILED = "start_failed"
+    SITE_UNAVAILABLE = "site_unavailable"
+    RESULTS_FULL = "results_full"
+    STORAGE_FULL = "storage_full"
+    # These are the codes of the refusals that a call with the crawl's key would get.
+    INSUFFICIENT_CREDITS = "insufficient_credits"
+    KEY_CAP_REACHED = "key_cap_reached"
+    INVALID_API_KEY = "invalid_api_key"
+    INSUFFICIENT_SCOPE = "insufficient_scope"
+    EMAIL_NOT_VERIFIED = "email_not_verified"
+    ORGANISATION_SUSPENDED = "organisation_suspended"
+    INTERNAL_ERROR = "internal_error"
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether the run went as far as it was asked to."""
+        return self in (Stop.FINISHED, Stop.LIMIT)
+
+
+class Stopped(Exception):
+    def __init__(self, stop: Stop) -> None:
+        super().__init__(stop)
+        self.stop = stop
