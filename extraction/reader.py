@@ -8,7 +8,7 @@ from extraction.document import NO_ADDRESS, RENDERED_HTML, Document, Unreadable,
 from extraction.formats.html import read_html
 from extraction.formats.markdown import read_markdown
 from extraction.formats.pdf import read_pdf
-from extraction.formats.text import read_json, read_plain, read_xml
+from extraction.formats.text import read_json, read_plain, read_xml, without_artefacts
 from extraction.formats.word import read_word
 
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-\d")
@@ -47,7 +47,7 @@ def _read_text(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable("not_text" if is_text_file else "unreadable")
     if label == "html":
         return read_html(source, url, rendered=content_type == RENDERED_HTML)
-    return _TEXT_READERS[label](source)
+    return _TEXT_READERS[label](without_artefacts(source) if is_text_file else source)
 
 
 def _exact_text(body: bytes, content_type: str) -> str:

@@ -17,6 +17,9 @@ _XML_PARTS = re.compile(
 )
 _XML_TITLE = re.compile(r"<title(?: [^<>]*)?>\s*(?:<!\[CDATA\[(.{0,1000}?)\]\]>|([^<]*))", re.S)
 _XML_TAG = re.compile(r"<[^<>]*>")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+# Two spaces are Markdown's line break.
+_TRAILING = re.compile(r"(?<![ \t])(?!  \r?$)[ \t]++(?=\r?$)", re.M)
 
 
 def read_plain(source: str) -> Document:
@@ -40,6 +43,11 @@ def read_xml(source: str) -> Document:
 
 def clean(source: str) -> str:
     return visible(source.replace("\r\n", "\n").replace("\r", "\n")).rstrip().lstrip("\n")
+
+
+def without_artefacts(source: str) -> str:
+    """Less what editors and terminals leave in text unseen, which would hide a phrase from an exact search."""
+    return _TRAILING.sub("", _COLOUR.sub("", source).replace("\xa0", " "))
 
 
 def _json_characters(escapes: re.Match[str]) -> str:

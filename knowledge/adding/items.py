@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from extraction.addresses import normalise_url
 from extraction.document import Document
 from extraction.failures import PageFailure
-from extraction.formats.text import read_plain
+from extraction.formats.text import read_plain, without_artefacts
 from extraction.metadata.strings import tidy
 from extraction.pages import read_page
 from knowledge.store import Draft, Saved, StorageFull, save_many
@@ -34,7 +34,7 @@ class Result:
 
 def typed_draft(title: str | None, text: str | None, url: str | None) -> Draft | PageFailure:
     """The URL only says where the text is from, and is not fetched."""
-    document = read_plain(text or "")
+    document = read_plain(without_artefacts(text or ""))
     if not document.text.strip():
         return PageFailure("no_content", _("text is missing or empty"))
     try:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from extraction.failures import PageFailure
 from knowledge.adding.files import File, file_item, refusal_of
 from knowledge.adding.items import Item
+from retrieval.visible import visible
 
 # Hidden files, Office's locks, and what archivers and Windows leave behind.
 _UNWANTED = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "Thumbs.db", "desktop.ini")
@@ -68,4 +69,5 @@ def _local(path: Path, name: str, encoding: str | None, *, was_named: bool) -> L
 
 
 def _shown(name: str) -> str:
-    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in name)
+    """Whatever the locale, and safe for a terminal."""
+    return visible(os.fsencode(name).decode(errors="backslashreplace"))

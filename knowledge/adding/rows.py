@@ -67,7 +67,7 @@ def _draft(line: str) -> Draft | PageFailure:
     try:
         pairs = _JSON.decode(line.removesuffix(","))
     except json.JSONDecodeError as error:
-        message = _("the line is not JSON: %(why)s, at column %(column)s")
+        message = _("each line must be one whole JSON object: %(why)s, at column %(column)s")
         return PageFailure("bad_line", message, why=error.msg, column=error.colno)
     except RecursionError:
         return PageFailure("bad_line", _("the line is nested too deeply"))

@@ -93,6 +93,12 @@ def test_each_file_goes_in_or_fails_by_name(owner):
     assert (reply["success_count"], reply["failed_count"], owner.spent) == (4, 6, 4)
 
 
+def test_what_an_editor_leaves_unseen_changes_nothing(owner):
+    saved = ["# A\n\nb c  \nd", "\ufeff# A \r\n\t\r\nb\xa0c  \r\n\x1b[1md\x1b[0m\r\n"]
+    results = [upload(owner, ("a.md", text.encode())).json()["results"][0] for text in saved]
+    assert (statuses(results), contents(owner)) == (["added", "unchanged"], saved[:1])
+
+
 def test_an_encoding_is_taken_from_the_caller_or_the_page(owner):
     upload(owner, ("a.txt", "許功蓋".encode("big5")), data={"encoding": "Big5"})
     upload(owner, ("a.html", f'<meta charset="gbk"><p>{"简体中文的内容。" * 9}'.encode("gbk")))

@@ -82,7 +82,7 @@ class Command(MigratedCommand):
                 elif found.is_wanted:
                     sources[found.file.path] = found
                 else:
-                    self.stdout.write(f"{found.file.name}: skipped, as it is not of a type that is read")
+                    self.stderr.write(f"{found.file.name}: skipped, as it is not of a type that is read")
         return list(sources.values())
 
     async def _import(self, organisation_id: int, terms: Terms, sources: list[Source]) -> None:

@@ -29,6 +29,7 @@ def read(body, encoding=None):
         f"\ufeff{CLEAN}".encode("utf-16-be"),
         *(CLEAN.replace("\n", ending).encode() for ending in ("\r\n", "\r", "\n \n\n", ",\n", "\n\ufeff")),
         CLEAN.replace('"title"', '"Title "').replace('"text"', '"TEXT"').replace("url", "URL").encode(),
+        CLEAN.replace("烏龍", "\\u001b[32m烏龍\\u001b[0m\xa0 \\t").encode(),
         CLEAN.replace('"1984"', '1984, "url": null, "tags": [{"text": 1}]').rstrip().encode(),
     ],
 )
