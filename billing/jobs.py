@@ -43,6 +43,6 @@ def abandon(call: Call) -> None:
 
 def _open_hold(books: Books, call: Call) -> Hold | None:
     entry = Entry.objects.filter(request_id=call.request_id, kind=Kind.HOLD, ending=None).first()
-    return entry and Hold(
-        entry.pk, books.account_id, entry.month, -entry.amount, entry.request_id, entry.key_id
-    )
+    if not entry:
+        return None
+    return Hold(entry.pk, books.account_id, entry.month, -entry.amount, entry.request_id, entry.key_id)

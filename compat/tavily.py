@@ -128,10 +128,14 @@ def _days_as_date(values: Fields) -> Fields:
     return {"start_date": (timezone.now() - timedelta(values["days"])).date()}
 
 
-def _in_time(asked: ExtractRequest) -> ExtractRequest:
+def within(timeout: float, *, most: float) -> float:
     """`timeout` is also how long the client waits, so one slow page must not use it all."""
-    patience = min(asked.timeout or _CLIENT_TIMEOUT, 2 * MAX_TIMEOUT)
-    return replace(asked, timeout=min(patience - min(patience / 3, 3), MAX_TIMEOUT))
+    patience = min(timeout, 2 * most)
+    return min(patience - min(patience / 3, 3), most)
+
+
+def _in_time(asked: ExtractRequest) -> ExtractRequest:
+    return replace(asked, timeout=within(asked.timeout or _CLIENT_TIMEOUT, most=MAX_TIMEOUT))
 
 
 def _found(outcome: SearchOutcome, count: int | None) -> Fields:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from compat import openwebui, searchpipe, searxng, tavily, trawlia
+from compat import openwebui, searchpipe, searxng, tavily, tavily_sites, trawlia
 
 urlpatterns = [
     path("compat/searchpipe/search", searchpipe.SearchView.as_view()),
@@ -10,6 +10,8 @@ urlpatterns = [
     path("compat/trawlia/health", trawlia.HealthView.as_view()),
     path("compat/tavily/search", tavily.SearchView.as_view()),
     path("compat/tavily/extract", tavily.ExtractView.as_view()),
+    path("compat/tavily/map", tavily_sites.MapView.as_view()),
+    path("compat/tavily/crawl", tavily_sites.CrawlView.as_view()),
     path("compat/tavily/usage", tavily.UsageView.as_view()),
     path("compat/openwebui/search", openwebui.SearchView.as_view()),
     path("compat/openwebui/load", openwebui.LoadView.as_view()),

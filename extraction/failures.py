@@ -50,5 +50,4 @@ class PageFailure(Exception):
         super().__init__(code)
         self.code = code
         self.status = status
-        self.values = {"status": status, **values}
-        self.message: Message = fill(MESSAGES[code] if message is None else message, **self.values)
+        self.message: Message = fill(MESSAGES[code] if message is None else message, status=status, **values)

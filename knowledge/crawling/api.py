@@ -1,11 +1,12 @@
 """`/v1/map` and `/v1/crawl`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
-from billing.views import KEY_AUTH, KeyedView, paid_operation
+from billing.views import KEY_AUTH, F, KeyedView, paid_operation
 from core.api.fields import query_number
 from core.api.schema import error_responses
 from core.api.views import json_reply
@@ -21,7 +22,7 @@ _LIMIT = OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": 
 _CURSOR = OpenApiParameter("cursor", str, description="The next_cursor of the reply before.")
 
 
-def _free_operation(reply: type, **schema: Any) -> Any:
+def _free_operation(reply: type, **schema: Any) -> Callable[[F], F]:
     responses = {200: reply, **error_responses(400, 401, 403, 404, 500)}
     return extend_schema(tags=["Crawl"], auth=KEY_AUTH, responses=responses, **schema)
 

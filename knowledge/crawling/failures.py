@@ -1,9 +1,11 @@
 """Why a crawl did not deliver a page, beyond the reasons why any page may not be read."""
 
+from django.conf import settings
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
-from core.errors import Message, fill
-from extraction.failures import MESSAGES, PageFailure
+from core.errors import Message
+from extraction.failures import PageFailure
 
 _SKIPPED: dict[str, Message] = {
     "robots": _("robots.txt forbids this page"),
@@ -39,10 +41,13 @@ def is_site_trouble(failure: PageFailure) -> bool:
 
 
 def stored(failure: PageFailure) -> dict[str, str]:
-    """As JSON, so that it can be told later in the reader's language."""
-    return {**{name: str(value) for name, value in failure.values.items()}, "code": failure.code}
+    """Its code, and its message in each language, since a later reader may ask for any."""
+    kept = {"code": failure.code}
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            kept[language] = str(failure.message)
+    return kept
 
 
-def message_of(kept: dict[str, str]) -> Message:
-    code = kept["code"]
-    return fill(_MESSAGES.get(code) or MESSAGES[code], **kept)
+def message_of(kept: dict[str, str]) -> str:
+    return kept.get(translation.get_language()) or kept[settings.LANGUAGE_CODE]

@@ -47,10 +47,6 @@ class Run:
         await self._square_the_books()
         stop = await self._outcome()
         await self._square_the_books()
-        if self._crawl.save_to_knowledge:
-            await asyncio.to_thread(
-                make_searchable, SECONDS_FOR_INDEX, organisation_id=self._crawl.organisation_id
-            )
         await in_corpus(self._journal.finish, stop)
 
     async def _outcome(self) -> Stop:
@@ -75,6 +71,10 @@ class Run:
                 await self._record(number := number + 1, step, walk.site.origin)
         if self._crawl.save_to_knowledge and walk.stop.is_thorough:
             await in_corpus(self._journal.drop_vanished)
+        if self._crawl.save_to_knowledge:
+            await asyncio.to_thread(
+                make_searchable, SECONDS_FOR_INDEX, organisation_id=self._crawl.organisation_id
+            )
         return walk.stop
 
     async def _next(self, steps: AsyncGenerator[Step]) -> Step | None:

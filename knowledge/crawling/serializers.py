@@ -41,6 +41,8 @@ class Patterns(Texts):
 
 
 class RouteSerializer(RequestSerializer):
+    defaults: dict[str, Any]
+
     url = Text(required=True, max_length=MAX_URL_LENGTH, help_text="The page to start from.")
     include_paths = Patterns(
         help_text="Regular expressions (RE2), sought in the path and query, such as ^/docs/. "
@@ -70,8 +72,10 @@ def _max_depth(default: int) -> Integer:
 
 
 class MapRequestSerializer(RouteSerializer):
-    limit = _limit(1000)
-    max_depth = _max_depth(3)
+    defaults = {"limit": 1000, "max_depth": 3, "timeout": 20}
+
+    limit = _limit(defaults["limit"])
+    max_depth = _max_depth(defaults["max_depth"])
     timeout = Number(
         min_value=1,
         max_value=MAX_SECONDS,
@@ -79,15 +83,17 @@ class MapRequestSerializer(RouteSerializer):
     )
 
     @classmethod
-    def to_request(cls, body: Any, *, limit: int = 1000) -> tuple[Route, float]:
-        values = {"limit": limit, "max_depth": 3, **cls.parse(body)}
-        seconds = values.pop("timeout", 20)
+    def to_request(cls, body: Any) -> tuple[Route, float]:
+        values = cls.defaults | cls.parse(body)
+        seconds = values.pop("timeout")
         return Route(**values), seconds
 
 
 class CrawlRequestSerializer(RouteSerializer):
-    limit = _limit(100)
-    max_depth = _max_depth(10)
+    defaults = {"limit": 100, "max_depth": 10}
+
+    limit = _limit(defaults["limit"])
+    max_depth = _max_depth(defaults["max_depth"])
     format = Choice(FORMATS, help_text="Default markdown.")
     save_to_knowledge = Flag(
         help_text="Also adds each page to your knowledge, for 1 more credit unless it is there unchanged. "
@@ -101,7 +107,7 @@ class CrawlRequestSerializer(RouteSerializer):
 
     @classmethod
     def to_request(cls, body: Any) -> CrawlRequest:
-        values = {"limit": 100, "max_depth": 10, **cls.parse(body)}
+        values = cls.defaults | cls.parse(body)
         if values.get("refresh_hours") and not values.get("save_to_knowledge"):
             raise invalid("refresh_hours", _("needs save_to_knowledge."))
         rest = {

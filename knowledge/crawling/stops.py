@@ -2,6 +2,10 @@
 
 from enum import StrEnum
 
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message, fill
+
 
 class Stop(StrEnum):
     FINISHED = "finished"
@@ -25,6 +29,10 @@ class Stop(StrEnum):
     def is_thorough(self) -> bool:
         """Whether the run went as far as it was asked to."""
         return self in (Stop.FINISHED, Stop.LIMIT)
+
+
+def cut_short(stop: Stop) -> Message:
+    return fill(_("It ended early (%(reason)s), so pages may be missing."), reason=stop.value)
 
 
 class Stopped(Exception):

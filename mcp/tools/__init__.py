@@ -2,6 +2,7 @@
 
 from mcp.tools.extract import EXTRACT
 from mcp.tools.search import SEARCH
+from mcp.tools.sites import CRAWL, MAP
 from mcp.tools.verify import VERIFY
 
-TOOLS = {tool.name: tool for tool in (SEARCH, EXTRACT, VERIFY)}
+TOOLS = {tool.name: tool for tool in (SEARCH, EXTRACT, VERIFY, MAP, CRAWL)}

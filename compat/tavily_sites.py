@@ -1,0 +1,110 @@
+"""Map and crawl, as Tavily's clients call them: the reply is the result."""
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
+
+from compat.base import Fields, FormatSerializer
+from compat.tavily import TavilyView, within
+from core.api.fields import Choice, Flag, Integer, Number
+from core.api.views import json_reply
+from core.errors import Message
+from extraction.document import Document
+from extraction.serializers import FORMATS
+from knowledge.crawling import immediate
+from knowledge.crawling.mapping import MAX_SECONDS, map_site
+from knowledge.crawling.route import Route
+from knowledge.crawling.serializers import MapRequestSerializer, Patterns
+from knowledge.crawling.stops import Stop, cut_short
+
+_CLIENT_TIMEOUT = 150
+_NO_BROWSER = _("A crawl does not use the browser, so extract_depth advanced had no effect.")
+
+
+class TavilyMapSerializer(FormatSerializer, MapRequestSerializer):
+    takes = frozenset(
+        {
+            "url",
+            "limit",
+            "max_depth",
+            "max_breadth",
+            "select_paths",
+            "exclude_paths",
+            "timeout",
+            "include_usage",
+        }
+    )
+
+    max_breadth = Integer(min_value=1, max_value=10_000)
+    select_paths = Patterns()
+    timeout = Number(min_value=1)
+    include_usage = Flag()
+
+
+class TavilyCrawlSerializer(TavilyMapSerializer):
+    takes = TavilyMapSerializer.takes | {"format", "extract_depth", "include_images", "include_favicon"}
+
+    limit = Integer(min_value=1, max_value=immediate.MAX_PAGES)
+    format = Choice(FORMATS)
+    extract_depth = Choice(["basic", "advanced"])
+    include_images = Flag()
+    include_favicon = Flag()
+
+
+class MapView(TavilyView):
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        body = self.read_body(request)
+        values, warnings = TavilyMapSerializer.parse(body), TavilyMapSerializer.warnings(body)
+        found = await map_site(self.call, _route(values, sitemap=True), _seconds(values))
+        warnings += [found.failure.message] if found.failure else _unless_thorough(found.stop)
+        reply = {"base_url": values["url"], "results": found.urls}
+        return json_reply(reply | self.closing(body, found.receipt, warnings))
+
+
+class CrawlView(TavilyView):
+    async def post(self, request: HttpRequest) -> HttpResponse:
+        body = self.read_body(request)
+        values, warnings = TavilyCrawlSerializer.parse(body), TavilyCrawlSerializer.warnings(body)
+        if values.get("extract_depth") == "advanced":
+            warnings.append(_NO_BROWSER)
+        # These callers expect to pay only for pages within max_depth links.
+        harvest, receipt = await immediate.crawl_now(
+            self.call, _route(values, sitemap=False), _seconds(values)
+        )
+        return json_reply(
+            {
+                "base_url": values["url"],
+                "results": [_page(url, document, values) for url, document in harvest.pages],
+                "failed_results": [{"url": url, "error": why.message} for url, why in harvest.failures],
+                **self.closing(body, receipt, warnings + _unless_thorough(harvest.stop)),
+            }
+        )
+
+
+def _route(values: Fields, *, sitemap: bool) -> Route:
+    return Route(
+        values["url"],
+        limit=values.get("limit", 50),
+        max_depth=values.get("max_depth", 1),
+        include_paths=values.get("select_paths", ()),
+        exclude_paths=values.get("exclude_paths", ()),
+        sitemap=sitemap,
+        max_breadth=values.get("max_breadth"),
+    )
+
+
+def _seconds(values: Fields) -> float:
+    return within(values.get("timeout", _CLIENT_TIMEOUT), most=MAX_SECONDS)
+
+
+def _unless_thorough(stop: Stop) -> list[Message]:
+    return [] if stop.is_thorough else [cut_short(stop)]
+
+
+def _page(url: str, document: Document, values: Fields) -> Fields:
+    return {
+        "url": url,
+        "title": document.title,
+        "raw_content": document.text if values.get("format") == "text" else document.markdown,
+        "images": [image.url for image in document.images] if values.get("include_images") else [],
+        **({"favicon": document.favicon} if values.get("include_favicon") else {}),
+    }
