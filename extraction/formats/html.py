@@ -8,7 +8,6 @@ from extraction.metadata import read_metadata
 from extraction.nesting import check_nesting
 from extraction.walls import is_script_shell, wall_in, wall_without_content
 from retrieval.language import language_of
-from retrieval.visible import visible
 
 
 def read_html(source: str, url: str, *, rendered: bool) -> Document:
@@ -16,7 +15,7 @@ def read_html(source: str, url: str, *, rendered: bool) -> Document:
     tree = LexborHTMLParser(source)
     metadata = read_metadata(tree, url)  # First, since finding the content prunes the tree.
     content = main_content(tree, base_url=metadata.base_url, title=metadata.title)
-    text = visible(content.text)
+    text = content.text
     if wall := wall_in(metadata.title, text) if text else wall_without_content(source, metadata.title):
         raise Unreadable(wall)
     if is_script_shell(source, text):
@@ -26,7 +25,7 @@ def read_html(source: str, url: str, *, rendered: bool) -> Document:
         author=metadata.author,
         language=language_of(text, metadata.declared_language),
         published=metadata.published,
-        markdown=visible(content.markdown),
+        markdown=content.markdown,
         text=text,
         canonical_url=metadata.canonical_url,
         favicon=metadata.favicon,
