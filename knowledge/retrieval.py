@@ -35,6 +35,10 @@ class Hit:
     score: float = 0
     logit: float | None = None
 
+    @property
+    def is_convincing(self) -> bool:
+        return relevance.is_convincing(self.match, self.logit)
+
 
 @dataclass(frozen=True)
 class Wish:

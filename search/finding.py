@@ -114,7 +114,7 @@ class _Search:
             self.ranker.stop()
             if pictures:
                 pictures.cancel()
-        if self.outage and not results:
+        if self.outage and not (self.knowledge and any(r.key in self.knowledge.convincing for r in results)):
             raise self.outage
         if request.include_evidence:
             results = await asyncio.to_thread(

@@ -20,6 +20,7 @@ class KnowledgeSearch:
         self._request, self._reader, self._filters = request, reader, filters
         self.used_model = use_models
         self.is_behind = False
+        self.convincing: set[str] = set()
         self.logits: dict[str, float] = {}
 
     async def results(self) -> list[Result]:
@@ -31,6 +32,7 @@ class KnowledgeSearch:
             if len(hits) < wanted:
                 hits += await self._retrieve(where, wanted - len(hits))
         self.logits = {hit.document.uid: hit.logit for hit in hits if hit.logit is not None}
+        self.convincing = {hit.document.uid for hit in hits if hit.is_convincing}
         return [replace(_result(hit), rank=rank) for rank, hit in enumerate(hits, 1)]
 
     async def _retrieve(self, where: Condition, count: int) -> list[Hit]:

@@ -35,6 +35,7 @@ class Match:
     score: float  # From 0 to 1, against the best match.
     words: float  # BM25, against a section that has every term once.
     coverage: float
+    out_of: int  # Sections in the index.
     place_by_meaning: int | None  # From 0.
     nearest: tuple[int, int] | None  # In the section, if it was chosen by meaning.
 
@@ -108,7 +109,18 @@ class Matcher:
             spans = section.passages
             nearest = spans[max(spans, key=lambda key: self._cosines.get(key, 0))]
         words = worded.score / self._full_score if worded else 0
-        return Match(document, version, section, self._question, score, words, coverage, place, nearest)
+        return Match(
+            document,
+            version,
+            section,
+            self._question,
+            score,
+            words,
+            coverage,
+            self._index.size,
+            place,
+            nearest,
+        )
 
     def _coverage(self, section: Section) -> float:
         return self._question.coverage(f"{section.title}\n{section.text}", self._rarity)

@@ -11,9 +11,10 @@ _SHARE_OF_BEST = 0.4
 _WEIGHT_OF_FIRST_STAGE = 10
 _UNREAD_LOGIT = -4
 _LEAST_LOGIT, _LEAST_LOGIT_WITH_WORDS = -2, -6
-# Of a question of two words, one is not enough. Of a long one, a third is.
-_LEAST_COVERAGE, _LEAST_WORDS = 0.25, 0.6
-_LENIENCE = 0.65
+# Of a question of two words, one is not enough. Of a long one, under half is.
+_LEAST_SHARE, _LEAST_WORDS = 0.35, 0.5
+_LENIENCE = 0.7
+_CHANCE_A_TENFOLD, _MOST_CHANCE = 0.05, 0.2
 
 
 def contenders(matches: Sequence[Match]) -> list[Match]:
@@ -33,11 +34,26 @@ def for_reranker(match: Match) -> str:
 
 def is_result(match: Match, logit: float | None, *, strict: bool) -> bool:
     """`strict` is for a search with other sources, beside which half a match is worth nothing."""
-    needed = min(_LEAST_COVERAGE + _LEAST_WORDS / max(match.question.length, 1), 1)
-    has_words = match.coverage >= needed * (1 if strict else _LENIENCE)
+    has_words = _share(match) >= _needed(match) * (1 if strict else _LENIENCE)
     if logit is None:
         return has_words
     return logit >= _LEAST_LOGIT or (has_words and logit >= _LEAST_LOGIT_WITH_WORDS)
+
+
+def is_convincing(match: Match, logit: float | None) -> bool:
+    """Enough to be a reply by itself. The more sections there are, the better the best chance match is."""
+    chance = min(_CHANCE_A_TENFOLD * math.log10(match.out_of), _MOST_CHANCE)
+    has_words = _share(match) >= _needed(match) + chance
+    return has_words if logit is None else logit >= (_LEAST_LOGIT if has_words else 0)
+
+
+def _share(match: Match) -> float:
+    """Of the question. Coverage alone is flattered by common words, and BM25 by one word repeated."""
+    return (match.coverage + min(match.words, match.coverage)) / 2
+
+
+def _needed(match: Match) -> float:
+    return _LEAST_SHARE + _LEAST_WORDS / max(match.question.length, 2)
 
 
 def score_of(match: Match, logits: Mapping[int, float]) -> float:

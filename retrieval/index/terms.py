@@ -12,7 +12,8 @@ _MOST_TERMS = 300
 _WEIGHT_OF_SYNONYM = 0.8
 # These make a question, and say nothing of its subject.
 _ASKING = re.compile(
-    r"请问|为什么|[什甚]么|怎么[样办]?|怎样|如何|为何|何时|多少|多久|哪一?[里个些位种]?|是否|可以|[的是了吗呢谁]"
+    r"请问|为什么|[什甚]么|怎么[样办]?|怎样|如何|为何|何时|多少|多久|哪一?[里个些位种]?|是否|可以"
+    r"|(?<![目标])的(?![士确])|了(?!解)|吗(?!啡)|[是呢谁]"
     r"|\b(?:my|me|we|our|you|your|should|could|would|many|much|about|there|any|been)\b"
 )
 _CHARACTER, _CHARACTER_APART = 0.5, 0.2
@@ -37,16 +38,16 @@ def _distinct(folded: str) -> list[str]:
 
 
 class Question:
-    """A query's terms, with those of its words' regional synonyms."""
+    """The terms of a query's subject, with those of its words' regional synonyms."""
 
     def __init__(self, query: str, glossary: Glossary) -> None:
         folded = fold(query)
         self.terms = Terms(query, glossary)
-        self.own = _distinct(folded)
-        others = " ".join(other for _word, others in glossary.synonyms(folded) for other in others)
-        self.weights = dict.fromkeys(_distinct(others), _WEIGHT_OF_SYNONYM) | dict.fromkeys(self.own, 1.0)
         subject = _ASKING.sub(" ", folded)
         subject = subject if _distinct(subject) else folded
+        self.own = _distinct(subject)
+        others = " ".join(other for _word, others in glossary.synonyms(folded) for other in others)
+        self.weights = dict.fromkeys(_distinct(others), _WEIGHT_OF_SYNONYM) | dict.fromkeys(self.own, 1.0)
         self._runs, self._stems = cjk_runs(subject[:_MOST_TERMS]), telling_stems(subject)
 
     @property

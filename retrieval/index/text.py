@@ -117,13 +117,10 @@ class TextIndex:
 
     @cached_property
     def passage_keys(self) -> NDArray[np.int64]:
-        return self._keys(None)
+        return self.passage_keys_where(EVERYTHING)
 
     def passage_keys_where(self, where: Condition) -> NDArray[np.int64]:
-        return self._keys(condition_query(self._schema, where))
-
-    def _keys(self, query: Query | None) -> NDArray[np.int64]:
-        terms = self._searcher.terms_with_prefix(PASSAGES, "", query)
+        terms = self._searcher.terms_with_prefix(PASSAGES, "", condition_query(self._schema, where))
         return np.fromiter((int(term) for term, _count in terms), np.int64, len(terms))
 
     def _having(self, key: int) -> Query:

@@ -1,0 +1,63 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.management import call_command
+from django.db import connections
+
+from core.leases import Leaseholder
+from knowledge.indexing import make_searchable, vector_progress
+from knowledge.indexing.files import folder_of, text_folder
+from tests.support.knowledge import Owner, draft
+
+
+@pytest.fixture
+def owner(kaiwu):
+    owner = Owner(kaiwu)
+    owner.add(draft("Parking", "A parking permit costs 800 dollars."))
+    return owner
+
+
+def test_an_update_replaces_what_was_indexed(owner):
+    owner.add(draft("Parking", "Bicycles are free."))
+    assert (owner.titles("permit"), owner.titles("bicycle")) == ([], ["Parking"])
+    assert vector_progress(owner.id) == (0, 1)
+
+
+def test_writers_at_the_same_moment_take_turns_and_lose_nothing(owner):
+    def add(number):
+        owner.add(draft(f"Memo {number}", "A memo."))
+        connections.close_all()
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(add, range(8)))
+    assert sorted(owner.titles("memo", max_results=10)) == [f"Memo {number}" for number in range(8)]
+
+
+def test_a_dead_writer_holds_up_one_organisation_until_its_lease_runs_out(kaiwu, owner):
+    Leaseholder(f"knowledge-index-{owner.id}", 2).take()
+    owner.save(draft("Memo", "A memo."))
+    assert not make_searchable(0.1, organisation_id=owner.id)
+    Owner(kaiwu).add(draft("Theirs", "A memo."))
+    assert make_searchable()
+    assert owner.titles("memo") == ["Memo"]
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [lambda id: shutil.rmtree(folder_of(id)), lambda id: (text_folder(id) / "meta.json").write_text("{")],
+    ids=["missing", "damaged"],
+)
+def test_a_lost_index_is_rebuilt_by_the_next_search(owner, harm):
+    harm(owner.id)
+    assert owner.titles("parking permit") == ["Parking"]
+
+
+def test_reindex_rebuilds_from_the_database(owner, tmp_path):
+    shutil.copytree(text_folder(owner.id), tmp_path / "earlier")
+    owner.add(draft("Memo", "A memo."))
+    shutil.rmtree(text_folder(owner.id))
+    shutil.copytree(tmp_path / "earlier", text_folder(owner.id))
+    assert owner.titles("memo") == []
+    call_command("reindex")
+    assert (owner.titles("memo"), owner.titles("permit")) == (["Memo"], ["Parking"])

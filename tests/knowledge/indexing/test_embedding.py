@@ -1,0 +1,71 @@
+import shutil
+
+import pytest
+
+from knowledge import store
+from knowledge.indexing import make_searchable, vector_progress
+from knowledge.indexing.embedding import fill_vectors
+from knowledge.indexing.files import folder_of
+from retrieval.models.service import Service
+from tests.support.knowledge import MockEmbedder, Owner, draft
+from tests.support.process import KaiwuProcess
+from tests.support.server import Client, eventually
+
+FIRST, SECOND = "A long opening sentence. " * 24, "Then quite another thing. " * 20
+
+
+@pytest.fixture
+def embedder(settings):
+    with MockEmbedder() as service:
+        settings.KAIWU_EMBEDDING = Service(service.url("/embeddings"), "one")
+        yield service
+
+
+def filled(owner):
+    eventually(lambda: fill_vectors(owner.id))
+    return vector_progress(owner.id)
+
+
+def test_text_is_searchable_before_its_vectors_and_an_edit_embeds_only_what_changed(kaiwu, embedder):
+    owner = Owner(kaiwu)
+    owner.add(draft("Notes", FIRST + SECOND))
+    assert (owner.titles("opening sentence"), vector_progress(owner.id)) == (["Notes"], (0, 2))
+    assert filled(owner) == (2, 2)
+    embedder.texts.clear()
+    owner.add(draft("Notes", FIRST + "A new ending."))
+    assert (filled(owner), embedder.texts) == ((2, 2), ["Notes\nA new ending."])
+
+
+def test_a_changed_embedder_is_noticed(kaiwu, embedder, settings):
+    owner = Owner(kaiwu)
+    owner.add(draft("Notes", FIRST))
+    assert filled(owner) == (1, 1)
+    settings.KAIWU_EMBEDDING = Service(embedder.url("/embeddings"), "another")
+    assert vector_progress(owner.id) == (0, 1)
+    assert filled(owner) == (1, 1)
+    assert len(list(folder_of(owner.id).glob("*.vectors"))) == 1
+
+
+def test_deleted_documents_give_their_vectors_room_back(kaiwu, embedder):
+    owner = Owner(kaiwu)
+    documents = owner.add(*(draft(f"Note {n}", FIRST) for n in range(10)))
+    filled(owner)
+    [file] = folder_of(owner.id).glob("*.vectors")
+    before = file.stat().st_size
+    store.delete(owner.id, [document.uid for document in documents[1:]])
+    make_searchable()
+    assert filled(owner) == (1, 1)
+    assert file.stat().st_size < before / 5
+
+
+def test_a_running_server_fills_in_vectors_and_restores_a_lost_index_by_itself(embedder):
+    server = KaiwuProcess(KAIWU_EMBEDDING_URL=embedder.url("/embeddings"))
+    with server, Client(server.url, Authorization=f"Bearer {server.create_key(rate=100_000)}") as client:
+
+        def is_complete():
+            return client.get("/v1/knowledge").json()["vectors"] == {"done": 2, "total": 2}
+
+        client.post("/v1/knowledge", json={"title": "Notes", "text": FIRST + SECOND})
+        eventually(is_complete, 60)
+        shutil.rmtree((server.data_dir / "index").rename(server.folder / "lost"))
+        eventually(is_complete, 60)
