@@ -1,9 +1,9 @@
 """A Word file. All of it is content, so it is written out whole."""
 
+import re
 from io import BytesIO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile
 
-import mammoth
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.content.rendering import render
@@ -14,12 +14,12 @@ from extraction.metadata.strings import tidy
 from retrieval.language import language_of
 from retrieval.visible import visible
 
-# Pictures hardly shrink in a zip, so this bounds the XML.
-MAX_INFLATION = 50_000_000
+MAX_XML_BYTES = 50_000_000
 
 # The container of Word 97 files, and of any Office file with a password.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_STYLES = "p[style-name='Title'] => h1:fresh"
+_STYLES = "p[style-name='Title'] => h1:fresh\nstrike => !"
+_HIDDEN = re.compile(rb"(?:(?<=<)|(?<=</))w:vanish\b")
 
 
 def read_word(body: bytes) -> Document:
@@ -34,24 +34,30 @@ def read_word(body: bytes) -> Document:
 
 
 def _as_html(body: bytes) -> str:
+    import mammoth  # Few workers ever need it.
+
     if body.startswith(_COMPOUND_FILE):
         raise Unreadable("old_word")
     try:
-        _check_parts(ZipFile(BytesIO(body)).infolist())
-        converted = mammoth.convert_to_html(
-            BytesIO(body),
-            style_map=_STYLES,
-            include_embedded_style_map=False,
-            convert_image=lambda _image: [],
-        )
+        package = _text_parts(ZipFile(BytesIO(body)))
     except BadZipFile:
         raise Unreadable("not_word") from None
+    converted = mammoth.convert_to_html(
+        package, style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _image: []
+    )
     return str(converted.value)
 
 
-def _check_parts(parts: list[ZipInfo]) -> None:
-    """A part that understates its size fails its checksum, within the worker's limit on memory."""
-    if sum(max(part.file_size - part.compress_size, 0) for part in parts) > MAX_INFLATION:
-        raise Unreadable("unpacks_too_large", megabytes=MAX_INFLATION // 1_000_000)
+def _text_parts(archive: ZipFile) -> BytesIO:
+    """A copy of bounded size, in which hidden text is struck out, since mammoth would show it."""
+    parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
+    if sum(part.file_size for part in parts) > MAX_XML_BYTES:
+        raise Unreadable("unpacks_too_large", megabytes=MAX_XML_BYTES // 1_000_000)
     if not any(part.filename.startswith("word/") for part in parts):
         raise Unreadable("not_word")
+    with ZipFile(package := BytesIO(), "w") as copy:
+        for part in parts:
+            # A part that understates its size is read no further, and fails its checksum.
+            xml = archive.open(part).read(part.file_size + 1)
+            copy.writestr(part.filename, _HIDDEN.sub(b"w:strike", xml))
+    return package
