@@ -11,6 +11,7 @@ from typing import NamedTuple
 from retrieval.judge import cues
 from retrieval.judge.clauses import Clause, clauses_of
 from retrieval.judge.figures import Agreement, Figure, compare
+from retrieval.judge.labels import labels_of, names_in
 from retrieval.judge.phrases import Phrase, joined
 from retrieval.judge.sources import Sentence
 
@@ -112,7 +113,7 @@ def _alignment(statement: Statement, sentence: Sentence, steps: list[_Step]) -> 
     first, last = steps[0].clause, steps[-1].clause
     begin, stop = statement.pauses.index(steps[0].start), statement.pauses.index(steps[-1].end)
     gaps = last - first + 1 - len(steps)
-    return Alignment(sentence, begin, stop, first, last, gaps, _agreement(statement, steps))
+    return Alignment(sentence, begin, stop, first, last, gaps, _agreement(statement, sentence, steps))
 
 
 def _stands_alone(sentence: Sentence, steps: list[_Step]) -> bool:
@@ -180,7 +181,7 @@ def _is_parallel(one: Clause, other: Clause) -> bool:
     return is_alike and ours[0] != theirs[0] and not cues.PREDICATE.match(other.text)
 
 
-def _agreement(statement: Statement, steps: list[_Step]) -> Agreement:
+def _agreement(statement: Statement, sentence: Sentence, steps: list[_Step]) -> Agreement:
     claimed, start, end = statement.phrase, steps[0].start, steps[-1].end
     stated = joined(step.form for step in steps)
     differing = _differing(statement, start, stated)
@@ -194,7 +195,9 @@ def _agreement(statement: Statement, steps: list[_Step]) -> Agreement:
     else:
         # "Is not 5" and "is not 6" are both true of 7.
         is_denied = any(index in stated.negated or index - 1 in stated.negated for index in stated.figures)
-        is_plain = _is_one_clash(differing) and not is_denied
+        is_plain = (
+            _is_one_clash(differing) and not is_denied and not _names_another(statement, sentence, differing)
+        )
     return (
         Agreement.CLASH
         if is_plain and not statement.is_question and _substance(steps) > 1
@@ -205,6 +208,15 @@ def _agreement(statement: Statement, steps: list[_Step]) -> Agreement:
 def _differing(statement: Statement, start: int, stated: Phrase) -> list[tuple[Figure, Figure]]:
     pairs = ((statement.phrase.figures[start + index], figure) for index, figure in stated.figures.items())
     return [pair for pair in pairs if compare(*pair) is not Agreement.SAME]
+
+
+def _names_another(statement: Statement, sentence: Sentence, differing: list[tuple[Figure, Figure]]) -> bool:
+    names = names_in(f"{statement.raw} {sentence.raw}")
+    claimed = differing[0][0]
+    clause = next(
+        one for one in statement.clauses if any(claimed is its for its in one.phrase.figures.values())
+    )
+    return any(claimed is label for label in labels_of(clause, names))
 
 
 def _is_one_clash(differing: list[tuple[Figure, Figure]]) -> bool:

@@ -42,7 +42,10 @@ class Clause:
         texts = [bare]
         # "Did not happen in 2020" and "earned $5 in 2020" hold only with their dates.
         if not self.phrase.negated and all(figure.is_date for figure in self.phrase.figures.values()):
-            texts += [_WHEN.sub("", bare), _AFTER_EVENT.sub(r"\1", bare)]
+            texts += [
+                _WHEN.sub("", bare),
+                bare if cues.QUALIFIES.search(bare) else _AFTER_EVENT.sub(r"\1", bare),
+            ]
         shorter = [phrase_of(text) for text in dict.fromkeys(texts) if text != self.text]
         return [form for form in [self.phrase, *shorter] if form.words]
 
@@ -68,5 +71,7 @@ class Clause:
 
 def clauses_of(folded: str) -> list[Clause]:
     cuts = [0, *(match.end() for match in _PAUSE.finditer(folded) if match["pause"]), len(folded)]
-    clauses = (Clause(folded[start:end].strip(" .。!,;:—")) for start, end in pairwise(cuts))
+    # A quotation may close after its comma, in front of the next clause.
+    texts = (folded[start:end].lstrip('"”’」』') for start, end in pairwise(cuts))
+    clauses = (Clause(text.strip(" .。!,;:—")) for text in texts)
     return [clause for clause in clauses if clause.phrase.words]

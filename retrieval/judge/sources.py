@@ -15,6 +15,7 @@ from retrieval.chinese import CJK
 from retrieval.judge import cues
 from retrieval.judge.clauses import Clause, clauses_of
 from retrieval.judge.quantities import take_figures
+from retrieval.judge.retractions import retraction_of
 from retrieval.judge.text import Span, Wording, unmarked, whole_sentences
 from retrieval.passages import sentence_spans
 
@@ -63,7 +64,7 @@ class Sources:
     """An index of only the claim's own words, made in one pass."""
 
     def __init__(self, texts: Sequence[str], folded_claim: str, wording: Wording) -> None:
-        self._texts, self._wording = texts, wording
+        self._texts, self._claim, self._wording = texts, folded_claim, wording
         self._plain = [unmarked(text) for text in texts]
         self._spans = [(at, *span) for at, plain in enumerate(self._plain) for span in whole_sentences(plain)]
         self._read: dict[int, Sentence] = {}
@@ -98,7 +99,16 @@ class Sources:
             for holder in holders
             for start, end in self._cuts_over(holder)
             if _squeezed(self._texts[holder.source][start:end]) == wanted
+            and not self._is_retracted(holder.source, start, end)
         ]
+
+    def stands(self, sentence: Sentence) -> bool:
+        return not self._is_retracted(*self._spans[sentence.position])
+
+    def _is_retracted(self, source: int, start: int, end: int) -> bool:
+        """A claim that repeats the retraction too says what the source says."""
+        retraction = retraction_of(self._plain[source], start, end, self._wording.spell)
+        return retraction is not None and not (retraction in self._claim and cues.REPORTS.search(self._claim))
 
     def _cuts_over(self, quote: Quote) -> list[Span]:
         if quote.source not in self._cuts:

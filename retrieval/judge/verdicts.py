@@ -101,7 +101,13 @@ class _Reader:
 
     def _alignments(self, statement: Statement, begin: int, sentences: Iterable[Sentence]) -> list[Alignment]:
         found = filter(None, (align(statement, begin, sentence) for sentence in sentences))
-        return [one for one in found if _is_asserted(statement, one) and self._follows(statement, one)]
+        return [
+            one
+            for one in found
+            if _is_asserted(statement, one)
+            and self._follows(statement, one)
+            and self._sources.stands(one.sentence)
+        ]
 
     def _follows(self, statement: Statement, alignment: Alignment) -> bool:
         """Guards against a claim stitched from sentences about different things."""

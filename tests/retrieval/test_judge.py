@@ -75,6 +75,7 @@ def test_numbers_and_dates_are_read_by_value(claim, source):
     玉山高3952公尺。 | 玉山是台灣最高峰，高3952公尺。
     玉山是台灣最高峰。 | 玉山（Yushan，舊稱新高山）是台灣最高峰，終年有遊客。
     甲公司收購乙公司。 | 甲公司於2020年收購了乙公司。
+    它是表面肌肉，不連在骨骼上。 | 它是表面肌肉，也就是說，不連在骨骼上。
     吸菸會致癌。 | 研究顯示吸菸會致癌。
     Acme was founded in 1990. | Acme, a maker of anvils, was founded in 1990 and has 500 staff.
     Smoking causes cancer. | The study found that smoking causes cancer.
@@ -138,6 +139,111 @@ def test_a_plain_clash_of_number_date_or_negation_is_unsupported(claim, source):
 """)
 def test_what_a_source_only_reports_asks_or_supposes_is_inconclusive(claim, source):
     assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    The earth is flat. | The earth is flat, he believed.
+    The earth is flat. | The earth is flat, or so the sailors thought.
+    The earth is flat. | The earth is flat, argued the preacher.
+    The earth is flat. | The earth is flat, the author wrote in 1881.
+    The earth is flat. | The earth is flat, in his opinion.
+    The earth is flat. | The earth is flat, a belief that few now share.
+    The earth is flat. | The earth is flat (according to one pamphlet).
+    The earth is flat. | "The earth is flat," Smith noted.
+    The earth is flat. | The earth is flat, a viral post states.
+    The earth is flat. | The earth is flat, which is nonsense.
+    The earth is flat. | The earth is flat, though this has never been proven.
+    喝咖啡會致癌。 | 喝咖啡會致癌，專家對此表示懷疑。
+    The earth is not flat. | The earth is flat, he believed.
+    It was built in 1889. | It was built in 1889 by giants according to a pamphlet.
+    Vaccines cause autism. | Vaccines cause autism, according to a retracted paper.
+    喝咖啡會致癌。 | 喝咖啡會致癌，這是網路上流傳已久的說法。
+    喝咖啡會致癌。 | 喝咖啡會致癌，不少人這麼認為。
+    喝咖啡會致癌。 | 「喝咖啡會致癌」，他說。
+    喝咖啡會致癌。 | 喝咖啡會致癌，但這一點仍有待證實。
+""")
+def test_an_attribution_or_doubt_after_a_statement_makes_it_inconclusive(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    "claim", ["Bats are blind.", "Bats are not blind.", "喝咖啡會致癌。", "喝咖啡会致癌"]
+)
+@pytest.mark.parametrize(
+    "page",
+    [
+        "{} That is a myth.",
+        "{} However, this claim is false.",
+        "{}\n\nThat isn't true.",
+        "{}\nVerdict: False",
+        "{} Wrong! Read on.",
+        "{}這是謠言。",
+        "{}這是網路上流傳已久的謠言。",
+        "{} It's a long-standing misconception.",
+        "{}其實這種說法並不正確，請勿轉傳。",
+        "{}\n查核結果：錯誤",
+        "{}【錯誤】",
+        "【錯誤】\n{}",
+        "謠言：\n{}",
+        "錯誤：{}",
+        "## 迷思二\n\n{}",
+        "Intro.\n**Myth #3:**\n\n> {}",
+    ],
+)
+def test_a_sentence_that_its_heading_or_the_next_sentence_retracts_is_inconclusive(claim, page):
+    sentence = "Bats are blind." if claim.isascii() else "喝咖啡會致癌。"
+    assert verdict(claim, page.format(sentence)) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        ("Bats can see.", "Myth: Bats are blind.\nBats can see.\nMyth: Bats are mice."),
+        ("Bats can see.", "Fact\nBats can see.\nMyth\nBats are mice."),
+        ("Bats can see.", "Bats are blind.\nFalse.\nBats can see."),
+        ("Bats can see.", "Bats can see. It is a myth that they are blind."),
+        ("咖啡不會致癌。", "咖啡不會致癌。\n謠言：\n喝茶會致癌。"),
+        ("咖啡能提神。", "咖啡能提神。這不是謠言。"),
+        ("Bats can see.", "Bats can see. That is not a myth."),
+        ("Many believe bats are blind.", "Many believe bats are blind. That is a myth."),
+        ("Bats are blind. That is a myth.", "Bats are blind. That is a myth."),
+        ("The earth is flat, he believed", "The earth is flat, he believed."),
+    ],
+)
+def test_a_retraction_leaves_what_the_page_does_assert_supported(claim, source):
+    assert verdict(claim, source) == "supported"
+
+
+@pairs("""
+    The iPhone 15 has USB-C. | The iPhone 16 has USB-C.
+    the galaxy s23 ultra has a pen | The Galaxy S24 Ultra has a pen.
+    Apollo 11 landed on the moon. | Apollo 12 landed on the moon.
+    The crew of flight 93 survived. | The crew of flight 94 survived.
+    Office 2019 runs on Macs. | Office 2021 runs on Macs.
+    iPhone 15支援快充。 | iPhone 16 支援快充。
+    台鐵152次停靠台中。 | 台鐵154次停靠台中。
+    第5條規定雇主應給付工資。 | 第6條規定雇主應給付工資。
+    勞基法第五條規定雇主應給付工資。 | 勞基法第 6 條規定雇主應給付工資。
+    307公車經過台北車站。 | 308公車經過台北車站。
+    國道1號經過台中。 | 國道3號經過台中。
+    波音737是客機。 | 波音747是客機。
+""")
+def test_a_number_that_names_another_subject_is_no_clash(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    The iPhone 15 has 3 cameras. | The iPhone 15 has 2 cameras.
+    The iPhone 15 has 15 sensors. | The iPhone 15 has 16 sensors.
+    The newest model is the iPhone 15 Pro. | The newest model is the iPhone 16 Pro.
+    Only 15 people came. | Only 16 people came.
+    Acme employs 500 people. | Acme employs 600 people.
+    第5條規定每週休息1天。 | 第5條規定每週休息2天。
+    他去過3次日本。 | 他去過4次日本。
+    NASA 2020年發射探測器。 | NASA 2021年發射探測器。
+""")
+def test_a_quantity_beside_a_name_still_clashes(claim, source):
+    assert verdict(claim, source) == "unsupported"
 
 
 @pairs("""
