@@ -50,4 +50,4 @@ def stored(failure: PageFailure) -> dict[str, str]:
 
 
 def message_of(kept: dict[str, str]) -> str:
-    return kept.get(translation.get_language()) or kept[settings.LANGUAGE_CODE]
+    return kept.get(translation.get_language() or "") or kept[settings.LANGUAGE_CODE]

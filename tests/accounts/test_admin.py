@@ -8,9 +8,11 @@ from accounts.keys import authenticate
 from accounts.models import User
 from billing.models import RequestLog
 from core.errors import ApiError
+from core.models import GlossaryEntry
 from extraction.formats.text import read_plain
 from knowledge import store
 from knowledge.crawling.models import Crawl
+from search.models import BlockedTerm
 from tests.support.browser import PASSWORD, Visitor, last_link, new_email
 
 pytestmark = pytest.mark.usefixtures("pages")
@@ -26,6 +28,8 @@ def operator():
 def a_row_of_each(operator):
     key = operator.make_key().user.keys.get()
     Group.objects.get_or_create(name="support")
+    BlockedTerm.objects.get_or_create(term="a term that no test searches for")
+    GlossaryEntry.objects.get_or_create(taiwan="管理頁甲", mainland="管理页乙")
     store.save(key.organisation_id, read_plain("A document."), storage_megabytes=1)
     Crawl.objects.create(
         organisation_id=key.organisation_id, key_id=key.pk, url="", options={}, save_to_knowledge=False

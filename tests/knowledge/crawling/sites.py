@@ -1,9 +1,8 @@
 """Sites to crawl, and following a crawl as a caller does."""
 
 import hashlib
+import time
 from urllib.parse import unquote, urlsplit
-
-from tests.support.server import eventually
 
 
 def html(name, *links, head=""):
@@ -64,7 +63,10 @@ def status(client, crawl_id):
 
 def ended(client, crawl_id, *, run=1, seconds=30):
     """Its last status, with every result."""
-    eventually(lambda: (now := status(client, crawl_id))["finished_at"] and now["run"] == run, seconds)
+    deadline = time.monotonic() + seconds
+    while not ((now := status(client, crawl_id))["finished_at"] and now["run"] == run):
+        assert time.monotonic() < deadline, now
+        time.sleep(0.04)
     results, cursor = [], "1"
     while cursor:
         reply = client.get(f"/v1/crawl/{crawl_id}", params={"cursor": cursor}).json()
