@@ -68,9 +68,8 @@ def _time(search: Callable[[str], object], queries: list[str]) -> Timing:
 
 
 def _ask_index(index: TextIndex, question: Question) -> object:
-    return [
-        index.read(hit.address) for hit in index.by_words(question.weights, EVERYTHING, _RESULTS).values()
-    ]
+    found = index.by_words(index.worth_asking(question.weights), EVERYTHING, _RESULTS)
+    return [index.read(hit.address) for hit in found.values()]
 
 
 def _fill(database: sqlite3.Connection, documents: list[dict[str, str]]) -> float:

@@ -102,7 +102,7 @@ def _first_stage(wish: Wish, meaning: Meaning | None) -> tuple[list[Hit] | None,
 
 def _candidates(index: TextIndex, wish: Wish, meaning: Meaning | None) -> list[Hit]:
     matcher = Matcher(index, Question(wish.reader.query, wish.reader.glossary), wish.where, meaning)
-    count = max(wish.count, relevance.CONTENDERS) if wish.use_models else wish.count
+    count = max(wish.count, relevance.CONTENDERS if wish.use_models else relevance.CONTENDERS_BY_WORDS)
     for widening in _WIDENINGS:
         matches = list(matcher.matches(count * widening, relevance.NEAREST * widening))
         hopeful = [m for m in matches if wish.use_models or relevance.is_result(m, None, strict=wish.strict)]

@@ -35,6 +35,7 @@ class Match:
     score: float  # From 0 to 1, against the best match.
     words: float  # BM25, against a section that has every term once.
     coverage: float
+    focus: float
     out_of: int  # Sections in the index.
     place_by_meaning: int | None  # From 0.
     nearest: tuple[int, int] | None  # In the section, if it was chosen by meaning.
@@ -60,7 +61,8 @@ class Matcher:
         self, index: TextIndex, question: Question, where: Condition, meaning: Meaning | None
     ) -> None:
         self._index, self._question, self._where, self._meaning = index, question, where, meaning
-        self._full_score = index.full_score(question.own) or 1
+        self._weights = index.worth_asking(question.weights)
+        self._full_score = index.full_score(term for term in question.own if term in self._weights) or 1
         self._rarity: Callable[[str], float] = cache(
             lambda term: math.log((index.size + _UNSEEN_SECTIONS) / max(index.holders(term), 1))
         )
@@ -70,7 +72,7 @@ class Matcher:
     def matches(self, count: int, nearest: int = 0) -> Iterator[Match]:
         """The best `count`, best first, then any left of the `nearest` in meaning. Each is read when asked for."""
         depth = max(count, _FUSED) if self._meaning else count
-        by_words = self._index.by_words(self._question.weights, self._where, depth)
+        by_words = self._index.by_words(self._weights, self._where, depth)
         by_meaning = self._by_meaning(self._meaning, depth) if self._meaning else {}
         scores = _fused(by_words, by_meaning, depth)
         self.is_exhausted = len(scores) < count
@@ -103,7 +105,7 @@ class Matcher:
         chosen, nearest = worded or meant, None
         assert chosen
         version, section = self._index.read(chosen.address)
-        coverage = self._coverage(section)
+        coverage, focus = self._compare(section)
         if meant and (coverage < _ENOUGH_WORDS or not worded):
             version, section = self._index.read(meant.address)
             spans = section.passages
@@ -117,13 +119,16 @@ class Matcher:
             score,
             words,
             coverage,
+            focus,
             self._index.size,
             place,
             nearest,
         )
 
-    def _coverage(self, section: Section) -> float:
-        return self._question.coverage(f"{section.title}\n{section.text}", self._rarity)
+    def _compare(self, section: Section) -> tuple[float, float]:
+        question = self._question
+        title, text = map(question.terms.fold, (section.title, section.text))
+        return question.coverage(f"{title}\n{text}", self._rarity), question.focus(title, text, self._rarity)
 
 
 def _fused(by_words: dict[int, Scored], by_meaning: dict[int, Scored], depth: int) -> dict[int, float]:

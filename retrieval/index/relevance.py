@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from retrieval.index.matching import Match
 
 TOKENS = 220
-CONTENDERS, NEAREST = 10, 3
+CONTENDERS, CONTENDERS_BY_WORDS, NEAREST = 10, 5, 3
 _SHARE_OF_BEST = 0.4
 _WEIGHT_OF_FIRST_STAGE = 10
 _UNREAD_LOGIT = -4
@@ -59,6 +59,6 @@ def _needed(match: Match) -> float:
 def score_of(match: Match, logits: Mapping[int, float]) -> float:
     """From 0 to 1. `logits` has the reranker's for the documents that it read."""
     if not logits:
-        return -math.expm1(-2 * match.words)
+        return -math.expm1(-match.words - match.focus)
     logit = logits.get(match.document, min(_UNREAD_LOGIT, *logits.values()))
     return (1 + math.tanh((logit + _WEIGHT_OF_FIRST_STAGE * (match.score - 0.7)) / 10)) / 2

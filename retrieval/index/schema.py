@@ -7,7 +7,17 @@ import orjson
 import tantivy
 from tantivy import FieldType, Occur, Query, Schema
 
-from retrieval.index.conditions import AllOf, AnyOf, Between, Condition, Is, Mentions, Not, StartsWith
+from retrieval.index.conditions import (
+    EVERYTHING,
+    AllOf,
+    AnyOf,
+    Between,
+    Condition,
+    Is,
+    Mentions,
+    Not,
+    StartsWith,
+)
 from retrieval.index.sections import Section
 from retrieval.index.terms import terms_of
 
@@ -83,7 +93,8 @@ def condition_query(schema: Schema, condition: Condition) -> Query:
         case Not(part):
             return Query.all_query().and_must_not_match(condition_query(schema, part))
         case AllOf(parts):
-            return _joined(Occur.Must, [Query.all_query(), *(condition_query(schema, p) for p in parts)])
+            queries = [condition_query(schema, part) for part in parts if part != EVERYTHING]
+            return _joined(Occur.Must, queries) if queries else Query.all_query()
         case AnyOf(parts):
             return _joined(Occur.Should, (condition_query(schema, part) for part in parts))
 

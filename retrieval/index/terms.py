@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from operator import add
 
 from retrieval.bm25 import Terms, cjk_runs, stems, telling_stems
@@ -16,6 +17,7 @@ _ASKING = re.compile(
     r"|(?<![目标])的(?![士确])|了(?!解)|吗(?!啡)|[是呢谁]"
     r"|\b(?:my|me|we|our|you|your|should|could|would|many|much|about|there|any|been)\b"
 )
+_SENTENCE_END = re.compile(r"[。!?\n]|\. ")
 _CHARACTER, _CHARACTER_APART = 0.5, 0.2
 
 
@@ -49,15 +51,15 @@ class Question:
         others = " ".join(other for _word, others in glossary.synonyms(folded) for other in others)
         self.weights = dict.fromkeys(_distinct(others), _WEIGHT_OF_SYNONYM) | dict.fromkeys(self.own, 1.0)
         self._runs, self._stems = cjk_runs(subject[:_MOST_TERMS]), telling_stems(subject)
+        self._grams = set(self.own).difference(self._stems)
 
     @property
     def length(self) -> float:
         """In words, each of about two Chinese characters."""
         return len(self._stems) + _CHARACTER * sum(map(len, self._runs))
 
-    def coverage(self, text: str, rarity: Callable[[str], float]) -> float:
-        """From 0 to 1: how much of the question's subject the text mentions, in any wording."""
-        folded = self.terms.fold(text)
+    def coverage(self, folded: str, rarity: Callable[[str], float]) -> float:
+        """From 0 to 1: how much of the question's subject a text mentions. `terms.fold` prepares it."""
         words = set(stems(folded)) if self._stems else set()
         parts: list[tuple[float, float]] = [(rarity(stem), stem in words) for stem in self._stems]
         parts += [
@@ -66,6 +68,17 @@ class Question:
             for at in range(len(run))
         ]
         return sum(weight * found for weight, found in parts) / (sum(weight for weight, _ in parts) or 1)
+
+    def focus(self, title: str, folded: str, rarity: Callable[[str], float]) -> float:
+        """From 0 to 1: the most of the question's terms that two sentences in a row have, with the title."""
+        found = [self._among(sentence) for sentence in ["", *_SENTENCE_END.split(folded)]]
+        titled = self._among(title)
+        best = max(sum(map(rarity, titled | one | other)) for one, other in pairwise(found))
+        return best / (sum(map(rarity, self.own)) or 1)
+
+    def _among(self, folded: str) -> set[str]:
+        grams = {gram for gram in self._grams if gram in folded}
+        return grams | set(self._stems).intersection(stems(folded)) if self._stems else grams
 
 
 def _presence(run: str, at: int, folded: str) -> float:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ import tantivy
 from numpy.typing import NDArray
 from tantivy import DocAddress, Query
 
+from retrieval.chinese import has_han
 from retrieval.index.conditions import EVERYTHING, Condition
 from retrieval.index.schema import (
     DOCUMENT,
@@ -28,6 +29,8 @@ from retrieval.index.schema import (
 from retrieval.index.sections import Section, sections_of
 
 _WRITER_BYTES = 64_000_000
+_COMMON_SHARE, _COMMON_COUNT = 0.1, 2000
+_TERMS_KEPT = 2000
 
 
 class WriterBusy(Exception):
@@ -88,10 +91,22 @@ class TextIndex:
         index.config_reader("manual")
         self._schema, self._searcher = index.schema, index.searcher()
         self.size = self._searcher.num_docs
+        self._holders = lru_cache(_TERMS_KEPT)(partial(self._searcher.doc_freq, WORDS))
 
     def holders(self, term: str) -> int:
         """How many sections have the term. Deleted ones count until their files are merged."""
-        return min(self._searcher.doc_freq(WORDS, term), self.size)
+        return min(self._holders(term), self.size)
+
+    def worth_asking(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """Without common characters that are also asked for in a pair: they take most of the time, and add little."""
+        common = max(_COMMON_SHARE * self.size, _COMMON_COUNT)
+        paired = {
+            half
+            for term in weights
+            if len(term) == 2 and has_han(term) and self.holders(term)
+            for half in term
+        }
+        return {t: weight for t, weight in weights.items() if t not in paired or self.holders(t) <= common}
 
     def full_score(self, terms: Iterable[str]) -> float:
         """BM25 for a section of usual length that has each term once."""
