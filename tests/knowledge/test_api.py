@@ -10,6 +10,7 @@ from accounts.models import Scope
 from billing.ledger import set_limits
 from knowledge.api import MAX_BODY
 from knowledge.models import Document, Storage
+from tests.extraction.formats.test_pdf import column, pdf
 from tests.extraction.formats.test_word import handbook
 from tests.support.web import article
 
@@ -80,6 +81,7 @@ def test_each_file_goes_in_or_fails_by_name(owner):
             page.replace("<head>", '<head><meta http-equiv="refresh" content="0;url=http://a.test">'),
             "茶葉",
         ),
+        "report.pdf": (pdf(column("Tea in Taiwan"), title="Tea in Taiwan"), "Tea in Taiwan"),
         "big5.txt": ("你好".encode("big5"), "wrong_encoding"),
         "no-mark.txt": ("hello".encode("utf-16-le"), "not_text"),
         "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(99), "old_word"),
@@ -90,7 +92,7 @@ def test_each_file_goes_in_or_fails_by_name(owner):
     reply = upload(owner, *((name, body) for name, (body, _) in files.items())).json()
     got = {result["name"]: result.get("title") or result["error_code"] for result in reply["results"]}
     assert got == {name: expected for name, (_, expected) in files.items()}
-    assert (reply["success_count"], reply["failed_count"], owner.spent) == (4, 6, 4)
+    assert (reply["success_count"], reply["failed_count"], owner.spent) == (5, 6, 5)
 
 
 def test_what_an_editor_leaves_unseen_changes_nothing(owner):

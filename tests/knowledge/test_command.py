@@ -77,7 +77,10 @@ def test_a_first_run_answers_from_the_manual_and_takes_files_while_it_serves():
             assert reply["answer_citations"][0].startswith(server.url)
             assert "unused credits lapse" in client.get(reply["answer_citations"][0]).json()["content"]
 
-            write(server.folder, {"茶.txt": "凍頂烏龍茶產在南投縣鹿谷鄉。"})
-            assert server.command("knowledge", "add", "茶.txt", "--owner", "admin@localhost").returncode == 0
+            # Large enough to be indexed by a second process.
+            row = {"title": "茶", "text": "凍頂烏龍茶產在南投縣鹿谷鄉。", "unused": " " * 5_000_000}
+            write(server.folder, {"茶.jsonl": json.dumps(row)})
+            added = server.command("knowledge", "add", "茶.jsonl", "--owner", "admin@localhost")
+            assert (added.returncode, added.stderr) == (0, "")
             found = client.post("/v1/search", json={"query": "凍頂烏龍茶", "sources": ["knowledge"]}).json()
             assert found["results"][0]["title"] == "茶"

@@ -2,6 +2,7 @@ import asyncio
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
+from contextlib import nullcontext
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -23,10 +24,12 @@ from knowledge.adding.files import known_encoding
 from knowledge.adding.importing import Import, Source, size_of
 from knowledge.adding.items import Item, Result
 from knowledge.adding.paths import files_at
+from knowledge.adding.sidecar import indexing_meanwhile
 from knowledge.indexing import make_searchable
 from knowledge.models import Change
 
 _URL = re.compile(r"\s*https?://", re.I)
+_WORTH_A_PROCESS = 4_000_000  # Bytes.
 # Once the storage is full, every further document says the same.
 _NAMED_WHEN_FULL = 10
 _HOW_TO_RAISE = (
@@ -55,7 +58,10 @@ class Command(MigratedCommand):
         with open_books(organisation_id=organisation_id) as books:
             terms = books.terms
         with translation.override("en"):
-            asyncio.run(self._import(organisation_id, terms, self._sources(places, encoding)))
+            sources = self._sources(places, encoding)
+            is_large = sum(map(size_of, sources)) > _WORTH_A_PROCESS
+            with indexing_meanwhile(organisation_id) if is_large else nullcontext():
+                asyncio.run(self._import(organisation_id, terms, sources))
         _wait_for_the_index(organisation_id)
         self._conclude(terms)
 
