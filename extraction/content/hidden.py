@@ -19,9 +19,9 @@ _SUSPECT_STYLE = re.compile(r"none|hidden|collapse|transparent|rect|opacity|font
 _NO_OPACITY = re.compile(rf"(?<![\w-])opacity\s*:\s*{_ZERO}")
 _NO_FONT = re.compile(rf"font-size\s*:\s*(?:{_ZERO}|1px)")
 _NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1px)")
-# What CSS frameworks hide, and the second copy of a formula that is drawn for the eye.
+# What CSS frameworks hide, the second copy of a formula that is drawn for the eye, and Discuz's noise for copiers.
 _HIDING_CLASSES = words("""hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden
-    screen-reader-text katex-html MathJax_Preview""")
+    screen-reader-text katex-html MathJax_Preview jammer""")
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|visible)")
 _COLOUR = re.compile(r"(?:^|;)(color|background|background-color):(#\w+|white|black|rgb\([\d,]+\))(?=;|$)")
 _STREAMED = re.compile(r"S:[0-9a-f]+")

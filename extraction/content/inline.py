@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 
 from extraction.content.escapes import escape_offsets
 from extraction.content.links import absolute
-from extraction.content.outline import BOLD, CODE, DISPLAYED, FORMULA, ITALIC, SUPERSCRIPT, Block, Run
+from extraction.content.outline import BOLD, CODE, DISPLAYED, FORMULA, ITALIC, STRUCK, SUPERSCRIPT, Block, Run
 from retrieval.visible import visible
 
 Cleaner = Callable[[str], str]
@@ -22,6 +22,7 @@ _BRACKET = re.compile(r"[\[\]]")
 _ACTIVE_IN_FORMULA = re.compile(r"<(?=\S)|\](?=[(:])|`")
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _EXPONENT = re.compile(r"[+\-−]?\d{1,3}")
+_OUTER_TILDE = re.compile(r"^\\?~|\\?~$")
 _EMPHASIS = BOLD | ITALIC
 _VERBATIM = CODE | FORMULA | DISPLAYED
 _STARS = {BOLD: "**", ITALIC: "*", _EMPHASIS: "***"}
@@ -63,10 +64,13 @@ def line_of(
     starts_line: bool = True,
     clean: Cleaner = visible,
 ) -> Line:
-    spans = _spans(_merged(runs, _VERBATIM | _EMPHASIS * emphasis, clean), base_url)
-    text, marks = "".join([span.gap + span.text for span in spans]), 0
+    spans = _spans(_merged(runs, _VERBATIM | STRUCK | _EMPHASIS * emphasis, clean), base_url)
+    marks = 0
     for span in spans:
         marks |= span.marks
+    if marks & STRUCK:
+        _set_struck_apart(spans)
+    text = "".join([span.gap + span.text for span in spans])
     # Found on the whole line, since a tag or a link could be put together from two spans.
     escapes = escape_offsets(
         text, starts_line=starts_line, has_emphasis=bool(marks & _EMPHASIS), has_code=bool(marks & CODE)
@@ -78,7 +82,48 @@ def line_of(
             at - start for at in escapes[bisect_left(escapes, start) : bisect_left(escapes, end)]
         ]
         span.text, start = _marked_up(span, own, is_alone=len(spans) == 1), end
+    if marks & STRUCK:
+        spans = _struck_through(spans)
     return Line(_joined(_emphasised(spans) if marks & _EMPHASIS else spans), text)
+
+
+def _set_struck_apart(spans: list[_Span]) -> None:
+    """An old price and the new one are not one number."""
+    for before, span in pairwise(spans):
+        last, first = before.text[-1], span.text[0]
+        if (
+            (before.marks ^ span.marks) & STRUCK
+            and last.isdigit()
+            and (first.isdigit() or _is_price(span.text))
+        ):
+            span.gap = " "
+
+
+def _is_price(text: str) -> bool:
+    return any(unicodedata.category(character) == "Sc" for character in text[:3])
+
+
+def _struck_through(spans: list[_Span]) -> list[_Span]:
+    """What was withdrawn must not read as if it stood."""
+    written: list[_Span] = []
+    for is_struck, group in groupby(spans, lambda span: span.marks & STRUCK):
+        run = list(group)
+        written += [_Span(run[0].gap, _joined(run), STRUCK, None)] if is_struck else run
+    for before, span, after in zip([None, *written], written, [*written[1:], None], strict=False):
+        if span.marks & STRUCK:
+            _strike(before, span, after)
+    return written
+
+
+def _strike(before: _Span | None, span: _Span, after: _Span | None) -> None:
+    """Tildes around punctuation need a space outside them, and so does a tilde of the page's own."""
+    if before and (
+        (_is_boundary(span.text[0]) and not _is_boundary(before.text[-1])) or before.text[-1] == "~"
+    ):
+        span.gap = " "
+    if after and ((_is_boundary(span.text[-1]) and not _is_boundary(after.text[0])) or after.text[0] == "~"):
+        after.gap = " "
+    span.text = f"~~{_OUTER_TILDE.sub('&#126;', span.text)}~~"
 
 
 def _spans(runs: Sequence[Run], base_url: str) -> list[_Span]:

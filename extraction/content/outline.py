@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
+from extraction.content.code import is_gutter, starts_a_line
 from extraction.content.formulas import formula
 from extraction.content.hidden import Attributes, Concealment
 from extraction.content.vocabulary import words
@@ -28,12 +29,13 @@ _FURNITURE = words("footer header nav ul")
 _MENU = re.compile(r"(?:^|[ _-])(?:sub|mega)?(?:menu|nav)(?:$|[ _])")
 _FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
-BOLD, ITALIC, CODE, FORMULA, DISPLAYED, CONTROL, SUPERSCRIPT, TIME = (1 << bit for bit in range(8))
+BOLD, ITALIC, CODE, FORMULA, DISPLAYED, CONTROL, SUPERSCRIPT, TIME, STRUCK = (1 << bit for bit in range(9))
 _MARKS = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), CODE),
     **dict.fromkeys(("button", "label"), CONTROL),
+    **dict.fromkeys(("del", "s", "strike"), STRUCK),
     "sup": SUPERSCRIPT,
     "time": TIME,
 }
@@ -136,6 +138,8 @@ class _Walk:
             self._outline.hidden.append(Hidden(node, self._box))
             self._referred = max(self._referred, self._box)
             return False
+        if self._pre and not self._enter_in_code(node, tag, attributes):
+            return False
         if tag in _BOXES:
             return self._open_box(node, tag, attributes)
         if tag in _LEAVES:
@@ -146,6 +150,13 @@ class _Walk:
         elif tag in _SPACED and not (self._pre or marks & CODE) and _is_set_apart(node, self._runs[-1][0]):
             self._runs.append((" ", 0, None))
         return True
+
+    def _enter_in_code(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+        if tag == "code" and self._runs and starts_a_line(node):
+            self._end_block()
+        elif tag == "code" and not self._runs:
+            self._boxes[self._pre].attributes.setdefault("data-lang", attributes.get("data-lang"))
+        return tag != "button" and not is_gutter(attributes)
 
     def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         if tag == "img":

@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from extraction.content import tables
+from extraction.content.code import is_gutter, language_in
 from extraction.content.inline import Line, line_of, line_of_block
-from extraction.content.outline import HEADINGS, PREFORMATTED, Block, Box, Outline, Run
+from extraction.content.outline import FORMULA, HEADINGS, PREFORMATTED, Block, Box, Outline, Run
 from retrieval.visible import visible
 
 _FRAMING = HEADINGS | {"li", "blockquote", "ul", "ol"}
 _MAX_NESTING = 8
-_LANGUAGE = re.compile(r"(?:\blang(?:uage)?-|\bhighlight-(?:source-)?|\bbrush:\s*)([\w+#-]{1,20})", re.A)
-_NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined"})
+_LONGEST_SIGN = 20
+# A style or a framework's class by which a browser shows the source's line breaks.
+_KEEPS_LINES = re.compile(
+    r"white-space\s*:\s*(?:pre|break-spaces)|\bwhitespace-pre|\bpre-(?:wrap|line)\b|\bbbs-screen\b"
+)
 _CLOSING_HASHES = re.compile(r"(?<![^ ])(?=#+$)")
 _PERMALINKS = frozenset({"#", "¶", "§", "🔗"})
 _SPACE: Run = (" ", 0, None)
@@ -48,6 +53,7 @@ class _Writer:
     def __init__(self, outline: Outline, post_starts: set[int], base_url: str) -> None:
         self._post_starts = post_starts
         self._boxes, self._blocks, self._base_url = outline.boxes, outline.blocks, base_url
+        self._pictures = outline.pictures
         self._contexts = _contexts(outline.boxes)
         self._indents: dict[int, str] = {}  # Of the list items that have begun.
         self._numbers: dict[int, int] = {}  # The next of each ordered list.
@@ -74,24 +80,42 @@ class _Writer:
             if table := table_at.get(index):
                 done = table.blocks.stop
                 yield _Part(tables.written(table, self._cell), table.box.parent)
-            else:
-                part = self._part(block, follows=kept[index - 1])
-                part.starts_post = index in self._post_starts
-                yield part
+            elif parts := self._parts_of(block, follows=kept[index - 1]):
+                parts[0].starts_post = index in self._post_starts
+                yield from parts
 
-    def _part(self, block: Block, *, follows: bool) -> _Part:
-        if self._boxes[block.box].tag in PREFORMATTED:
-            return _Part(self._code(block), block.box)
+    def _parts_of(self, block: Block, *, follows: bool) -> list[_Part]:
+        box = self._boxes[block.box]
+        if box.tag in PREFORMATTED:
+            return [] if self._is_line_numbers(block) else [_Part(self._code(block), block.box)]
         if level := self._contexts[block.box].heading:
-            runs = [run for run in block.runs if run[2] is None or run[0].strip() not in _PERMALINKS]
-            line = line_of(runs, self._base_url, emphasis=False, starts_line=False)
-            words = _CLOSING_HASHES.sub(r"\\", line.markdown) if line.text[-1:] == "#" else line.markdown
-            return _Part(Line(f"{'#' * level} {words}", line.text), block.box)
-        return _Part(line_of_block(block, self._base_url), block.box, block.continues and follows)
+            return [_Part(self._heading(block, level), block.box)]
+        if box.attributes and _keeps_lines(block, box):
+            return list(self._lines(block, continues=block.continues and follows))
+        return [_Part(line_of_block(block, self._base_url), block.box, block.continues and follows)]
+
+    def _heading(self, block: Block, level: int) -> Line:
+        runs = [run for run in block.runs if run[2] is None or run[0].strip() not in _PERMALINKS]
+        line = line_of(runs, self._base_url, emphasis=False, starts_line=False)
+        words = _CLOSING_HASHES.sub(r"\\", line.markdown) if line.text[-1:] == "#" else line.markdown
+        return Line(f"{'#' * level} {words}", line.text)
+
+    def _lines(self, block: Block, *, continues: bool) -> Iterator[_Part]:
+        for runs in _split_at_newlines(block.runs):
+            line = line_of(runs, self._base_url)
+            yield _Part(line, block.box, continues)
+            continues = bool(line.text)
 
     def _cell(self, cell: Box) -> Line:
         runs = [run for block in self._blocks[cell.first : cell.end] for run in (*block.runs, _SPACE)]
+        runs = runs or [(self._signs.get(id(cell), ""), 0, None)]
         return line_of(runs, self._base_url, emphasis=cell.tag != "th", starts_line=False)
+
+    @cached_property
+    def _signs(self) -> dict[int, str]:
+        """By the `id` of its box, what a picture such as a tick stands for."""
+        named = ((picture.box, picture.attributes.get("alt") or "") for picture in self._pictures)
+        return {id(self._boxes[box]): name for box, name in named if 0 < len(name) <= _LONGEST_SIGN}
 
     def _code(self, block: Block) -> Line:
         lines = visible("".join(text for text, _, _ in block.runs)).replace("\xa0", " ").rstrip().splitlines()
@@ -102,12 +126,20 @@ class _Writer:
     def _language(self, block: Block) -> str:
         box = self._boxes[block.box]
         names = [block.inline_class]
-        for _ in range(3):
+        # A table that sets line numbers beside the code puts four or five more boxes around it.
+        for _ in range(8 if any(box.tag == "td" for box in self._around(block)) else 3):
             declared = box.attributes.get("data-lang") or box.attributes.get("data-language")
             names += [f"lang-{declared or ''}", box.attributes.get("class") or ""]
             box = self._boxes[box.parent]
-        found = _LANGUAGE.search(" ".join(names))
-        return found[1].lower() if found and found[1].lower() not in _NO_LANGUAGE else ""
+        return language_in(names)
+
+    def _around(self, block: Block) -> tuple[Box, Box, Box]:
+        parent = self._boxes[self._boxes[block.box].parent]
+        return self._boxes[block.box], parent, self._boxes[parent.parent]
+
+    def _is_line_numbers(self, block: Block) -> bool:
+        is_named = any(is_gutter(box.attributes) for box in self._around(block))
+        return is_named and block.text.replace(" ", "").isdecimal()
 
     def _separator(self, before: _Part, part: _Part) -> str:
         # A delimiter left alone on one line could pair with another on the next.
@@ -141,15 +173,34 @@ class _Writer:
             return "> "
         if frame in self._indents:
             return self._indents[frame]
-        marker = f"{self._number(box.parent)}. " if self._boxes[box.parent].tag == "ol" else "- "
+        marker = f"{self._number(box)}. " if self._boxes[box.parent].tag == "ol" else "- "
         self._indents[frame] = " " * len(marker)
         return marker
 
-    def _number(self, ordered_list: int) -> int:
-        start = self._boxes[ordered_list].attributes.get("start") or ""
-        number = self._numbers.get(ordered_list, int(start[:8]) if start.isdecimal() else 1)
-        self._numbers[ordered_list] = number + 1
+    def _number(self, item: Box) -> int:
+        following = self._numbers.get(item.parent) or _whole(self._boxes[item.parent], "start", 1)
+        number = _whole(item, "value", following)
+        self._numbers[item.parent] = number + 1
         return number
+
+
+def _whole(box: Box, attribute: str, default: int) -> int:
+    value = box.attributes.get(attribute) or ""
+    return int(value[:8]) if value.isdecimal() else default
+
+
+def _keeps_lines(block: Block, box: Box) -> bool:
+    names = f"{box.attributes.get('style')} {box.attributes.get('class')} {block.inline_class}"
+    return ("pre" in names or "-s" in names) and bool(_KEEPS_LINES.search(names))
+
+
+def _split_at_newlines(runs: list[Run]) -> list[list[Run]]:
+    lines: list[list[Run]] = [[]]
+    for text, marks, href in runs:
+        first, *rest = [text] if marks & FORMULA else text.split("\n")
+        lines[-1].append((first, marks, href))
+        lines += [[(line, marks, href)] for line in rest]
+    return lines
 
 
 def _has_loose_delimiter(line: Line) -> bool:

@@ -49,6 +49,19 @@ from tests.extraction.content.pages import PARAGRAPHS, content_of, markdown_of, 
             '<div class="highlight-sh"><pre><div>a</div><div>  b</div>c<br>d</pre></div>',
             "```sh\na\n  b\nc\nd\n```",
         ),
+        ('<ol><li>a<li value="5">b<li>c</ol>', "1. a\n5. b\n6. c"),
+        ("<p>Now <del>$5,990</del>$3,990, in <s>5</s>3 days</p>", "Now ~~$5,990~~ $3,990, in ~~5~~ 3 days"),
+        ("<p>時間改為<del>週一</del>週二</p>", "時間改為~~週一~~週二"),
+        (
+            '<div style="white-space: pre-wrap">如題\n<b>漲價</b>了\n\n# 有八卦嗎</div>',
+            "如題  \n**漲價**了\n\n\\# 有八卦嗎",
+        ),
+        ('<div class="bbs-screen">台北 843\n台中 375</div>', "台北 843  \n台中 375"),
+        ('<p>好文章<font class="jammer">x7 k#</font></p>', "好文章"),
+        (
+            '<table><tr><th>Plan<th>SSO<tr><td>Pro<td><img alt="Yes" src="y.png"></table>',
+            "| Plan | SSO |\n| --- | --- |\n| Pro | Yes |",
+        ),
         ('<p>So <script type="math/tex">a_1*b_2<c</script> holds</p>', "So $a_1*b_2< c$ holds"),
         (
             '<math display="block"><mfrac><mi>a</mi><msup><mi>b</mi><mn>2</mn></msup></mfrac></math>',
@@ -66,6 +79,29 @@ def test_html_becomes_its_markdown(html, markdown):
     assert markdown_of(html) == markdown
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<div class="language-go"><table><tr><td class="linenos"><div><pre>1\n2</pre></div>'
+        "<td><div><pre>a(1)\nb()</pre></div></table></div>",
+        '<figure class="highlight go"><table><tr><td class="gutter"><pre>1<br>2</pre>'
+        "<td><pre>a(1)<br>b()</pre></table></figure>",
+        '<pre class="lang-go"><span class="linenos">1</span>a(1)\n<span class="linenos">2</span>b()</pre>',
+        '<pre><code data-lang="go"><span class="ln">1</span>a(1)\n<span class="ln">2</span>b()</code></pre>',
+        '<pre><code class="language-go">a(1)\nb()</code><ul class="pre-numbering"><li>1<li>2</ul>'
+        "<button>Copy</button></pre>",
+        '<pre data-lang="go"><code>a(1)</code><code>b()</code></pre>',
+        '<pre data-lang="go"><code class="n">a</code><code class="p">(1)</code>\nb()</pre>',
+    ],
+)
+def test_highlighted_code_is_the_code_alone(html):
+    assert markdown_of(html) == "```go\na(1)\nb()\n```"
+
+
+def test_code_that_is_only_numbers_is_kept():
+    assert text_of("<table><tr><td><pre>1\n2</pre><td><pre>3</pre></table>") == "1\n2\n3"
+
+
 def test_text_has_no_markup_and_a_line_for_each_paragraph():
     html = '<h1>A_b_ *c*</h1><ul><li>Go to the <a href="/x"><b>pier</b></a></ul><pre>a\n  b</pre><p>&lt;i&gt;'
     assert text_of(html) == "A_b_ *c*\nGo to the pier\na\n  b\n<i>"
@@ -75,14 +111,25 @@ PIECES = [
     *"*_`[]()<>!#-+=|~\\&:.  a1好：「」",
     *["**", "```", "~~", "1. ", "<b>", "&amp;", "](http://x.example)", "[x]: y", "---", "<!--", "\u200b"],
 ]
-WRAPPERS = ["{}", "{}", "{}", "<b>{}</b>", "<i>{}</i>", "<code>{}</code>", '<a href="/x">{}</a>', "{}<br>"]
+WRAPPERS = [
+    "{}",
+    "{}",
+    "{}",
+    "<del>{}</del>",
+    "<b>{}</b>",
+    "<i>{}</i>",
+    "<code>{}</code>",
+    '<a href="/x">{}</a>',
+    "{}<br>",
+]
 BOXES = {
     "<p>{}</p>": set(),
+    '<p class="whitespace-pre-wrap">{}</p>': set(),
     "<h2>{}</h2>": {"h2"},
     "<ul><li>{}</li></ul>": {"ul", "li"},
     "<table><tr><th>a<th>b<tr><td>c<td>{}</table>": {"table", "thead", "tbody", "tr", "th", "td"},
 }
-INLINE = {"<b>": "strong", "<i>": "em", "<code>": "code", "<a ": "a", "<br>": "br"}
+INLINE = {"<del>": "s", "<b>": "strong", "<i>": "em", "<code>": "code", "<a ": "a", "<br>": "br"}
 
 
 @pytest.mark.parametrize("box", BOXES)
