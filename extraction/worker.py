@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import re
 import resource
 import signal
 import socket
@@ -37,6 +38,7 @@ MAX_REFRESH_SECONDS = 10
 MAX_BYTES = 2 * 1024**3
 # Freed memory seldom returns to the system, so a worker that still holds this much is replaced.
 RETIRING_BYTES = 500 * 1024**2
+_HOME = re.compile(r"/(?:(?:index|default)\.\w+)?")
 
 
 def main(reader: str, seconds: float) -> None:
@@ -76,13 +78,28 @@ def _receive(parent: socket.socket, jobs: SimpleQueue[Job]) -> None:
 
 def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document | Refresh | Done | Unreadable:
     try:
-        return Done(job()) if callable(job) else refresh_in(*job) or read(*job)
+        return Done(job()) if callable(job) else _page(read, *job)
     except Unreadable as reason:
         return reason
     except MemoryError:
         return Unreadable("too_complex")
     except Exception:
         return Unreadable("unreadable")
+
+
+def _page(
+    read: Callable[[bytes, str, str], Document], body: bytes, content_type: str, url: str
+) -> Document | Refresh:
+    if not (refresh := refresh_in(body, content_type, url)):
+        return read(body, content_type, url)
+    # "No such page; taking you home in five seconds" must not give the home page for it.
+    if _HOME.fullmatch(refresh.url.removeprefix("/".join(url.split("/", 3)[:3]))):
+        try:
+            read(body, content_type, url)
+        except Unreadable as reason:
+            if reason.code in ("not_found", "login_required"):
+                raise
+    return refresh
 
 
 def refresh_in(body: bytes, content_type: str, url: str) -> Refresh | None:

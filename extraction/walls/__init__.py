@@ -10,7 +10,16 @@ from collections import Counter
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.metadata.strings import weight
-from extraction.walls.phrases import EXPLAINS, FEED, FILLER, LABEL, SCRIPTS_NEEDED, WALL
+from extraction.walls.phrases import (
+    CHALLENGE_PAGE,
+    EXPLAINS,
+    FEED,
+    FILLER,
+    LABEL,
+    MESSAGE_PAGE,
+    SCRIPTS_NEEDED,
+    WALL,
+)
 from retrieval.chinese import fold
 
 # In bytes of UTF-8. No wall says more than the first; the others are what one may say besides its message.
@@ -29,6 +38,8 @@ def wall_in(title: str | None, text: str) -> str | None:
     if len(text) > _MAX_WALL or weight(text := _before_any_feed(text)) > _MAX_WALL:
         return None
     heading = _clauses(title or "")
+    if len(heading) == 1 and CHALLENGE_PAGE.fullmatch(heading[0]):
+        return "verification"
     titled = _titled(heading)
     clauses = [clause for clause in _clauses(text) if not (titled and clause in heading)]
     asides = sum(weight(clause) for clause in clauses if not _code(clause) and not _is_filler(clause))
@@ -39,8 +50,11 @@ def wall_in(title: str | None, text: str) -> str | None:
     }
     if titled and asides <= (_ASIDES_TO_A_TITLED_MESSAGE if said else _ASIDES_TO_A_TITLE.get(titled, 60)):
         return "captcha" if titled == "verification" and "captcha" in said.values() else titled
+    is_a_message = (
+        said and asides <= _ASIDES_TO_A_TITLED_MESSAGE and any(map(MESSAGE_PAGE.fullmatch, heading))
+    )
     # A notice may use one such phrase. Only a wall goes on about it.
-    if min(len(said), 3) * sum(map(weight, said)) > asides:
+    if is_a_message or min(len(said), 3) * sum(map(weight, said)) > asides:
         return Counter(said.values()).most_common(1)[0][0]
     return None
 

@@ -50,13 +50,20 @@ _VERIFICATION = (
     "(?:security|human|bot|robot|browser) (?:check|verification)(?: required)?$",
     "(?:our systems have|we(?: have|'ve)?) detected (?:unusual|suspicious)",
     r"enable javascript and cookies to continue|\S+ needs to review the security",
-    "you have been blocked|access to this page has been denied",
+    "you have been blocked|access to this page has been denied|(?:403 )?forbidden$",
+    "you (?:do not|don't) have permission to access|request (?:rejected|blocked|unsuccessful)$",
+    "the requested url was rejected|your support id is|(?:\\w+ )?security checkpoint$",
+    "making sure you(?: are|'re) not a (?:ro)?bot|(?:we(?: are|'re) )?verifying your browser",
+    "(?:网站|web ?应用)防火墙$|(?:[您你]的|当前|本次|该)(?:访问|请求).{0,12}(?:拦截|阻断|不合法|非法|安全威胁)",
+    "已?被(?:网站)?管理员(?:设置)?拦截|(?:访问|存取)被拒绝?$|拒绝(?:访问|存取)$|禁止访问$",
 )
 _LOGIN_REQUIRED = (
     f"{_MUST}(?:会员)?{_LOG_IN}(?:会员|[账帐][号户])?(?:之?后|以|才)?[才方即]?[能可]?以?"
     "(?:继续|查看|阅读|浏览|访问|观看|检视|可见)",
     f"[您你]?(?:还没有?|尚未|还未|未){_LOG_IN}",
     f"{_MUST}(?:用户|会员|[账帐]号)?{_LOG_IN}(?:会员|或(?:加入|注册|成为).{{0,3}})?$",
+    f"(?:验证码|密码|短信|扫码|其他方式|[账帐]号密码){_LOG_IN}$",
+    ".{0,4}要求阅读权限|[您你](?:所在的用户组.{0,12})?(?:无权|没有权限)(?:访问|浏览|查看|阅读|进行)",
     f"{_THE_THING}(?:需要?|仅限|只限|仅对)(?:{_LOG_IN}|会员|注册)",
     "(?:you (?:must|need to|have to) )?(?:log ?in|sign ?in|be (?:logged|signed) in)"
     "(?: or (?:sign up|register|create an account))?"
@@ -67,7 +74,8 @@ _LOGIN_REQUIRED = (
 )
 _NOT_FOUND = (
     f"(?:404 ?)?{_THE_THING}(?:可能|已经?|并|暂时|似乎){{0,2}}"
-    "(?:不存在|未找到|没有?找到|找不到|无法找到|不见了|走丢|丢失|被?(?:发布者|作者)?[删移]除|因违规)",
+    "(?:不存在|未找到|没有?找到|找不到|无法找到|不见了|走丢|丢失|被?(?:发布者|作者)?[删移]除|因违规"
+    "|(?:[过失][期效]|下架)$)",
     f"(?:404 ?)?(?:我们)?(?:找不到|未找到|没有?找到|无法找到|查无){_THE_THING}$",
     "(?:http |error |错误 ?)?404(?: error| ?错误)?$",
     f"(?:(?:error )?404 (?:error )?)?(?:{_PAGE} (?:or directory )?)?not found$",
@@ -85,14 +93,19 @@ _BY_CODE = {
     "not_found": _NOT_FOUND,
 }
 _LEAD_IN = (
-    "(?:(?:很|非常)?抱歉|对不起|请问?[您你]?先?|sorry |but |please |oops |(?:it )?(?:looks|seems) like )*"
+    "(?:(?:很|非常)?抱歉|对不起|或[者是]?|请问?[您你]?先?"
+    "|sorry |but |please |oops |(?:it )?(?:looks|seems) like )*"
 )
 _GROUPS = "|".join(f"(?P<{code}>{'|'.join(phrases)})" for code, phrases in _BY_CODE.items())
 
 # The group that matches is named for the failure.
 WALL = re.compile(f"{_LEAD_IN}(?:{_GROUPS})")
 # Menus and forms on any page have these.
-LABEL = re.compile(f"(?:用户|会员|[账帐]号)?{_LOG_IN}|验证码|captcha|log ?in|sign ?in|404")
+LABEL = re.compile(f"(?:用户|会员|[账帐]号)?{_LOG_IN}|验证码|captcha|log ?in|sign ?in|404|forbidden")
+# A challenge that explains itself at length, under a title that no article has.
+CHALLENGE_PAGE = re.compile("making sure you're not a bot")
+# The title under which forums and content systems show any refusal.
+MESSAGE_PAGE = re.compile("(?:系统|错误|信息)提示|提示信息|提示讯息")
 # Heads the other stories that an error page offers instead.
 FEED = re.compile(
     r"^(?:.{0,4}(?:推[荐薦]|[热熱][门門点點]|喜[欢歡]).{0,4}"
@@ -108,6 +121,8 @@ FILLER = re.compile(
     "|为了.{0,12}(?:安全|访问)|版权所有|©|^.{0,4}(?:注册|密码|[账帐]号|用户名).{0,2}$"
     "|^(?:继续访问|我同意|确[定认]|提交|是|否|yes|no|enter|exit|leave|continue|submit|home|email)$"
     r"|\b(?:sorry|oops|home ?page|go (?:back|home)|back to|try again|ray id|few seconds|security by)\b"
+    "|(?:网址|地址|链接|连结).{0,6}(?:错误|有误|正确)|扫一扫|扫码|获取.{0,2}验证码|即(?:代表|表示)同意|自动登录$"
+    r"|^reference #|^//errors\.|^https?$|^loading$|your administrator|^nginx|incident id"
     "|^.{0,12}(?:password|username|sign up|cookies)$|rights reserved|^create an account$"
 )
 SCRIPTS_NEEDED = re.compile(

@@ -15,6 +15,34 @@ WALLS = [
     ("verification", "安全驗證", "<p>系統偵測到異常流量，請完成驗證以繼續。</p>"),
     ("verification", "Just a moment...", "<noscript>Enable JavaScript and cookies to continue</noscript>"),
     ("verification", "shop.example", "<p>Verifying you are human. This may take a few seconds.</p>"),
+    (
+        "verification",
+        "Access Denied",
+        '<h1>Access Denied</h1>You don\'t have permission to access "http://shop.example/a" on this server.'
+        "<p>Reference #18.2d351ab8.1557333295.a4e16ab<p>https://errors.cdn.example/18.2d351ab8.1557333295",
+    ),
+    ("verification", "Request Rejected", "The requested URL was rejected.<br>Your support ID is: 123456789"),
+    ("verification", "Making sure you're not a bot!", f"<p>Why am I seeing this?</p><p>{ENGLISH}</p>"),
+    ("verification", "Host Security Checkpoint", "<p>We're verifying your browser</p>"),
+    ("verification", "网站防火墙", "<p>您的请求带有不合法参数，已被网站管理员设置拦截！</p>"),
+    ("verification", "403 Forbidden", "<h1>403 Forbidden</h1><center>nginx</center>"),
+    (
+        "login_required",
+        "问答 - 有问必答",
+        "<p>打开App扫一扫<p>验证码登录<p>密码登录<p>其他方式登录<p>未注册手机验证后自动登录，注册即代表同意《协议》",
+    ),
+    ("login_required", "提示信息 - 海报论坛", "<p>抱歉，本帖要求阅读权限高于 10 才能浏览</p>"),
+    (
+        "not_found",
+        "提示信息 - 海报论坛",
+        "<p>海港 渡轮 渔业 天气 旅游 美食</p>" * 4 + "<p>抱歉，指定的主题不存在</p>",
+    ),
+    (
+        "not_found",
+        "海報",
+        "<h2>您要找的頁面不存在</h2><p>可能是網址輸入錯誤，或該頁面已被移除。請回首頁。</p>",
+    ),
+    ("not_found", "", "<h2>链接已过期</h2>"),
     ("captcha", "", '<p>请输入下图中的验证码</p><img src="c.png"><input><button>提交</button>'),
     ("captcha", "安全驗證", "<p>請拖動滑塊完成拼圖</p>"),
     (
@@ -75,6 +103,16 @@ def test_a_wall_fails_with_its_reason(code, title, body, frame):
         ("CAPTCHA", "A CAPTCHA is a test that asks you to verify you are human before a form is sent."),
         ("404 Not Found - Web docs", f"The 404 status means that a page was not found. {ENGLISH}"),
         ("Volunteers wanted", "You must be 18 to volunteer on the ferries."),
+        ("系统提示", "今晚十时起系统维护，预计两小时。"),
+        ("登录方式调整", "自六月起，本站停用密码登录，请改用扫码登录。"),
+        (
+            "网站防火墙",
+            "本校将于周六更换网站防火墙，届时各系所网页会暂停服务约两小时，请师生提前下载所需资料。",
+        ),
+        (
+            "Forbidden",
+            "Forbidden is the harbour theatre's new play, and it opens on Friday for a run of six weeks.",
+        ),
         ("Closed", "Sorry, we are closed today."),
     ],
 )
@@ -123,3 +161,18 @@ def test_a_script_shell_is_free_and_says_what_to_do(alice, site):
     [shell] = alice.extract(site.page("/", '<div id="app"></div><script>run()</script>')).json()["results"]
     assert 'extract_depth: "advanced"' in shell["error"]
     assert alice.spent == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "target", "code"),
+    [
+        ("页面不存在，5秒后返回首页", "/", "not_found"),
+        ("即將進入首頁", "/", None),
+        ("This page has been moved.", "/new", None),
+    ],
+)
+def test_a_missing_page_that_sends_the_reader_home_is_not_the_home_page(alice, site, words, target, code):
+    site.page(target, page())
+    url = site.page("/old", f'<meta http-equiv="refresh" content="5;url={target}"><p>{words}</p>')
+    [result] = alice.extract(url).json()["results"]
+    assert (result.get("error_code"), alice.spent) == (code, 0 if code else 1)
