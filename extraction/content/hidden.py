@@ -9,7 +9,7 @@ from extraction.content.vocabulary import words
 
 Attributes = dict[str, str | None]
 
-_ZERO = r"0*\.?0+(?:[a-z]*|%)\s*(?:[;!]|$)"
+_ZERO = r"(?:0*+\.)?0++(?:[a-z]*|%)\s*(?:[;!]|$)"
 _HIDING_STYLE = re.compile(
     r"""(?<![\w-])(?:display\s*:\s*none | visibility\s*:\s*(?:hidden|collapse) | color\s*:\s*transparent
     | (?:left|top|text-indent|margin-left)\s*:\s*-(?:\d{4}|999) | clip\s*:\s*rect\(\s*[01](?:px)?[\s,]+[01])""",

@@ -77,3 +77,8 @@ def test_invisible_characters_go_while_chinese_and_emoji_stay(page):
     content = content_of(page.format("台灣\u202e天氣\U000e0041\U000e0042好\u200b👨\u200d👩\u200d👧"))
     assert content.text == "台灣天氣好👨\u200d👩\u200d👧"
     assert content.text in content.markdown
+
+
+def test_a_long_run_of_zeros_in_a_style_is_read_in_one_pass():
+    """In quadratic time this would take hours."""
+    assert text_of(f'<p style="opacity:{"0" * 1_000_000}x1">Seen</p>') == "Seen"
