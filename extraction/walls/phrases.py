@@ -11,6 +11,7 @@ _PAGE = "(?:page|article|post|content|url|resource|file|story|thread|topic|video
 _THE_PAGE = rf"(?:(?:the|this|that) )?(?:requested )?{_PAGE}(?: (?:that )?you.{{1,35}}?| /\S*)?"
 _ADULT = " ?(?:18|十八|20|二十|21) ?周?岁"
 _LOG_IN = "登[录入陆]"
+_WAY = "(?:验证码|密码|短信|扫码|其他方式|[账帐]号密码)"
 _MUST = "(?:[您你]?(?:需要|必须|需|须)先?)?"
 
 _CAPTCHA = (
@@ -62,7 +63,7 @@ _LOGIN_REQUIRED = (
     "(?:继续|查看|阅读|浏览|访问|观看|检视|可见)",
     f"[您你]?(?:还没有?|尚未|还未|未){_LOG_IN}",
     f"{_MUST}(?:用户|会员|[账帐]号)?{_LOG_IN}(?:会员|或(?:加入|注册|成为).{{0,3}})?$",
-    f"(?:验证码|密码|短信|扫码|其他方式|[账帐]号密码){_LOG_IN}$",
+    f"{_WAY}{_LOG_IN}$|(?:注册|{_LOG_IN})即(?:代表|表示|视为).{{0,6}}同意",
     ".{0,4}要求阅读权限|[您你](?:所在的用户组.{0,12})?(?:无权|没有权限)(?:访问|浏览|查看|阅读|进行)",
     f"{_THE_THING}(?:需要?|仅限|只限|仅对)(?:{_LOG_IN}|会员|注册)",
     "(?:you (?:must|need to|have to) )?(?:log ?in|sign ?in|be (?:logged|signed) in)"
@@ -101,7 +102,7 @@ _GROUPS = "|".join(f"(?P<{code}>{'|'.join(phrases)})" for code, phrases in _BY_C
 # The group that matches is named for the failure.
 WALL = re.compile(f"{_LEAD_IN}(?:{_GROUPS})")
 # Menus and forms on any page have these.
-LABEL = re.compile(f"(?:用户|会员|[账帐]号)?{_LOG_IN}|验证码|captcha|log ?in|sign ?in|404|forbidden")
+LABEL = re.compile(f"(?:用户|会员|[账帐]号|{_WAY})?{_LOG_IN}|验证码|captcha|log ?in|sign ?in|404|forbidden")
 # A challenge that explains itself at length, under a title that no article has.
 CHALLENGE_PAGE = re.compile("making sure you're not a bot")
 # The title under which forums and content systems show any refusal.
@@ -121,7 +122,7 @@ FILLER = re.compile(
     "|为了.{0,12}(?:安全|访问)|版权所有|©|^.{0,4}(?:注册|密码|[账帐]号|用户名).{0,2}$"
     "|^(?:继续访问|我同意|确[定认]|提交|是|否|yes|no|enter|exit|leave|continue|submit|home|email)$"
     r"|\b(?:sorry|oops|home ?page|go (?:back|home)|back to|try again|ray id|few seconds|security by)\b"
-    "|(?:网址|地址|链接|连结).{0,6}(?:错误|有误|正确)|扫一扫|扫码|获取.{0,2}验证码|即(?:代表|表示)同意|自动登录$"
+    "|(?:网址|地址|链接|连结).{0,6}(?:错误|有误|正确)|扫一扫|扫码|^打开.{0,6}app$|获取.{0,2}验证码|自动登录$"
     r"|^reference #|^//errors\.|^https?$|^loading$|your administrator|^nginx|incident id"
     "|^.{0,12}(?:password|username|sign up|cookies)$|rights reserved|^create an account$"
 )

@@ -29,7 +29,7 @@ WALLS = [
     (
         "login_required",
         "问答 - 有问必答",
-        "<p>打开App扫一扫<p>验证码登录<p>密码登录<p>其他方式登录<p>未注册手机验证后自动登录，注册即代表同意《协议》",
+        "<p>打开App扫一扫<p>验证码登录<p>密码登录<p>其他方式登录<p>未注册手机验证后自动登录，注册即代表同意《问答协议》《隐私保护指引》",
     ),
     ("login_required", "提示信息 - 海报论坛", "<p>抱歉，本帖要求阅读权限高于 10 才能浏览</p>"),
     (
@@ -103,6 +103,7 @@ def test_a_wall_fails_with_its_reason(code, title, body, frame):
         ("CAPTCHA", "A CAPTCHA is a test that asks you to verify you are human before a form is sent."),
         ("404 Not Found - Web docs", f"The 404 status means that a page was not found. {ENGLISH}"),
         ("Volunteers wanted", "You must be 18 to volunteer on the ferries."),
+        ("會員中心說明", "本站提供三種方式：密碼登入、掃碼登入、驗證碼登入。"),
         ("系统提示", "今晚十时起系统维护，预计两小时。"),
         ("登录方式调整", "自六月起，本站停用密码登录，请改用扫码登录。"),
         (
