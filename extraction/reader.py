@@ -15,19 +15,26 @@ _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-\d")
 # A file that is not what its label says. Real pages have stray NULs too, but they begin with a tag.
 _BINARY = re.compile(r"(?!\s*<).*\x00", re.S)
 _HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html\b", re.I)
+# XHTML may close these in their own tag. To an HTML parser they would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 _TEXT_READERS = {"plain": read_plain, "markdown": read_markdown, "json": read_json, "xml": read_xml}
 
 
 def read_document(body: bytes, content_type: str, url: str) -> Document:
     if _PDF.match(body):
         document = read_pdf(body)
-    elif format_of(media_type(content_type)) == "word":
+    elif _is_word(body, content_type):
         document = read_word(body)
     else:
         document = _read_text(body, content_type, url)
     if not document.text.strip():
         raise Unreadable("no_content")
     return document
+
+
+def _is_word(body: bytes, content_type: str) -> bool:
+    label = format_of(media_type(content_type))
+    return label == "word" or (label == "unknown" and body.startswith(b"PK") and b"word/document" in body)
 
 
 def _read_text(body: bytes, content_type: str, url: str) -> Document:
@@ -45,6 +52,8 @@ def _read_text(body: bytes, content_type: str, url: str) -> Document:
         return read_pdf(body)
     if _BINARY.match(source[:1024]):
         raise Unreadable("not_text" if is_text_file else "unreadable")
+    if label == "html" and media_type(content_type) != "text/html":
+        source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     if label == "html":
         return read_html(source, url, rendered=content_type == RENDERED_HTML)
     return _TEXT_READERS[label](without_artefacts(source) if is_text_file else source)

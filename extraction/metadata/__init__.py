@@ -10,6 +10,8 @@ from extraction.metadata.published import published_on
 from extraction.metadata.titles import headline_of
 from extraction.metadata.vicinity import Vicinity
 
+_LONGEST_TITLE = 500
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -30,7 +32,7 @@ def read_metadata(tree: LexborHTMLParser, url: str) -> Metadata:
     published = published_on(tree, declared, vicinity)
     return Metadata(
         base_url=declared.base_url,
-        title=title,
+        title=title and title[:_LONGEST_TITLE],
         author=author_of(declared, vicinity),
         declared_language=declared.language,
         published=published.isoformat() if published else None,

@@ -22,7 +22,7 @@ _FORMS = [
         r"(?:(?:中[華华])?民[國国] ?|(?<!\d)(?=1\d\d))(?P<roc>\d{2,3}) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?)(?!\d)",
         r"(?:民[國国] ?|(?<![\w./-])(?=1[0-4]\d|0[89]\d))(?P<roc>\d{2,3})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)"
         r"(?P<day>\d\d?)(?![-/.]?\d)",
-        rf"(?P<month>{_MONTH})\.? ?{_DAY} ?,? ?{_YEAR}(?!\d)",
+        rf"(?P<month>{_MONTH})\.? ?{_DAY}(?: \d\d:\d\d:\d\d(?: [A-Z]{{3,4}})?)? ?,? ?{_YEAR}(?!\d)",
         rf"(?<!\d){_DAY}[ .-]{{1,2}}(?:of )?(?P<month>{_MONTH})[ .,-]{{1,3}}{_YEAR}(?!\d)",
         rf"(?<![\d./-])(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}(?!\d)",
     )

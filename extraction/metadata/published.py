@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from itertools import islice
 from urllib.parse import urlsplit
 
@@ -55,6 +55,8 @@ _ANOTHER_DAY = re.compile(
 )
 _RANGE = re.compile(r"日? ?(?:\(.{1,3}\))? ?(?:[~至起]|to\b|[-–] ?\d{3})|\W*(?:更新|截止)(?![:日时時])")
 _CLOCK = re.compile(r"[农農][历曆]|天[气氣]")
+_WECHAT_TIME = re.compile(r"""var (?:ct|create_time) ?= ?["']([12]\d{9})["']""")
+_BEIJING = timezone(timedelta(hours=8))
 _MAX_ZONES = 2000
 _OTHER_PEOPLES = (
     "aside, nav, li:has(a), script, [class*=related], [class*=recommend], [class*=comment], [id*=comment], "
@@ -75,6 +77,8 @@ def labelled_date(lines: Iterable[str]) -> date | None:
 def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity) -> Iterator[date | None]:
     yield from map(parse_date, declared.stated("datePublished"))
     yield from map(parse_date, declared.meta(*_PUBLISHED_META))
+    if declared.host == "mp.weixin.qq.com":
+        yield _in_wechat_script(tree)
     lines = _with_their_labels(vicinity.below())
     yield labelled_date(lines + vicinity.above)
     yield _marked_up(tree, vicinity.heading)
@@ -82,6 +86,12 @@ def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity
     yield _labelled_in_page(tree, vicinity.heading)
     yield from map(parse_date, declared.stated("dateCreated"))
     yield date_in_path(urlsplit(declared.url).path)
+
+
+def _in_wechat_script(tree: LexborHTMLParser) -> date | None:
+    """Its articles have no date until a script writes it in."""
+    found = next(filter(None, (_WECHAT_TIME.search(script.text()) for script in tree.tags("script"))), None)
+    return datetime.fromtimestamp(int(found[1]), _BEIJING).date() if found else None
 
 
 def _with_their_labels(lines: Iterable[str]) -> list[str]:
@@ -179,7 +189,7 @@ def _labelled_days(node: LexborNode) -> set[date | None]:
     starts = [
         match.start()
         for stem in _LABEL_STEMS
-        if stem in text
+        if stem[-1] in text and stem in text  # One character is found five times faster.
         for match in islice(re.finditer(stem, text), 30)
     ]
     labels = (start for start in starts if _LABEL_START.match(text, max(0, start - 2)))

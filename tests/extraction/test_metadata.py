@@ -64,6 +64,7 @@ def test_an_icons_title_is_not_the_pages():
         "<dl><dt>更新日期</dt><dd>113-06-01</dd><dt>發布日期</dt><dd>113-05-20</dd></dl>",
         "By Mei Lin | May 20th, 2024",
         "Monday, 20 May 2024",
+        "Mon May 20 12:34:56 2024",
         "20/05/2024",
         "5/20/2024",
         '<time datetime="2024-05-20T23:30:00-08:00">3 days ago</time>',
@@ -206,3 +207,13 @@ def test_attributes_without_values_lose_nothing():
     head = "<base href><link rel><meta name content><script type></script>"
     body = f"<div itemscope itemtype>{H1}<time datetime itemprop=datePublished class id style></time></div>"
     assert document(page(body, head)).title == HEADLINE
+
+
+def test_a_wechat_article_is_dated_by_its_script_in_beijing_time():
+    source = page('<em id="publish_time"></em><script>var ct = "1716138000";</script>')
+    assert document(source, url="https://mp.weixin.qq.com/s/abc").published == "2024-05-20"
+    assert document(source).published is None
+
+
+def test_no_title_is_longer_than_a_paragraph():
+    assert len(document(page(head=f"<title>{'港口' * 5000}</title>")).title) == 500

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.extraction.documents import CHINESE, document, page, refusal
+from tests.extraction.formats.test_word import handbook, zipped
 from tests.extraction.reading import WORDS, failure_of, read, text_of
 
 REPORT = f"""<html lang="zh_TW"><head><title> 港口 重新開放 | 海報 </title>
@@ -106,3 +108,13 @@ async def test_a_page_with_no_text_is_a_failure(site, body, content_type):
 )
 async def test_a_mislabelled_binary_file_is_not_passed_off_as_text(site, body, content_type):
     assert (await failure_of(site.page("/", body, content_type=content_type))).code == "unreadable"
+
+
+def test_xhtml_may_close_a_script_in_its_own_tag():
+    source = page(head='<title/><script src="a.js"/>')
+    assert CHINESE in document(source, "application/xhtml+xml").text
+
+
+def test_a_word_file_sent_as_a_download_is_read():
+    assert document(handbook(), "application/octet-stream").title == "員工手冊"
+    assert refusal(zipped("notes.txt", "x"), "application/octet-stream") == "unsupported_type"
