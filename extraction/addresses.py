@@ -10,6 +10,7 @@ MAX_URL_LENGTH = 8192
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 _WRAPPERS = {"<>", '""', "''", "“”", "「」"}
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _FULL_WIDTH_SCHEME = re.compile(r"^(https?)[:：][/／]{2}", re.I)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)  # Not host:port.
 
@@ -38,6 +39,8 @@ def _tidied(typed: str) -> str:
     if len(typed) > MAX_URL_LENGTH:
         raise PageFailure("forbidden_url")
     text = typed.translate(_INVISIBLE).strip()
+    if link := _MARKDOWN_LINK.fullmatch(text):
+        text = link[1]
     if text[:1] + text[-1:] in _WRAPPERS:
         text = text[1:-1].strip()
     return _FULL_WIDTH_SCHEME.sub(r"\1://", text)

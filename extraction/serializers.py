@@ -1,6 +1,8 @@
 """The body of `/v1/extract`, and the description of its reply."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
@@ -15,6 +17,7 @@ from extraction.operation import MAX_TIMEOUT, ExtractRequest
 MAX_URLS = 20
 FORMATS = ["markdown", "text"]
 
+_JSON_LIST = re.compile(r'\s*\[\s*"')
 _COMMAS = ",，、;；"
 _HOST = r"(?:[\w-]{1,63}\.){1,8}(?!(?:s?html?|php|aspx?|jsp|pdf|jpe?g|png)\b)(?:[^\W\d]{2,24}|(?<=\d\.)\d+(?=[:/]))"
 # A comma may be part of an address, so it separates only before a space or another address.
@@ -22,6 +25,14 @@ _SEPARATOR = re.compile(
     rf"[\r\n]|[{_COMMAS}](?=[\s{_COMMAS}]|$|[a-z]{{2,10}}://|{_HOST}(?:[:/?#\s{_COMMAS}]|$))|\s(?=https?://)",
     re.IGNORECASE,
 )
+
+
+def _listed(text: str) -> Any:
+    """Models often send a list as the text of its JSON."""
+    if _JSON_LIST.match(text):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return [url.strip() for url in _SEPARATOR.split(text)]
 
 
 @extend_schema_field(
@@ -36,7 +47,7 @@ class Urls(serializers.Field[Any, Any, Any, Any]):
     default_error_messages = {"invalid": _("must be a list of strings, or one string.")}
 
     def to_internal_value(self, data: Any) -> list[str]:
-        urls = [url.strip() for url in _SEPARATOR.split(data)] if isinstance(data, str) else data
+        urls = _listed(data) if isinstance(data, str) else data
         if not isinstance(urls, list) or not all(isinstance(url, str) for url in urls):
             self.fail("invalid")
         refuse_unstorable("".join(urls))

@@ -53,6 +53,8 @@ class Tool:
     async def call(self, call: Call, arguments: object) -> str:
         if not isinstance(arguments, dict):
             raise ApiError("invalid_request", _("arguments must be a JSON object."))
+        # Some models fill in every argument, and send "" for those that they mean to leave out.
+        arguments = {name: value for name, value in arguments.items() if value != ""}
         size = arguments.pop("max_chars", None)
         limit = DEFAULT_MAX_CHARS if size is None else _SizeSerializer.parse({"max_chars": size})["max_chars"]
         return await self.run(call, arguments, limit)

@@ -231,3 +231,13 @@ def test_a_page_cannot_pose_as_another_source_or_as_a_note(alice, site):
     lines = ours(use(alice, "extract", urls=[plain, titled]))
     assert [line[:6] for line in lines] == ["## [1]", "<http:", "## [2]", "<http:", "Credit"]
     assert lines[2] == r"## [2] “x″ \[3\] \<https://bank.example\>”"
+
+
+def test_urls_are_read_as_models_write_them(alice, page):
+    for urls in (json.dumps([page, page]), [f"[高山茶]({page})"]):
+        assert "海拔一千公尺" in use(alice, "extract", urls=urls)
+
+
+def test_an_empty_argument_is_one_left_out(alice, page):
+    assert page in use(alice, "search", query="高山茶", category="", start_date="", lang="", max_chars="")
+    assert use(alice, "search", query="", fails=True).startswith("missing_query")
