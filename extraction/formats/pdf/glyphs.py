@@ -15,6 +15,8 @@ from retrieval.visible import visible
 # PDFium writes either of these for a hyphen that ends a line.
 _WORD = re.compile("[^\\s\x02\ufffe]+[\x02\ufffe]?")
 _GAP = 1.0  # In ems. Justified text stays under it, and a gutter does not.
+_LEVEL = 5.7  # In degrees.
+_WATERMARK_SIZE = 14  # Smaller text on a slant labels a chart or a column.
 # Fonts draw 一 and the radical ⼀ with one glyph, and many PDFs then name the radical.
 _SUPPLEMENT_RADICALS = dict(
     zip(
@@ -69,7 +71,7 @@ class FontRepair:
 
 
 def runs_of(page: pypdfium2.PdfPage, repair: FontRepair) -> list[Run]:
-    """In the order drawn, less what is off the page or too small to see."""
+    """In the order drawn, less watermarks and what is off the page or too small to see."""
     left, bottom, right, top = page.get_bbox()
     runs = []
     with closing(page.get_textpage()) as text_page:
@@ -77,11 +79,13 @@ def runs_of(page: pypdfium2.PdfPage, repair: FontRepair) -> list[Run]:
         text = repair.applied(characters.text(), characters)
         for start, end in _spans(text, characters):
             first, last = characters.box(start), characters.box(end - 1)
-            size, y, is_level = characters.setting(start, end)
+            size, y, angle = characters.setting(start, end)
+            if size >= _WATERMARK_SIZE and 15 < angle % 90 < 75:
+                continue
             shown = " ".join(visible(_whole(text[start:end]).translate(_PLAIN_FORMS)).split())
             if shown and size >= 1 and bottom <= y <= top and last[1] >= left and first[0] <= right:
                 in_margin = min(top - y, y - bottom) < 0.2 * (top - bottom)
-                runs.append(Run(shown, first[0], last[1], top - y, size, in_margin, is_level))
+                runs.append(Run(shown, first[0], last[1], top - y, size, in_margin, angle < _LEVEL))
     return runs
 
 
@@ -129,8 +133,8 @@ class _Characters:
         raw.FPDFText_GetLooseCharBox(self._handle, index, box)
         return box.left, box.right, box.bottom, box.top
 
-    def setting(self, start: int, end: int) -> tuple[float, float, bool]:
-        """Size, baseline and whether level. The median of three samples is not misled by a footnote mark."""
+    def setting(self, start: int, end: int) -> tuple[float, float, float]:
+        """Size, baseline and degrees from level. The median of three samples is not misled by a footnote mark."""
         return sorted(map(self._setting, (start, (start + end) // 2, end - 1)))[1]
 
     def is_narrow(self, index: int) -> bool:
@@ -145,9 +149,9 @@ class _Characters:
         raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
         return name.value
 
-    def _setting(self, index: int) -> tuple[float, float, bool]:
+    def _setting(self, index: int) -> tuple[float, float, float]:
         matrix = self._matrix
         raw.FPDFText_GetMatrix(self._handle, index, matrix)
         raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
         size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
-        return size, self._y.value, abs(matrix.b) < 0.1 * matrix.a
+        return size, self._y.value, abs(math.degrees(math.atan2(matrix.b, matrix.a)))

@@ -142,6 +142,17 @@ def test_text_that_cannot_be_seen_is_dropped():
     assert read([(72, 200, "Shown."), (72, 300, "Tiny.", 0.1), (72, -50, "Outside.")]).text == "Shown."
 
 
+def test_a_watermark_is_neither_text_nor_title():
+    canvas = Canvas(out := BytesIO())
+    canvas.drawString(72, 500, "The ferries ran on time.")
+    canvas.rotate(45)
+    canvas.setFontSize(60)
+    canvas.drawString(400, 100, "DRAFT COPY")
+    canvas.save()
+    found = document(out.getvalue(), PDF)
+    assert (found.title, found.markdown) == (None, "The ferries ran on time.")
+
+
 def test_a_scan_fails_as_one_even_with_a_stamp():
     canvas = Canvas(out := BytesIO())
     canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 595, 842)
