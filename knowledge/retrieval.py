@@ -65,7 +65,8 @@ async def retrieve(wish: Wish) -> Retrieved:
         await asyncio.to_thread(take_turn, organisation_id)
         hits, is_behind = await in_corpus(_first_stage, wish, meaning)
     logits = await _logits(wish.reader, hits or []) if wish.use_models else None
-    return Retrieved(_best(hits or [], logits or {}, wish), logits is not None, is_behind)
+    best = await asyncio.to_thread(_best, hits or [], logits, wish) if logits else _best(hits or [], {}, wish)
+    return Retrieved(best, logits is not None, is_behind)
 
 
 async def stored_page(document: Document) -> Page | None:
@@ -102,10 +103,10 @@ def _first_stage(wish: Wish, meaning: Meaning | None) -> tuple[list[Hit] | None,
 
 def _candidates(index: TextIndex, wish: Wish, meaning: Meaning | None) -> list[Hit]:
     matcher = Matcher(index, Question(wish.reader.query, wish.reader.glossary), wish.where, meaning)
-    count = max(wish.count, relevance.CONTENDERS if wish.use_models else relevance.CONTENDERS_BY_WORDS)
+    count = max(wish.count, relevance.CANDIDATES if wish.use_models else relevance.CANDIDATES_BY_WORDS)
     for widening in _WIDENINGS:
         matches = list(matcher.matches(count * widening, relevance.NEAREST * widening))
-        hopeful = [m for m in matches if wish.use_models or relevance.is_result(m, None, strict=wish.strict)]
+        hopeful = [m for m in matches if wish.use_models or relevance.has_words(m, strict=wish.strict)]
         passing = filter(wish.accepts, _current(wish.reader.organisation_id, hopeful))
         hits = list(islice(passing, count))
         if len(hits) in (count, len(hopeful)) or matcher.is_exhausted:
@@ -122,19 +123,18 @@ def _current(organisation_id: int, matches: list[Match]) -> list[Hit]:
     return [Hit(found[match.version], match) for match in matches if match.version in found]
 
 
-async def _logits(reader: Reader, hits: list[Hit]) -> dict[int, float] | None:
-    read = relevance.contenders([hit.match for hit in hits])
+async def _logits(reader: Reader, hits: list[Hit]) -> relevance.Logits | None:
     try:
-        logits = await reader.logits(list(map(relevance.for_reranker, read)), relevance.TOKENS)
+        return await relevance.read([hit.match for hit in hits], reader.logits)
     except ModelUnavailable:
         return None
-    return {match.document: logit for match, logit in zip(read, logits, strict=True)}
 
 
-def _best(hits: list[Hit], logits: dict[int, float], wish: Wish) -> list[Hit]:
-    scored = (
-        replace(hit, score=relevance.score_of(hit.match, logits), logit=logits.get(hit.document.pk))
+def _best(hits: list[Hit], logits: relevance.Logits, wish: Wish) -> list[Hit]:
+    scores = relevance.scores([hit.match for hit in hits], logits, strict=wish.strict)
+    good = (
+        replace(hit, score=scores[hit.document.pk], logit=logits.get(hit.document.pk))
         for hit in hits
+        if hit.document.pk in scores
     )
-    good = (hit for hit in scored if relevance.is_result(hit.match, hit.logit, strict=wish.strict))
     return sorted(good, key=lambda hit: -hit.score)[: wish.count]

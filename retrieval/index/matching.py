@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from retrieval.chinese import has_han
 from retrieval.index.conditions import EVERYTHING, Condition
 from retrieval.index.sections import Section
 from retrieval.index.terms import Question
@@ -39,6 +40,7 @@ class Match:
     out_of: int  # Sections in the index.
     place_by_meaning: int | None  # From 0.
     nearest: tuple[int, int] | None  # In the section, if it was chosen by meaning.
+    is_translation: bool  # Near in meaning, and only one of it and the question is in Chinese.
 
     @cached_property
     def passage(self) -> Passage:
@@ -102,27 +104,31 @@ class Matcher:
     def _match(
         self, document: int, score: float, worded: Scored | None, meant: Scored | None, place: int | None
     ) -> Match:
-        chosen, nearest = worded or meant, None
+        chosen, nearest, is_translation = worded or meant, None, False
         assert chosen
         version, section = self._index.read(chosen.address)
         coverage, focus = self._compare(section)
-        if meant and (coverage < _ENOUGH_WORDS or not worded):
-            version, section = self._index.read(meant.address)
-            spans = section.passages
-            nearest = spans[max(spans, key=lambda key: self._cosines.get(key, 0))]
-        words = worded.score / self._full_score if worded else 0
+        if meant:
+            is_translation = has_han(section.text) != has_han(self._question.terms.query)
+            if is_translation or coverage < _ENOUGH_WORDS or not worded:
+                section = self._index.read(meant.address)[1]
+                spans = section.passages
+                nearest = spans[max(spans, key=lambda key: self._cosines.get(key, 0))]
+            if is_translation:  # Words cannot speak for it, so meaning speaks for both.
+                score = max(score, meant.score / max(self._cosines.values()))
         return Match(
-            document,
-            version,
-            section,
-            self._question,
-            score,
-            words,
-            coverage,
-            focus,
-            self._index.size,
-            place,
-            nearest,
+            document=document,
+            version=version,
+            section=section,
+            question=self._question,
+            score=score,
+            words=worded.score / self._full_score if worded else 0,
+            coverage=coverage,
+            focus=focus,
+            out_of=self._index.size,
+            place_by_meaning=place,
+            nearest=nearest,
+            is_translation=is_translation,
         )
 
     def _compare(self, section: Section) -> tuple[float, float]:

@@ -1,50 +1,92 @@
-"""The second stage: which matches the reranker reads, which are good enough to be results, and their scores."""
+"""The second stage: which matches the reranker reads, which are good enough to be results, and their scores.
+
+Evidence is in the reranker's unit, the logit.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
+import numpy as np
+
+from retrieval.bm25 import Floats
+from retrieval.index.likeness import support
 from retrieval.index.matching import Match
 
-TOKENS = 220
-CONTENDERS, CONTENDERS_BY_WORDS, NEAREST = 10, 5, 3
-_SHARE_OF_BEST = 0.4
-_WEIGHT_OF_FIRST_STAGE = 10
-_UNREAD_LOGIT = -4
-_LEAST_LOGIT, _LEAST_LOGIT_WITH_WORDS = -2, -6
+CANDIDATES, CANDIDATES_BY_WORDS, NEAREST = 20, 5, 3
+_MOST_READ, _TOKENS = 10, 220
+_SHARE_OF_BEST, _SURE_LOGIT = 0.6, 4
+_WEIGHT_OF_FIRST_STAGE, _WEIGHT_OF_FOCUS, _WEIGHT_OF_SUPPORT = 5, 14, 40
+_FOCUS_OF_TRANSLATION = 0.5
+_UNREAD_LOGIT, _LEAST_LOGIT, _CONVINCING_LOGIT = -3, -2, -1
+_FAR_BEHIND = 20
 # Of a question of two words, one is not enough. Of a long one, under half is.
 _LEAST_SHARE, _LEAST_WORDS = 0.35, 0.5
-_LENIENCE = 0.7
+_LENIENCE, _TOUCHING = 0.7, 0.35
+_NEARLY_ALL = 0.8
 _CHANCE_A_TENFOLD, _MOST_CHANCE = 0.05, 0.2
 
-
-def contenders(matches: Sequence[Match]) -> list[Match]:
-    """Those near the best. The nearest in meaning join them, since a translation shares no words."""
-    return [
-        match
-        for place, match in enumerate(matches)
-        if (place < CONTENDERS and match.score >= _SHARE_OF_BEST * matches[0].score)
-        or (match.place_by_meaning is not None and match.place_by_meaning < NEAREST)
-    ]
+Logits = Mapping[int, float]  # By document, for those that the reranker read.
 
 
-def for_reranker(match: Match) -> str:
+async def read(
+    matches: Sequence[Match], rerank: Callable[[list[str], int], Awaitable[list[float]]]
+) -> Logits:
+    """Those near the best, then more if none of them plainly answers. The nearest in meaning are always read."""
+    first = [m for m in matches[:_MOST_READ] if m.score >= _SHARE_OF_BEST * matches[0].score]
+    nearest = [m for m in matches if m.place_by_meaning is not None and m.place_by_meaning < NEAREST]
+    logits: dict[int, float] = {}
+    for batch in ([*first, *nearest], matches[:_MOST_READ]):
+        texts = {match.document: _for_reranker(match) for match in batch if match.document not in logits}
+        if max(logits.values(), default=0) < _SURE_LOGIT:
+            logits.update(zip(texts, await rerank(list(texts.values()), _TOKENS), strict=True))
+    return logits
+
+
+def _for_reranker(match: Match) -> str:
     title, passage = match.section.title[:100], match.passage.text
     return passage if passage.startswith(title) else f"{title}\n{passage}"
 
 
-def is_result(match: Match, logit: float | None, *, strict: bool) -> bool:
-    """`strict` is for a search with other sources, beside which half a match is worth nothing."""
-    has_words = _share(match) >= _needed(match) * (1 if strict else _LENIENCE)
-    if logit is None:
-        return has_words
-    return logit >= _LEAST_LOGIT or (has_words and logit >= _LEAST_LOGIT_WITH_WORDS)
+def scores(matches: Sequence[Match], logits: Logits, *, strict: bool) -> dict[int, float]:
+    """From 0 to 1, for the documents that are results. Beside other sources, `strict` refuses half a match."""
+    if not logits:
+        return {m.document: -math.expm1(-m.words - m.focus) for m in matches if has_words(m, strict=strict)}
+    evidence = _evidence(matches, logits)
+    approved = {document for document, logit in logits.items() if logit >= _LEAST_LOGIT}
+    good = np.array([match.document in approved or has_words(match, strict=strict) for match in matches])
+    if good.any() and not strict:
+        # The documents do cover the subject, so those that touch on it and are not far behind stay too.
+        touch = np.array([_share(match) >= _TOUCHING * _needed(match) for match in matches])
+        good |= touch & (evidence >= evidence[good].max() - _FAR_BEHIND)
+    marks = ((1 + np.tanh((evidence - 10) / 14)) / 2).tolist()
+    return {match.document: mark for match, mark, kept in zip(matches, marks, good, strict=True) if kept}
+
+
+def _evidence(matches: Sequence[Match], logits: Logits) -> Floats:
+    unread = min(float(np.percentile(list(logits.values()), 25)), _UNREAD_LOGIT)
+    evidence = np.array(
+        [
+            logits.get(match.document, unread)
+            + _WEIGHT_OF_FIRST_STAGE * match.score
+            + _WEIGHT_OF_FOCUS * (_FOCUS_OF_TRANSLATION if match.is_translation else match.focus)
+            for match in matches
+        ]
+    )
+    belief = np.exp((evidence - evidence.max()) / 3)
+    return evidence + _WEIGHT_OF_SUPPORT * support([match.section.text for match in matches], belief)
+
+
+def has_words(match: Match, *, strict: bool) -> bool:
+    return _share(match) >= _needed(match) * (1 if strict else _LENIENCE)
 
 
 def is_convincing(match: Match, logit: float | None) -> bool:
     """Enough to be a reply by itself. The more sections there are, the better the best chance match is."""
     chance = min(_CHANCE_A_TENFOLD * math.log10(match.out_of), _MOST_CHANCE)
-    has_words = _share(match) >= _needed(match) + chance
-    return has_words if logit is None else logit >= (_LEAST_LOGIT if has_words else 0)
+    beats_chance = _share(match) >= _needed(match) + chance
+    if logit is None or _share(match) >= _NEARLY_ALL:  # The reranker makes little of a bare name or code.
+        return beats_chance
+    return logit >= (_UNREAD_LOGIT if beats_chance else _CONVINCING_LOGIT)
 
 
 def _share(match: Match) -> float:
@@ -54,11 +96,3 @@ def _share(match: Match) -> float:
 
 def _needed(match: Match) -> float:
     return _LEAST_SHARE + _LEAST_WORDS / max(match.question.length, 2)
-
-
-def score_of(match: Match, logits: Mapping[int, float]) -> float:
-    """From 0 to 1. `logits` has the reranker's for the documents that it read."""
-    if not logits:
-        return -math.expm1(-match.words - match.focus)
-    logit = logits.get(match.document, min(_UNREAD_LOGIT, *logits.values()))
-    return (1 + math.tanh((logit + _WEIGHT_OF_FIRST_STAGE * (match.score - 0.7)) / 10)) / 2
