@@ -70,7 +70,7 @@ class Document(models.Model):
 class Change(models.Model):
     """The document was saved or deleted, and the index has yet to follow."""
 
-    organisation_id = models.BigIntegerField()
+    organisation_id = models.BigIntegerField(db_index=True)
     document_id = models.BigIntegerField()
 
     def __str__(self) -> str:
