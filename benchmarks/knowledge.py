@@ -91,8 +91,10 @@ def _score(queries: Sequence[Record], found: Sequence[list[str]]) -> float:
 def _chinese(tenant: Tenant, name: str) -> Iterator[Row]:
     for depth, target in _TARGETS[name].items():
         queries = _queries(name)[: _SAMPLE[depth]]
-        for how, convert in [("", str), (", in the other script", OpenCC(_OTHER_SCRIPT[name]).convert)]:
-            score = _score(queries, _found(tenant, [convert(query["text"]) for query in queries], depth))
+        typed = [query["text"] for query in queries]
+        converted = list(map(OpenCC(_OTHER_SCRIPT[name]).convert, typed))
+        for how, texts in [("", typed), (", in the other script", converted)]:
+            score = _score(queries, _found(tenant, texts, depth))
             cells = [f"{name} ({len(queries)})", f"`{depth}`{how}", f"{score:.3f}"]
             yield Row(cells, f"≥ {target}", score >= target)
 

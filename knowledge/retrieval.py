@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from django.db import connections
 from django.db.models import QuerySet
 
 from core import neural
@@ -62,7 +63,7 @@ async def retrieve(wish: Wish) -> Retrieved:
     meaning = await _meaning(wish.reader) if wish.use_models else None
     hits, is_behind = await in_corpus(_first_stage, wish, meaning)
     if hits is None:  # The index is missing. A small one is back after one turn.
-        await asyncio.to_thread(take_turn, organisation_id)
+        await asyncio.to_thread(_restore, organisation_id)
         hits, is_behind = await in_corpus(_first_stage, wish, meaning)
     logits = await _logits(wish.reader, hits or []) if wish.use_models else None
     best = await asyncio.to_thread(_best, hits or [], logits, wish) if logits else _best(hits or [], {}, wish)
@@ -74,6 +75,13 @@ async def stored_page(document: Document) -> Page | None:
     same = _documents(document.organisation_id).filter(pk=document.pk, revision=document.revision)
     whole = await in_corpus(same.first)
     return Page(whole.url, False, 200, whole.updated_at, "cache", whole.as_extracted()) if whole else None
+
+
+def _restore(organisation_id: int) -> None:
+    try:
+        take_turn(organisation_id)
+    finally:
+        connections.close_all()  # This thread is not one of the database's own.
 
 
 def _documents(organisation_id: int) -> QuerySet[Document]:

@@ -37,7 +37,9 @@ class Filters:
 
     def may_allow(self, hit: Hit | Result) -> bool:
         """Before reading. At `advanced` depth, the page may yet show what the snippet does not."""
-        if not (self.on_allowed_site(hit.url) and self._in_time(hit.published)):
+        # A document's address is as its owner typed it, and its index has already checked the normal form.
+        on_site = (isinstance(hit, Result) and hit.stored) or self.on_allowed_site(hit.url)
+        if not (on_site and self._in_time(hit.published)):
             return False
         return self._request.depth is Depth.ADVANCED or self._shows_enough(hit, None)
 

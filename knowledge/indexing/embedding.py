@@ -36,7 +36,7 @@ def vector_progress(organisation_id: int) -> tuple[int, int]:
     index, embedder = text_index(organisation_id), neural.embedder_name()
     if not index:
         return 0, 0
-    embedded = Vectors(vectors_path(organisation_id, embedder)).keys if embedder else []
+    embedded = Vectors(vectors_path(organisation_id, embedder or "")).keys
     return int(np.isin(index.passage_keys, embedded).sum()), len(index.passage_keys)
 
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
+import ada_url
+
+from extraction.addresses import normalise_url
+from extraction.failures import PageFailure
 from knowledge.models import Document
 from retrieval.index.conditions import AllOf, AnyOf, Between, Condition, Is, StartsWith
 from retrieval.index.schema import Entry, Fields
@@ -26,16 +30,23 @@ def entries_of(organisation_id: int, documents: Sequence[int]) -> Iterator[Entry
 
 
 def _entry(document: Document) -> Entry:
-    url = urlsplit(document.url)
-    host = url.netloc.rpartition("@")[2].removesuffix(f":{url.port}").rstrip(".")
+    host, path = _host_and_path(document.url)
     parents = [host[at:] for at, character in enumerate(host) if character == "."]
     values: dict[str, list[str] | list[int]] = {
         "site": [host, *parents],
-        "path": [unquote(url.path)],
+        "path": [path],
         "day": [date.fromisoformat(document.published[:10]).toordinal() if document.published else 0],
         "language": [document.language or language_of(document.text) or _UNKNOWN],
     }
     return Entry(document.pk, version_of(document), document.title, document.text, values)
+
+
+def _host_and_path(typed: str) -> tuple[str, str]:
+    try:
+        url = ada_url.URL(normalise_url(typed))
+    except PageFailure:  # One odd address must not stop the whole queue.
+        return "", ""
+    return url.hostname.rstrip("."), unquote(url.pathname)
 
 
 def on_site(host: str, path: str, *, subdomains_only: bool) -> Condition:

@@ -4,7 +4,8 @@ Evidence is in the reranker's unit, the logit.
 """
 
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -28,9 +29,11 @@ _CHANCE_A_TENFOLD, _MOST_CHANCE = 0.05, 0.2
 Logits = Mapping[int, float]  # By document, for those that the reranker read.
 
 
-async def read(
-    matches: Sequence[Match], rerank: Callable[[list[str], int], Awaitable[list[float]]]
-) -> Logits:
+class Reranker(Protocol):
+    async def __call__(self, texts: list[str], tokens: int, *, begun: bool) -> list[float]: ...
+
+
+async def read(matches: Sequence[Match], rerank: Reranker) -> Logits:
     """Those near the best, then more if none of them plainly answers. The nearest in meaning are always read."""
     first = [m for m in matches[:_MOST_READ] if m.score >= _SHARE_OF_BEST * matches[0].score]
     nearest = [m for m in matches if m.place_by_meaning is not None and m.place_by_meaning < NEAREST]
@@ -38,7 +41,8 @@ async def read(
     for batch in ([*first, *nearest], matches[:_MOST_READ]):
         texts = {match.document: _for_reranker(match) for match in batch if match.document not in logits}
         if max(logits.values(), default=0) < _SURE_LOGIT:
-            logits.update(zip(texts, await rerank(list(texts.values()), _TOKENS), strict=True))
+            found = await rerank(list(texts.values()), _TOKENS, begun=bool(logits))
+            logits.update(zip(texts, found, strict=True))
     return logits
 
 
@@ -73,7 +77,9 @@ def _evidence(matches: Sequence[Match], logits: Logits) -> Floats:
         ]
     )
     belief = np.exp((evidence - evidence.max()) / 3)
-    return evidence + _WEIGHT_OF_SUPPORT * support([match.section.text for match in matches], belief)
+    return np.asarray(
+        evidence + _WEIGHT_OF_SUPPORT * support([match.section.text for match in matches], belief)
+    )
 
 
 def has_words(match: Match, *, strict: bool) -> bool:

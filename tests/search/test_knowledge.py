@@ -105,7 +105,9 @@ def test_a_filter_reaches_past_any_number_of_better_matches(owner, filters):
             draft(f"VPN {n}", "The VPN setup.", f"https://example.com/old/{n}", "2020-01-01")
             for n in range(60)
         ),
-        draft("連線", wanted, "https://wiki.example.org/%E6%96%87%E4%BB%B6/1", timezone.now().isoformat()),
+        draft(
+            "連線", wanted, "https://Wiki.Example.org:8443/%E6%96%87%E4%BB%B6/1", timezone.now().isoformat()
+        ),
     )
     assert owner.titles(**{"query": "vpn setup", "max_results": 1, **filters}) == ["連線"]
 
@@ -168,5 +170,8 @@ def test_a_chinese_question_finds_the_english_document_that_answers_it(local_mod
     assert vector_progress(owner.id) == (31, 31)
     for question, title, _text in ANSWERED_IN_ENGLISH[1:5]:
         assert owner.titles(question)[0] == title
+    assert owner.titles("password") == ["Account recovery"]
+    engine.results = [hit("https://a.example/", "数据库入门", "数据库是按照数据结构来组织数据的仓库。")]
+    assert owner.titles("数据库多久备份一次？", sources=["web", "knowledge"]).count("Backups") == 1
     engine.status = 500
     assert owner.search("明天台北的天氣如何", sources=["web", "knowledge"]).status_code == 502

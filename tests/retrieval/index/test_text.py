@@ -58,6 +58,11 @@ def test_a_long_document_does_not_fill_the_list(tmp_path):
     assert list(index.by_words({"kiwi": 1}, EVERYTHING, 2)) == [1, 2]
 
 
+def test_a_large_index_skips_a_common_character_unless_it_stands_alone(tmp_path):
+    index = index_of(tmp_path, (Entry(n, "1", "", "人工，貓" if n else "工人", {}) for n in range(2100)))
+    assert list(index.worth_asking({"工": 1, "人": 1, "工人": 1, "猫": 1})) == ["工人", "猫"]
+
+
 def test_a_second_writer_is_refused(tmp_path):
     with writing(tmp_path, FIELDS), pytest.raises(WriterBusy), writing(tmp_path, FIELDS):
         pass
