@@ -1,5 +1,9 @@
-"""One organisation's knowledge, from 100,000 passages to ten times that. It takes about ten minutes."""
+"""One organisation's knowledge, from 100,000 passages to ten times that.
 
+It takes about a quarter of an hour. `BENCH_PASSAGES` sets a smaller size to start from.
+"""
+
+import os
 from collections.abc import Iterator
 from itertools import islice
 
@@ -8,7 +12,8 @@ from benchmarks.support.passage_load import CORPUS, passages, questions, seconds
 from benchmarks.support.report import Row, Table
 from tests.support.process import KaiwuProcess
 
-_STEP, _STEPS, _QUERIES = 100_000, 10, 300
+_STEP = int(os.environ.get("BENCH_PASSAGES", "100000"))
+_STEPS, _QUERIES = 10, 300
 
 
 def run() -> Iterator[Table]:

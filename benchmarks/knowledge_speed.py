@@ -44,7 +44,11 @@ def run() -> Iterator[Table]:
                 ["Kaiwu's index, in process", *bare.cells()], "twice FTS5's rate", bare.rate >= 2 * peer.rate
             ),
             Row(["`fast`, through HTTP", *served.cells()], "p95 < 30 ms", served.milliseconds(95) < 30),
-            Row(["The same", *served.cells()], "twice FTS5's rate", served.rate >= 2 * peer.rate),
+            Row(
+                ["The same, against bare FTS5", *served.cells()],
+                "twice FTS5's rate",
+                served.rate >= 2 * peer.rate,
+            ),
         ],
     )
     yield Table(
