@@ -67,6 +67,9 @@ class Terms:
         found = [term for term, count in zip(self._terms, self._counts(text), strict=True) if count]
         return len(found) > 1 or any(term in self._whole_words for term in found)
 
+    def share_in(self, text: str) -> float:
+        return sum(map(bool, self._counts(text))) / max(len(self._terms), 1)
+
     def count_in(self, texts: Sequence[str]) -> Floats:
         """A row for each text and a column for each term."""
         rows = list(map(self._counts, texts))

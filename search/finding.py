@@ -108,7 +108,9 @@ class _Search:
             if reads:
                 results = await read_results(candidates, request, self.reader, self.filters, fetch_timeout)
             else:
-                results = list(islice(candidates, request.max_results))
+                results = list(
+                    islice((each for each in candidates if not each.is_stray), request.max_results)
+                )
             images = await pictures if pictures else article_images(results) if request.include_images else []
         finally:
             self.ranker.stop()

@@ -25,8 +25,10 @@ MOST_SCORED = 20
 # The model's time is in proportion to what it reads, so it reads the best part of each snippet.
 _TOKENS, _EXCERPT_BYTES, _TITLE_BYTES = 66, 180, 90
 _NO_MATCH, _FULL_MATCH, _WEIGHT_OF_WORDS = -4, 10, 40
-_WEIGHT_OF_AGREEMENT = 18
-_WEIGHT_OF_RANK, _MOST_WEIGHT_OF_RANK, _USUAL_SPREAD = 13, 32, 3.5
+_WEIGHT_OF_AGREEMENT, _CLEAR_SPREAD = 26, 4.2
+_WEIGHT_OF_RANK, _USUAL_SPREAD = 13, 3.5
+# The most that the engines' first place may weigh, and the evidence that halves a place's weight.
+_WITH_MODEL, _WITH_WORDS = (60, -4), (32, -1)
 _OFF_TOPIC = -3
 
 
@@ -79,29 +81,18 @@ class Ranker:
             batch.cancel()
 
     async def rank(self, results: list[Result], preferred: Preferences) -> Iterator[Result]:
-        """Best first, without those that are off the topic."""
+        """Best first. Those that seem off the topic are marked, and come last."""
         if not results:
             return iter(())
         self.start_scoring(results, 1)
         logits = {key: logit for batch in self._batches for key, logit in (await batch).items()}
         logits |= self._known
-        words = self._words(results)
-        if self.used_model and any(result.key in logits for result in results):
-            relevance = _by_model(results, words, logits)
-            belief = _sigmoid(relevance - max(relevance.max(), 0) + 3)
-            evidence = relevance + _WEIGHT_OF_AGREEMENT * agreement(
-                [result.text for result in results], belief
-            )
-        else:
+        if not (self.used_model and any(result.key in logits for result in results)):
             logits = {}
-            evidence = relevance = np.minimum(_NO_MATCH + _WEIGHT_OF_WORDS * words, _FULL_MATCH + words)
-        trust = _trust_in_engines(relevance) * preferred.trust
-        prior = trust / (1 + ((np.array(preferred.ranks) - 1) / 2) ** 2) + preferred.lifts
-        # The engine knows more than a snippet shows, but its first place cannot save a plain miss.
-        total = evidence + prior * _sigmoid((evidence + 1) / 2)
-        marks = _sigmoid((total - 0.45 * trust) / (4 + 0.3 * trust)).round(4).tolist()
-        order = np.argsort(-total, kind="stable").tolist()
-        return (replace(results[i], score=marks[i]) for i in order if self._on_topic(results[i], logits))
+        marks = _marks(results, self._words(results), logits, preferred)
+        strays = [not self._on_topic(result, logits) for result in results]
+        order = sorted(range(len(results)), key=lambda index: (strays[index], -marks[index]))
+        return (replace(results[i], score=round(marks[i], 4), is_stray=strays[i]) for i in order)
 
     def _on_topic(self, result: Result, logits: dict[str, float]) -> bool:
         if result.stored:  # Its own search has judged that.
@@ -139,9 +130,29 @@ def _resembles(topic: Terms, result: Result) -> bool:
     )
 
 
-def _trust_in_engines(evidence: Floats) -> float:
-    """The less the evidence tells the results apart, the more their order is left to the engines."""
-    return min(_WEIGHT_OF_RANK * (_USUAL_SPREAD / max(float(evidence.std()), 1)) ** 3, _MOST_WEIGHT_OF_RANK)
+def _marks(
+    results: list[Result], words: Floats, logits: dict[str, float], preferred: Preferences
+) -> list[float]:
+    """From 0 to 1. The less the evidence tells the results apart, the more their order is left to the engines."""
+    if logits:
+        relevance, (most_trust, plain_miss) = _by_model(results, words, logits), _WITH_MODEL
+    else:
+        relevance = np.minimum(_NO_MATCH + _WEIGHT_OF_WORDS * words, _FULL_MATCH + words)
+        most_trust, plain_miss = _WITH_WORDS
+    spread = max(float(relevance.std()), 1)
+    evidence = relevance + _agreement(results, relevance, spread) if logits else relevance
+    trust = min(_WEIGHT_OF_RANK * (_USUAL_SPREAD / spread) ** 3, most_trust) * preferred.trust
+    prior = trust / (1 + ((np.array(preferred.ranks) - 1) / 2) ** 2) + preferred.lifts
+    # The engine knows more than a snippet shows, but its first place cannot save a plain miss.
+    total = evidence + prior * _sigmoid((evidence - plain_miss) / 2)
+    return list(_sigmoid((total - 0.45 * trust) / (4 + 0.3 * trust)).tolist())
+
+
+def _agreement(results: list[Result], relevance: Floats, spread: float) -> Floats:
+    """What the best share means something only if there are clear losers to compare them with."""
+    belief = _sigmoid(relevance - max(relevance.max(), 0) + 3)
+    weight = _WEIGHT_OF_AGREEMENT * min(spread / _CLEAR_SPREAD, 1) ** 3
+    return weight * agreement([result.text for result in results], belief)
 
 
 def _by_model(results: list[Result], words: Floats, logits: dict[str, float]) -> Floats:

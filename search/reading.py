@@ -10,6 +10,7 @@ from core.urls import page_key
 from extraction.failures import PageFailure
 from extraction.pages import read_page
 from knowledge.retrieval import stored_page
+from retrieval.bm25 import Terms
 from search.filters import Filters
 from search.request import SearchRequest
 from search.results import Result
@@ -18,12 +19,13 @@ from search.results import Result
 _LONGEST_READ, _ROUNDS = 8, 3
 _PASSAGES_A_PAGE = 3
 _PAGES_FOR_MODEL = 3
+_LEAST_SHARE = 0.25
 
 
 async def read_results(
     candidates: Iterator[Result], request: SearchRequest, reader: Reader, filters: Filters, timeout: float
 ) -> list[Result]:
-    """Only a page may show its date, language or phrase, so the filters run again and the list is refilled."""
+    """Only a page may show its subject, date, language or phrase, so it is checked again, and the list refilled."""
     kept: dict[str, Result] = {}
 
     async def read(result: Result, place: int) -> Result | None:
@@ -31,7 +33,8 @@ async def read_results(
         is_gone = result.stored and not result.page
         if is_gone or not await asyncio.to_thread(filters.allows, result):
             return None
-        return await _with_passages(result, request, reader, use_model=place < _PAGES_FOR_MODEL)
+        result = await _with_passages(result, request, reader, use_model=place < _PAGES_FOR_MODEL)
+        return None if result.is_stray and not _is_about(result, reader) else result
 
     for _round in range(_ROUNDS):
         batch = islice(candidates, request.max_results - len(kept))
@@ -42,6 +45,14 @@ async def read_results(
                 # Two addresses may lead to one page.
                 kept.setdefault(result.key if result.stored else page_key(result.url), result)
     return sorted(kept.values(), key=lambda result: (filters.lacks_date(result), -result.score))
+
+
+def _is_about(result: Result, reader: Reader) -> bool:
+    """Stricter than for a snippet, since a whole page holds a few of any query's terms by chance."""
+    return (
+        bool(result.passages)
+        and Terms(reader.query, reader.glossary).share_in(result.excerpts) >= _LEAST_SHARE
+    )
 
 
 async def with_page(result: Result, organisation_id: int, timeout: float) -> Result:

@@ -19,6 +19,7 @@ class Result:
     engine: str
     rank: int  # From 1, in the engines' fused order.
     score: float = 0
+    is_stray: bool = False  # Its title and snippet are about something else.
     page: Page | None = None
     failure: PageFailure | None = None
     redirected_from: str | None = None

@@ -6,6 +6,7 @@ from retrieval.models.local import Encoder
 from retrieval.models.service import Service
 from tests.support.engines import hit
 from tests.support.server import eventually
+from tests.support.web import article
 
 PRINTERS = [
     hit(f"https://example.com/{n}", f"Printer model {n}", "How to install the driver for your printer")
@@ -188,3 +189,11 @@ def test_the_model_drops_off_topic_pages_in_the_querys_own_language(alice, engin
     assert "something else" in alice.search("best cat litter").json()["warning"]
     engine.results = [hit("https://a.tw/", "印表機", "推出全新的雷射印表機")]
     assert urls(alice.search("貓砂推薦")) == []
+
+
+def test_at_advanced_depth_the_page_decides_whether_a_hit_is_off_topic(alice, engine, site, local_models):
+    pages = {"/cats": "豆腐貓砂是最受推薦的貓砂。" * 9, "/printers": "推出全新的雷射印表機。" * 9}
+    engine.results = [
+        hit(site.page(path, article("首頁", text)), "首頁", "歡迎光臨") for path, text in pages.items()
+    ]
+    assert urls(alice.search("貓砂推薦", search_depth="advanced")) == [site.url("/cats")]
