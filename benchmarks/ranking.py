@@ -28,29 +28,32 @@ def run() -> Iterator[Table]:
         table = [*_rows(rig, "rgb-zh", titled=False), *_rows(rig, "dureader", titled=True)]
     method = (
         "One engine returns each query's real results in the data set's order (shuffled in rgb-zh, Baidu's in "
-        "dureader). Defaults were tuned on the even rows; these are the odd. The other script is OpenCC's `s2twp`, "
-        "which changes regional words too."
+        "dureader). Defaults were tuned on the even rows. These are the odd, which were measured between rounds of "
+        "tuning too. The other script is OpenCC's `s2tw`, and its wording `s2twp`."
     )
     yield Table("Ranking", method, ["Queries", "Order", "nDCG@10"], table)
 
 
 def _rows(rig: Rig, name: str, *, titled: bool) -> list[Row]:
     queries = held_out(rows(f"data/retrieval/{name}/rerank.jsonl.gz"))
-    label, convert = f"{name} ({len(queries)})", OpenCC("s2twp").convert
+    label = f"{name} ({len(queries)})"
     given = mean(ndcg(_grades(query), _grades(query)) for query in queries)
     fast, basic = (_measure(rig, queries, titled, depth) for depth in ("fast", "basic"))
-    other = _measure(rig, [{**query, "query": convert(query["query"])} for query in queries], titled, "basic")
     target = given - 0.02 if titled else 0.90
-    return [
+    table = [
         Row([label, "The engine's", f"{given:.3f}"]),
         Row([label, "`fast`", f"{fast:.3f}"]),
         Row([label, "`basic`", f"{basic:.3f}"], f"≥ {target:.3f}", basic >= target),
-        Row(
-            [label, "`basic`, asked in the other script", f"{other:.3f}"],
-            "within 0.01",
-            abs(other - basic) < 0.01,
-        ),
     ]
+    for conversion, how in [("s2tw", "the other script"), ("s2twp", "the other script and wording")]:
+        convert = OpenCC(conversion).convert
+        other = _measure(
+            rig, [{**query, "query": convert(query["query"])} for query in queries], titled, "basic"
+        )
+        table.append(
+            Row([label, f"`basic`, asked in {how}", f"{other:.3f}"], "within 0.01", abs(other - basic) < 0.01)
+        )
+    return table
 
 
 def _grades(query: Query) -> list[int]:

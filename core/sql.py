@@ -5,6 +5,7 @@ Statements must work on both SQLite and PostgreSQL.
 """
 
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -13,11 +14,19 @@ from django.db import DEFAULT_DB_ALIAS, connections
 def one(statement: str, *values: Any) -> tuple[Any, ...] | None:
     """Runs the statement and returns its first row, if it has any."""
     connection = connections[DEFAULT_DB_ALIAS]
-    adapt = connection.ops.adapt_datetimefield_value
+    if connection.connection is None:
+        connection.ensure_connection()
     if connection.vendor == "sqlite":
-        # Its transactions already hold the one write lock.
-        statement = statement.partition(" FOR UPDATE")[0]
-    with connection.cursor() as cursor:
-        cursor.execute(statement, [adapt(v) if isinstance(v, datetime) else v for v in values])
+        statement, adapt = _for_sqlite(statement), connection.ops.adapt_datetimefield_value
+        values = tuple(adapt(value) if isinstance(value, datetime) else value for value in values)
+    # On the driver's own connection: Django's cursor costs as much again as the statement.
+    with connection.wrap_database_errors:
+        cursor = connection.connection.execute(statement, values)
         rows = cursor.fetchall() if cursor.description else None
     return rows[0] if rows else None
+
+
+@cache
+def _for_sqlite(statement: str) -> str:
+    # Its transactions already hold the one write lock.
+    return statement.partition(" FOR UPDATE")[0].replace("%s", "?")

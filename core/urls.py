@@ -1,9 +1,10 @@
 """When two addresses are the same page."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
-_PARTS = re.compile(r"(?:https?://)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
+_PARTS = re.compile(r"(?:https?://)?(?:[^/?#@]*+@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
 _MIRROR_HOST = re.compile(r"^(?:(?:www|m|mobile|wap)\.)+(?=.+\.)|(?<=\.)m\.(?=.+\.)|\.?(?::80|:443)?$")
 _TRACKING = re.compile(
     r"(?:utm_\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|igshid|srsltid|mc_[ce]id|_ga|_gl"
@@ -14,6 +15,8 @@ _TRACKING = re.compile(
 
 def without_tracking(url: str) -> str:
     """The address less the parameters that only say who sent the visitor."""
+    if "?" not in url:
+        return url
     address, mark, fragment = url.partition("#")
     base, _, query = address.partition("?")
     if not query:
@@ -27,13 +30,18 @@ def page_key(url: str) -> str:
     parts = _PARTS.match(without_tracking(url))
     assert parts  # Every part is optional.
     host, path, query, fragment = parts.groups("")
-    key = _MIRROR_HOST.sub("", host.lower()) + _unescaped(path).rstrip("/")
+    key = _site(host) + _unescaped(path).rstrip("/")
     if query:
         key += "?" + "&".join(sorted(map(_unescaped, query.split("&"))))
     # A script may route on the fragment.
     return f"{key}#{fragment}" if fragment.startswith(("/", "!")) else key
 
 
+@lru_cache(4096)
+def _site(host: str) -> str:
+    return _MIRROR_HOST.sub("", host.lower())
+
+
 def _unescaped(part: str) -> str:
     # Chinese sites still escape GBK and Big5 bytes, which must stay distinct.
-    return unquote(part, errors="backslashreplace")
+    return unquote(part, errors="backslashreplace") if "%" in part else part

@@ -12,6 +12,7 @@ from billing.ledger import set_limits
 from extraction.formats.markdown import read_markdown
 from knowledge.indexing import make_searchable
 from knowledge.store import Draft, save_many
+from retrieval.language import load_identifier
 
 ADMIN_EMAIL = "admin@localhost"
 STORAGE_MEGABYTES = 100_000
@@ -65,3 +66,4 @@ def add_manual() -> None:
     ]
     save_many(organisation_id, drafts, storage_megabytes=STORAGE_MEGABYTES)
     make_searchable(organisation_id=organisation_id)
+    load_identifier.cache_clear()  # This process goes on to serve, and may never need its 70 MB again.

@@ -97,7 +97,7 @@ DATABASES: dict[str, dict[str, Any]] = {
             # Taking the write lock first means that a busy database waits instead of failing.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=5000",
         },
     }
 }

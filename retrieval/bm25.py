@@ -19,6 +19,8 @@ _LENGTH_EFFECT = 0.75
 _MAX_TERMS = 300
 _CJK_RUN = re.compile(f"[{CJK}]+")
 _WORD = re.compile(WORD)
+# Splitting ASCII this way is several times quicker than the pattern.
+_ASCII_SPACES = bytes(code if chr(code).isalnum() or chr(code) in "+#" else 32 for code in range(256))
 _STOP_WORDS = frozenset(
     """a an and are as at be by can did do does for from has have how i in is it of on or that the this to
     was were what when where which who why will with""".split()  # noqa: SIM905
@@ -58,6 +60,8 @@ class Terms:
         grams = (run[i : i + n] for run in cjk_runs(folded) for i in range(len(run)) for n in (1, 2))
         self._grams = list(dict.fromkeys(grams))[:_MAX_TERMS]
         self._stems = telling_stems(folded)
+        # Stemming keeps a word's first letters, so only the words that start as the query's do need it.
+        self._starts = tuple({stem[: 3 if len(stem) > 3 else 2] for stem in self._stems})
         self._terms = self._grams + self._stems
         self._whole_words = {*self._stems, *_CJK_RUN.findall(folded)}
         self._seen: dict[str, list[int]] = {}
@@ -84,7 +88,13 @@ class Terms:
         # Looking for the query's few terms is far cheaper than cutting the text into all of its own.
         counts = list(map(folded.count, self._grams))
         if self._stems:
-            counts += map(stems(folded).count, self._stems)
+            words = (
+                folded.encode().translate(_ASCII_SPACES).decode().split()
+                if folded.isascii()
+                else _WORD.findall(folded)
+            )
+            likely = " ".join([word for word in words if word.startswith(self._starts)])
+            counts += map(stems(likely).count, self._stems)
         return counts
 
 

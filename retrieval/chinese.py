@@ -25,7 +25,7 @@ def _convert(name: str, text: str) -> str:
 
 
 def has_han(text: str) -> bool:
-    return bool(_HAN.search(text))
+    return not text.isascii() and bool(_HAN.search(text))
 
 
 def fold(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import islice
 
 from retrieval.chinese import fold
 from search.domains import host_and_path
@@ -12,6 +13,7 @@ from search.sources import region_of
 
 _SHORTEST = 90  # bytes
 _SHINGLE, _LIKENESS, _COMPARED = 3, 0.85, 400
+_PROBES, _MOST_MISSES = 12, 4
 _SITE_NAME = re.compile(r"\s*(?:\s[-–—]\s|[|｜_]).*")
 _NOT_WORDS = re.compile(r"\W+")
 # Two versions of a rule may differ in nothing else.
@@ -22,11 +24,13 @@ _FACTS = re.compile(r"\d+|[〇零一二两三四五六七八九十百千万亿�
 class _Original:
     result: Result
     folded: str
+    probes: list[str]  # Short stretches from all through it.
 
     def is_copied_by(self, other: "_Original") -> bool:
         ours, theirs = self.result, other.result
-        quarter = len(other.folded) // 4
-        if sum(other.folded[at : at + 12] in self.folded for at in (quarter, 2 * quarter, 3 * quarter)) < 2:
+        # Nearly every pair fails this, which costs next to nothing.
+        misses = (probe for probe in other.probes if probe not in self.folded)
+        if next(islice(misses, _MOST_MISSES, None), None):
             return False
         regions = {region_of(ours.url), region_of(theirs.url)} - {""}
         # A site gives all its `?id=` pages one description, and each region's edition has its own prices and rules.
@@ -41,7 +45,11 @@ def without_copies(results: Iterable[Result]) -> Iterator[Result]:
     originals: list[_Original] = []
     for result in results:
         if not result.stored and len(result.snippet.encode()) >= _SHORTEST:
-            candidate = _Original(result, fold(result.snippet))
+            folded = fold(result.snippet)
+            step = max(len(folded) // _PROBES, 1)
+            candidate = _Original(
+                result, folded, [folded[at : at + step] for at in range(0, len(folded), step)]
+            )
             if any(original.is_copied_by(candidate) for original in originals):
                 continue
             originals.append(candidate)

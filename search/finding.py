@@ -19,7 +19,7 @@ from search.duplicates import without_copies
 from search.evidence import with_quote
 from search.filters import Filters
 from search.fusion import fuse
-from search.gathering import Gathering
+from search.gathering import Answered, Gathering
 from search.images import article_images, search_images
 from search.inference import subject_of
 from search.knowledge import KnowledgeSearch
@@ -72,22 +72,23 @@ class _Search:
         self.request, self.depth, self.reader, self.remarks = request, request.depth, reader, remarks
         self.plan = plan_search(request, reader.glossary)
         self.terms = Terms(request.query, reader.glossary)
-        self.filters = Filters(request, self.terms)
+        self.filters = filters = Filters(request, self.terms)
         intent = self.plan.intent
         subject = subject_of(request.query) if intent.time_range or intent.news else request.query
         aim = " ".join(filter(None, [subject or request.query, request.objective]))
         judge = Reader(reader.organisation_id, aim, reader.glossary)
-        self.ranker = Ranker(
+        self.ranker = ranker = Ranker(
             self.terms if aim == request.query else Terms(aim, reader.glossary),
             None if self.depth.is_fast or not neural.can_rerank() else judge,
             topic=self.terms if subject else None,
         )
+        # Its callbacks leave out `self`, so that a search is freed as it ends and not by the collector.
         self.gathering = Gathering(
             reader.organisation_id,
             request.max_results,
-            usable=lambda hit: self.filters.may_allow(hit) and self.ranker.matches(hit),
+            usable=lambda hit: filters.may_allow(hit) and ranker.matches(hit),
             first_only=self.depth is Depth.ULTRA_FAST,
-            on_progress=self._score_early,
+            on_progress=partial(_score_early, ranker, filters) if ranker.used_model else None,
         )
         self.asks_web = Source.WEB in request.sources
         self.knowledge = (
@@ -168,15 +169,7 @@ class _Search:
         return without_copies(self.filters.doubtful_last(ranked))
 
     def _candidates(self) -> list[Result]:
-        fused = fuse(
-            self.filters.on_allowed_sites(answered.reply.hits) for answered in self.gathering.answers
-        )
-        return list(filter(self.filters.may_allow, fused))
-
-    def _score_early(self, share_answered: float) -> None:
-        """The model's time hides behind the slower engines."""
-        if self.ranker.used_model:
-            self.ranker.start_scoring(self._candidates(), share_answered)
+        return _candidates(self.gathering.answers, self.filters)
 
     def _remark(self, results: list[Result]) -> None:
         notices = self.remarks.notices
@@ -227,3 +220,13 @@ class _Search:
                 "The engines returned only pages about something else, or in another language. Try other words."
             )
         return _("The engines found pages, but none passed your filters.")
+
+
+def _candidates(answers: list[Answered], filters: Filters) -> list[Result]:
+    fused = fuse(filters.on_allowed_sites(answered.reply.hits) for answered in answers)
+    return list(filter(filters.may_allow, fused))
+
+
+def _score_early(ranker: Ranker, filters: Filters, answers: list[Answered], share_answered: float) -> None:
+    """The model's time hides behind the slower engines."""
+    ranker.start_scoring(_candidates(answers, filters), share_answered)

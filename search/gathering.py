@@ -19,7 +19,7 @@ from search.engines.supervision import PACED, Supervised, configured_engines
 
 MoreQueries = Callable[[], Coroutine[Any, Any, list[Query]]]
 
-_CACHE_BYTES = 48 * 1024 * 1024
+_CACHE_BYTES = 32 * 1024 * 1024
 _SHORT_GRACE, _LONG_GRACE = 0.15, 2.0
 
 
@@ -61,8 +61,8 @@ class Gathering:
     wanted: int
     usable: Callable[[Hit], bool]
     first_only: bool = False
-    # Told the share of calls that have ended, while others are still running.
-    on_progress: Callable[[float], None] | None = None
+    # Told the answers so far and the share of calls that have ended, while others are still running.
+    on_progress: Callable[[list[Answered], float], None] | None = None
 
     cached: bool = field(default=True, init=False)
     unresponsive: dict[str, str] = field(default_factory=dict, init=False)
@@ -113,7 +113,7 @@ class Gathering:
                 if planning and planning[0].done():
                     self._start(engines, planning.pop().result())
                 if self._running and self._found and self.on_progress:
-                    self.on_progress(1 - len(self._running) / self._asked)
+                    self.on_progress(self.answers, 1 - len(self._running) / self._asked)
         finally:
             for task in planning:
                 task.cancel()

@@ -23,7 +23,7 @@ from search.results import Result
 
 MOST_SCORED = 20
 # The model's time is in proportion to what it reads, so it reads the best part of each snippet.
-_TOKENS, _EXCERPT_BYTES, _TITLE_BYTES = 66, 180, 90
+_TOKENS, _EXCERPT_BYTES, _TITLE_BYTES = 63, 180, 90
 _NO_MATCH, _FULL_MATCH, _WEIGHT_OF_WORDS = -4, 10, 40
 _WEIGHT_OF_AGREEMENT, _CLEAR_SPREAD = 26, 4.2
 _WEIGHT_OF_RANK, _USUAL_SPREAD = 13, 3.5
@@ -50,9 +50,9 @@ class Ranker:
 
     def matches(self, hit: Hit | Result) -> bool:
         """False when the hit shares nothing with the query. Latin words may be synonyms, so never for them."""
-        if not self._topic or self._topic.occur_in(hit.text):
+        if not (self._topic and (has_han(self._topic.query) or has_han(hit.title) or has_han(hit.snippet))):
             return True
-        return not (has_han(self._topic.query) or has_han(hit.text))
+        return self._topic.occur_in(hit.text)
 
     def doubt(self, hits: Sequence[Hit]) -> None:
         """A list that mostly misses the query was for something else. A lone miss may be a translation."""

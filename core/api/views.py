@@ -2,7 +2,7 @@
 
 import json
 import logging
-import secrets
+import random
 import time
 from collections.abc import AsyncIterator
 from typing import Any, NoReturn
@@ -24,7 +24,7 @@ _CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "*
 
 def new_request_id() -> str:
     # Ids in time order keep the log's index compact.
-    return f"req_{time.time_ns() // 1_000_000:011x}{secrets.token_hex(8)}"
+    return f"req_{time.time_ns() // 1_000_000:011x}{random.getrandbits(64):016x}"
 
 
 def to_json(value: object) -> bytes:

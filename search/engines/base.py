@@ -185,7 +185,11 @@ def _web_address(url: object) -> str | None:
 
 
 def _line(text: object, limit: int) -> str:
-    return " ".join(visible(text[:limit]).split()) if isinstance(text, str) else ""
+    if not isinstance(text, str):
+        return ""
+    line = text[:limit]
+    # No other white space is printable, and nearly every line is already clean.
+    return line.strip() if line.isprintable() and "  " not in line else " ".join(visible(line).split())
 
 
 def _iso(moment: object) -> str | None:

@@ -1,4 +1,5 @@
 import re
+from itertools import filterfalse
 from typing import Any
 
 from retrieval.visible import visible
@@ -63,8 +64,9 @@ class Searxng(JsonEngine):
         )
 
     def _hit(self, row: dict[str, Any], query: Query) -> Hit | None:
-        names = [name for name in (row.get("engine"), *(row.get("engines") or ())) if name] or [self.name]
-        source = next((name for name in names if self._allow_censored or not _CENSORED.match(name)), None)
+        source = row.get("engine") or next(iter(row.get("engines") or ()), self.name)
+        if not self._allow_censored and _CENSORED.match(source):
+            source = next(filterfalse(_CENSORED.match, row.get("engines") or ()), None)
         if not source:
             return None
         image = row.get("img_src") if query.category == "images" else None

@@ -75,9 +75,10 @@ _CHECKS: dict[str, Callable[..., None]] = {
 }
 
 
-def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _CHECKS:
-        _CHECKS[event](*arguments)
+def _audit(event: str, arguments: tuple[Any, ...], checks: dict[str, Any] = _CHECKS) -> None:
+    # Bound early, because the hook outlives this module at exit.
+    if event in checks:
+        checks[event](*arguments)
 
 
 def _checked_first(connect: Callable[..., Any]) -> Callable[..., Any]:
