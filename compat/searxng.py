@@ -21,7 +21,7 @@ from search.serializers import SearchRequestSerializer
 _SERVED = ["general", "web", "news", "images"]
 # Web pages would be the wrong kind of thing for these. Any other category is a subject, which the web covers.
 _UNSERVED = frozenset({"videos", "music", "map", "files"})
-_NO_CHOICE = {"language": ("auto", "all"), "time_range": ("all", "None")}
+_NO_CHOICE = {"language": ("auto", "all"), "time_range": ("all", "None"), "safesearch": ("None",)}
 
 
 class SearxngSerializer(FormatSerializer, SearchRequestSerializer):

@@ -1,5 +1,6 @@
 """A real server in a thread of the test process, and customers who call it."""
 
+import atexit
 import socket
 import threading
 import time
@@ -69,7 +70,9 @@ class Server(ExitStack):
         # uvloop would connect past the guard that keeps tests on loopback.
         config = uvicorn.Config(application, loop="asyncio", ws="none", log_config=None, access_log=False)
         self._uvicorn = uvicorn.Server(config)
-        threading.Thread(target=self._uvicorn.run, args=[[listener]], daemon=True).start()
+        thread = threading.Thread(target=self._uvicorn.run, args=[[listener]], daemon=True)
+        thread.start()
+        atexit.register(thread.join, 5)  # No test waits for its server to close, but the run must.
         self.callback(setattr, self._uvicorn, "should_exit", True)
         self.anonymous = self.enter_context(Client(self.url))
 
