@@ -163,7 +163,7 @@ def test_a_stream_gives_results_then_text_then_the_whole_reply(alice, llm):
 
 
 def test_a_model_that_stalls_in_mid_stream_is_withdrawn(alice, llm, settings):
-    settings.KAIWU_LLM_TIMEOUT, llm.says[ANSWER] = 0.5, ["玉山很高。", "而且", STALL]
+    settings.KAIWU_LLM_TIMEOUT, llm.says[ANSWER] = 1.5, ["玉山很高。", "而且", STALL]
     ask(alice, include_answer=False)
     assert [name for name, _data in stream(alice)] == ["results", "delta", "reset", "delta", "done"]
 

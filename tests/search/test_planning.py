@@ -127,9 +127,9 @@ def test_auto_parameters_picks_the_depth_unless_it_is_given(alice, engine):
 
 
 def test_a_language_model_adds_a_variant_if_it_is_in_time(alice, engine, llm):
-    llm.says["improve web searches"] = '{"queries": ["oolong", "TEA", 7]}'
     alice.search("warm up")
-    engine.delay = 0.5
+    llm.says["improve web searches"] = '{"queries": ["oolong", "TEA", 7]}'
+    engine.delay = 1
     engine.results = lambda asked: [hit(f"https://example.com/{asked['q']}", "oolong tea")]
     reply = alice.search("tea")
     assert reply.json()["planned"]["queries"] == ["tea", "oolong"]

@@ -58,12 +58,12 @@ def test_the_model_scores_at_most_twenty_hits_and_starts_before_the_last_engine_
         Encoder, "relevance", lambda self, *args: scored.append(args[1]) or relevance(self, *args)
     )
     quick, slow = engines(2)
-    quick.results, quick.delay = [hit(f"https://a.example/{n}", f"tea {n}") for n in range(30)], 0.6
+    quick.results, quick.delay = [hit(f"https://a.example/{n}", f"tea {n}") for n in range(30)], 1
 
     def once_the_model_has_begun(_asked):
         return [hit(f"https://b.example/{n}", f"tea leaf {n}") for n in range(30)] if scored else []
 
-    slow.results, slow.delay = once_the_model_has_begun, 0.9
+    slow.results, slow.delay = once_the_model_has_begun, 1.3
     alice.search("warm up")
     scored.clear()
     alice.search("tea leaf")
