@@ -13,6 +13,8 @@ from retrieval.visible import visible
 
 _MOST_CHARACTERS = 20_000
 _TOKENS_FOR_THINKING = 8000
+# How OpenAI, and the servers that word it otherwise, say that the model itself ended its reply.
+_FINISHED = frozenset({"stop", "eos", "eos_token", "stop_sequence", "end_turn"})
 
 
 class LanguageModel:
@@ -36,34 +38,35 @@ class LanguageModel:
         with _failures():
             choice = (await self._create(instructions, content, wishes, stream=False)).choices[0]
             text = _without_thinking(choice.message.content or "").strip()
-            self._heed(choice.finish_reason, said_nothing=not text)
+        self._thinks |= choice.finish_reason == "length" and not text
         if not text and self._thinks and not had_room:
             return await self.text(instructions, content, **wishes)
-        if not text:
-            raise ModelUnavailable("empty reply")
-        return text[:_MOST_CHARACTERS]
+        # A whole HTTP reply was not broken off, so it needs no reason.
+        _require_whole(text, choice.finish_reason or "stop")
+        return text
 
     async def pieces(self, instructions: str, content: Any, **wishes: Any) -> AsyncGenerator[str]:
-        received, given, had_room = "", 0, self._thinks
+        """Yield the reply as it comes. If it then fails, the caller must withdraw the pieces."""
+        received, text, reason, had_room = "", "", None, self._thinks
         with _failures():
             async with await self._create(instructions, content, wishes, stream=True) as stream:
                 async for chunk in stream:
                     if not (choice := chunk.choices and chunk.choices[0]):
                         continue
                     received += (choice.delta and choice.delta.content) or ""
+                    reason, given = choice.finish_reason or reason, len(text)
                     text = "" if "<think>".startswith(received.lstrip()) else _without_thinking(received)
-                    self._heed(choice.finish_reason, said_nothing=not text)
+                    if len(text) > _MOST_CHARACTERS:
+                        break
                     if len(text) > given:
                         yield text[given:]
-                        given = len(text)
-                    if given > _MOST_CHARACTERS:
-                        return
-        if not given and self._thinks and not had_room:
+        self._thinks |= reason == "length" and not text
+        if not text and self._thinks and not had_room:
             async with aclosing(self.pieces(instructions, content, **wishes)) as again:
                 async for piece in again:
                     yield piece
-        elif not given:
-            raise ModelUnavailable("empty reply")
+        else:
+            _require_whole(text, reason)
 
     async def json(
         self, instructions: str, content: Any, schema: dict[str, Any], **wishes: Any
@@ -78,12 +81,6 @@ class LanguageModel:
             found = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
             json.dumps(found, ensure_ascii=False, allow_nan=False).encode()
             return dict(found)
-
-    def _heed(self, finish_reason: str | None, *, said_nothing: bool) -> None:
-        if finish_reason == "content_filter":
-            raise ModelUnavailable("its content filter cut the reply")
-        # A reasoning model's thinking counts against the limit, and can use it all.
-        self._thinks |= finish_reason == "length" and said_nothing
 
     async def _create(self, instructions: str, content: Any, wishes: dict[str, Any], *, stream: bool) -> Any:
         messages: Any = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
@@ -103,6 +100,15 @@ class LanguageModel:
             else:
                 wishes = {}  # Services differ in the optional parameters that they take.
         return await self._create(instructions, content, wishes, stream=stream)
+
+
+def _require_whole(text: str, finish_reason: object) -> None:
+    if not text:
+        raise ModelUnavailable("empty reply")
+    if len(text) > _MOST_CHARACTERS:
+        raise ModelUnavailable(f"its reply is over {_MOST_CHARACTERS} characters")
+    if str(finish_reason).lower() not in _FINISHED:
+        raise ModelUnavailable(f"its reply was cut short (finish_reason: {finish_reason})")
 
 
 def _without_thinking(text: str) -> str:

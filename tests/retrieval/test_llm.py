@@ -45,5 +45,5 @@ async def test_a_model_that_only_ever_thinks_is_asked_twice(llm, ask):
 
 async def test_a_reply_cut_by_a_content_filter_is_no_answer(llm, ask):
     llm.says["Answer"] = lambda body: ending(body, "Tea is not", "content_filter")
-    with pytest.raises(ModelUnavailable, match="content filter"):
+    with pytest.raises(ModelUnavailable, match="content_filter"):
         await ask()

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -21,11 +22,18 @@ MODELS_DIR = Path(os.environ.get("TEST_MODELS_DIR") or f"{user_cache_dir('kaiwu'
 STALL = object()
 
 
+@dataclass(frozen=True)
+class Ends:
+    """The last of a reply's pieces, to give its `finish_reason`. Without one, that is "stop"."""
+
+    reason: str | None
+
+
 class MockModel(Site):
     """OpenAI's chat completions at `/v1`.
 
     `says` maps a word in the instructions to what the model then says: a text, a list of pieces (among which
-    may be `STALL`), an HTTP status, raw bytes, or a function of the request that returns one of these.
+    may be `STALL` and `Ends`), an HTTP status, raw bytes, or a function of the request that returns one of these.
     """
 
     def __init__(self):
@@ -48,24 +56,29 @@ class MockModel(Site):
         if isinstance(said, bytes):
             return web.Response(body=said, content_type="application/json")
         pieces = [said] if isinstance(said, str) else said
+        *pieces, end = pieces if pieces and isinstance(pieces[-1], Ends) else [*pieces, Ends("stop")]
         if body.get("stream"):
-            return await self._stream(request, pieces)
+            return await self._stream(request, pieces, end.reason)
         if STALL in pieces:
             await self._stall(request)
-        return web.json_response(
-            {"choices": [{"message": {"role": "assistant", "content": "".join(pieces)}}]}
-        )
+        message = {"role": "assistant", "content": "".join(pieces)}
+        return web.json_response({"choices": [{"message": message, "finish_reason": end.reason}]})
 
-    async def _stream(self, request, pieces):
+    async def _stream(self, request, pieces, reason):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
+
+        async def send(delta, finish_reason=None):
+            chunk = {"choices": [{"delta": delta, "finish_reason": finish_reason}]}
+            await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
         for piece in pieces:
             if piece is STALL:
                 await self._stall(request)
-            await response.write(
-                f"data: {json.dumps({'choices': [{'delta': {'content': piece}}]})}\n\n".encode()
-            )
-        await response.write(b"data: [DONE]\n\n")
+            await send({"content": piece})
+        if reason:
+            await send({}, reason)
+            await response.write(b"data: [DONE]\n\n")
         return response
 
     async def _stall(self, request):
