@@ -82,7 +82,7 @@ def test_a_cut_description_gives_way_to_the_caption(alice, engine, llm, settings
     settings.KAIWU_VISION = settings.KAIWU_LLM
     llm.says["Describe the image"] = ["A box of 40", Ends("length")]
     picture = site.page("/box.png", b"\x89PNG box", content_type="image/png")
-    engine.results = [hit(site.url("/dose"), "Maximum daily dose", FACT, image=picture)]
+    engine.results[0]["img_src"] = picture
     reply = search(alice, include_images=True, include_image_descriptions=True).json()
     assert [image["description"] for image in reply["images"]] == ["Maximum daily dose"]
     assert (len(llm.asked_to("Describe the image")), reply["ai_generated"]) == (1, False)
