@@ -23,24 +23,26 @@ from compat.base import (
     result_fields,
     with_url_list,
 )
-from core.api.fields import Choice, Integer, Number
+from core.api.fields import Choice, Flag, Integer, Number
 from core.api.views import json_reply, present, read_json
 from core.database import in_database
 from core.errors import ApiError, Message
 from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
 from search.operation import SearchOutcome, search
-from search.request import SearchRequest
+from search.request import DAYS_IN_RANGE, SearchRequest
 from search.results import Result
 from search.serializers import SearchRequestSerializer
 
 _CLIENT_TIMEOUT = 30  # What the clients wait for an extract, unless they say otherwise.
+_LIMIT_EXCEEDED = 432  # Tavily's status for a spent plan or key. Its 429 means "slow down and try again".
 
 
 class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):
     takes = frozenset(
         {"query", "search_depth", "topic", "max_results", "chunks_per_source", "auto_parameters"}
         | {"time_range", "start_date", "end_date", "days"}
+        | {"include_published_date", "filter_by_published_date"}
         | {"include_domains", "exclude_domains", "include_domains_mode"}
         | {"include_answer", "include_raw_content", "include_images", "include_image_descriptions"}
         | {"include_favicon", "include_usage"}
@@ -49,6 +51,8 @@ class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):
 
     days = Integer(min_value=0, max_value=36_500)
     include_domains_mode = Choice(["restrict", "prefer"])
+    include_published_date = Flag()
+    filter_by_published_date = Flag()
 
 
 class TavilyExtractSerializer(FormatSerializer, ExtractRequestSerializer):
@@ -81,6 +85,12 @@ class TavilyView(FormatView):
         native = {"error": error.message, "code": error.code, "request_id": self.request_id}
         return {"detail": {"error": error.message}, **native, **error.details}
 
+    def error_reply(self, error: ApiError) -> HttpResponse:
+        response = super().error_reply(error)
+        if error.code in ("insufficient_credits", "key_cap_reached"):
+            response.status_code = _LIMIT_EXCEEDED
+        return response
+
     def closing(self, body: Fields, receipt: Receipt, warnings: list[Message]) -> Fields:
         usage = body.get("include_usage") and {"credits": receipt.credits}
         return present(usage=usage, warnings=warnings) | self.timing()
@@ -94,8 +104,10 @@ class SearchView(TavilyView):
         asked = literal_search(_days_as_date(values) | values)
         if prefers:
             asked = replace(asked, include_domains=(), preferred_domains=asked.include_domains)
+        if values.get("filter_by_published_date"):
+            asked = _dated_only(asked)
         outcome, receipt = await search(self.call, asked)
-        reply = _found(outcome, values.get("max_results"))
+        reply = _found(outcome, values)
         return json_reply(reply | self.closing(body, receipt, warnings + outcome.remarks.warnings))
 
 
@@ -129,6 +141,13 @@ def _days_as_date(values: Fields) -> Fields:
     return {"start_date": (timezone.now() - timedelta(values["days"])).date()}
 
 
+def _dated_only(asked: SearchRequest) -> SearchRequest:
+    """Tavily removes undated results even with no window, so the window then ends today in every time zone."""
+    if asked.time_range in DAYS_IN_RANGE or asked.start_date or asked.end_date:
+        return replace(asked, drop_undated=True)
+    return replace(asked, drop_undated=True, end_date=(timezone.now() + timedelta(1)).date())
+
+
 def within(timeout: float, *, most: float) -> float:
     """`timeout` is also how long the client waits, so one slow page must not use it all."""
     patience = min(timeout, 2 * most)
@@ -139,9 +158,11 @@ def _in_time(asked: ExtractRequest) -> ExtractRequest:
     return replace(asked, timeout=within(asked.timeout or _CLIENT_TIMEOUT, most=MAX_TIMEOUT))
 
 
-def _found(outcome: SearchOutcome, count: int | None) -> Fields:
+def _found(outcome: SearchOutcome, values: Fields) -> Fields:
     request, findings = outcome.request, outcome.findings
     chosen = {"topic": findings.planned.category, "search_depth": request.depth}
+    # An engine can vouch that a result is in the window without dating it, which is not enough for Tavily.
+    results = [result for result in findings.results if result.published or not request.drop_undated]
     return {
         "query": request.query,
         "follow_up_questions": None,
@@ -150,17 +171,23 @@ def _found(outcome: SearchOutcome, count: int | None) -> Fields:
             {"url": image.url, "description": image.description} if request.describe_images else image.url
             for image in findings.images
         ],
-        "results": [_result(result, request) for result in findings.results[:count]],
+        "results": [_result(result, request, values) for result in results[: values.get("max_results")]],
         **present(auto_parameters=request.auto_parameters and chosen),
     }
 
 
-def _result(result: Result, request: SearchRequest) -> Fields:
+def _result(result: Result, request: SearchRequest, values: Fields) -> Fields:
     return {
         **result_fields(result),
-        **present(published_date=result.published),
+        **({"published_date": result.published} if _shows_date(result, values) else {}),
         **({"favicon": result.page and result.page.document.favicon} if request.include_favicon else {}),
     }
+
+
+def _shows_date(result: Result, values: Fields) -> bool:
+    if values.get("topic") == "news" or values.get("filter_by_published_date"):
+        return True
+    return bool(values.get("include_published_date", result.published))
 
 
 def _page(url: str, entry: Extracted, asked: ExtractRequest) -> Fields:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.compat.programs import LEFT_LOOPBACK, printed, run_node, run_python
-from tests.compat.tea import FACT, QUERY
+from tests.compat.tea import FACT, PUBLISHED, QUERY
 
 TAVILY_PYTHON = """
 import asyncio, inspect, json, os, tavily
@@ -21,6 +21,7 @@ async def attempt(key, method, *arguments, **options):
 async def main():
     return {
         "search": await attempt("KEY", "search", env["QUERY"], include_raw_content=True, include_images=True),
+        "dated": await attempt("KEY", "search", env["QUERY"], time_range="year", filter_by_published_date=True),
         "answer": await attempt("KEY", "qna_search", env["QUERY"]),
         "extract": await attempt("KEY", "extract", [env["PAGE"], env["SLOW"]], timeout=3),
         "bad": await attempt("KEY", "search", env["QUERY"], topic="gossip"),
@@ -86,6 +87,7 @@ def test_tavily_python_works_and_raises_its_own_errors(kaiwu, given, page, site,
     seen = printed(run_python(TAVILY_PYTHON, CLIENT=client, **given))
     assert FACT in next(r for r in seen["search"]["results"] if r["url"] == page)["raw_content"]
     assert seen["search"]["images"] == [site.url("/garden.jpg")]
+    assert [(r["url"], r["published_date"][:10]) for r in seen["dated"]["results"]] == [(page, PUBLISHED)]
     assert FACT.rstrip(".") in seen["answer"]
     assert [r["url"] for r in seen["extract"]["results"]] == [given["PAGE"]]
     assert [r["url"] for r in seen["extract"]["failed_results"]] == [given["SLOW"]]
@@ -93,7 +95,7 @@ def test_tavily_python_works_and_raises_its_own_errors(kaiwu, given, page, site,
     errors = {
         "WRONG": "InvalidAPIKeyError",
         "SCOPELESS": "ForbiddenError",
-        "BROKE": "UsageLimitExceededError",
+        "BROKE": "ForbiddenError",
     }
     for key, name in errors.items():
         assert seen[key] == [name, refusal(kaiwu, given[key])]

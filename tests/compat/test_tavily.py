@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.keys import issue_key
-from tests.compat.tea import QUERY
+from tests.compat.tea import PUBLISHED, QUERY
 from tests.support.engines import hit
 
 SEARCH = "/compat/tavily/search"
@@ -35,6 +35,48 @@ def test_a_body_with_no_usable_key_is_a_401(kaiwu, content):
 def test_only_a_filter_that_is_meant_hides_a_page(alice, page, fields, is_found):
     results = alice.post(SEARCH, json={"query": QUERY, **fields}).json()["results"]
     assert (page in [result["url"] for result in results]) == is_found
+
+
+@pytest.mark.parametrize(
+    ("fields", "dates"),
+    [
+        ({}, [PUBLISHED, "absent"]),
+        ({"include_published_date": False}, ["absent", "absent"]),
+        ({"include_published_date": True}, [PUBLISHED, None]),
+        ({"include_published_date": False, "topic": "news"}, [PUBLISHED, None]),
+        ({"filter_by_published_date": False, "time_range": "year"}, [PUBLISHED, "absent"]),
+        ({"filter_by_published_date": True, "time_range": "year"}, [PUBLISHED]),
+        ({"filter_by_published_date": True, "time_range": "week"}, []),
+        ({"filter_by_published_date": True, "include_published_date": False}, [PUBLISHED]),
+    ],
+)
+def test_published_dates_are_shown_and_required_as_asked(alice, page, fields, dates):
+    reply = alice.post(SEARCH, json={"query": QUERY, **fields}).json()
+    shown = [result.get("published_date", "absent") for result in reply["results"]]
+    assert [date and date[:10] for date in shown] == dates
+    assert "warnings" not in reply
+
+
+def test_undated_results_do_not_take_the_places_of_dated_ones(alice, engine):
+    undated = [hit(f"https://{name}.example/", f"oolong tea {name}", f"{name} oolong tea") for name in "abc"]
+    engine.results = [*undated, hit("https://old.example/", "Tea", "On oolong", published="1985-03-01")]
+    reply = alice.post(SEARCH, json={"query": QUERY, "max_results": 1, "filter_by_published_date": True})
+    assert [result["url"] for result in reply.json()["results"]] == ["https://old.example/"]
+
+
+@pytest.mark.parametrize("path", ["search", "extract", "map", "crawl"])
+@pytest.mark.parametrize(
+    ("limits", "code"), [({"credits": 0}, "insufficient_credits"), ({"monthly_cap": 0}, "key_cap_reached")]
+)
+def test_a_spent_plan_or_key_is_a_432(kaiwu, page, path, limits, code):
+    body = {"query": QUERY, "urls": [page], "url": page}
+    reply = kaiwu.customer(**limits).post(f"/compat/tavily/{path}", json=body)
+    assert (reply.status_code, reply.json()["code"]) == (432, code)
+
+
+def test_calling_too_fast_is_a_429(kaiwu, page):
+    hasty = kaiwu.customer(rate=1)
+    assert 429 in [hasty.post(SEARCH, json={"query": QUERY}).status_code for _ in range(3)]
 
 
 def test_a_preferred_site_is_asked_for_and_comes_first_if_relevant_but_hides_nothing(alice, engine):
