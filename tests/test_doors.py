@@ -60,7 +60,8 @@ def test_every_door_gives_the_same_results_charge_rate_limit_and_refusal(kaiwu, 
             reply = search(refused, query=QUERY)
             assert native.json()["code"] in reply.text, door
             if door != "mcp":  # It refuses in JSON-RPC.
-                assert reply.status_code == native.status_code, door
+                is_spent_at_tavily = (door, native.json()["code"]) == ("tavily", "insufficient_credits")
+                assert reply.status_code == (432 if is_spent_at_tavily else native.status_code), door
                 assert ("Retry-After" in reply.headers) == (native.status_code == 429), door
     assert alice.spent == 0.5 * len(SEARCHES)
 
