@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, partial
 
 from opencc import OpenCC
+
+from retrieval.traditional import known_words
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 KANA = "\u3041-\u30fa\u30fc"
@@ -53,9 +55,26 @@ def to_traditional(text: str, region: str | None = None) -> str:
     traditional, simplified = _script_counts(text)
     if traditional and not simplified:
         return text  # Converting again would turn 里長 into 裡長.
-    converted = _convert("s2hk" if region in ("HK", "MO") else "s2tw", text)
+    for_hong_kong = region in ("HK", "MO")
+    convert = partial(
+        _convert_strays if traditional > simplified else _convert, "s2hk" if for_hong_kong else "s2tw"
+    )
+    pieces, done = [], 0
+    for start, word in known_words(text):
+        pieces += [
+            convert(text[done:start]),
+            _convert("t2hk", _convert("tw2t", word)) if for_hong_kong else word,
+        ]
+        done = start + len(word)
+    converted = "".join(pieces) + convert(text[done:])
     # 臺 is the official form, but people write and search for 台.
     return converted if "臺" in text else converted.replace("臺", "台")
+
+
+def _convert_strays(name: str, text: str) -> str:
+    """Convert only the characters that cannot be Traditional, in a text that mostly is."""
+    pairs = zip(text, _convert(name, text), strict=True)
+    return "".join(new if new != old and _script_of_character(old) == "Hans" else old for old, new in pairs)
 
 
 def _script_counts(text: str) -> tuple[int, int]:

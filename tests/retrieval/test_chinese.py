@@ -4,6 +4,7 @@ import pytest
 
 from retrieval.chinese import fold, to_simplified, to_traditional
 from retrieval.index.terms import terms_from, terms_of
+from retrieval.traditional import WORDS
 from retrieval.visible import visible
 from retrieval.wording import spaced, words_in
 
@@ -21,6 +22,42 @@ from retrieval.wording import spaced, words_in
 def test_only_the_script_changes(traditional, simplified):
     assert (to_simplified(traditional), to_traditional(simplified)) == (simplified, traditional)
     assert fold(traditional) == fold(simplified)
+
+
+@pytest.mark.parametrize(
+    "traditional",
+    [
+        *(
+            "電話何時被發明",
+            "參與製造",
+            "電機製造商",
+            "醫生發現",
+            "鏡頭發現",
+            "頭髮出油",
+            "脫髮問題",
+            "理髮師",
+        ),
+        *("美國歷史", "農曆新年", "並成為首都", "合併為一家", "證明了這點", "一目瞭然", "但是只有", "兩隻貓"),
+        *("海洋面積", "麵包店", "考試制度", "軍事干預", "互相衝突", "稱帝後", "這家俱樂部"),
+        *("埃里克說", "離城10里", "學校裡面", "頭髮\n發明 a😀"),
+    ],
+)
+def test_conversion_does_not_read_across_the_edge_of_a_word(traditional):
+    assert to_traditional(to_simplified(traditional)) == traditional
+
+
+def test_known_words_take_hong_kongs_forms_there():
+    assert to_traditional("这里的说明", "HK") == "這裏的説明"
+
+
+def test_a_stray_simplified_character_is_converted_and_the_traditional_rest_is_not():
+    assert to_traditional("范先生說這會干擾鄰里以后的软體") == "范先生說這會干擾鄰里以後的軟體"
+
+
+def test_no_known_word_has_two_traditional_forms():
+    lines = WORDS.read_text("utf-8").splitlines()
+    words = {word for line in lines if not line.startswith("#") for word in line.split()}
+    assert len(set(map(to_simplified, words))) == len(words)
 
 
 @pytest.mark.parametrize("text", ["里長 選舉", "臺灣 皇后區", "范仲淹 岳陽樓"])
