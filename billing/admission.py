@@ -146,10 +146,11 @@ def _check_in_flight(books: Books) -> None:
 
 
 def _hold(books: Books, call: Call, caller: Caller, at_most: Mapping[Work, int]) -> Hold:
-    paid = idempotency.already_paid(call, books.now)
+    done_before = idempotency.times_done(call, books.now)
     _check_in_flight(books)
-    hold = set_aside(books, call, caller, 0 if paid else books.terms.price_of(at_most))
-    idempotency.claim(call, hold, books.now, paid=paid)
+    is_free = 0 < done_before <= idempotency.FREE_REPEATS
+    hold = set_aside(books, call, caller, 0 if is_free else books.terms.price_of(at_most))
+    idempotency.claim(call, hold, books.now, done_before)
     return hold
 
 

@@ -1,4 +1,4 @@
-"""`Idempotency-Key`: a retry gets the first reply, and is never charged again."""
+"""`Idempotency-Key`: a retry gets the first reply free. If that is not kept, the work is done again."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,11 +9,12 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Organisation
 from billing.books import Hold, open_books
 from billing.calls import Call
-from billing.models import IdempotentCall, OpenHold
+from billing.models import Entry, IdempotentCall, Kind, OpenHold
 from core.errors import ApiError
 
 LIFETIME = timedelta(hours=24)
 BYTES_AN_ORGANISATION = 32 * 1024 * 1024
+FREE_REPEATS = 2  # Enough for a client's retries; with no limit, one key would buy a day of fresh results.
 
 
 @dataclass
@@ -24,14 +25,14 @@ class Replay(Exception):
     reply: bytes
 
 
-def already_paid(call: Call, now: datetime) -> bool:
-    """Raises `Replay` if the reply is still kept. True if it is not, and the work is redone free."""
+def times_done(call: Call, now: datetime) -> int:
+    """Return how often this call's work has been delivered before. Raise `Replay` if the reply is still kept."""
     if not call.idempotency:
-        return False
+        return 0
     earlier = _record_of(call).filter(created_at__gt=now - LIFETIME).first()
     running = earlier and OpenHold.objects.filter(pk=earlier.hold_id).exists()
     if not earlier or not (earlier.paid or running):
-        return False
+        return 0
     if earlier.fingerprint != call.idempotency.fingerprint:
         raise ApiError("idempotency_mismatch", _("This Idempotency-Key was used for a different request."))
     if running:
@@ -39,14 +40,15 @@ def already_paid(call: Call, now: datetime) -> bool:
         raise ApiError("idempotency_in_progress", message, retry_after=1)
     if earlier.reply is not None:
         raise Replay(earlier.request_id, bytes(earlier.reply))
-    return True
+    # The ledger says whether the latest attempt counts: one that failed does not, and a stream left early does.
+    return earlier.done_before + Entry.objects.filter(ends=earlier.hold_id, kind=Kind.SETTLE).count()
 
 
-def claim(call: Call, hold: Hold, now: datetime, *, paid: bool) -> None:
+def claim(call: Call, hold: Hold, now: datetime, done_before: int) -> None:
     if not call.idempotency:
         return
-    attempt = {"hold_id": hold.id, "request_id": call.request_id}
-    if not paid:
+    attempt = {"hold_id": hold.id, "request_id": call.request_id, "done_before": done_before}
+    if not done_before:
         fresh = {"paid": False, "reply": None, "bytes_so_far": None, "created_at": now}
         attempt |= {**fresh, "fingerprint": call.idempotency.fingerprint}
     IdempotentCall.objects.update_or_create(

@@ -117,7 +117,7 @@ class KeyedView(LoggedView):
         try:
             await in_database(keep_reply, self.call, reply)
         except Error as error:
-            # The call is paid for, so the reply must still go out; a retry is redone free.
+            # The call is paid for, so the reply must still go out; a retry is done again.
             logger.error("The reply to %s could not be kept: %s", self.request_id, error)
 
 
@@ -142,7 +142,8 @@ def paid_operation(
         "Idempotency-Key",
         {"type": "string", "maxLength": 255},
         OpenApiParameter.HEADER,
-        description="A retry with the same key and body gets the first reply, and is not charged again.",
+        description="A retry with the same key and body gets the first reply, free. "
+        "If that reply is not kept, the work is done again: free twice, and then charged.",
     )
     responses: dict[Any, Any] = {200: reply, **error_responses(400, 401, 403, 409, 429, 500, *errors)}
     if streams:

@@ -12,6 +12,7 @@ class IdempotentCall(models.Model):
     hold_id = models.BigIntegerField()
     request_id = models.CharField(max_length=40)
     paid = models.BooleanField(default=False)
+    done_before = models.PositiveIntegerField(default=0)  # Settled attempts before the latest.
     reply = models.BinaryField(null=True)
     # A running total of the organisation's reply bytes, so that the oldest can be dropped by one index look-up.
     bytes_so_far = models.BigIntegerField(null=True)

@@ -63,6 +63,7 @@ class Kind(models.TextChoices):
     RESET = "reset", _("Monthly credits")
     ALLOWANCE = "allowance", _("Change of monthly credits")
     GRANT = "grant", _("Grant")
+    REVERSAL = "reversal", _("Grant reversed")
     LAPSE = "lapse", _("Unused at the end of the month")
     HOLD = "hold", _("Hold")
     SETTLE = "settle", _("Settled")
@@ -75,6 +76,13 @@ class LedgerIsAppendOnly(Exception):
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):
+    def grants(self, account_id: int) -> "EntryQuerySet":
+        # Naming the empty request id lets an index pass over the entries of calls.
+        return self.filter(account=account_id, request_id="", kind=Kind.GRANT).order_by("-pk")
+
+    def standing_grants(self, account_id: int, month: int) -> "EntryQuerySet":
+        return self.grants(account_id).filter(month=month, ending=None)
+
     def update(self, **_values: Any) -> NoReturn:
         raise LedgerIsAppendOnly
 
@@ -92,6 +100,7 @@ class Entry(models.Model):
     kind = models.CharField(_("kind"), max_length=16, choices=Kind.choices)
     amount = models.BigIntegerField(_("amount"))
     spent = models.BigIntegerField(_("spent"), default=0)
+    # The hold that this entry ends, or the grant that it reverses.
     ends = models.OneToOneField("self", models.PROTECT, null=True, related_name="ending")
     request_id = models.CharField(_("request id"), max_length=40, blank=True, db_index=True)
     key_id = models.BigIntegerField(null=True)

@@ -1,11 +1,14 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import time_machine
 
+from accounts.models import Organisation
 from billing import idempotency
 from billing.models import IdempotentCall
-from tests.support.server import eventually
+from tests.support.server import Client, Server, eventually
 
 
 def search(customer, query="tea", key="order-1"):
@@ -72,3 +75,39 @@ def test_past_the_byte_cap_the_oldest_replies_go_and_their_retries_are_redone_fr
     assert "Idempotent-Replayed" in search(alice, key="8").headers
     redone = search(alice, key="0")
     assert (redone.json()["usage"]["credits"], len(redone.json()["results"]), alice.spent) == (0, 1, 4.5)
+
+
+@pytest.fixture
+def keeps_no_replies(alice):
+    Organisation.objects.filter(pk=alice.organisation.pk).update(stores_query_text=False)
+
+
+def test_without_a_kept_reply_the_work_is_redone_free_twice_and_then_charged(alice, engine, keeps_no_replies):
+    assert [search(alice).json()["usage"]["credits"] for _ in range(7)] == [0.5, 0, 0, 0.5, 0.5, 0.5, 0.5]
+    assert (search(alice, "coffee").json()["code"], alice.spent) == ("idempotency_mismatch", 2.5)
+    with time_machine.travel(datetime.now(UTC) + timedelta(hours=24)):
+        assert [search(alice).json()["usage"]["credits"] for _ in range(2)] == [0.5, 0]
+
+
+def test_a_reply_too_large_to_keep_is_redone_free_only_twice(alice, engine, monkeypatch):
+    monkeypatch.setattr(idempotency, "BYTES_AN_ORGANISATION", 100)
+    assert [search(alice).json()["usage"]["credits"] for _ in range(4)] == [0.5, 0, 0, 0.5]
+
+
+def test_a_repeat_that_fails_does_not_use_up_a_free_one(kaiwu, alice, engine, keeps_no_replies):
+    search(alice)
+    engine.status = 500
+    with Server() as uncached, Client(uncached.url, Authorization=f"Bearer {alice.secret}") as same_customer:
+        assert [search(same_customer).status_code for _ in range(3)] == [502] * 3
+    assert [search(alice).json()["usage"]["credits"] for _ in range(3)] == [0, 0, 0.5]
+
+
+def test_racing_repeats_get_two_free_between_them(alice, engine, keeps_no_replies):
+    def until_answered(_number):
+        while (reply := search(alice)).status_code == 409:
+            time.sleep(0.02)
+        return reply.json()["usage"]["credits"]
+
+    with ThreadPoolExecutor(8) as threads:
+        costs = sorted(threads.map(until_answered, range(8)))
+    assert (costs, alice.spent) == ([0, 0] + [0.5] * 6, 3)
