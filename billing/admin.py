@@ -1,7 +1,6 @@
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,8 +9,9 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.long_lists import LongList
 from billing.books import open_books
+from billing.grant_form import GrantForm
 from billing.models import Account, Entry, Kind, Plan, RequestLog, Work
-from billing.units import CreditsInput, as_credits
+from billing.units import as_credits
 from core.records import RecordAdmin
 
 _SETTINGS = ["organisation", "plan", "monthly_credits", "rate_limit", "storage_megabytes"]
@@ -33,29 +33,12 @@ class PlanAdmin(admin.ModelAdmin[Plan]):
         return as_credits(plan.monthly_credits)
 
 
-class AccountForm(forms.ModelForm[Account]):
-    grant = CreditsInput(
-        label=_("Grant credits"), required=False, help_text=_("They last until the next reset.")
-    )
-    reason = forms.CharField(
-        label=_("Reason for the grant"),
-        required=False,
-        max_length=200,
-        help_text=_("The organisation sees it in its ledger."),
-    )
-
-    def clean_reason(self) -> str:
-        if self.cleaned_data.get("grant") and not self.cleaned_data["reason"]:
-            raise forms.ValidationError(_("A grant needs a reason."))
-        return str(self.cleaned_data["reason"])
-
-
 @admin.register(Account)
 class AccountAdmin(LongList):
-    form = AccountForm
+    form = GrantForm
     fieldsets = [
         (None, {"fields": [*_SETTINGS]}),
-        (_("This month"), {"fields": [*_BALANCE, "grant", "reason"]}),
+        (_("This month"), {"fields": [*_BALANCE, "grant", "reverse", "reason", "newest_grant"]}),
     ]
     list_display = ["__str__", "plan", *_BALANCE]
     list_filter = ["plan"]
@@ -83,12 +66,12 @@ class AccountAdmin(LongList):
     def has_delete_permission(self, request: HttpRequest, obj: Account | None = None) -> bool:
         return False
 
-    def save_model(self, request: HttpRequest, obj: Account, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Account, form: GrantForm, change: bool) -> None:
         # Saving every column would overwrite totals that calls have changed since this row was read.
         obj.save(update_fields=_SETTINGS if change else None)
         with open_books(account_id=obj.pk) as books:
-            if form.cleaned_data["grant"]:
-                books.grant(form.cleaned_data["grant"], form.cleaned_data["reason"])
+            for remark in form.enter_in(books):
+                self.message_user(request, remark, messages.INFO)
 
 
 class ChargedRecordAdmin(RecordAdmin):
@@ -107,7 +90,8 @@ class KindFilter(admin.SimpleListFilter):
     parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [(kind.value, kind.label) for kind in (Kind.GRANT, Kind.RESET, Kind.ALLOWANCE, Kind.LAPSE)]
+        kinds = (Kind.GRANT, Kind.REVERSAL, Kind.RESET, Kind.ALLOWANCE, Kind.LAPSE)
+        return [(kind.value, kind.label) for kind in kinds]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Entry]) -> QuerySet[Entry]:
         return queryset.filter(request_id="", kind=self.value()) if self.value() else queryset

@@ -121,6 +121,14 @@ class Books:
         self.totals.granted += amount
         self._append(Kind.GRANT, amount, reason=reason)
 
+    def reverse(self, grant_id: int, reason: str) -> bool:
+        """Takes a grant back in full, even if it is spent. False if it has lapsed or is reversed already."""
+        grant = Entry.objects.standing_grants(self.account_id, self.totals.month).filter(pk=grant_id).first()
+        if grant:
+            self.totals.granted -= grant.amount
+            self._append(Kind.REVERSAL, -grant.amount, ends=grant.pk, reason=reason)
+        return bool(grant)
+
     def hold(self, amount: int, request_id: str = "", key_id: int | None = None) -> Hold | None:
         """Sets the credits aside, or returns None if the account does not have them."""
         if amount > max(self.totals.available, 0):

@@ -65,6 +65,8 @@ def _comparisons(books: Books) -> Iterator[tuple[str, int, int]]:
     unended = entries.filter(kind=Kind.HOLD, ending=None)
     open_holds = OpenHold.objects.filter(account=books.account_id)
     yield "available", totals.available, entries.aggregate(sum=Sum("amount", default=0))["sum"]
+    granted = this_month.filter(kind__in=[Kind.GRANT, Kind.REVERSAL])
+    yield "granted", totals.granted, granted.aggregate(sum=Sum("amount", default=0))["sum"]
     yield "used", totals.used, this_month.aggregate(sum=Sum("spent", default=0))["sum"]
     yield "spent in all", totals.total_spent, entries.aggregate(sum=Sum("spent", default=0))["sum"]
     yield (
@@ -77,7 +79,7 @@ def _comparisons(books: Books) -> Iterator[tuple[str, int, int]]:
     yield "open holds", open_holds.count(), unended.count()
     endings = entries.exclude(ends=None)
     yield (
-        "endings equal to their hold",
+        "endings equal to their hold or grant",
         endings.count(),
         endings.filter(ends__amount=-F("amount") - F("spent")).count(),
     )

@@ -1,3 +1,6 @@
+from functools import partial
+
+from django.contrib.auth.models import Permission
 from django.db import connection
 from django.forms.models import model_to_dict
 from django.test import Client
@@ -7,6 +10,10 @@ from accounts.models import Organisation, User
 from billing.books import open_books
 from billing.ledger import balance_of
 from billing.models import Entry, Kind, Plan
+from tests.billing.test_ledger import race
+from tests.support.browser import Visitor
+
+FORM = "//form[@id='account_form']"
 
 
 def signed_in_admin():
@@ -26,6 +33,57 @@ def test_a_grant_needs_a_reason_and_becomes_a_ledger_entry(alice):
     assert (grant.amount, grant.reason) == (12_500, "Outage")
     assert alice.get("/v1/credits").json()["credits_remaining"] == 1012
     assert admin.post(f"/admin/billing/entry/{grant.pk}/delete/", {"post": "yes"}).status_code == 403
+
+
+def remaining(customer):
+    return customer.get("/v1/credits").json()["credits_remaining"]
+
+
+def opened_account(customer):
+    visitor = Visitor.signed_in(is_staff=True, is_superuser=True)
+    return visitor.open(f"/admin/billing/account/{customer.account.pk}/change/")
+
+
+def test_one_form_grants_once_however_often_it_is_sent_and_a_fresh_one_grants_again(alice):
+    operator = opened_account(alice)
+    page = operator.path
+    operator.submit(FORM, grant="100", reason="Outage")
+    assert "had already been made" in operator.resend().text
+    assert remaining(alice) == 1100
+    operator.open(page).submit(FORM, grant="100", reason="Outage")
+    assert remaining(alice) == 1200
+
+
+def test_operators_saving_at_once_make_one_of_each_grant(alice):
+    operators = [opened_account(alice) for _ in range(6)]
+    reasons = ["Outage"] * 4 + ["Launch"] * 2
+    race(
+        *(
+            partial(one.submit, FORM, grant="100", reason=why)
+            for one, why in zip(operators, reasons, strict=True)
+        )
+    )
+    assert remaining(alice) == 1200
+
+
+def test_a_grant_is_reversed_once_by_an_entry_that_the_organisation_sees(alice):
+    operator = opened_account(alice)
+    page = operator.path
+    operator.submit(FORM, grant="100", reason="Outage")
+    [grant] = operator.open(page).page.xpath("//option[starts-with(., '100 · Outage')]/@value")
+    assert "needs a reason" in operator.submit(FORM, reverse=grant).text
+    operator.submit(FORM, reverse=grant, reason="Wrong customer")
+    assert "already been reversed" in operator.resend().text
+    assert (remaining(alice), "Outage" in operator.open(page).text) == (1000, False)
+    operator.client.force_login(alice.user)
+    assert "Grant reversed Wrong customer -100" in operator.open("/dashboard/ledger?show=grants").text
+
+
+def test_staff_who_may_only_look_see_an_account_and_a_key(alice):
+    viewer = Visitor.signed_in(is_staff=True)
+    viewer.user.user_permissions.set(Permission.objects.filter(codename__in=["view_account", "view_apikey"]))
+    for page in f"billing/account/{alice.account.pk}", f"accounts/apikey/{alice.key.pk}":
+        assert viewer.open(f"/admin/{page}/change/").status == 200
 
 
 def test_prices_are_shown_and_typed_in_credits(database):

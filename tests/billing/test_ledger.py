@@ -174,10 +174,12 @@ def test_the_check_finds_totals_that_were_tampered_with(clock):
 def test_random_operations_agree_with_a_simple_model_and_only_append(clock, seed):
     rng, tenant = random.Random(seed), Tenant(credits=20)
     allowance, extra, spent, holds, history = 20_000, 0, {}, {}, []
-    for step in range(120):
+    grants = {}  # What reversing each would take back now.
+    actions = ["hold", "hold", "hold", "settle", "settle", "release", "grant", "grant", "reverse", "reverse"]
+    for step in range(160):
         now = datetime.now(UTC)
         month = now.year * 100 + now.month
-        action = rng.choice(["hold", "hold", "hold", "settle", "settle", "release", "grant", "limit", "wait"])
+        action = rng.choice([*actions, "limit", "wait"])
         live = {hold for hold, ends in holds.items() if ends > now}
         left = allowance + extra - spent.get(month, 0) - sum(h.amount for h in live if h.month == month)
         assert tenant.available == left, f"seed {seed}, step {step}"
@@ -193,16 +195,42 @@ def test_random_operations_agree_with_a_simple_model_and_only_append(clock, seed
             spent[hold.month] = spent.get(hold.month, 0) + charge * ended
             holds[hold] = now
         elif action == "grant":
-            tenant.grant(amount := rng.randrange(5000), "test")
+            tenant.grant(amount := rng.randrange(1, 5000), "test")
+            grants[tenant.entries.latest("pk").pk] = amount
             extra += amount
+        elif action == "reverse" and grants:
+            grant = rng.choice(list(grants)[-3:])
+            assert tenant.reverse(grant, "test") == bool(grants[grant]), f"seed {seed}, step {step}"
+            extra, grants[grant] = extra - grants[grant], 0
         elif action == "limit":
             allowance = rng.randrange(40) * 1000
             ledger.set_limits(tenant.id, credits=allowance // 1000)
         elif action == "wait":
             to_month_end = ledger.balance_of(tenant.id).resets_at - now - timedelta(seconds=30)
             clock.shift(rng.choice([timedelta(seconds=60), abs(to_month_end), timedelta(days=70)]))
-            extra *= datetime.now(UTC).month == now.month
+            if datetime.now(UTC).month != now.month:
+                extra, grants = 0, dict.fromkeys(grants, 0)
         rows = list(tenant.entries.order_by("pk").values_list())
         assert rows[: len(history)] == history, f"seed {seed}, step {step}"
         history = rows
     assert ledger.discrepancies(tenant.account_id) == []
+    assert tenant.entries.filter(kind=Kind.REVERSAL).exists()
+
+
+def test_racing_reversals_take_a_grant_back_once_and_only_from_its_own_account(database):
+    tenant, other = Tenant(credits=10), Tenant(credits=10)
+    tenant.grant(5000, "welcome")
+    grant, hold = tenant.entries.get(kind=Kind.GRANT).pk, tenant.hold(1000)
+    assert (other.reverse(grant, "theirs"), tenant.reverse(hold.id, "a hold")) == (False, False)
+    assert sum(race(*[lambda: tenant.reverse(grant, "mistake")] * 8)) == 1
+    assert (tenant.available, ledger.discrepancies(tenant.account_id)) == (9000, [])
+
+
+def test_reversing_a_spent_grant_leaves_nothing_to_spend_until_the_reset(clock):
+    tenant = Tenant(credits=10)
+    tenant.grant(5000, "welcome")
+    tenant.settle(tenant.hold(12_000), 12_000)
+    assert tenant.reverse(tenant.entries.get(kind=Kind.GRANT).pk, "mistake")
+    assert (tenant.hold(1), ledger.balance_of(tenant.id).credits_remaining) == (None, 0)
+    clock.move_to(datetime(2020, 2, 1, tzinfo=UTC))
+    assert (tenant.available, ledger.discrepancies(tenant.account_id)) == (10_000, [])

@@ -1,0 +1,71 @@
+"""Admin's form for an account, which also grants credits and takes grants back."""
+
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from billing.books import Books
+from billing.models import Account, Entry
+from billing.units import CreditsInput, as_credits, month_of
+
+# Back draws the form afresh, and a browser would otherwise type the last grant into it again.
+_NOT_RESTORED = {"autocomplete": "off"}
+
+
+class GrantForm(forms.ModelForm[Account]):
+    grant = CreditsInput(
+        label=_("Grant credits"),
+        required=False,
+        widget=forms.NumberInput(_NOT_RESTORED),
+        help_text=_("They last until the next reset."),
+    )
+    reverse = forms.IntegerField(
+        label=_("Reverse a grant"),
+        required=False,
+        widget=forms.Select(_NOT_RESTORED),
+        help_text=_("Takes back one of this month's grants in full, even if it is spent."),
+    )
+    reason = forms.CharField(
+        label=_("Reason"),
+        required=False,
+        max_length=200,
+        widget=forms.TextInput(_NOT_RESTORED),
+        help_text=_("The organisation sees it in its ledger."),
+    )
+    # The id of the account's newest grant when the form was drawn.
+    newest_grant = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        account_id = self.instance.pk or 0
+        self.initial["newest_grant"] = Entry.objects.grants(account_id).values_list("pk", flat=True).first()
+        standing = Entry.objects.standing_grants(account_id, month_of(timezone.now()))
+        self.fields["reverse"].widget.choices = [("", "---------"), *map(_choice, standing)]
+
+    def clean_reason(self) -> str:
+        reason: str = self.cleaned_data["reason"]
+        if self.cleaned_data.get("grant") and not reason:
+            raise forms.ValidationError(_("A grant needs a reason."))
+        if self.cleaned_data.get("reverse") and not reason:
+            raise forms.ValidationError(_("Reversing a grant needs a reason."))
+        return reason
+
+    def enter_in(self, books: Books) -> list[str]:
+        """Make the entries that were asked for, and return a remark on each that had been made already."""
+        amount, grant_id, reason = (self.cleaned_data[name] for name in ("grant", "reverse", "reason"))
+        remarks = []
+        if grant_id and not books.reverse(grant_id, reason):
+            remarks.append(gettext("That grant had already been reversed, or had lapsed."))
+        since = Entry.objects.grants(books.account_id).filter(pk__gt=self.cleaned_data["newest_grant"] or 0)
+        if amount and since.filter(amount=amount, reason=reason).exists():
+            remarks.append(gettext("This grant had already been made, so it was not repeated."))
+        elif amount:
+            books.grant(amount, reason)
+        return remarks
+
+
+def _choice(grant: Entry) -> tuple[int, str]:
+    return grant.pk, f"{as_credits(grant.amount):,} · {grant.reason} · {grant.created_at:%Y-%m-%d %H:%M}"
