@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from allauth.account.models import EmailAddress
@@ -175,6 +176,17 @@ class MembershipAdmin(TeamAdmin):
 
 
 class ApiKeyForm(forms.ModelForm[ApiKey]):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if expiry := self.fields.get("expires_at"):  # It is absent for staff who may only look.
+            _date_box, time_box = expiry.widget.widgets
+            time_box.format = "%H:%M:%S"  # The Chinese formats have no seconds.
+
+    def clean_expires_at(self) -> datetime | None:
+        """The boxes hold no fraction of a second, so an expiry that was left alone is not read from them."""
+        typed: datetime | None = self.cleaned_data["expires_at"]
+        return typed if "expires_at" in self.changed_data else self.instance.expires_at
+
     def clean_scopes(self) -> str:
         scopes = self.cleaned_data["scopes"].replace(",", " ").split()
         if not scopes or set(scopes) - set(Scope.values):

@@ -38,7 +38,10 @@ class KeyForm(OnceForm):
     expires_at = forms.DateField(
         label=_("Expiry date"),
         required=False,
-        widget=forms.DateInput({"type": "date"}),
+        # A browser empties a date box whose value is not ISO 8601, as the language's own format may not be.
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        # Compares with what was drawn, so that a form opened before a rotation does not undo its end.
+        show_hidden_initial=True,
         help_text=_("Optional. The key works until the end of this day, UTC."),
     )
     monthly_cap = forms.IntegerField(

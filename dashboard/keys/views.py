@@ -58,7 +58,8 @@ def edit(request: HttpRequest, membership: Membership, key_id: int) -> HttpRespo
     form = KeyForm(membership, request.POST, key := get_object_or_404(chosen))
     if not form.is_valid():
         return render(request, "dashboard/keys/form.html", {"form": form, "key": key})
-    chosen.update(**{**_terms(form), "scopes": " ".join(form.cleaned_data["scopes"])})
+    terms = {**_terms(form), "scopes": " ".join(form.cleaned_data["scopes"])}
+    chosen.update(**{name: value for name, value in terms.items() if name in form.changed_data})
     messages.success(request, fill(_("The key “%(name)s” is saved."), name=form.cleaned_data["name"]))
     return redirect("keys")
 
