@@ -23,7 +23,8 @@ def _converter(name: str) -> OpenCC:
 
 
 def _convert(name: str, text: str) -> str:
-    return str(_converter(name).convert(text)) if has_han(text) else text
+    # OpenCC drops everything after a NUL.
+    return "\0".join(map(_converter(name).convert, text.split("\0"))) if has_han(text) else text
 
 
 def has_han(text: str) -> bool:

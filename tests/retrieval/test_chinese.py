@@ -54,6 +54,14 @@ def test_a_stray_simplified_character_is_converted_and_the_traditional_rest_is_n
     assert to_traditional("范先生說這會干擾鄰里以后的软體") == "范先生說這會干擾鄰里以後的軟體"
 
 
+def test_conversion_keeps_the_length_of_any_text():
+    chance = random.Random(1)
+    for _ in range(500):
+        text = "".join(chance.choices("這個軟體们头发明里面克1a \0\n\uf900𠮷😀", k=chance.randrange(12)))
+        converted = [to_simplified(text), to_traditional(text), to_traditional(text, "HK")]
+        assert [len(each) for each in converted] == [len(text)] * 3
+
+
 def test_no_known_word_has_two_traditional_forms():
     lines = WORDS.read_text("utf-8").splitlines()
     words = {word for line in lines if not line.startswith("#") for word in line.split()}
