@@ -59,6 +59,7 @@ def _read(entry: Extracted, asked: ExtractRequest) -> dict[str, object]:
             final_url=page.redirected and page.final_url,
             canonical_url=document.canonical_url,
             next_start=entry.next_start,
+            warnings=page.warnings,
         ),
         **({"images": images} if asked.include_images else {}),
         **({"favicon": document.favicon} if asked.include_favicon else {}),

@@ -49,6 +49,8 @@ class Document:
     # For a PDF, the offset at which each page starts. A page with no text starts where the next one does.
     markdown_page_starts: tuple[int, ...] = ()
     text_page_starts: tuple[int, ...] = ()
+    # The pages of a PDF, from 1, that are pictures with no text to read.
+    scanned_pages: tuple[int, ...] = ()
 
     @property
     def size(self) -> int:

@@ -12,7 +12,7 @@ from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
 from core import admin_lists
-from core.errors import ApiError, Message
+from core.errors import ApiError, Message, fill
 from core.passages import Reader
 from core.urls import without_tracking
 from extraction.addresses import normalise_url
@@ -150,8 +150,9 @@ def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Messa
         warnings.append(
             _("extract_depth advanced has no effect on what is not HTML, and was not charged for it.")
         )
-    if any(entry.page.hurried for entry in delivered):
-        warnings.append(
-            _("A page was still loading as the timeout neared, so its content may be incomplete.")
-        )
-    return warnings
+    # Some formats have no room for a result's own warnings.
+    return warnings + [
+        fill("%(url)s: %(warning)s", url=entry.page.final_url, warning=warning)
+        for entry in delivered
+        for warning in entry.page.warnings
+    ]

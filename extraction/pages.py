@@ -10,7 +10,10 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
+from django.utils.translation import gettext_lazy as _
+
 from core.cache import TenantCache
+from core.errors import Message
 from core.resources import PerLoop
 from core.shared_cache import SharedCache
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
@@ -18,10 +21,13 @@ from extraction.document import NO_ADDRESS, READABLE_TYPES, RENDERED_HTML, Docum
 from extraction.failures import PageFailure
 from extraction.fetcher import Visit
 from extraction.freshness import Freshness
+from extraction.omissions import scan_warnings
 from extraction.pool import Pool
 
 CACHE_BYTES = 64 * 1024 * 1024
 CACHE_SECONDS = 3600
+
+_HURRIED = _("The page was still loading when it was read, so its content may be incomplete.")
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +40,12 @@ class Page:
     fetched_at: datetime
     source: Literal["fetch", "cache", "render"]
     document: Document
-    hurried: bool = False  # It was still loading in the browser when the time ran out.
+    hurried: bool = False  # It was still loading in the browser when it was taken.
+
+    @property
+    def warnings(self) -> list[Message]:
+        """These say what is, or may be, missing from the document."""
+        return [*scan_warnings(self.document.scanned_pages), *[_HURRIED] * self.hurried]
 
 
 @dataclass(frozen=True)

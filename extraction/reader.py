@@ -1,11 +1,12 @@
 """A page's bytes to its document. Only worker processes import this."""
 
 import re
+from io import BytesIO
 
-from w3lib.encoding import html_encoding, html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from extraction.document import NO_ADDRESS, RENDERED_HTML, Document, Unreadable, format_of, media_type
-from extraction.encodings import scannable
+from extraction.encodings import encoding_of, scannable
 from extraction.formats.html import read_html
 from extraction.formats.markdown import read_markdown
 from extraction.formats.pdf import read_pdf
@@ -64,7 +65,9 @@ def _read_text(body: bytes, content_type: str, url: str) -> Document:
 
 def _exact_text(body: bytes, content_type: str) -> str:
     """A page is read as a browser shows it, but a file's owner can mend it, and so is told."""
-    encoding = html_encoding(content_type, scannable(body))
+    is_html = format_of(media_type(content_type)) == "html"
+    declared = html_body_declared_encoding(scannable(body)) if is_html else None
+    encoding = encoding_of(BytesIO(body), declared or http_content_type_encoding(content_type))
     try:
         return body.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError:

@@ -130,6 +130,9 @@ class ExtractResultSerializer(serializers.Serializer[object]):
     next_start = serializers.IntegerField(
         required=False, help_text="When more remains: the start to send next."
     )
+    warnings = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="What part of it could not be read."
+    )
     error = serializers.CharField(required=False, help_text="Why it failed, for people.")
     error_code = serializers.CharField(required=False, help_text="Why it failed, for programs.")
 
@@ -142,5 +145,5 @@ class ExtractResponseSerializer(ReceiptSerializer):
     warnings = serializers.ListField(
         child=serializers.CharField(),
         required=False,
-        help_text="For the developer: options that had no effect.",
+        help_text="For the developer: options that had no effect, and pages that were read only in part.",
     )

@@ -41,7 +41,7 @@ class Rendered:
     status: int
     html: bytes
     freshness: list[Freshness]  # Of each hop.
-    hurried: bool  # The deadline came before the page had settled.
+    hurried: bool  # The deadline, or the limit on requests, came before the page had settled.
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Tab:
             return NotHtml(None if _first_of(reply.request) is self._hops[0] else reply.url)
         self._settling.saw(state["characters"])
         if self._settling.is_settled() or self._requests > MAX_REQUESTS:
-            return await self._snapshot(reply, hurried=False)
+            return await self._snapshot(reply, hurried=self._requests > MAX_REQUESTS)
         # A page that is still blank may yet be filled, so it gets all the time there is.
         if time.monotonic() > min(patience, deadline) and self._settling.has_something_to_show():
             return await self._snapshot(reply, hurried=deadline < patience)

@@ -7,6 +7,7 @@ from extraction.document import Document, Unreadable
 from extraction.metadata import read_metadata
 from extraction.nesting import check_nesting
 from extraction.walls import is_script_shell, wall_in, wall_without_content
+from extraction.walls.sign_in import is_sign_in_page
 from retrieval.language import language_of
 
 
@@ -18,6 +19,8 @@ def read_html(source: str, url: str, *, rendered: bool) -> Document:
     text = content.text
     if wall := wall_in(metadata.title, text) if text else wall_without_content(source, metadata.title):
         raise Unreadable(wall)
+    if is_sign_in_page(source, url, metadata.title, text):
+        raise Unreadable("login_required")
     if is_script_shell(source, text):
         raise Unreadable("no_content" if rendered else "needs_browser")
     return Document(

@@ -3,31 +3,27 @@
 import re
 
 from extraction.document import Document
+from extraction.formats.plain_markdown import plain_text
 from extraction.formats.text import clean
 from extraction.metadata.dates import parse_date
 from extraction.metadata.strings import tidy
 from retrieval.language import language_of
+from retrieval.visible import visible
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.{0,10000}?)\n---[ \t]*(?:\n+|$)", re.S)
 _FIELD = re.compile(r"^(\w+):[ \t]*(\S.*)", re.M)
 _CODE = (
-    r"^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n(?P<block>(?s:.*?))(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)"
-    r"|`(?P<code>[^`\n]+)`"
+    r"^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)"
+    r"|`[^`\n]+`"
 )
 _CODE_OR_COMMENT = re.compile(rf"{_CODE}|(?P<comment><!--(?s:.*?)(?:-->|\Z))", re.M)
 _CODE_OR_TITLE = re.compile(rf"{_CODE}|^# +(?P<title>.+)|^(?P<underlined>.+)\n=+$", re.M)
-_MARKUP = re.compile(
-    rf"{_CODE}|\\(?P<escaped>[!-/:-@\[-`{{-~])|^(?:#{{1,6}} +|(?:> ?)+|[=*_-]{{3,}}$\n?|\|[ :|-]{{3,}}$\n?)"
-    r"|!?\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*\])*+)\]\((?:[^()\n]|\([^()\n]*\))*+\)"
-    r"|(?<![a-zA-Z0-9*_])(?P<mark>\*{1,3}|_{1,3}|~~)(?P<stressed>[^\s*_~][^*_~\n]*+)(?<! )(?P=mark)(?![a-zA-Z0-9])",
-    re.M,
-)
 
 
 def read_markdown(source: str) -> Document:
     fields, body = _without_front_matter(clean(source))
     markdown = clean(_CODE_OR_COMMENT.sub(lambda part: "" if part["comment"] else part[0], body))
-    text = _plain(markdown).strip("\n")
+    text = visible(plain_text(markdown))
     published = parse_date(fields.get("date", ""))
     return Document(
         title=fields.get("title") or _first_heading(markdown),
@@ -47,14 +43,4 @@ def _without_front_matter(source: str) -> tuple[dict[str, str], str]:
 
 def _first_heading(markdown: str) -> str | None:
     headings = (part["title"] or part["underlined"] for part in _CODE_OR_TITLE.finditer(markdown[:10_000]))
-    return next((tidy(_plain(heading)) for heading in headings if heading), None)
-
-
-def _plain(markdown: str) -> str:
-    return _MARKUP.sub(_unmarked, markdown)
-
-
-def _unmarked(markup: re.Match[str]) -> str:
-    if inner := markup["label"] or markup["stressed"]:
-        return _plain(inner)
-    return (markup["block"] or "").rstrip("\n") or markup["code"] or markup["escaped"] or ""
+    return next((tidy(plain_text(f"# {heading}")) for heading in headings if heading), None)

@@ -1,4 +1,5 @@
 import pytest
+from aiohttp import web
 
 from extraction.document import RENDERED_HTML
 from extraction.walls import wall_in
@@ -156,6 +157,46 @@ def test_a_wall_is_free_and_not_cached(alice, site):
     site.page("/a", page())
     [article] = alice.extract(url).json()["results"]
     assert (article["status"], article["source"], alice.spent) == ("success", "fetch", 1)
+
+
+PASSWORD_FORM = '<form><label>Work address</label><input name="u"><input name="p" type="password"></form>'
+LEGAL_NOTICE = "<p>This system belongs to Acme, and its use is recorded and may be given to the police.</p>"
+
+
+@pytest.mark.parametrize(
+    ("target", "title", "body"),
+    [
+        ("/portal", "Acme SSO", f"<h1>Acme SSO</h1><p>Use your company account.</p>{PASSWORD_FORM}"),
+        (
+            "/sso/start?next=%2Fwiki",
+            "Acme SSO",
+            "<h1>Acme SSO</h1><p>Continue with your company account.</p>",
+        ),
+        ("/cas/login?service=x", "Acme", LEGAL_NOTICE * 6 + PASSWORD_FORM),
+        ("/idp/a?SAMLRequest=x", "單一簽入", "<p>歡迎使用本校的各項服務，請選擇身分。</p>"),
+        ("/o/authorize?client_id=1", "Acme", '<p>Welcome back to Acme.</p><input autocomplete="username">'),
+    ],
+)
+def test_pages_that_redirect_to_a_sign_in_page_need_a_login(alice, site, target, title, body):
+    async def redirect(_request):
+        return web.Response(status=302, headers={"Location": target})
+
+    site.page(target.partition("?")[0], f"<title>{title}</title>{body}")
+    results = alice.extract(*(site.route(f"/wiki/{n}", redirect) for n in range(3))).json()["results"]
+    assert ([result.get("error_code") for result in results], alice.spent) == (["login_required"] * 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("path", "title", "body"),
+    [
+        ("/docs/sso", "SSO", "<p>Kaiwu takes its users from your provider, and keeps no password.</p>"),
+        ("/news/7", "SSO starts in March", f"<p>{ENGLISH}{ENGLISH}</p>{PASSWORD_FORM}"),
+        ("/notice?next=8", "Closed on Friday", f"<p>{ENGLISH}{ENGLISH}</p>{PASSWORD_FORM}"),
+        ("/notice", "Closed on Friday", f"<p>The harbour office is closed on Friday.</p>{PASSWORD_FORM}"),
+    ],
+)
+def test_a_page_about_signing_in_or_with_a_login_box_is_read(path, title, body):
+    assert document(f"<title>{title}</title>{body}", url=f"https://harbour.example{path}").text
 
 
 def test_a_script_shell_is_free_and_says_what_to_do(alice, site):

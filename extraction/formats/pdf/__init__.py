@@ -29,7 +29,8 @@ _MARKUP = re.compile(r"^(?=[#>]|```|~~~)|(?=<[a-zA-Z/!])|(?<=\])(?=\()")
 
 def read_pdf(body: bytes) -> Document:
     with closing(opened(body)) as pdf:
-        pages = in_reading_order(page_runs(pdf))
+        runs = page_runs(pdf)
+        pages, scanned = in_reading_order(runs), scanned_pages(pdf, runs)
         declared = {key: declared_value(pdf, key) for key in ("Title", "Author", "CreationDate")}
     paragraphs = paragraphs_of(pages)
     size = body_size(pages)
@@ -49,6 +50,7 @@ def read_pdf(body: bytes) -> Document:
         text=text,
         markdown_page_starts=markdown_starts,
         text_page_starts=text_starts,
+        scanned_pages=scanned,
     )
 
 
@@ -67,14 +69,23 @@ def in_reading_order(pages: list[list[Run]]) -> list[list[Line]]:
 def page_runs(pdf: pypdfium2.PdfDocument) -> list[list[Run]]:
     if len(pdf) > MAX_PAGES:
         raise Unreadable("too_many_pages", limit=MAX_PAGES)
-    pages, scanned, repair = [], 0, FontRepair()
+    pages, repair = [], FontRepair()
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:
-            pages.append(runs := runs_of(page, repair))
-            scanned += sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _is_a_picture(page)
-    if scanned and scanned >= 0.9 * len(pages):
+            pages.append(runs_of(page, repair))
+    if pages and len(scanned_pages(pdf, pages)) >= 0.9 * len(pages):
         raise Unreadable("scanned_pdf")
     return pages
+
+
+def scanned_pages(pdf: pypdfium2.PdfDocument, pages: list[list[Run]]) -> tuple[int, ...]:
+    """Return the numbers, from 1, of the pages that show a picture and next to no text."""
+    scanned = []
+    for index, runs in enumerate(pages):
+        if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
+            with closing(pdf[index]) as page:
+                scanned += [index + 1] * _is_a_picture(page)
+    return tuple(scanned)
 
 
 def _is_a_picture(page: pypdfium2.PdfPage) -> bool:

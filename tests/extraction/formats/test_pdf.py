@@ -173,6 +173,24 @@ def test_a_scan_fails_as_one_even_with_a_stamp():
     assert refusal(out.getvalue(), PDF) == "scanned_pdf"
 
 
+def test_the_scanned_pages_of_a_typed_file_are_named(alice, site):
+    canvas = Canvas(out := BytesIO())
+    for number in range(1, 11):
+        if number in (1, 9):
+            canvas.drawString(72, 500, f"This typed page, number {number}, says when the ferries ran.")
+        else:
+            canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 595, 842)
+        canvas.showPage()
+    canvas.save()
+    url = site.page("/report.pdf", out.getvalue(), content_type=PDF)
+    for source in ("fetch", "cache"):
+        reply = alice.extract(url).json()
+        [result] = reply["results"]
+        assert (result["source"], "number 9" in result["content"]) == (source, True)
+        assert result["warnings"][0].endswith("was not read: 2-8, 10.")
+        assert reply["warnings"] == [f"{url}: {result['warnings'][0]}"]
+
+
 def test_a_locked_blank_broken_or_endless_file_fails_with_that_reason():
     assert refusal(pdf(column("Secret."), encrypt="password"), PDF) == "locked_pdf"
     assert refusal(pdf([]), PDF) == "no_content"

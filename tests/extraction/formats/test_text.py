@@ -31,6 +31,25 @@ def test_markdown_keeps_its_markup_and_text_loses_it():
     assert found.text == "時刻表\n\n請看最新的時刻表，以及 2*3*4 與 snake_case_name。\n\n# <!-- kept -->"
 
 
+@pytest.mark.parametrize(
+    ("markdown", "text"),
+    [
+        ("See [the guide][g].\n\n[g]: https://example.com/guide", "See the guide."),
+        ("**Bold with *more* in it** &amp; ~~less~~", "Bold with more in it & less"),
+        ("Title\n===\n\n> quoted\n> on\n\n---\n\n![A *cat*](cat.png)", "Title\n\nquoted\non\n\nA cat"),
+        ("3. one\n4. two\n   - inner\n\nAfter", "3. one\n4. two\n  - inner\n\nAfter"),
+        ("| a | b |\n|---|:-:|\n| **1** | 2 | 3 |", "| a | b |\n| 1 | 2 | 3 |"),
+        ("**注意：**請看**「說明」**。", "注意：請看「說明」。"),
+        ("[注意]: 請勿吸菸\n\n[^1]: 見附錄。", "[注意]: 請勿吸菸\n\n[^1]: 見附錄。"),
+        ('<p align="center">A <b>List<String></b>,<br>2**3**4</p>', "A List<String>, 2**3**4"),
+        ("10<sup>5</sup> and a&#x200b;b", "10<sup>5</sup> and ab"),
+        ("".join(f"{'  ' * level}- {level}\n" for level in range(30)).strip(),) * 2,
+    ],
+)
+def test_markdown_as_text_loses_its_markup_and_none_of_its_words(markdown, text):
+    assert document(markdown, "text/markdown").text == text
+
+
 def test_a_comment_in_code_is_not_markdowns_title():
     assert document("```\n# install\n```\n\n# The *guide*", "text/markdown").title == "The guide"
 
