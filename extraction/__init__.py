@@ -1,0 +1,1 @@
+import retrieval  # noqa: F401  It must turn telemetry off before any library loads.
