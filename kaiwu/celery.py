@@ -1,7 +1,8 @@
 """Background jobs and their schedule."""
 
+import logging
 import ssl
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from celery import Celery
@@ -16,6 +17,8 @@ from knowledge import orphans
 from knowledge.crawling import crawls
 from knowledge.crawling.runner import Runner
 from search.engines import health
+
+logger = logging.getLogger(__name__)
 
 
 def _broker() -> dict[str, Any]:
@@ -63,13 +66,19 @@ erase_query_text = app.task(erasure.finish, name="erase_query_text")
 
 @app.task(name="prune")  # type: ignore[untyped-decorator]
 def prune() -> None:
-    retention.prune()
-    crawls.prune()
-    orphans.sweep()
-    invitations.forget_expired()
-    free_credits.forget_lapsed()
-    health.prune()
-    call_command("clearsessions")
+    for clean_up in (
+        retention.prune,
+        crawls.prune,
+        orphans.sweep,
+        invitations.forget_expired,
+        free_credits.forget_lapsed,
+        health.prune,
+        partial(call_command, "clearsessions"),
+    ):
+        try:
+            clean_up()
+        except Exception:
+            logger.exception("A clean-up failed, and will be tried again in an hour")
 
 
 _runner = cache(Runner)

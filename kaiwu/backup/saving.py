@@ -1,9 +1,10 @@
 """Writes a backup, while the server goes on."""
 
+import fcntl
 import io
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import mkstemp
 from typing import Any
@@ -19,6 +20,8 @@ from kaiwu.backup.databases import Database, databases_of
 from kaiwu.backup.files import save_files
 from kaiwu.backup.schema import Table, applied_migrations, tables_after
 
+_PARTIAL = ".kaiwu-partial"
+
 
 def save(path: Path) -> Manifest:
     with _new_archive(path) as archive:
@@ -33,16 +36,27 @@ def save(path: Path) -> Manifest:
 @contextmanager
 def _new_archive(path: Path) -> Iterator[ZipFile]:
     """Private from its first byte, and under its name only once it is whole."""
-    descriptor, partial = mkstemp(".partial", f"{path.name}.", path.parent)
+    _remove_abandoned(path.parent)
+    descriptor, partial = mkstemp(_PARTIAL, f"{path.name}.", path.parent)
     try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
         with os.fdopen(descriptor, "wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 yield archive
             file.flush()
             os.fsync(descriptor)
-        Path(partial).replace(path)
+            Path(partial).replace(path)
     finally:
         Path(partial).unlink(missing_ok=True)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """A killed backup leaves its file behind, unlocked. An empty one may be about to be locked."""
+    for partial in folder.glob(f"*{_PARTIAL}"):
+        with suppress(OSError), partial.open("r+b") as file:
+            if file.read(1):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                partial.unlink()
 
 
 def _save_tables(archive: ZipFile) -> Manifest:

@@ -1,8 +1,10 @@
 """`kaiwu backup` and `kaiwu restore`."""
 
 import json
+import os
 import random
 import shutil
+import subprocess
 import threading
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -17,7 +19,8 @@ from kaiwu.backup import archive, rows
 from kaiwu.backup.archive import BackupError
 from kaiwu.backup.saving import save
 from tests.kaiwu import released
-from tests.support.process import KaiwuProcess
+from tests.support.process import KAIWU, KaiwuProcess
+from tests.support.server import eventually
 
 FIGURE = random.Random(1).randbytes(50_000)
 
@@ -145,6 +148,28 @@ def test_nothing_runs_on_half_a_restore_until_it_is_done_again(saved, tmp_path):
     succeeds(server.command("restore", str(path), "--replace"))
     succeeds(server.command("backup", str(tmp_path / "whole.zip")))
     assert contents(tmp_path / "whole.zip") == contents(path)
+
+
+def test_a_killed_backup_leaves_nothing_behind_and_a_running_one_is_left_alone(saved, tmp_path, request):
+    server, _path = saved
+    os.mkfifo(endless := server.data_dir / "files/endless")  # Holds each backup at its last step.
+    request.addfinalizer(endless.unlink)
+
+    def under_way(name):
+        backup = subprocess.Popen([KAIWU, "backup", tmp_path / name], env=server.env, cwd=server.folder)
+        request.addfinalizer(backup.kill)
+        eventually(lambda: any(each.stat().st_size for each in tmp_path.glob(f"{name}.*")), 60)
+        return backup
+
+    killed = under_way("killed")
+    killed.kill()
+    killed.wait()
+    running = [under_way("first"), under_way("second")]
+    assert sorted(each.name.partition(".")[0] for each in tmp_path.iterdir()) == ["first", "second"]
+    for backup in running:
+        backup.terminate()
+        assert backup.wait(60) != 0
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_wrong_data_folder_does_not_replace_a_backup_with_an_empty_one(tmp_path):

@@ -4,9 +4,12 @@ import pytest
 import time_machine
 from celery import Celery
 from celery.schedules import crontab
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from billing import retention
+from kaiwu.celery import prune
 from kaiwu.schedule import SharedScheduler
 
 
@@ -34,3 +37,11 @@ def test_of_two_workers_one_sends_each_job_and_runs_it_itself_if_the_broker_is_d
             workers.reverse()
             clock.shift(timedelta(seconds=period))
     assert happened == ["sent", "ran"]
+
+
+def test_a_clean_up_that_fails_is_logged_and_the_others_still_run(database, monkeypatch, caplog):
+    Session.objects.create(session_key="lapsed", expire_date=timezone.now() - timedelta(days=1))
+    monkeypatch.setattr(retention, "prune", lambda: 1 / 0)
+    prune()
+    assert not Session.objects.filter(session_key="lapsed").exists()
+    assert "ZeroDivisionError" in caplog.text

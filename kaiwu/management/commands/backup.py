@@ -1,3 +1,5 @@
+import signal
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,11 @@ class Command(MigratedCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=lambda typed: Path(typed).expanduser())
         parser.add_argument("--replace", action="store_true", help="write over the file if it exists")
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # An exit unwinds, and so removes the unfinished file.
+        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+        super().run_from_argv(argv)
 
     def handle(self, *, file: Path, replace: bool, **_options: Any) -> None:
         if file.exists() and not file.is_file():
