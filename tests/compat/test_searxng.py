@@ -18,6 +18,7 @@ def test_every_way_that_applications_call_gets_the_same_results(kaiwu, alice, pa
         ask(alice, language="all", time_range="all", categories="general,science"),
         alice.post(f"{BASE}/search", data=asked),
         alice.get(BASE, params=asked),
+        anyone.post(f"{BASE}/{alice.secret}/search", params=asked | {"pageno": 1, "safesearch": 0}),
         anyone.get(f"{BASE}/{alice.secret}/search", params=asked, headers={"Accept": "text/html"}),
         anyone.get(f"{BASE}/{alice.secret}/", params=asked),
         anyone.get(f"{BASE}/search", params=asked, auth=("anyone", alice.secret)),
