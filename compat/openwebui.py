@@ -41,5 +41,6 @@ class LoadView(FormatView):
 def _document(url: str, entry: Extracted) -> Fields:
     document = entry.page.document
     # Vector stores refuse null metadata.
-    metadata = present(source=url, title=document.title, language=document.language)
+    warnings = " ".join(map(str, entry.page.warnings))
+    metadata = present(source=url, title=document.title, language=document.language, warnings=warnings)
     return {"page_content": entry.content, "metadata": metadata}

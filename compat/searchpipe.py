@@ -10,7 +10,7 @@ from core.api.fields import Choice, Flag, Integer, Text, ignored
 from core.api.views import json_reply
 from core.errors import ApiError, Message
 from search.operation import SearchOutcome, search
-from search.replies import evidence
+from search.replies import all_notices, evidence
 from search.request import DAYS_IN_RANGE, MAX_RESULTS, Depth
 from search.results import Result
 from search.serializers import SearchRequestSerializer
@@ -69,7 +69,7 @@ class SearchView(FormatView):
             "output": outcome.output,
             "usage": receipt and {"credits_charged": receipt.credits, "cached": findings.cached},
             "warnings": warnings + outcome.remarks.warnings or None,
-            "notices": [*filter(None, [findings.why_empty]), *outcome.remarks.notices] or None,
+            "notices": all_notices(outcome) or None,
             **self.timing(),
         }
 

@@ -12,8 +12,10 @@ from compat.base import Fields, FormatSerializer, FormatView, literal_search
 from core import __version__
 from core.api.fields import Choice, Text, invalid
 from core.api.views import json_reply, present, read_bytes
+from core.errors import Message
 from extraction.document import Image
 from search.operation import search
+from search.replies import all_notices
 from search.request import MAX_RESULTS, Depth
 from search.results import Result
 from search.serializers import SearchRequestSerializer
@@ -56,13 +58,14 @@ class SearchView(SearxngView):
         category = _category(values.get("categories", ""))
         # The first page holds everything, so a client that pages stops here and pays no more.
         if _page_number(values) > 1 or not category:
-            return _reply(values["q"], [], {})
-        findings = (await search(self.call, literal_search(_native(values, category))))[0].findings
+            return _reply(values["q"], [], {}, [])
+        outcome, _receipt = await search(self.call, literal_search(_native(values, category)))
+        findings = outcome.findings
         if category == "images":
             rows = [_image(image, place) for place, image in enumerate(findings.images, 1)]
         else:
             rows = [_result(result, place, category) for place, result in enumerate(findings.results, 1)]
-        return _reply(values["q"], rows, findings.unresponsive)
+        return _reply(values["q"], rows, findings.unresponsive, all_notices(outcome))
 
     post = get
 
@@ -117,9 +120,16 @@ def _native(values: Fields, category: str) -> Fields:
     )
 
 
-def _reply(query: str, results: list[Fields], unresponsive: dict[str, str]) -> HttpResponse:
+def _reply(
+    query: str, results: list[Fields], unresponsive: dict[str, str], notices: list[Message]
+) -> HttpResponse:
     extras: Fields = {name: [] for name in ("answers", "corrections", "infoboxes", "suggestions")}
-    found = {"query": query, "number_of_results": len(results), "results": results}
+    found = {
+        "query": query,
+        "number_of_results": len(results),
+        "results": results,
+        **present(notices=notices),
+    }
     return json_reply({**found, **extras, "unresponsive_engines": list(unresponsive.items())})
 
 

@@ -25,7 +25,7 @@ from extraction.browser.installation import browser_available
 from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
 from search.operation import SearchOutcome, search
-from search.replies import answer_citations
+from search.replies import all_notices, answer_citations
 from search.request import DAYS_IN_RANGE, MAX_RESULTS, Depth, SearchRequest
 from search.results import Result
 from search.serializers import SearchRequestSerializer
@@ -83,7 +83,7 @@ class SearchView(_TrawliaErrors, FormatView):
                 "results": [_result(result, outcome.request) for result in results],
                 **_images(outcome),
                 **_usage(values, receipt),
-                **present(warnings=outcome.remarks.warnings, notices=outcome.remarks.notices),
+                **present(warnings=outcome.remarks.warnings, notices=all_notices(outcome)),
                 **self.timing(),
             }
         )

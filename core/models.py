@@ -24,6 +24,25 @@ class GlossaryEntry(models.Model):
             raise ValidationError(_("Give the wording of at least two regions."))
 
 
+class BlockedTerm(models.Model):
+    term = models.CharField(
+        _("term"),
+        max_length=200,
+        unique=True,
+        help_text=_("Matched in either script, whatever its case and spacing."),
+    )
+    in_queries = models.BooleanField(_("refuse queries that hold it"), default=True)
+    in_replies = models.BooleanField(_("withhold results and answers that hold it"), default=True)
+
+    class Meta:
+        app_label = "search"  # Its table, permissions and page in admin are filed with the engines.
+        verbose_name = _("blocked term")
+        verbose_name_plural = _("blocked terms")
+
+    def __str__(self) -> str:
+        return self.term
+
+
 class Lease(models.Model):
     name = models.CharField(_("name"), max_length=100, primary_key=True)
     holder = models.CharField(_("holder"), max_length=32)

@@ -30,12 +30,13 @@ T = TypeVar("T")
 
 SECONDS = 5
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Tokens waiting for the local models: about two seconds of work. One organisation may have two thirds.
+# Tokens waiting for each local model: about two seconds of work. One organisation may have two thirds.
 MOST_WAITING = 6000 * _CORES
 
-_threads = ThreadPoolExecutor(_CORES, thread_name_prefix="model")
+# Each model has its own threads and its own queue, so that a query's vector never waits for reranking.
+_threads = {model: ThreadPoolExecutor(_CORES, thread_name_prefix="model") for model in (RERANKER, EMBEDDER)}
+_waiting = {model: PerLoop[Counter[int]](Counter) for model in (RERANKER, EMBEDDER)}
 _encoders: dict[Path, "Future[Encoder]"] = {}
-_waiting: PerLoop[Counter[int]] = PerLoop(Counter)
 _scores = PerLoop(
     lambda: TenantCache[float](100_000, size=lambda _: 1, lifetime=lambda _: 15 * 60), TenantCache.close
 )
@@ -44,6 +45,11 @@ _scores = PerLoop(
 def local_models_in_use() -> list[LocalModel]:
     services = {RERANKER: settings.KAIWU_RERANK, EMBEDDER: settings.KAIWU_EMBEDDING}
     return [model for model, service in services.items() if settings.KAIWU_LOCAL_MODELS and not service]
+
+
+def reranker_is_configured() -> bool:
+    """False only if the operator has chosen to run without one."""
+    return bool(settings.KAIWU_RERANK or settings.KAIWU_LOCAL_MODELS)
 
 
 def can_rerank() -> bool:
@@ -60,11 +66,11 @@ def embedder_name() -> str | None:
 
 
 async def rerank(
-    organisation_id: int, query: str, texts: Sequence[str], tokens: int, *, begun: bool = False
+    organisation_id: int, query: str, texts: Sequence[str], tokens: int, *, essential: bool = False
 ) -> list[float]:
     """A logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
 
-    A ranking that has `begun` may go past the bound, or under load the model would only ever half finish them.
+    `essential` work has a longer queue: it finishes a ranking, or decides whether anything is found at all.
     """
     cache, keys = _scores.get(), {text: hash((query, text, tokens)) for text in texts}
     scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
@@ -72,7 +78,9 @@ async def rerank(
         if settings.KAIWU_RERANK:
             found = await _in_time(remote.rerank(service_session.get(), settings.KAIWU_RERANK, query, new))
         else:
-            with _queued(organisation_id, len(new) * tokens, MOST_WAITING * (2 if begun else 1)):
+            with _queued(
+                RERANKER, organisation_id, len(new) * tokens, MOST_WAITING * (2 if essential else 1)
+            ):
                 found = await _locally(
                     RERANKER, new, lambda model, text: model.relevance(query, text, tokens)
                 )
@@ -86,13 +94,13 @@ async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float3
     """A vector of length 1 for each text. Raises `ModelUnavailable`."""
     if settings.KAIWU_EMBEDDING:
         return await _in_time(remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, texts))
-    with _queued(organisation_id, sum(min(len(text), 128) for text in texts), MOST_WAITING):
+    with _queued(EMBEDDER, organisation_id, sum(min(len(text), 128) for text in texts), MOST_WAITING):
         return np.array(await _locally(EMBEDDER, texts, lambda model, text: model.embedding(text)))
 
 
 @contextmanager
-def _queued(organisation_id: int, tokens: int, bound: int) -> Iterator[None]:
-    waiting = _waiting.get()
+def _queued(model: LocalModel, organisation_id: int, tokens: int, bound: int) -> Iterator[None]:
+    waiting = _waiting[model].get()
     if waiting.total() >= bound or waiting[organisation_id] >= bound * 2 // 3:
         raise ModelUnavailable("busy")
     waiting[organisation_id] += tokens
@@ -112,7 +120,9 @@ async def _locally(model: LocalModel, texts: Sequence[str], run: Callable[["Enco
             raise ModelUnavailable("its files could not be loaded")
         return run(loading.result(), text)
 
-    return await _in_time(asyncio.gather(*(loop.run_in_executor(_threads, work, text) for text in texts)))
+    return await _in_time(
+        asyncio.gather(*(loop.run_in_executor(_threads[model], work, text) for text in texts))
+    )
 
 
 async def _in_time(work: Awaitable[T]) -> T:
@@ -128,7 +138,7 @@ def _encoder(model: LocalModel) -> "Future[Encoder] | None":
         return None
     folder = model.folder_in(settings.KAIWU_MODELS_DIR)
     if folder not in _encoders and folder.exists():
-        _encoders[folder] = _threads.submit(_load, folder)
+        _encoders[folder] = _threads[model].submit(_load, folder)
     return _encoders.get(folder)
 
 

@@ -2,8 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass
+from enum import Enum, auto
+
+from django.utils.translation import gettext_lazy as _
 
 from core import neural
+from core.errors import Message
 from retrieval.bm25 import Terms
 from retrieval.chinese import to_simplified
 from retrieval.glossary import Glossary
@@ -17,6 +21,19 @@ _WEIGHT_OF_WORDS = 12
 _UNMATCHED_CONTENDERS, _LEAST_MATCH = 12, 0.02
 
 
+class Gap(Enum):
+    """Why the passages that were chosen may not be the best."""
+
+    NO_RERANKER = auto()
+    OPENING_ONLY = auto()
+
+    @property
+    def message(self) -> Message:
+        if self is Gap.NO_RERANKER:
+            return _("The reranker was not available, so passages were chosen by their words.")
+        return _("A page shares no word with the query, so its passages come only from its opening.")
+
+
 @dataclass(frozen=True)
 class Reader:
     """Reads texts for one query."""
@@ -25,26 +42,31 @@ class Reader:
     query: str
     glossary: Glossary
 
-    async def logits(self, texts: list[str], tokens: int, *, begun: bool = False) -> list[float]:
+    async def logits(self, texts: list[str], tokens: int, *, essential: bool = False) -> list[float]:
         """The reranker learnt its Chinese in the Mainland's script and words. Raises `ModelUnavailable`."""
         query, *texts = (to_simplified(self.glossary.reword(text, "CN")) for text in (self.query, *texts))
-        return await neural.rerank(self.organisation_id, query, texts, tokens, begun=begun)
+        return await neural.rerank(self.organisation_id, query, texts, tokens, essential=essential)
 
-    async def passages(self, text: str, count: int, *, use_model: bool = True) -> list[Passage]:
-        """Best first. Without the model, words alone decide."""
+    async def passages(
+        self, text: str, count: int, *, use_model: bool = True
+    ) -> tuple[list[Passage], Gap | None]:
+        """Returns the best passages, best first. Without the model, words alone decide."""
         terms = Terms(self.query, self.glossary)
         found = await asyncio.to_thread(best_passages, terms, text, max(count, _CONTENDERS))
-        if not (found and use_model and neural.can_rerank()):
-            return found[:count]
+        if not found:
+            return [], None
+        has_model = use_model and neural.reranker_is_configured()
         if found[0].score < _LEAST_MATCH:
-            contenders, rest = leading_passages(text, _UNMATCHED_CONTENDERS), []
+            contenders = leading_passages(text, _UNMATCHED_CONTENDERS) if has_model else found[:count]
+            rest, unseen = [], text[contenders[-1].end :] if contenders else ""
+            gap = Gap.OPENING_ONLY if any(map(str.isalnum, unseen)) else None
         else:
             contenders = [passage for passage in found if passage.score >= _SHARE_OF_BEST * found[0].score]
-            rest = found[len(contenders) :]
+            rest, gap = found[len(contenders) :], None
         try:
-            return [*await self._ordered(contenders), *rest][:count]
+            return [*await self._ordered(contenders), *rest][:count] if has_model else found[:count], gap
         except ModelUnavailable:
-            return found[:count]
+            return found[:count], Gap.NO_RERANKER
 
     async def _ordered(self, passages: list[Passage]) -> list[Passage]:
         if len(passages) < 2:

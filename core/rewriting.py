@@ -15,13 +15,22 @@ _SCHEMA = {
 
 
 async def other_queries(instructions: str, known: Sequence[str]) -> list[str]:
-    """Of the first that is known, without any that is. None at all if the model fails."""
     try:
-        async with language_model() as model:
-            reply = await model.json(instructions, known[0], _SCHEMA, max_tokens=200)
+        return await rewrites_of(instructions, known)
     except ModelUnavailable:
         return []
-    offered = reply["queries"] if isinstance(reply.get("queries"), list) else []
+
+
+async def rewrites_of(instructions: str, known: Sequence[str]) -> list[str]:
+    """Returns new ways to put the first known query. Raises `ModelUnavailable`."""
+    async with language_model() as model:
+        reply = await model.json(instructions, known[0], _SCHEMA, max_tokens=200)
+    return new_queries(reply.get("queries"), known)
+
+
+def new_queries(offered: object, known: Sequence[str]) -> list[str]:
+    """Returns the usable queries among what a model offered, leaving out those that are known."""
+    offered = offered if isinstance(offered, list) else []
     texts = {
         fold(text): text for text in (" ".join(item.split()) for item in offered if isinstance(item, str))
     }

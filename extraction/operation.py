@@ -13,7 +13,8 @@ from billing.metering import metered
 from billing.models import Work
 from core import admin_lists
 from core.errors import ApiError, Message, fill
-from core.passages import Reader
+from core.moderation import moderation
+from core.passages import Gap, Reader
 from core.urls import without_tracking
 from extraction.addresses import normalise_url
 from extraction.browser import PAGES_AT_ONCE
@@ -53,6 +54,7 @@ class Extracted:
     page: Page
     content: str
     next_start: int | None
+    passage_gap: Gap | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,7 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
     call.query = request.query or " ".join(request.urls[:1])
     at_most = {Work.PAGE: pages, Work.RENDER: pages * request.renders, Work.PAGE_QUERY: bool(request.query)}
     async with metered(call, Scope.EXTRACT, at_most=at_most) as meter:
+        await (await moderation.get()).queries.refuse_if_flagged(request.query)
         if request.renders:
             require_browser()
         timeout = request.timeout or _default_timeout(request, pages, meter.terms.fetch_timeout)
@@ -89,7 +92,8 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
         work = {
             Work.PAGE: len(delivered),
             Work.RENDER: sources.count("render"),
-            Work.PAGE_QUERY: bool(request.query and delivered),
+            Work.PAGE_QUERY: bool(request.query and delivered)
+            and not any(entry.passage_gap for entry in delivered),
         }
         receipt = await meter.settle(work, characters=sum(len(entry.content) for entry in delivered))
     return ExtractOutcome(entries, set(sources) == {"cache"}, receipt, _warnings(request, delivered))
@@ -133,13 +137,15 @@ async def _extract_one(
     except PageFailure as failure:
         return failure
     content = page.document.markdown if request.format == "markdown" else page.document.text
+    gap = None
     if request.query:
         reader = Reader(organisation_id, request.query, await admin_lists.glossary.get())
-        content = in_page_order(await reader.passages(content, request.chunks_per_source or _PASSAGES_A_PAGE))
+        passages, gap = await reader.passages(content, request.chunks_per_source or _PASSAGES_A_PAGE)
+        content = in_page_order(passages)
     if request.start and request.start >= len(content):
         return PageFailure("no_content", _PAST_THE_END, length=len(content))
     piece = cut(content, start=request.start, max_chars=request.max_chars)
-    return Extracted(page, piece.text, piece.next_start)
+    return Extracted(page, piece.text, piece.next_start, gap)
 
 
 def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Message]:
@@ -150,6 +156,7 @@ def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Messa
         warnings.append(
             _("extract_depth advanced has no effect on what is not HTML, and was not charged for it.")
         )
+    warnings += [gap.message for gap in Gap if any(entry.passage_gap is gap for entry in delivered)]
     # Some formats have no room for a result's own warnings.
     return warnings + [
         fill("%(url)s: %(warning)s", url=entry.page.final_url, warning=warning)

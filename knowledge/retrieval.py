@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from core.database import in_corpus
 from core.indexing.changes import restore
+from core.indexing.meaning import meaning_of
 from core.passages import Reader
 from extraction.pages import Page
 from knowledge.indexing.entries import version_of
@@ -52,18 +53,23 @@ class Retrieved:
     hits: list[Hit]  # Best first.
     used_model: bool  # Or would have, had there been anything to read.
     is_behind: bool  # Some documents are not indexed yet.
+    lacks_meaning: bool  # The models were wanted, and some passages could not be searched by meaning.
 
 
 async def retrieve(wish: Wish) -> Retrieved:
     shelf = KnowledgeShelf(wish.reader.organisation_id)
-    meaning = await shelf.meaning(shelf.tenant, wish.reader.query) if wish.use_models else None
-    hits, is_behind = await in_corpus(_first_stage, wish, meaning)
-    if hits is None:
-        await restore(shelf)
+    for is_retry in (False, True):
+        if is_retry:
+            await restore(shelf)
+        meaning, covers_all = (
+            await meaning_of(shelf, shelf.tenant, wish.reader.query) if wish.use_models else (None, True)
+        )
         hits, is_behind = await in_corpus(_first_stage, wish, meaning)
+        if hits is not None:
+            break
     logits = await _logits(wish.reader, hits or []) if wish.use_models else None
     best = await asyncio.to_thread(_best, hits or [], logits, wish) if logits else _best(hits or [], {}, wish)
-    return Retrieved(best, logits is not None, is_behind)
+    return Retrieved(best, logits is not None, is_behind, not covers_all)
 
 
 async def stored_page(document: Document) -> Page | None:

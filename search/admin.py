@@ -4,9 +4,10 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
+from core.models import BlockedTerm
 from core.records import RecordAdmin
 from search.engines.health import health_of
-from search.models import BlockedTerm, EngineHour
+from search.models import EngineHour
 
 _HEADINGS = [
     *(_("engine"), _("state"), _("processes resting it"), _("answers"), _("failures")),

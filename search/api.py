@@ -45,7 +45,8 @@ class VerifyView(KeyedView):
         operation_id="verifyClaim",
         tags=["Search"],
         summary="Check a claim against given pages or texts, or against a search",
-        description="2 credits. With no language model, only what a source plainly states is called supported.",
+        description="2 credits, or less if a source was not read whole. "
+        "With no language model, only what a source plainly states is called supported.",
         request=VerifyRequestSerializer,
         reply=VerifyResponseSerializer,
         errors=(502,),

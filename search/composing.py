@@ -8,6 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
+from core.moderation import SOME_WITHHELD, Check
 from extraction.document import Image
 from retrieval.bm25 import Terms
 from retrieval.models.service import ModelUnavailable
@@ -17,7 +18,6 @@ from search.answers.structured import fill_in
 from search.answers.written import write_answer, write_summary
 from search.finding import Findings
 from search.images import describe
-from search.moderation import Check
 from search.request import Remarks, SearchRequest
 from search.results import Result
 
@@ -118,7 +118,7 @@ class Composer:
         top = findings.results[: _SUMMARISED if self.request.summarize else 0]
         done = await asyncio.gather(*map(summarised, top))
         if any(result.page and not result.summary for result in done):
-            self.remarks.notices.append(
+            self.remarks.left_out(
                 _("The language model failed, so some results have passages, not summaries.")
             )
         return [*done, *findings.results[len(top) :]]
@@ -137,9 +137,8 @@ class Composer:
         images = [image for image in findings.images if not next(flags)]
         if len(results) + len(images) == len(texts):
             return findings
-        notice = _("Some results were withheld under this server's content policy.")
-        self.remarks.notices.append(notice)
-        return replace(findings, results=results, images=images, why_empty=None if results else notice)
+        self.remarks.notices.append(SOME_WITHHELD)
+        return replace(findings, results=results, images=images, why_empty=None if results else SOME_WITHHELD)
 
 
 def _shown(result: Result) -> str:

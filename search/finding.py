@@ -61,7 +61,7 @@ class Findings:
     images: list[Image]
     locale: Locale
     planned: Planned
-    depth_done: Depth  # Less than was asked for, if a stage was skipped.
+    depth_done: Depth  # `basic` for an `advanced` search that read no page.
     why_empty: "Message | None"
     unresponsive: dict[str, str]
     cached: bool
@@ -214,21 +214,23 @@ class _Search:
 
     def _remark(self, results: list[Result]) -> None:
         notices = self.remarks.notices
-        notices += (_WHEN_DOWN[source] for source in self._down())
+        self.remarks.left_out(*(_WHEN_DOWN[source] for source in self._down()))
+        self.remarks.left_out(*(gap for source in self.stored for gap in source.gaps))
         notices += (notice for source in self.stored for notice in source.notices)
         if self.asks_web and any(query.is_shortened for query in self.plan.queries):
             notices.append(_("The query was shortened for the search engines."))
         if not (self.depth.is_fast or self.ranker.used_model):
-            notices.append(_("The reranker was not available, so results are ranked by their words."))
+            unranked = _("The reranker was not available, so results are ranked by their words.")
+            # On a server that runs without a reranker, reading the pages is all that `advanced` promises.
+            is_promised = neural.reranker_is_configured() or self._depth_done(results) is Depth.BASIC
+            (self.remarks.left_out if is_promised else notices.append)(unranked)
         if undated := sum(map(self.filters.lacks_date, results)):
             notices.append(
                 fill(_("%(count)s results have no date, and may be outside the time range."), count=undated)
             )
 
     def _depth_done(self, results: list[Result]) -> Depth:
-        if self.depth.is_fast or any(result.page for result in results):
-            return self.depth
-        return Depth.BASIC if self.ranker.used_model else Depth.FAST
+        return self.depth if self.depth.is_fast or any(result.page for result in results) else Depth.BASIC
 
     def _planned(self) -> Planned:
         request, plan, answers = self.request, self.plan, self.gathering.answers
@@ -247,6 +249,10 @@ class _Search:
 
     def _why_empty(self) -> Message:
         if not self.asks_web:
+            if self.remarks.is_partial:
+                return _(
+                    "Nothing was found, but the search was incomplete, so there may be a match all the same."
+                )
             if Source.PAPERS in self.request.sources:
                 return _("Nothing that this server holds matches. Try other words, or fewer filters.")
             return _("None of your documents matches. Try other words, or fewer filters.")

@@ -4,19 +4,22 @@ import asyncio
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.utils.translation import gettext_lazy as _
 
+from core.errors import fill
 from core.language_model import language_model
+from extraction.cutting import cut
 from retrieval.bm25 import Terms
 from retrieval.glossary import Glossary
 from retrieval.judge import Judgement, Quote, judge
 from retrieval.models.service import ModelUnavailable
 from retrieval.passages import best_passages
+from search.request import Remarks
 
-_MOST_READ = 300_000
+_MOST_READ = 300_000  # Characters of each source, to bound the time that one claim takes.
 _PASSAGES_FOR_MODEL = 8
 _SHORTEST_QUOTE = 12  # bytes
 _MODEL_CONFIDENCE = 0.7
@@ -53,25 +56,44 @@ class Ruling:
     confidence: float
     citations: list[Citation]
     by_model: bool = False
+    model_answered: bool = False  # Even if it could not settle the claim either.
 
 
 def judge_version() -> str:
     return "rules-1+model-1" if settings.KAIWU_LLM else "rules-1"
 
 
-async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary) -> Ruling:
-    texts = [source.text[:_MOST_READ] for source in sources]
+async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary, remarks: Remarks) -> Ruling:
+    texts = [_readable_part(source, remarks) for source in sources]
     judgement = by_rules = await asyncio.to_thread(judge, claim, texts, glossary=glossary)
+    model_answered = False
     if settings.KAIWU_LLM and judgement.verdict in ("inconclusive", "partial") and any(texts):
-        with suppress(ModelUnavailable):
-            judgement = await _ask_model(claim, texts, glossary) or by_rules
+        try:
+            judgement, model_answered = await _ask_model(claim, texts, glossary) or by_rules, True
+        except ModelUnavailable:
+            remarks.left_out(
+                _("The language model failed, so claims were checked only against the sources' wording.")
+            )
     citations = [
         Citation(
             sources[q.source].url, sources[q.source].title, texts[q.source][q.start : q.end], q.start, q.end
         )
         for q in judgement.quotes
     ]
-    return Ruling(judgement.verdict, judgement.confidence, citations, by_model=judgement is not by_rules)
+    return Ruling(
+        judgement.verdict, judgement.confidence, citations, judgement is not by_rules, model_answered
+    )
+
+
+def _readable_part(source: Source, remarks: Remarks) -> str:
+    if len(source.text) <= _MOST_READ:
+        return source.text
+    text = cut(source.text, max_chars=_MOST_READ).text  # At a break, so that 4000 is never read as 40.
+    notice = _("Only the first %(read)s of the %(length)s characters of %(source)s were checked.")
+    remarks.left_out(
+        fill(notice, read=f"{len(text):,}", length=f"{len(source.text):,}", source=source.url[:200])
+    )
+    return text
 
 
 async def _ask_model(claim: str, texts: list[str], glossary: Glossary) -> Judgement | None:

@@ -40,7 +40,11 @@ class KnowledgeSearch(StoredSearch):
         found = await retrieve(wish)
         self.used_model = found.used_model
         if found.is_behind:
-            self.notices = [_("Some of your documents are still being indexed, and were not searched.")]
+            self.gaps.append(_("Some of your documents are still being indexed, and were not searched."))
+        if found.lacks_meaning:
+            self.gaps.append(
+                _("Search by meaning is not ready, so some documents were searched only by their words.")
+            )
         return found.hits
 
     def _tiers(self) -> list[Condition]:

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Scope
@@ -12,12 +13,13 @@ from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
 from core.errors import fill
+from core.moderation import moderation
 from search.answers.audit import Audit, audit
 from search.answers.citations import Answer
 from search.composing import Composer
 from search.finding import Findings, find
-from search.moderation import moderation
 from search.options import depth_of, workable
+from search.reading import remark_on_pages
 from search.request import Depth, Remarks, SearchRequest, Source
 
 _SCOPE_OF_SOURCE = {Source.KNOWLEDGE: Scope.KNOWLEDGE_READ, Source.PAPERS: Scope.PAPERS}
@@ -27,6 +29,7 @@ _WORK_OF_DEPTH = {
     Depth.BASIC: Work.SEARCH_BASIC,
     Depth.ADVANCED: Work.SEARCH_ADVANCED,
 }
+_DEPTH_BELOW = {Depth.ADVANCED: Depth.BASIC, Depth.BASIC: Depth.FAST}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +74,7 @@ async def search(
         composer = Composer(request, checks.replies, remarks, listener.text if listener else None)
         findings = await find(call.organisation_id, request, meter.terms.fetch_timeout, remarks, trace)
         findings = await composer.finish_results(findings)
+        remark_on_pages(findings.results, remarks)
         trace.lap("results")
         trace.notes["results"] = len(findings.results)
         outcome = SearchOutcome(request, findings, remarks, composer.used_model)
@@ -83,7 +87,7 @@ async def search(
                 trace.lap("answer")
             if outcome.answer and depth is Depth.ADVANCED:
                 outcome = replace(
-                    outcome, audit=await audit(outcome.answer.text, findings, request.raw_content)
+                    outcome, audit=await audit(outcome.answer.text, findings, request.raw_content, remarks)
                 )
                 trace.lap("audit")
         except asyncio.CancelledError:
@@ -96,8 +100,12 @@ async def search(
 
 
 def _work(outcome: SearchOutcome) -> dict[Work, int]:
-    answered = outcome.answer is not None or outcome.output is not None
-    return {_WORK_OF_DEPTH[outcome.findings.depth_done]: 1, Work.ANSWER: answered}
+    """A search that left something out costs as the depth below, and a stand-in answer is free."""
+    depth, answer = outcome.findings.depth_done, outcome.answer
+    if outcome.remarks.is_partial:
+        depth = _DEPTH_BELOW.get(depth, depth)
+    is_as_promised = answer is not None and (answer.by_model or not settings.KAIWU_LLM)
+    return {_WORK_OF_DEPTH[depth]: 1, Work.ANSWER: is_as_promised or outcome.output is not None}
 
 
 def _characters(outcome: SearchOutcome) -> int:

@@ -45,12 +45,13 @@ class PaperSearch(StoredSearch):
             for where in self._tiers():
                 if len(results) < self._wanted:
                     found = await self._find(where)
-                    self.used_model, self.notices = found.was_reranked, found.notices
+                    self.used_model = found.was_reranked
+                    self.gaps += found.notices
                     results += await asyncio.to_thread(self._relevant, found.hits)
         except ApiError as error:
             if self._request.sources == {Source.PAPERS}:
                 raise
-            self.notices.append(error.message)
+            (self.notices if error.code == "empty_corpus" else self.gaps).append(error.message)
         best = islice(self._filters.doubtful_last(results), self._wanted)
         return [replace(result, rank=rank) for rank, result in enumerate(best, 1)]
 
@@ -92,6 +93,8 @@ class PaperSearch(StoredSearch):
         is_in_time = bool(days) and all(map(filters.in_time, days))
         count = _PASSAGES_A_CHUNK if filters.phrases_as_typed else 1
         snippets = [passage.text for passage in best_passages(hit.match.question.terms, chunk, count)]
+        if hit.match.nearest:  # It was found by its meaning, so words cannot pick the passage.
+            snippets.insert(0, hit.match.passage.text)
         results = (_result(hit, each, is_in_time=is_in_time) for each in snippets or [chunk])
         return next(filter(filters.may_allow, results), None)
 

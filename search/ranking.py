@@ -107,7 +107,7 @@ class Ranker:
     async def _score(self, reader: Reader, results: list[Result], weights: Floats) -> dict[str, float]:
         texts = [self._for_model(result, weights) for result in results]
         try:
-            logits = await reader.logits(texts, _TOKENS, begun=len(self._scored) > len(results))
+            logits = await reader.logits(texts, _TOKENS, essential=len(self._scored) > len(results))
         except ModelUnavailable:
             self.used_model = False
             return {}

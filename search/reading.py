@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from core.passages import Reader
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message, fill
+from core.passages import Gap, Reader
 from core.urls import page_key
 from extraction.failures import PageFailure
-from extraction.pages import read_page
+from extraction.pages import Page, read_page
 from retrieval.bm25 import Terms
+from retrieval.passages import Passage
 from search.filters import Filters
-from search.request import SearchRequest
+from search.request import Remarks, SearchRequest
 from search.results import Result
 
 # A search has other results to give, so it waits less for a page than an extract does.
@@ -19,6 +23,9 @@ _LONGEST_READ, _ROUNDS = 8, 3
 _PASSAGES_A_PAGE = 3
 _PAGES_FOR_MODEL = 3
 _LEAST_SHARE = 0.25
+_LONGEST_URL = 200  # Characters of an address that a notice repeats.
+
+_ONLY_SNIPPETS = _("Where a page could not be read, only the search engine's snippet of it was used.")
 
 
 async def read_results(
@@ -78,5 +85,37 @@ async def _with_passages(
         return result
     # Markup only costs tokens, unless the caller will look for the passages in `raw_content`.
     body = result.body(request.raw_content or "text")
-    passages = await reader.passages(body, request.chunks_per_source or _PASSAGES_A_PAGE, use_model=use_model)
-    return replace(result, passages=tuple(passages), raw_content=body if request.raw_content else None)
+    count = request.chunks_per_source or _PASSAGES_A_PAGE
+    passages, gap = await reader.passages(body, count, use_model=use_model)
+    if gap is Gap.OPENING_ONLY and result.stored:
+        # The snippet is better: the index chose it by its meaning, from the whole document.
+        start, gap = body.find(result.snippet), None
+        passages = [Passage(result.snippet, start, start + len(result.snippet), 0)] if start >= 0 else []
+    raw_content = body if request.raw_content else None
+    return replace(result, passages=tuple(passages), passage_gap=gap, raw_content=raw_content)
+
+
+def remark_on_pages(results: list[Result], remarks: Remarks) -> None:
+    remarks.notices += unread_parts(results)
+    gaps = {result.passage_gap for result in results}
+    if Gap.NO_RERANKER in gaps:
+        remarks.left_out(Gap.NO_RERANKER.message)
+    if Gap.OPENING_ONLY in gaps:
+        remarks.notices.append(Gap.OPENING_ONLY.message)
+
+
+def unread_parts(results: list[Result]) -> list[Message]:
+    """Returns a notice for each page that was not read, or was read only in part."""
+    failures = [unread(result.url, result.failure) for result in results if result.failure]
+    omissions = [
+        notice for result in results if result.page for notice in omissions_of(result.url, result.page)
+    ]
+    return [*failures, *([_ONLY_SNIPPETS] if failures else []), *omissions]
+
+
+def unread(url: str, failure: PageFailure) -> Message:
+    return fill(_("%(url)s could not be read: %(why)s"), url=url[:_LONGEST_URL], why=failure.message)
+
+
+def omissions_of(url: str, page: Page) -> list[Message]:
+    return [fill("%(url)s: %(warning)s", url=url[:_LONGEST_URL], warning=each) for each in page.warnings]

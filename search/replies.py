@@ -1,6 +1,9 @@
 """The native replies."""
 
+from django.utils.translation import gettext_lazy as _
+
 from core.api.views import present
+from core.errors import Message, fill
 from search.answers.citations import cited
 from search.operation import SearchOutcome
 from search.request import SearchRequest
@@ -31,6 +34,14 @@ def search_reply(outcome: SearchOutcome) -> dict[str, object]:
             notices=outcome.remarks.notices,
         ),
     }
+
+
+def all_notices(outcome: SearchOutcome) -> list[Message]:
+    """Returns all that a reply says of how it was made, for a door that has one place for it."""
+    findings, notices = outcome.findings, outcome.remarks.notices
+    why_empty = [findings.why_empty] if findings.why_empty and findings.why_empty not in notices else []
+    silent = fill(_("These engines did not answer: %(names)s."), names=", ".join(findings.unresponsive))
+    return [*why_empty, *([silent] if findings.unresponsive else []), *notices]
 
 
 def answer_citations(outcome: SearchOutcome) -> list[str]:

@@ -78,3 +78,12 @@ class Remarks:
     warnings: list[Message] = field(default_factory=list)
     # For the model: how the reply was made.
     notices: list[Message] = field(default_factory=list)
+    # Some of the work was not done, which lowers the price.
+    is_partial: bool = False
+
+    def left_out(self, *notices: Message) -> None:
+        """Records work that was not done. Each notice says which, once."""
+        self.is_partial |= bool(notices)
+        for notice in notices:
+            if notice not in self.notices:
+                self.notices.append(notice)

@@ -2,6 +2,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from core.passages import Gap
 from extraction.failures import PageFailure
 from extraction.pages import Page
 from retrieval.passages import Passage
@@ -33,10 +34,12 @@ class Result:
     failure: PageFailure | None = None
     redirected_from: str | None = None
     passages: tuple[Passage, ...] = ()
+    passage_gap: Gap | None = None
     summary: str | None = None
     raw_content: str | None = None
     quote: Passage | None = None
     stored: Stored | None = None
+    in_window: bool = False  # An engine returned it under the caller's own date filter.
 
     @property
     def id(self) -> str:

@@ -19,6 +19,7 @@ class StoredSearch(ABC):
         self._strict = request.sources > {self.source}
         self.used_model = use_models
         self.notices: list[Message] = []
+        self.gaps: list[Message] = []  # Notices of work that was left undone.
         # By the results' keys.
         self.convincing: set[str] = set()
         self.logits: dict[str, float] = {}

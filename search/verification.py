@@ -3,8 +3,6 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from django.utils.translation import gettext_lazy as _
-
 from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
@@ -12,12 +10,13 @@ from billing.metering import metered
 from billing.models import Work
 from core import admin_lists
 from core.api.fields import invalid
-from core.errors import ApiError, Message, fill
+from core.errors import ApiError, Message
+from core.moderation import SOME_WITHHELD, moderation
 from extraction.failures import PageFailure
 from extraction.pages import read_page
 from search.finding import find
 from search.judging import Ruling, Source, rule_on
-from search.moderation import moderation
+from search.reading import omissions_of, unread, unread_parts
 from search.request import Depth, Remarks, SearchRequest
 
 
@@ -36,40 +35,40 @@ class VerifyOutcome:
 
 
 async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
-    remarks, price = Remarks(), {Work.VERIFY: 1}
+    remarks = Remarks()
     call.query = request.claim
-    async with metered(call, Scope.SEARCH, at_most=price) as meter:
+    async with metered(call, Scope.SEARCH, at_most={Work.VERIFY: 1}) as meter:
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.claim)
         gather = _given if request.urls or request.texts else _searched
         sources = await gather(request, call, meter.terms.fetch_timeout, remarks)
-        ruling = await rule_on(request.claim, sources, await admin_lists.glossary.get())
+        ruling = await rule_on(request.claim, sources, await admin_lists.glossary.get(), remarks)
         call.trace.lap("judge")
-        flags = await checks.replies.flags(
-            [f"{citation.title or ''}\n{citation.quote}" for citation in ruling.citations]
-        )
-        if any(flags):
-            ruling = replace(
-                ruling,
-                citations=[c for c, flagged in zip(ruling.citations, flags, strict=True) if not flagged],
-            )
-            remarks.notices.append(_("Some results were withheld under this server's content policy."))
+        citations = await checks.replies.allowed(ruling.citations, lambda c: f"{c.title or ''}\n{c.quote}")
+        if len(citations) < len(ruling.citations):
+            ruling = replace(ruling, citations=citations)
+            remarks.notices.append(SOME_WITHHELD)
         receipt = await meter.settle(
-            price, characters=sum(len(citation.quote or "") for citation in ruling.citations)
+            {_work(ruling, remarks): 1}, characters=sum(len(citation.quote or "") for citation in citations)
         )
     return VerifyOutcome(ruling, remarks.notices, receipt)
+
+
+def _work(ruling: Ruling, remarks: Remarks) -> Work:
+    if ruling.verdict == "inconclusive" and not ruling.model_answered:
+        return Work.SEARCH_FAST
+    return Work.SEARCH_BASIC if remarks.is_partial else Work.VERIFY
 
 
 async def _given(request: VerifyRequest, call: Call, timeout: float, remarks: Remarks) -> list[Source]:
     async def read(url: str) -> Source | PageFailure:
         try:
-            document = (await read_page(url, organisation_id=call.organisation_id, timeout=timeout)).document
+            page = await read_page(url, organisation_id=call.organisation_id, timeout=timeout)
         except PageFailure as failure:
-            remarks.notices.append(
-                fill(_("%(url)s could not be read: %(why)s"), url=url[:200], why=failure.message)
-            )
+            remarks.left_out(unread(url, failure))
             return failure
-        return Source(url, document.title, document.markdown)
+        remarks.left_out(*omissions_of(url, page))
+        return Source(url, page.document.title, page.document.markdown)
 
     urls = dict.fromkeys(request.urls)
     pages = await asyncio.gather(*map(read, urls))
@@ -88,4 +87,5 @@ async def _searched(request: VerifyRequest, call: Call, timeout: float, remarks:
     search = SearchRequest(request.claim, depth=Depth.ADVANCED, default_locale=None, chunks_per_source=1)
     findings = await find(call.organisation_id, search, timeout, remarks, call.trace)
     remarks.notices += filter(None, [findings.why_empty])
+    remarks.left_out(*unread_parts(findings.results))
     return [Source(result.url, result.title, result.body("markdown")) for result in findings.results]

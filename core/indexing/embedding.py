@@ -65,7 +65,10 @@ def vector_turn(shelf: Shelf) -> Turn:
 def _fill(organisation_id: int, index: TextIndex, store: VectorStore, lease: Leaseholder) -> Turn:
     started, missing = time.monotonic(), _tidied(index, store)
     deadline = time.monotonic() + max(_TURN_SECONDS, _WORK_FOR_LISTING * (time.monotonic() - started))
-    outcome = Turn.BUSY if len(missing) else Turn.COMPLETE
+    if not len(missing):
+        store.mark_complete_for(str(index.version))
+        return Turn.COMPLETE
+    outcome = Turn.BUSY
     for start in range(0, len(missing), _PASSAGES_A_CALL):
         if texts := index.texts_for_embedder(missing[start : start + _PASSAGES_A_CALL].tolist()):
             vectors = _embed(organisation_id, list(texts.values()))

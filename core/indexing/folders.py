@@ -81,7 +81,22 @@ class VectorsInFile:
     def open(self) -> VectorFile:
         return VectorFile(self.path)
 
+    def mark_complete_for(self, index_version: str) -> None:
+        if self.path.exists():
+            self._mark.write_text(f"{index_version} {self.stamp()}", "utf-8")
+
+    def is_complete_for(self, index_version: str) -> bool:
+        try:
+            return self._mark.read_bytes() == f"{index_version} {self.stamp()}".encode()
+        except FileNotFoundError:
+            return False
+
     def discard(self, *, only_others: bool = False) -> None:
         for path in self.path.parent.glob("*.vectors"):
             if not (only_others and path == self.path):
                 path.unlink(missing_ok=True)
+                VectorsInFile(path)._mark.unlink(missing_ok=True)
+
+    @property
+    def _mark(self) -> Path:
+        return self.path.with_suffix(".complete")

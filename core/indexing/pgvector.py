@@ -54,6 +54,16 @@ class VectorsInPostgres:
     def open(self) -> "VectorTable":
         return VectorTable(self._prefix + self.embedder)
 
+    def mark_complete_for(self, index_version: str) -> None:
+        if self.open().dimensions:
+            _run(f"COMMENT ON TABLE {self._prefix}{self.embedder} IS '{index_version.encode().hex()}'")
+
+    def is_complete_for(self, index_version: str) -> bool:
+        [(comment,)] = _run(
+            "SELECT obj_description(to_regclass(%s), 'pg_class')", self._prefix + self.embedder
+        )
+        return bool(comment == index_version.encode().hex())
+
     def discard(self, *, only_others: bool = False) -> None:
         tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename ^@ %s"
         for (table,) in _run(tables, self._prefix):

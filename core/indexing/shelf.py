@@ -11,18 +11,13 @@ from typing import Any, ClassVar, Self
 from django.conf import settings
 from django.db.models import QuerySet
 
-from core import neural
-from core.database import in_corpus
 from core.indexing import opensearch
 from core.indexing.folders import TextInFolder, VectorsInFile
 from core.indexing.pgvector import VectorsInPostgres
 from core.indexing.stores import TextStore, VectorStore
-from retrieval.chinese import to_simplified
 from retrieval.index.embedded.text import stamp_of
-from retrieval.index.matching import Meaning
 from retrieval.index.rows import Fields, Row
 from retrieval.index.text import TextIndex
-from retrieval.models.service import ModelUnavailable
 
 
 @dataclass(frozen=True)
@@ -116,16 +111,3 @@ class Shelf(ABC):
         self.vectors("").discard()
         self.text.discard()
         shutil.rmtree(self.folder, ignore_errors=True)
-
-    async def meaning(self, organisation_id: int, query: str) -> Meaning | None:
-        """What a search by meaning needs. None if there are no vectors yet, or the embedder is not there."""
-        if not (embedder := neural.embedder_name()):
-            return None
-        vectors = await in_corpus(self.vectors(embedder).open)
-        if not vectors.dimensions:
-            return None
-        try:
-            [vector] = await neural.embed(organisation_id, [to_simplified(query)])
-        except ModelUnavailable:
-            return None
-        return Meaning(vectors, vector) if vectors.dimensions == len(vector) else None

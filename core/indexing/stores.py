@@ -32,5 +32,10 @@ class VectorStore(Protocol):
 
     def open(self) -> Vectors: ...
 
+    def mark_complete_for(self, index_version: str) -> None:
+        """Records that every passage in this version of the text index has a vector."""
+
+    def is_complete_for(self, index_version: str) -> bool: ...
+
     def discard(self, *, only_others: bool = False) -> None:
         """The shelf's vectors, or only those that other embedders made."""

@@ -7,10 +7,11 @@ from django.utils.translation import gettext_lazy as _
 
 from billing.calls import Call
 from core.api.views import to_json
-from core.errors import Message, fill
+from core.errors import fill
 from mcp.markdown import Section, closing, document, link, one_line, source_head
 from mcp.tools.tool import Tool
 from search.operation import SearchOutcome, search
+from search.replies import all_notices
 from search.request import SearchRequest
 from search.results import Result
 from search.serializers import SearchRequestSerializer, search_request
@@ -22,7 +23,8 @@ _READ_ON = _("Cut. To read on, call kaiwu_extract with this URL, format=%(format
 async def _run(call: Call, arguments: dict[str, Any], limit: int) -> str:
     outcome, receipt = await search(call, search_request(SearchRequestSerializer.parse(arguments)))
     sections = [*_conclusions(outcome), *_sources(outcome), *_images(outcome)]
-    return document(sections, closing(_remarks(outcome), receipt, call.request_id), limit)
+    remarks = [*all_notices(outcome), *outcome.remarks.warnings]
+    return document(sections, closing(remarks, receipt, call.request_id), limit)
 
 
 def _conclusions(outcome: SearchOutcome) -> Iterator[Section]:
@@ -63,14 +65,6 @@ def _images(outcome: SearchOutcome) -> Iterator[Section]:
     if images := outcome.findings.images:
         lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in images]
         yield Section(f"## {_('Images')}", "\n".join(lines))
-
-
-def _remarks(outcome: SearchOutcome) -> Iterator["Message | None"]:
-    yield outcome.findings.why_empty
-    if silent := outcome.findings.unresponsive:
-        yield fill(_("These engines did not answer: %(names)s."), names=", ".join(silent))
-    yield from outcome.remarks.notices
-    yield from outcome.remarks.warnings
 
 
 SEARCH = Tool(

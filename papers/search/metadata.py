@@ -18,6 +18,7 @@ from core.api.fields import invalid
 from core.api.views import to_json
 from core.database import in_corpus
 from core.errors import Message, fill
+from core.moderation import SOME_WITHHELD, Check, moderation, texts_in
 from papers.fields.comparing import column
 from papers.fields.declaration import Field
 from papers.indexing.rows import CITES, RECORDS, SHUFFLE
@@ -63,6 +64,10 @@ class MetaOutcome:
 async def meta_search(call: Call, request: MetaRequest) -> tuple[MetaOutcome, Receipt]:
     call.query = request.query
     async with metered(call, Scope.PAPERS, at_most={Work.PAPER_SEARCH: 1}) as meter:
+        checks = await moderation.get()
+        await checks.queries.refuse_if_flagged(
+            request.query, "\n".join(texts_in([each.value for each in request.filters]))
+        )
         started, listing = time.monotonic(), _listing(request, await admin_lists.glossary.get())
         if opened := await open_collection(request.collection):
             outcome = await _search(opened, request, await in_corpus(_with_every_id, opened, listing))
@@ -71,7 +76,20 @@ async def meta_search(call: Call, request: MetaRequest) -> tuple[MetaOutcome, Re
             outcome = MetaOutcome([], 0, request.page, "", {}, [nothing])
         call.trace.lap("retrieve")
         outcome = replace(outcome, milliseconds=round((time.monotonic() - started) * 1000, 1))
-        return outcome, await meter.settle({Work.PAPER_SEARCH: 1}, characters=characters(outcome.results))
+        outcome = await _moderated(outcome, checks.replies)
+        work = Work.SEARCH_FAST if opened and opened.notices else Work.PAPER_SEARCH  # The index is behind.
+        return outcome, await meter.settle({work: 1}, characters=characters(outcome.results))
+
+
+async def _moderated(outcome: MetaOutcome, check: Check) -> MetaOutcome:
+    results = await check.allowed(outcome.results, lambda result: "\n".join(texts_in(result)))
+    facets = {
+        name: await check.allowed(counts, lambda bucket: str(bucket[0]))
+        for name, counts in outcome.facets.items()
+    }
+    if len(results) == len(outcome.results) and facets == outcome.facets:
+        return outcome
+    return replace(outcome, results=results, facets=facets, notices=[*outcome.notices, SOME_WITHHELD])
 
 
 def characters(results: list[dict[str, Any]]) -> int:

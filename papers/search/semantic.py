@@ -18,8 +18,10 @@ from billing.models import Work as Charged
 from core import admin_lists
 from core.database import in_corpus
 from core.errors import Message
+from core.indexing.meaning import meaning_of
+from core.moderation import SOME_WITHHELD, Check, moderation, texts_in
 from core.passages import Reader
-from core.rewriting import other_queries
+from core.rewriting import rewrites_of
 from papers.indexing.rows import CHUNKS, PART_BITS, Provenance
 from papers.indexing.shelf import PaperShelf
 from papers.records import Collection
@@ -75,24 +77,32 @@ class Found:
 async def semantic_search(call: Call, request: SemanticRequest) -> tuple[Found, Receipt]:
     call.query = request.query
     async with metered(call, Scope.PAPERS, at_most={Charged.PAPER_SEARCH: 1}) as meter:
+        checks = await moderation.get()
+        await checks.queries.refuse_if_flagged(request.query)
         found = await find_chunks(
             Reader(call.organisation_id, request.query, await admin_lists.glossary.get()), request
         )
         call.trace.lap("retrieve")
         if request.mode is Mode.QUALITY and not found.was_reranked:
             found.notices.append(_("The reranker was not available, so results are ranked by their words."))
+        work = Charged.SEARCH_FAST if found.notices else Charged.PAPER_SEARCH
+        found = await _moderated(found, checks.replies)
         size = sum(len(hit.match.section.text) for hit in found.hits)
-        return found, await meter.settle({Charged.PAPER_SEARCH: 1}, characters=size)
+        return found, await meter.settle({work: 1}, characters=size)
 
 
 async def find_chunks(reader: Reader, request: SemanticRequest) -> Found:
+    """Each notice that it gives is of work left undone."""
     opened = await open_papers()
     notices = list(opened.notices)
-    (matches, had_meaning), rewritten = await asyncio.gather(
+    (matches, covers_all), rewritten = await asyncio.gather(
         _matches(opened, reader, request), _by_rewrites(opened, reader, request)
     )
-    if request.mode is not Mode.FAST and not had_meaning:
-        notices.append(_("Search by meaning is not ready, so chunks were found by their words."))
+    if not covers_all:
+        notices.append(_("Search by meaning is not ready, so some papers were searched only by their words."))
+    if rewritten is None:
+        notices.append(_("The language model failed, so the question was searched only as it was asked."))
+        rewritten = {}
     hits = await in_corpus(_current, _pooled(matches, *rewritten.values()))
     logits: relevance.Logits | None = None
     if request.mode is Mode.QUALITY:
@@ -102,11 +112,23 @@ async def find_chunks(reader: Reader, request: SemanticRequest) -> Found:
     return Found(best, [reader.query, *rewritten], logits is not None, notices)
 
 
+async def _moderated(found: Found, check: Check) -> Found:
+    hits = await check.allowed(
+        found.hits, lambda hit: "\n".join([hit.match.section.text, *texts_in(hit.work.values)])
+    )
+    queries = [found.queries[0], *await check.allowed(found.queries[1:], str)]
+    withheld = [SOME_WITHHELD] if len(hits) < len(found.hits) else []
+    return replace(found, hits=hits, queries=queries, notices=[*found.notices, *withheld])
+
+
 async def _matches(opened: Opened, reader: Reader, request: SemanticRequest) -> tuple[list[Match], bool]:
-    """And whether meaning had a say."""
-    shelf, is_fast = PaperShelf(Collection.PAPERS), request.mode is Mode.FAST
-    meaning = None if is_fast else await shelf.meaning(reader.organisation_id, reader.query)
-    return await in_corpus(_first_stage, opened, reader, request, meaning), bool(meaning)
+    """Returns the matches, and whether every passage was searched in each way that the mode promises."""
+    meaning, covers_all = (
+        (None, True)
+        if request.mode is Mode.FAST
+        else await meaning_of(PaperShelf(Collection.PAPERS), reader.organisation_id, reader.query)
+    )
+    return await in_corpus(_first_stage, opened, reader, request, meaning), covers_all
 
 
 def _first_stage(
@@ -118,15 +140,21 @@ def _first_stage(
     return list(matcher.matches(count, relevance.NEAREST, request.count))
 
 
-async def _by_rewrites(opened: Opened, reader: Reader, request: SemanticRequest) -> dict[str, list[Match]]:
+async def _by_rewrites(
+    opened: Opened, reader: Reader, request: SemanticRequest
+) -> dict[str, list[Match]] | None:
+    """Returns each rewrite's matches, or None if the language model failed."""
     if not (request.mode is Mode.QUALITY and request.rewrites and settings.KAIWU_LLM):
         return {}
-    offered = await other_queries(_INSTRUCTIONS.format(count=request.rewrites), [reader.query])
+    try:
+        offered = await rewrites_of(_INSTRUCTIONS.format(count=request.rewrites), [reader.query])
+    except ModelUnavailable:
+        return None
     queries = offered[: request.rewrites]
     found = await asyncio.gather(
         *(_matches(opened, replace(reader, query=each), request) for each in queries)
     )
-    return {query: matches for query, (matches, _had_meaning) in zip(queries, found, strict=True)}
+    return {query: matches for query, (matches, _covers_all) in zip(queries, found, strict=True)}
 
 
 def _pooled(own: list[Match], *others: list[Match]) -> list[Match]:

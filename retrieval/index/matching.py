@@ -12,7 +12,7 @@ from retrieval.index.listing import ONE_EACH, Spread
 from retrieval.index.sections import Section
 from retrieval.index.terms import Question
 from retrieval.index.text import Scored, TextIndex
-from retrieval.index.vectors import Vector, Vectors
+from retrieval.index.vectors import NearestVectors, Vector
 from retrieval.passages import Passage, best_passages
 
 _WEIGHT_OF_MEANING = 0.3
@@ -25,7 +25,7 @@ _ENOUGH_WORDS = 0.2
 
 @dataclass(frozen=True)
 class Meaning:
-    vectors: Vectors
+    vectors: NearestVectors
     query: Vector
 
 

@@ -30,18 +30,19 @@ Logits = Mapping[int, float]  # By document, for those that the reranker read.
 
 
 class Reranker(Protocol):
-    async def __call__(self, texts: list[str], tokens: int, *, begun: bool) -> list[float]: ...
+    async def __call__(self, texts: list[str], tokens: int, *, essential: bool) -> list[float]: ...
 
 
 async def read(matches: Sequence[Match], rerank: Reranker) -> Logits:
     """Those near the best, then more if none of them plainly answers. The nearest in meaning are always read."""
     first = [m for m in matches[:_MOST_READ] if m.score >= _SHARE_OF_BEST * matches[0].score]
     nearest = [m for m in matches if m.place_by_meaning is not None and m.place_by_meaning < NEAREST]
+    has_translation = any(match.is_translation for match in nearest)  # No word can speak for one.
     logits: dict[int, float] = {}
     for batch in ([*first, *nearest], matches[:_MOST_READ]):
         texts = {match.document: _for_reranker(match) for match in batch if match.document not in logits}
         if max(logits.values(), default=0) < _SURE_LOGIT:
-            found = await rerank(list(texts.values()), _TOKENS, begun=bool(logits))
+            found = await rerank(list(texts.values()), _TOKENS, essential=bool(logits) or has_translation)
             logits.update(zip(texts, found, strict=True))
     return logits
 

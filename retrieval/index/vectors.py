@@ -10,7 +10,12 @@ Keys = NDArray[np.int64]
 Vector = NDArray[np.float32]
 
 
-class Vectors(Protocol):
+class NearestVectors(Protocol):
+    def nearest(self, query: Vector, count: int, among: Keys | None = None) -> dict[int, float]:
+        """Each key's cosine, best first."""
+
+
+class Vectors(NearestVectors, Protocol):
     """Of unit length, by key. Open them again after writing."""
 
     @property
@@ -19,9 +24,6 @@ class Vectors(Protocol):
 
     @property
     def keys(self) -> Keys: ...
-
-    def nearest(self, query: Vector, count: int, among: Keys | None = None) -> dict[int, float]:
-        """Each key's cosine, best first."""
 
     def append(self, keys: Sequence[int], vectors: NDArray[np.float32]) -> None:
         """Vectors of another length replace all that were there."""

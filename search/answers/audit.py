@@ -4,10 +4,14 @@ import asyncio
 import re
 from dataclasses import dataclass
 
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import fill
 from retrieval.passages import sentence_spans
 from search.answers.citations import MARK, cited
 from search.finding import Findings
 from search.judging import Citation, Source, judge_version, rule_on
+from search.request import Remarks
 
 _MOST_JUDGED = 30
 _LEADING_MARKS = re.compile(r"(?:\s*\[[1-9]\d?\])+")
@@ -29,10 +33,16 @@ class Audit:
     prompt_version: str
 
 
-async def audit(answer: str, findings: Findings, form: str | None) -> Audit:
+async def audit(answer: str, findings: Findings, form: str | None, remarks: Remarks) -> Audit:
     statements = await asyncio.gather(
-        *(_audit(text, findings, form, judged=n < _MOST_JUDGED) for n, text in enumerate(_statements(answer)))
+        *(
+            _audit(text, findings, form, remarks, judged=n < _MOST_JUDGED)
+            for n, text in enumerate(_statements(answer))
+        )
     )
+    if any(statement.verdict != "uncited" for statement in statements[_MOST_JUDGED:]):
+        notice = _("Only the first %(count)s statements of the answer were checked.")
+        remarks.left_out(fill(notice, count=_MOST_JUDGED))
     verdicts = [statement.verdict for statement in statements if statement.verdict != "uncited"]
     score = round(verdicts.count("supported") / len(verdicts), 3) if verdicts else 0.0
     return Audit(score, len(statements) - len(verdicts), statements, judge_version())
@@ -52,14 +62,16 @@ def _statements(answer: str) -> list[str]:
     return statements
 
 
-async def _audit(statement: str, findings: Findings, form: str | None, *, judged: bool) -> StatementAudit:
+async def _audit(
+    statement: str, findings: Findings, form: str | None, remarks: Remarks, *, judged: bool
+) -> StatementAudit:
     text = MARK.sub("", statement)
     sources = [
         Source(result.url, result.title, result.body(form)) for result in cited(statement, findings.results)
     ]
     if not sources:
         return StatementAudit(text, "uncited", 0, [])
-    ruling = await rule_on(text, sources if judged else [], findings.reader.glossary)
+    ruling = await rule_on(text, sources if judged else [], findings.reader.glossary, remarks)
     quoted = {citation.url for citation in ruling.citations}
     unquoted = [Citation(source.url, source.title) for source in sources if source.url not in quoted]
     return StatementAudit(text, ruling.verdict, ruling.confidence, [*ruling.citations, *unquoted])

@@ -52,7 +52,7 @@ def test_a_paper_gives_at_most_three_chunks_and_each_reads_back_exactly(stocked)
             "content", doc_id=hit["doc_id"], offset=hit["offset"], limit=len(hit["chunk"].encode())
         )
         assert read["text"] == hit["chunk"]
-    assert stocked.client.spent == 1
+    assert stocked.client.spent == 0.5  # With no embedder.
     assert stocked.hits("zooxanthellae") == []
     assert [hit["page_no"] for hit in stocked.hits("night")] == [2]
     [abstract] = stocked.hits("skeletons")
@@ -181,4 +181,4 @@ def test_the_six_tools_go_from_a_search_to_a_figure(stocked):
     assert base64.b64decode(use("get_resource", file_name=FIGURE)["data"]) == PIXEL
     assert "- doi (String; EQ NE IN NIN)" in use("list_catalog")
     assert "0 match" in use("list_paper_relations", unique_id="paper:pmid:1", relation="CITATIONS")
-    assert stocked.client.spent == 2
+    assert stocked.client.spent == 1.5

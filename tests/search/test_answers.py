@@ -267,7 +267,7 @@ def test_verify_checks_texts_pages_or_a_search(alice, site):
         "unsupported",
         "supported",
     ]
-    assert ("HTTP 404" in by_page["notices"][0], alice.spent) == (True, 6)
+    assert ("HTTP 404" in by_page["notices"][0], alice.spent) == (True, 2 + 1 + 2)
 
 
 def test_verify_is_free_when_nothing_could_be_read_and_goes_through_the_guard(alice, canary):

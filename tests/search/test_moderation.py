@@ -3,10 +3,12 @@ import json
 import pytest
 from aiohttp import web
 
+from core.models import BlockedTerm
 from retrieval.models.service import Service
-from search.models import BlockedTerm
+from tests.mcp.wire import message, send
 from tests.search.test_answers import ANSWER, stream
 from tests.support.engines import hit
+from tests.support.papers import Scholar, add, empty_corpus, paper, where
 
 
 @pytest.fixture(autouse=True)
@@ -67,3 +69,62 @@ def test_a_term_does_not_match_across_a_pause_or_without_its_symbols(alice):
         200,
         400,
     ]
+
+
+def test_the_endpoint_sees_the_whole_of_a_long_page(alice, engine, site, settings):
+    async def moderate(request):
+        texts = (await request.json())["input"]
+        assert max(map(len, texts)) <= 8000
+        return web.json_response({"results": [{"flagged": "casino" in text} for text in texts]})
+
+    def long_page(word, at):
+        text = ("Jade Mountain is high. " * 20_000)[:at] + f" {word} closes the page."
+        return hit(site.page(f"/{word}{at}", text, content_type="text/plain"), f"Jade Mountain {at}")
+
+    settings.KAIWU_MODERATION = Service(site.route("/moderations", moderate), "")
+    engine.results = [long_page("casino", 7996), long_page("casino", 300_000), long_page("summit", 20_000)]
+    reply = alice.search("Jade Mountain", include_raw_content=True).json()
+    assert [result["url"] for result in reply["results"]] == [site.url("/summit20000")]
+
+
+@pytest.fixture
+def papers():
+    add(
+        paper("Casino economics", "pmid:1", abstract="Tourism in Macau.", subjects=["Casino studies"]),
+        paper("Night life", "pmid:2", text="Tourism grows around each casino.", subjects=["Tourism"]),
+        paper("Hiking", "pmid:3", abstract="Tourism in the mountains."),
+    )
+    yield
+    empty_corpus()
+
+
+def use_tool(client, name, **arguments):
+    return send(client, message("tools/call", name=name, arguments=arguments))["result"]["content"][0]["text"]
+
+
+def test_a_listed_term_refuses_a_query_of_papers_or_of_a_page_free(alice, papers, site):
+    BlockedTerm.objects.create(term="casino", in_replies=False)
+    for endpoint, body in [
+        ("agentic-search", {"query": "Casino"}),
+        ("meta-search", {"query": "casino"}),
+        ("meta-search", {"title_contains": "casino"}),
+        ("meta-search", {"filters": [where("subjects", "IN", ["Casino studies"])]}),
+    ]:
+        assert Scholar(alice).post(endpoint, 400, **body)["code"] == "BLOCKED"
+    for tool in ("search_papers", "semantic_search"):
+        assert use_tool(alice, tool, query="casino").startswith("blocked")
+    assert alice.extract(site.url("/"), query="casino").json()["code"] == "blocked"
+    assert (alice.spent, site.requests) == (0, [])
+
+
+def test_papers_that_hold_a_term_are_withheld(alice, papers):
+    BlockedTerm.objects.create(term="casino", in_queries=False)
+    chunks = Scholar(alice).post("agentic-search", query="tourism")
+    records = Scholar(alice).meta(facets=[{"field": "subjects"}])
+    assert [each["title"] for each in chunks["hits"]] == ["Hiking"]
+    assert {each["title"] for each in records["results"]} == {"Night life", "Hiking"}
+    assert [bucket["value"] for bucket in records["facets"][0]["buckets"]] == ["Tourism"]
+    tools = [use_tool(alice, tool, query="tourism") for tool in ("search_papers", "semantic_search")]
+    for reply in map(str, (chunks, records, *tools)):
+        assert "casino" not in reply.lower()
+        assert "withheld" in reply
