@@ -55,13 +55,10 @@ on("keydown", "[role=tab]", (tab, event) => {
 
 on("submit", "form", (form, event) => {
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  // The form stays usable when the browser comes back to it: see "pageshow".
-  if (event.defaultPrevented || !("busy" in form.dataset)) return;
-  if (form.ariaBusy) event.preventDefault();
-  form.ariaBusy = "true";
+  if (!question || confirm(question)) return;
+  event.preventDefault();
+  event.stopPropagation(); // So that once.js does not take it for sent.
 });
-addEventListener("pageshow", () => document.querySelectorAll("form[data-busy]").forEach((form) => { form.ariaBusy = null; }));
 on("change", "[data-submit]", (field) => field.form.requestSubmit());
 
 const openMenus = () => document.querySelectorAll("details.menu[open]");
