@@ -75,13 +75,13 @@ def _send_once(alert: CreditAlert) -> None:
         and _managers(alert.account).filter(user=alert.user).exists()
     ):
         subjects, bodies = zip(
-            *(_wording(alert, language) for language in _languages(alert.user)), strict=True
+            *(_wording(alert, language) for language in languages_of(alert.user)), strict=True
         )
         send_mail(" · ".join(subjects), "\n\n\n".join(bodies), None, [alert.user.email])
     row.update(due_at=None)
 
 
-def _languages(reader: User) -> list[str]:
+def languages_of(reader: User) -> list[str]:
     return [reader.language] if reader.language else list(dict.fromkeys([settings.LANGUAGE_CODE, "en"]))
 
 

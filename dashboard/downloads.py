@@ -2,11 +2,12 @@ from collections.abc import AsyncIterator, Iterator
 
 from asgiref.sync import sync_to_async
 from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
 
 
 def attachment(name: str, content_type: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
     """Making a piece may read the database."""
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
     return StreamingHttpResponse(_one_by_one(pieces), content_type=content_type, headers=headers)
 
 

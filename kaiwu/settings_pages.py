@@ -19,6 +19,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "dashboard.own_organisation.OwnOrganisationMiddleware",
 ]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -7,7 +7,6 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import DEFAULT_SCOPES, MANAGERS, MAX_CREDITS, ApiKey, Membership, Scope
-from dashboard.forms import OrganisationForm
 
 LONGEST_LIFE = timedelta(days=3653)
 
@@ -22,7 +21,7 @@ _PURPOSES = {
 }
 
 
-class OnceForm(OrganisationForm):
+class OnceForm(forms.Form):
     # The user's newest key when the form was drawn. A reload sends one that is no longer the newest.
     newest_key = forms.CharField(required=False, widget=forms.HiddenInput)
 
@@ -58,7 +57,7 @@ class KeyForm(OnceForm):
         if key:
             initial |= {"name": key.name, "scopes": key.scopes.split(), "monthly_cap": key.monthly_cap}
             initial["expires_at"] = key.expires_at and key.expires_at.date()
-        super().__init__(membership, data, **initial)
+        super().__init__(data or None, initial=initial)
         self._key = key
         # Only managers delete documents, so only they give a key that power.
         may_write = membership.role in MANAGERS or (key and Scope.KNOWLEDGE_WRITE in key.scopes.split())

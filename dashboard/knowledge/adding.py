@@ -25,7 +25,7 @@ _FAILURES_SHOWN = 100
 
 @for_members()
 def upload(request: HttpRequest, membership: Membership) -> HttpResponse:
-    form, reply = UploadForm(membership, request.POST), None
+    form, reply = UploadForm(request.POST or None), None
     if form.is_valid() and _is_whole(request, form):
         if request.FILES:
             body, label = _multipart(request, form.cleaned_data["encoding"])
@@ -38,12 +38,12 @@ def upload(request: HttpRequest, membership: Membership) -> HttpResponse:
 
 @for_members()
 def pages(request: HttpRequest, membership: Membership) -> HttpResponse:
-    return _add(request, membership, PagesForm(membership, request.POST))
+    return _add(request, membership, PagesForm(request.POST or None))
 
 
 @for_members()
 def text(request: HttpRequest, membership: Membership) -> HttpResponse:
-    return _add(request, membership, TextForm(membership, request.POST))
+    return _add(request, membership, TextForm(request.POST or None))
 
 
 def _add(request: HttpRequest, membership: Membership, form: Form) -> HttpResponse:

@@ -34,7 +34,7 @@ _REASONS: dict[str, Message] = {
 
 @for_members()
 def start(request: HttpRequest, membership: Membership) -> HttpResponse:
-    form, status = CrawlForm(membership, request.POST), 200
+    form, status = CrawlForm(request.POST or None), 200
     if form.is_valid():
         asked = {**form.cleaned_data, "save_to_knowledge": True}
         reply = operations.run(request, membership, "POST", "/v1/crawl", asked)

@@ -27,7 +27,7 @@ def browse(request: HttpRequest, membership: Membership) -> HttpResponse:
 @for_members()
 def search(request: HttpRequest, membership: Membership) -> HttpResponse:
     """Only by POST, since it is charged."""
-    form, reply = SearchForm(membership, request.POST), None
+    form, reply = SearchForm(request.POST or None), None
     if form.is_valid():
         asked = {**form.cleaned_data, "sources": ["knowledge"], "max_results": _RESULTS}
         reply = operations.run(request, membership, "POST", "/v1/search", asked)

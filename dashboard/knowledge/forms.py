@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.forms import OrganisationForm
 from knowledge.crawling.serializers import MAX_DEPTH, MAX_PAGES, CrawlRequestSerializer
 
 
@@ -17,7 +16,7 @@ class Lines(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
-class UploadForm(OrganisationForm):
+class UploadForm(forms.Form):
     encoding = forms.ChoiceField(
         label=_("Encoding of text files"),
         required=False,
@@ -25,11 +24,11 @@ class UploadForm(OrganisationForm):
     )
 
 
-class PagesForm(OrganisationForm):
+class PagesForm(forms.Form):
     urls = Lines(6, label=_("Addresses"), help_text=_("One a line, up to 20."))
 
 
-class TextForm(OrganisationForm):
+class TextForm(forms.Form):
     title = forms.CharField(label=_("Title"), required=False, help_text=_("Optional."))
     text = forms.CharField(label=_("Text"), widget=forms.Textarea({"rows": 12}))
     url = forms.CharField(
@@ -39,7 +38,7 @@ class TextForm(OrganisationForm):
     )
 
 
-class CrawlForm(OrganisationForm):
+class CrawlForm(forms.Form):
     url = forms.CharField(
         label=_("Start from"), widget=forms.TextInput({"placeholder": "https://example.com/docs/"})
     )
@@ -72,5 +71,5 @@ class CrawlForm(OrganisationForm):
     )
 
 
-class SearchForm(OrganisationForm):
+class SearchForm(forms.Form):
     query = forms.CharField(label=_("Search your documents"), widget=forms.SearchInput)

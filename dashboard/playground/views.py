@@ -42,9 +42,6 @@ def playground(request: HttpRequest, membership: Membership) -> HttpResponse:
 @require_POST
 @for_members()
 def run(request: HttpRequest, membership: Membership, path: str) -> HttpResponseBase:
-    # A page left open while its user switched must not spend another organisation's credits.
-    if request.headers.get("X-Organisation") != str(membership.organisation_id):
-        return HttpResponse(status=409)
     if _READS.fullmatch(path := f"/{path}"):
         return operations.stream(request, membership, "GET", f"{path}?{request.GET.urlencode()}")
     if all(path != tab.path for tab in TABS.values()):

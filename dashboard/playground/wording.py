@@ -75,7 +75,7 @@ WORDS = {
     "stopped": _("Stopped"),
     "failed": _("Failed"),
     "offline": _("The connection to the server was lost. Try again."),
-    "reload": _("You were signed out, or switched organisation. Reload this page to go on."),
+    "reload": _("You were signed out, or are no longer in this organisation. Reload this page to go on."),
     "serverFailed": _("The server answered with status {status}. Try again."),
     "notJson": _("This is not valid JSON."),
     "cost": _("Credits spent: {credits}"),

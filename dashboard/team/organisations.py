@@ -4,6 +4,7 @@ from django.contrib.auth.decorators import login_required
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -14,6 +15,7 @@ from accounts.models import MANAGERS, OWNERS, Membership, User
 from accounts.organisations import CHOSEN_ORGANISATION
 from billing.ledger import follow_plan
 from dashboard.access import for_members
+from dashboard.own_organisation import naming
 from dashboard.team.forms import DeletionForm, NameForm, QueryTextForm
 from dashboard.team.page import done, team_action, team_page
 
@@ -45,8 +47,8 @@ def make(request: HttpRequest, membership: Membership) -> HttpResponse:
 def _make(request: HttpRequest, user: User, name: str) -> HttpResponse:
     if too_often(request, "organisation", NEW_ORGANISATIONS_AN_HOUR, "h"):
         raise teams.Refused(_("You have made too many organisations. Try again in an hour."))
-    request.session[CHOSEN_ORGANISATION] = teams.make(user, name).pk
-    return done(request, _("You are now in %(name)s.") % {"name": name})
+    request.session[CHOSEN_ORGANISATION] = made = teams.make(user, name).pk
+    return done(request, _("You are now in %(name)s.") % {"name": name}, naming(reverse("team"), made))
 
 
 @team_action(MANAGERS)

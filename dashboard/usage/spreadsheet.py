@@ -12,11 +12,14 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 
 from accounts.limits import too_often
+from accounts.models import Organisation
+from dashboard.access import membership_of
 from dashboard.downloads import attachment
 from dashboard.usage.labels import to_the_second
 from dashboard.usage.paging import ROWS_A_BATCH
 
 EXPORTS_A_MINUTE = 10
+_NAME_CHARACTERS = 50  # Of an organisation's name in a file's name, which may have 255 bytes.
 
 # A spreadsheet that splits at semicolons or tabs starts cells inside ours. East Asian ones take full-width signs.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ \u3000"]*+[=+\-@＝＋－＠])|^(?=\s)""")
@@ -27,7 +30,14 @@ Row = Sequence[object]
 def download(request: HttpRequest, name: str, headings: Row, rows: Iterable[Row]) -> HttpResponseBase:
     if too_often(request, "export", EXPORTS_A_MINUTE, "m"):
         return render(request, "429.html", status=429)
-    return attachment(f"kaiwu-{name}.csv", "text/csv; charset=utf-8", _pieces(chain([headings], rows)))
+    file_name = f"kaiwu-{name}-{_label(membership_of(request).organisation)}.csv"
+    return attachment(file_name, "text/csv; charset=utf-8", _pieces(chain([headings], rows)))
+
+
+def _label(organisation: Organisation) -> str:
+    """The id tells namesakes apart."""
+    words = re.findall(r"\w+", organisation.name[:_NAME_CHARACTERS])
+    return "-".join([*words, str(organisation.pk)])
 
 
 def _pieces(rows: Iterator[Row]) -> Iterator[bytes]:

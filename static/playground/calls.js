@@ -3,6 +3,7 @@
 import { say, setup } from "./page.js";
 
 const ROOT = "/dashboard/playground";
+const OWN_ORGANISATION = { "X-Organisation": setup.organisation }; // Another tab may have switched since.
 
 // Yields [name, data]: "head", any events of the operation's own, and then "done" or "error".
 export async function* call(path, body, signal) {
@@ -31,7 +32,8 @@ export const messageOf = (error) => error.message ?? error.error;
 
 // A call that was stopped takes a moment to reach the log.
 export async function receiptOf(requestId, tries = 5) {
-  const receipt = await fetch(`${ROOT}/receipt/${requestId}`).then((reply) => reply.json()).catch(() => null);
+  const receipt = await fetch(`${ROOT}/receipt/${requestId}`, { headers: OWN_ORGANISATION })
+    .then((reply) => reply.json()).catch(() => null);
   if (receipt?.credits !== null || tries === 1) return receipt;
   await new Promise((resolve) => setTimeout(resolve, 300));
   return receiptOf(requestId, tries - 1);
@@ -41,14 +43,14 @@ function post(path, body, signal) {
   const headers = {
     "Content-Type": "application/json",
     "X-CSRFToken": document.querySelector("#pg-form [name=csrfmiddlewaretoken]").value,
-    "X-Organisation": setup.organisation,
+    ...OWN_ORGANISATION,
   };
   const options = { method: "POST", headers, body: JSON.stringify(body), redirect: "manual", signal };
   return fetch(`${ROOT}/run${path}`, options);
 }
 
 function refusal({ type, status }) {
-  const stale = type === "opaqueredirect" || status === 403 || status === 409;
+  const stale = type === "opaqueredirect" || status === 403 || status === 404;
   return stale ? say("reload") : say("serverFailed", { status });
 }
 

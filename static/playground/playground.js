@@ -49,7 +49,7 @@ async function showReceipt(outcome) {
       reply?.usage?.cached && el("span", say("cached")),
       el("span", say("cost", { credits: number(receipt.credits) })),
       el("span", { id: "pg-balance" }, balance(receipt.credits_remaining)),
-      el("a", { href: `/dashboard/requests/${head.request_id}` }, say("inLog")),
+      el("a", { href: `/dashboard/requests/${head.request_id}?org=${setup.organisation}` }, say("inLog")),
     );
   }
   announce(ending.textContent);

@@ -1,5 +1,7 @@
 """A new user's first minutes, in a real browser against `kaiwu serve`."""
 
+import re
+
 import httpx
 from playwright.sync_api import expect
 
@@ -57,7 +59,7 @@ def search(page):
     page.click("#pg-run")
     shows(page, receipt := page.get_by_role("link", name="View in the request log"))
     expect(page.locator("#pg-result-1")).to_contain_text(FACT)
-    return receipt.get_attribute("href").rpartition("/")[2]
+    return re.search(r"req_\w+", receipt.get_attribute("href"))[0]
 
 
 def find_in_the_log(page, request_id):

@@ -7,7 +7,8 @@ pytestmark = pytest.mark.usefixtures("pages")
 
 def test_the_navigation_marks_the_section_that_is_open():
     page = Visitor.signed_in().open("/dashboard/keys/new").page
-    assert page.xpath("//nav[@class='sections']/a[@aria-current]/@href") == ["/dashboard/keys"]
+    [marked] = page.xpath("//nav[@class='sections']/a[@aria-current]")
+    assert marked.text_content().strip() == "API keys"
 
 
 def test_a_chosen_language_outranks_the_browsers_and_keeps_the_page():

@@ -95,7 +95,7 @@ def test_a_search_shows_its_cited_answer_audit_quote_and_cost(kaiwu, alice, engi
             page.keyboard.press("Escape")
         reply = json.loads(page.text_content("#pg-json code"))
     row = RequestLog.objects.get(organisation=alice.organisation, endpoint="/v1/search")
-    assert link == f"/dashboard/requests/{row.request_id}"
+    assert link == f"/dashboard/requests/{row.request_id}?org={alice.organisation.pk}"
     assert (left, alice.spent) == (f"Credits left: {reply['credits_remaining']:,}", 4)
 
 
@@ -218,7 +218,7 @@ def test_only_a_member_on_the_page_can_run_a_call(kaiwu, alice):
         assert status(f"{RUN}/v1/verify") == 302
         browser.cookies.update(cookies_of(alice))
         assert status(f"{RUN}/v1/verify", {"X-CSRFToken": "u" * 32}) == 403
-        assert status(f"{RUN}/v1/verify", {"X-Organisation": str(bob.organisation.pk)}) == 409
+        assert status(f"{RUN}/v1/verify", {"X-Organisation": str(bob.organisation.pk)}) == 404
         assert (status(f"{RUN}/v1/crawl"), status("/v1/verify")) == (404, 401)
         tool = {
             "jsonrpc": "2.0",

@@ -41,7 +41,10 @@ def operator(database):
 
 def send(visitor, method, url, organisation=None):
     """With fields that the team's forms accept, so that only a guard can stop them."""
-    headers = {"X-CSRFToken": visitor.client.cookies["csrftoken"].value, "X-Organisation": str(organisation)}
+    headers = {
+        "X-CSRFToken": visitor.client.cookies["csrftoken"].value,
+        "X-Organisation": str(organisation or ""),
+    }
     fields = {"name": "Renamed", "role": "admin", "email": new_email(), "organisation": organisation or ""}
     client = visitor.client
     reply = client.post(url, fields, headers=headers) if method == "POST" else client.get(url)

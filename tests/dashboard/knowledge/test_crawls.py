@@ -35,7 +35,7 @@ def test_a_crawl_saves_its_pages_and_is_paid_for_without_a_key(owner, alice, sit
     assert not owner.page.xpath("//*[@data-under-way]")
     assert alice.spent == 6
     assert "<i>Chapter 1" in owner.open(HOME).text
-    assert page in owner.open(f"{HOME}/crawls").page.xpath("//a/@href")
+    assert owner.open(f"{HOME}/crawls").page.xpath(f"//a[starts-with(@href, '{page}')]")
 
 
 def test_cancelling_ends_a_crawl_and_its_refreshes(owner, site):

@@ -29,7 +29,7 @@ def search(visitor, query):
 
 
 def first_link(visitor):
-    return visitor.page.xpath("//main//a[contains(@href, '/documents/')]/@href")[0]
+    return visitor.page.xpath("//main//a[contains(@href, '/documents/')]/@href")[0].partition("?")[0]
 
 
 def test_a_text_is_added_found_read_and_deleted_and_each_step_is_charged_and_logged(owner, alice):

@@ -1,3 +1,5 @@
+import re
+
 from accounts.keys import issue_key
 from accounts.models import Membership, Role
 from billing.books import open_books
@@ -13,7 +15,7 @@ def text_of(visitor, element_id):
 
 
 def listed(visitor):
-    return [link.rpartition("/")[2] for link in visitor.page.xpath("//table[@class='log']//a/@href")]
+    return [re.search(r"req_\w+", link)[0] for link in visitor.page.xpath("//table[@class='log']//a/@href")]
 
 
 def test_the_overview_shows_the_balance_and_the_numbers_of_the_api(visitor, alice):
