@@ -30,6 +30,7 @@ from core.errors import ApiError, Message
 from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
 from search.operation import SearchOutcome, search
+from search.replies import all_notices
 from search.request import DAYS_IN_RANGE, SearchRequest
 from search.results import Result
 from search.serializers import SearchRequestSerializer
@@ -172,7 +173,7 @@ def _found(outcome: SearchOutcome, values: Fields) -> Fields:
             for image in findings.images
         ],
         "results": [_result(result, request, values) for result in results[: values.get("max_results")]],
-        **present(auto_parameters=request.auto_parameters and chosen),
+        **present(auto_parameters=request.auto_parameters and chosen, notices=all_notices(outcome)),
     }
 
 
