@@ -11,3 +11,11 @@ function name() {
 
 // Django draws its two-list selectors on load.
 addEventListener("load", () => setTimeout(name));
+
+// Back fetches an account's form afresh. It stays the form that was sent, so the server knows its grant for a repeat.
+const newestGrant = document.querySelector("[name=newest_grant]");
+if (newestGrant) {
+  const cameBack = performance.getEntriesByType("navigation")[0].type === "back_forward";
+  if (cameBack && history.state) newestGrant.value = history.state.newestGrant;
+  history.replaceState({ newestGrant: newestGrant.value }, "");
+}

@@ -257,3 +257,8 @@ def test_keys_in_a_line_of_rotations_share_one_cap(alice):
     jobs.abandon(held)
     spend(unrelated, 10)
     assert (alice.open(KEYS).text.count(" 9 / 10"), alice.text.count(" 10 / 10")) == (3, 1)
+
+
+def test_the_page_with_the_secret_offers_no_change_of_language_which_would_lose_it(alice):
+    assert alice.open(KEYS).page.xpath("//form[@action='/language']")
+    assert not alice.make_key().page.xpath("//form[@action='/language']")
