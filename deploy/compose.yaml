@@ -44,7 +44,7 @@ services:
 
   # Its limiter is off, so it must never publish a port.
   searxng:
-    image: docker.io/searxng/searxng:${SEARXNG_VERSION:-latest}
+    image: docker.io/searxng/searxng:${SEARXNG_VERSION:-2026.8.22-9fea41204}
     restart: unless-stopped
     environment:
       SEARXNG_SECRET: ${SEARXNG_SECRET:?set it in deploy/.env, to any long random text}

@@ -1,5 +1,8 @@
 """The admin, key and knowledge that a new installation starts with."""
 
+import threading
+from collections.abc import Callable
+
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
@@ -10,9 +13,11 @@ from accounts.models import Scope, User
 from accounts.organisations import organisation_of, verified_user
 from billing.ledger import set_limits
 from extraction.formats.markdown import read_markdown
+from kaiwu.doctor.engines import NO_ENGINE_REMEDY
 from knowledge.indexing import make_searchable
 from knowledge.store import Draft, save_many
 from retrieval.language import load_identifier
+from search.engines.probing import probe_engines
 
 ADMIN_EMAIL = "admin@localhost"
 STORAGE_MEGABYTES = 100_000
@@ -55,6 +60,24 @@ def welcome(base: str) -> str | None:
     return _WELCOME.format(
         base=base, email=ADMIN_EMAIL, password=password, key=secret, body=body, question=_MANUAL_QUESTION
     )
+
+
+def report_engines(say: Callable[[str], None]) -> None:
+    """Say which engines answer from this machine. They are asked in the background, and serving does not wait."""
+
+    def report() -> None:
+        if not (probes := probe_engines(["general"])):
+            return
+        lines = [f"  {probe.engine.name:<11}{probe}" for probe in probes]
+        if not any(probe.hits for probe in probes):
+            lines.append(f"\nNone of them answers, so web searches will fail. {NO_ENGINE_REMEDY}")
+        say(
+            "\n".join(
+                ["Search engines, tried from this machine (`kaiwu doctor` tries again):\n", *lines, "\n"]
+            )
+        )
+
+    threading.Thread(target=report, name="engine-probe", daemon=True).start()
 
 
 def add_manual() -> None:

@@ -9,13 +9,14 @@ from django.utils import timezone
 from retrieval.bm25 import Terms
 from retrieval.language import language_of
 from retrieval.wording import spaced
-from search.domains import any_covers
+from search.domains import Domain, any_covers, parse_domain
 from search.engines.base import Hit
 from search.locales import Locale, language_by_writing
 from search.request import DAYS_IN_RANGE, Depth, SearchRequest
 from search.results import Result
 
 _QUOTED = re.compile(r'["“「『]([^"”」』]+)["”」』]')
+_SITE_OPERATOR = re.compile(r"(?<![^\s(])(-?)site:([^\s()]+)", re.IGNORECASE)
 
 
 class Filters:
@@ -27,6 +28,10 @@ class Filters:
         phrases = (_QUOTED.findall(request.query) or [request.query]) if request.exact_match else []
         self.phrases_as_typed: list[str] = phrases
         self._phrases = [phrase for phrase in map(spaced, map(self._fold, phrases)) if phrase.strip()]
+        # Some engines ignore the operators that the caller typed into the query.
+        typed_sites, typed_exclusions = _site_operators(request.query)
+        self._included = [domains for domains in (request.include_domains, typed_sites) if domains]
+        self._excluded = (*request.exclude_domains, *typed_exclusions)
         self.languages = _wanted_languages(request) if request.filter_by_language else []
 
     @property
@@ -59,17 +64,18 @@ class Filters:
 
     def lacks_date(self, hit: Hit | Result) -> bool:
         is_in_time = isinstance(hit, Result) and hit.stored and hit.stored.is_in_time
-        return self.wants_date and not (hit.published or is_in_time)
+        return self.wants_date and not (hit.published or hit.in_window or is_in_time)
 
     def on_allowed_sites(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         """Before merging, which may pick another address of the same page."""
-        if not (self._request.include_domains or self._request.exclude_domains):
+        if not (self._included or self._excluded):
             return hits
         return [hit for hit in hits if self.on_allowed_site(hit.url)]
 
     def on_allowed_site(self, url: str) -> bool:
-        included, excluded = self._request.include_domains, self._request.exclude_domains
-        return (not included or any_covers(included, url)) and not (excluded and any_covers(excluded, url))
+        if self._excluded and any_covers(self._excluded, url):
+            return False
+        return not self._included or all(any_covers(domains, url) for domains in self._included)
 
     def in_time(self, published: str | None) -> bool:
         if not (published and self.wants_date):
@@ -97,6 +103,12 @@ def latest_moment(published: str) -> datetime:
     if moment.time() == time.min:  # Only the day is known.
         moment += timedelta(days=1)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _site_operators(query: str) -> tuple[list[Domain], list[Domain]]:
+    """Return the domains after `site:` and those after `-site:`."""
+    typed = [(sign, domain) for sign, site in _SITE_OPERATOR.findall(query) if (domain := parse_domain(site))]
+    return [domain for sign, domain in typed if not sign], [domain for sign, domain in typed if sign]
 
 
 def _wanted_languages(request: SearchRequest) -> list[Locale]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from billing.trace import Trace
@@ -18,24 +17,25 @@ from retrieval.bm25 import Terms
 from retrieval.index.failures import IndexUnavailable
 from retrieval.language import load_identifier
 from search.duplicates import without_copies
+from search.engines.cache import Answered
 from search.evidence import with_quote
 from search.filters import Filters
 from search.fusion import fuse
-from search.gathering import Answered, Gathering
+from search.gathering import Gathering
 from search.images import article_images, search_images
 from search.inference import subject_of
 from search.knowledge import KnowledgeSearch
 from search.locales import Locale
 from search.papers import PaperSearch
-from search.planning import MAX_VARIANTS, plan_search
+from search.planning import plan_search
 from search.preferences import preferences
 from search.ranking import Ranker
 from search.reading import read_results
 from search.request import Depth, Remarks, SearchRequest, Source
 from search.results import Result
-from search.rewriting import further_queries
 from search.stored import StoredSearch
 from search.tracing import note_search
+from search.web import Planned, WebSearch
 
 # If several are down and nothing else answers, the first one's failure is the search's.
 _WHEN_DOWN = {
@@ -43,16 +43,6 @@ _WHEN_DOWN = {
     Source.PAPERS: _("The search index is not available just now, so papers were not searched."),
     Source.WEB: _("No web engine answered, so these results are only from what this server holds."),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Planned:
-    """What really ran."""
-
-    queries: list[str]
-    category: str
-    time_range: str
-    source: str  # Who chose the category and the time range: user, inferred or mixed.
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +70,7 @@ async def find(
     try:
         return await search.run(fetch_timeout)
     finally:
-        note_search(trace, request, search.plan, search.gathering)
+        note_search(trace, request, search.web.plan, search.gathering)
 
 
 class _Search:
@@ -88,10 +78,10 @@ class _Search:
         assert request.depth
         self.trace = trace
         self.request, self.depth, self.reader, self.remarks = request, request.depth, reader, remarks
-        self.plan = plan_search(request, reader.glossary)
+        plan = plan_search(request, reader.glossary)
         self.terms = Terms(request.query, reader.glossary)
         self.filters = filters = Filters(request, self.terms)
-        intent = self.plan.intent
+        intent = plan.intent
         subject = subject_of(request.query) if intent.time_range or intent.news else request.query
         aim = " ".join(filter(None, [subject or request.query, request.objective]))
         judge = Reader(reader.organisation_id, aim, reader.glossary)
@@ -108,6 +98,7 @@ class _Search:
             first_only=self.depth is Depth.ULTRA_FAST,
             on_progress=partial(_score_early, ranker, filters) if ranker.used_model else None,
         )
+        self.web = WebSearch(request, plan, self.gathering)
         self.asks_web = Source.WEB in request.sources
         self.stored: list[StoredSearch] = [
             kind(request, judge, self.filters, use_models=self.ranker.used_model)
@@ -120,7 +111,9 @@ class _Search:
         request, reads, pictures = self.request, self.depth is Depth.ADVANCED, None
         if request.include_images and self.asks_web and not reads:
             pictures = asyncio.create_task(
-                search_images(self.reader.organisation_id, self.plan, self.filters, self.remarks)
+                search_images(
+                    self.reader.organisation_id, self.web.plan, self.terms, self.filters, self.remarks
+                )
             )
         try:
             candidates = await self._ranked()
@@ -147,8 +140,8 @@ class _Search:
         return Findings(
             results=results,
             images=images,
-            locale=self.plan.locale,
-            planned=self._planned(),
+            locale=self.web.plan.locale,
+            planned=self.web.planned(),
             depth_done=self._depth_done(results),
             why_empty=None if results else self._why_empty(),
             unresponsive=self.gathering.unresponsive,
@@ -188,18 +181,15 @@ class _Search:
             self.outages[Source.WEB] = outage
 
     async def _ask_web(self) -> None:
-        plan = self.plan
-        rewrites = settings.KAIWU_LLM and not (self.depth.is_fast or self.request.exact_match)
-        more = partial(further_queries, plan) if rewrites and len(plan.variants) < MAX_VARIANTS else None
         try:
-            await self.gathering.ask([*plan.queries, *plan.guesses], more)
+            await self.web.ask()
         finally:
             self.trace.lap("engines")
         for answered in self.gathering.answers:
             self.ranker.doubt(answered.reply.hits)
 
     async def _rank(self, candidates: list[Result]) -> Iterator[Result]:
-        ranked = await self.ranker.rank(candidates, preferences(candidates, self.request, self.plan))
+        ranked = await self.ranker.rank(candidates, preferences(candidates, self.request, self.web.plan))
         return without_copies(self.filters.doubtful_last(ranked))
 
     def _candidates(self) -> list[Result]:
@@ -217,8 +207,7 @@ class _Search:
         self.remarks.left_out(*(_WHEN_DOWN[source] for source in self._down()))
         self.remarks.left_out(*(gap for source in self.stored for gap in source.gaps))
         notices += (notice for source in self.stored for notice in source.notices)
-        if self.asks_web and any(query.is_shortened for query in self.plan.queries):
-            notices.append(_("The query was shortened for the search engines."))
+        self.web.remark(results, self.remarks)
         if not (self.depth.is_fast or self.ranker.used_model):
             unranked = _("The reranker was not available, so results are ranked by their words.")
             # On a server that runs without a reranker, reading the pages is all that `advanced` promises.
@@ -231,21 +220,6 @@ class _Search:
 
     def _depth_done(self, results: list[Result]) -> Depth:
         return self.depth if self.depth.is_fast or any(result.page for result in results) else Depth.BASIC
-
-    def _planned(self) -> Planned:
-        request, plan, answers = self.request, self.plan, self.gathering.answers
-        guessed = any(answered.query in plan.guesses and answered.reply.hits for answered in answers)
-        news = request.category in ("news", "finance") or (guessed and plan.intent.news)
-        chosen = (request.category is not None) + bool(
-            request.time_range or request.start_date or request.end_date
-        )
-        variants = plan.variants if self.asks_web else [request.query]
-        return Planned(
-            queries=list(dict.fromkeys([*variants, *(answered.query.text for answered in answers)])),
-            category="news" if news else "general",
-            time_range=request.time_range or (plan.intent.time_range if guessed else None) or "all",
-            source=("inferred", "mixed", "user")[chosen],
-        )
 
     def _why_empty(self) -> Message:
         if not self.asks_web:

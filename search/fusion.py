@@ -27,7 +27,8 @@ def fuse(lists: Iterable[Sequence[Hit]]) -> list[Result]:
 def _merge(hits: list[Hit], rank: int) -> Result:
     first = hits[0]
     if len(hits) == 1:
-        return Result(first.url, first.key, first.title, first.snippet, first.published, first.engine, rank)
+        fields = first.url, first.key, first.title, first.snippet, first.published, first.engine
+        return Result(*fields, rank, in_window=first.in_window)
     return Result(
         url=min((hit.url for hit in hits), key=_address_demerits),
         key=first.key,
@@ -36,6 +37,7 @@ def _merge(hits: list[Hit], rank: int) -> Result:
         published=next((hit.published for hit in hits if hit.published), None),
         engine=first.engine,
         rank=rank,
+        in_window=any(hit.in_window for hit in hits),
     )
 
 

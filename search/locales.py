@@ -50,6 +50,13 @@ class Locale:
             return "zh-CN"
         return "zh-HK" if self.region in ("HK", "MO") else "zh-TW"
 
+    @property
+    def market(self) -> str:
+        """The country to name to an engine, or "". Chinese goes to a Chinese-speaking one only in its own script."""
+        if self.language == "zh" and self.region in (None, "CN", *_TRADITIONAL_REGIONS):
+            return self.tag.removeprefix("zh-")
+        return self.region or ""
+
 
 TAIWAN = Locale("zh", "Hant", "TW")
 
@@ -62,9 +69,16 @@ def parse_locale(spelling: str) -> Locale | None:
     if tag := _names("languages").get(name):
         return _from_tag(tag.lower())
     if region := parse_region(name):
-        language = babel.core.get_global("likely_subtags").get(f"und_{region}", "en").partition("_")[0]
-        return _from_tag(f"{language}-{region.lower()}")
+        return _from_tag(f"{main_language(region)}-{region.lower()}")
     return None
+
+
+def main_language(region: str) -> str:
+    return str(babel.core.get_global("likely_subtags").get(f"und_{region}", "en")).partition("_")[0]
+
+
+def chinese_in(region: str) -> Locale:
+    return Locale("zh", "Hant" if region in _TRADITIONAL_REGIONS else "Hans", region)
 
 
 def parse_region(spelling: str) -> str | None:
@@ -96,7 +110,7 @@ def _from_tag(tag: str) -> Locale | None:
         return Locale(language, None, region)
     if script in ("Hant", "Hans"):
         return Locale(language, script, region)
-    return Locale(language, region and ("Hant" if region in _TRADITIONAL_REGIONS else "Hans"), region)
+    return chinese_in(region) if region else Locale(language)
 
 
 @cache

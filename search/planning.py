@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 
 from django.utils import timezone
 
@@ -11,20 +11,46 @@ from retrieval.glossary import Glossary
 from search.domains import Domain
 from search.engines.base import Query
 from search.inference import Intent, infer, with_common_era
-from search.locales import Locale, language_by_writing
-from search.request import DAYS_IN_RANGE, SearchRequest
+from search.locales import Locale, chinese_in, language_by_writing
+from search.request import DAYS_IN_RANGE, Depth, SearchRequest
 
 MAX_VARIANTS = 3
 _SITES_A_QUERY, _SITE_GROUPS = 8, 3
+# Seconds that SearXNG may wait for its slowest source. It suspends one that runs out of time, for every caller,
+# so even the shortest leaves room for a healthy one, and the longest ends before Kaiwu's own timeout.
+_SOURCE_SECONDS = {Depth.ULTRA_FAST: 1.5, Depth.FAST: 2.0, Depth.BASIC: 5.0, Depth.ADVANCED: 7.0}
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     locale: Locale  # Gives the answer's script and the preferred region.
     queries: tuple[Query, ...]
-    # What inference added. It never replaces a query, so a wrong guess loses nothing.
-    guesses: tuple[Query, ...]
     intent: Intent
+    # Whether the caller left these for Kaiwu to infer.
+    infers_category: bool
+    infers_window: bool
+
+    @property
+    def guesses(self) -> tuple[Query, ...]:
+        """What inference adds. It never replaces a query, so a wrong guess loses nothing."""
+        if not (self.intent.news or self.intent.time_range):
+            return ()
+        first = self.queries[0]
+        category = "news" if self.intent.news else first.category
+        return (replace(first, category=category, time_range=self.intent.time_range or first.time_range),)
+
+    @property
+    def in_other_category(self) -> list[Query]:
+        """What to ask if nothing is found."""
+        return [replace(query, category="news") for query in self.queries] if self.infers_category else []
+
+    def with_intent(self, intent: Intent) -> "Plan":
+        """Add to what was inferred before, within what the caller left open."""
+        news = self.infers_category and (self.intent.news or intent.news)
+        if not self.infers_window:
+            return replace(self, intent=Intent(news))
+        window, year = self.intent.time_range or intent.time_range, self.intent.year or intent.year
+        return replace(self, intent=Intent(news, window, year))
 
     @property
     def variants(self) -> list[str]:
@@ -38,37 +64,32 @@ class Plan:
 
 def plan_search(request: SearchRequest, glossary: Glossary) -> Plan:
     locale = _preferred_locale(request)
-    time_range = _range_for_engines(request)
     base = Query(
         text="",
         locale=locale,
         category="news" if request.category == "news" else "general",
-        time_range=time_range,
+        time_range=_range_for_engines(request),
         interval=_interval(request),
         safe_search=request.safe_search,
         phrase=request.exact_match,
         not_sites=tuple(d.host for d in request.exclude_domains if not (d.path or d.subdomains_only))[
             :_SITES_A_QUERY
         ],
+        seconds=_SOURCE_SECONDS[request.depth or Depth.BASIC],
     )
-    variants = [
-        replace(base, text=text, locale=market) for text, market in _variants(request, locale, glossary)
-    ]
+    markets = _variants(request, locale, glossary)
+    if request.country:
+        markets = _in_country(markets, request.country)
+    variants = [replace(base, text=text, locale=market) for text, market in markets]
     queries = list(_narrowed(variants, request.include_domains))
     if request.preferred_domains:
         queries += [query for query in _narrowed(variants[:1], request.preferred_domains) if query.sites]
     if request.category == "finance":
         queries.append(replace(queries[0], category="news"))
-    intent = infer(request.query) if request.infer or request.auto_parameters else Intent()
-    if request.time_range or request.start_date or request.end_date:
-        intent = Intent(intent.news)
-    if request.category:
-        intent = replace(intent, news=False)
-    guesses = []
-    if intent.news or intent.time_range:
-        category = "news" if intent.news else base.category
-        guesses.append(replace(queries[0], category=category, time_range=intent.time_range or time_range))
-    return Plan(locale, tuple(queries), tuple(guesses), intent)
+    infers = request.infer or request.auto_parameters
+    is_dated = bool(request.time_range or request.start_date or request.end_date)
+    plan = Plan(locale, tuple(queries), Intent(), infers and not request.category, infers and not is_dated)
+    return plan.with_intent(infer(request.query)) if infers else plan
 
 
 def _preferred_locale(request: SearchRequest) -> Locale:
@@ -109,6 +130,17 @@ def _variants(request: SearchRequest, preferred: Locale, glossary: Glossary) -> 
     return list(markets.items())[:MAX_VARIANTS]
 
 
+def _in_country(variants: list[tuple[str, Locale]], country: str) -> list[tuple[str, Locale]]:
+    """Make sure that every kind of engine is told the country that the caller named."""
+    typed, market = variants[0]
+    if market.language != "zh":
+        return [(typed, replace(market, region=country))]
+    # SearXNG takes the script from the country, so only a variant in that country's script can carry it.
+    local = chinese_in(country)
+    is_carried = any(each.script == local.script for _text, each in variants)
+    return variants if is_carried else [*variants, (typed, local)]
+
+
 def _market(text: str, preferred: Locale, otherwise: Locale) -> Locale:
     language = language_by_writing(text)
     if not language:
@@ -141,4 +173,7 @@ def _interval(request: SearchRequest) -> tuple[date, date] | None:
     if not (request.start_date or request.end_date):
         return None
     end = request.end_date or timezone.now().date()
-    return min(request.start_date or date(1990, 1, 1), end), end
+    start = request.start_date or date(1990, 1, 1)
+    if days := DAYS_IN_RANGE.get(request.time_range or ""):
+        start = max(start, timezone.now().date() - timedelta(days))
+    return min(start, end), end

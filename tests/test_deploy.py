@@ -6,6 +6,8 @@ from pathlib import Path
 import yaml
 from django.core.management import load_command_class
 
+from search.engines.searxng_sources import parse_sources
+from tests.support.engines import source
 from tests.support.process import KaiwuProcess, free_port
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
@@ -29,6 +31,16 @@ def test_kaiwu_takes_the_settings_and_commands_that_compose_gives_it():
     assert checked.returncode == 0, checked.stderr
     for name, *arguments in (SERVICES["web"]["command"], SERVICES["worker"]["command"]):
         load_command_class("kaiwu", name).create_parser("kaiwu", name).parse_args(arguments)
+
+
+def test_searxng_is_pinned_and_keeps_web_news_and_image_engines_that_kaiwu_would_use():
+    assert re.fullmatch(r".*:\d{4}\.\d+\.\d+-[0-9a-f]{9}", SERVICES["searxng"]["image"])
+    settings = yaml.safe_load((DEPLOY / "searxng/settings.yml").read_text())
+    kept = settings["use_default_settings"]["engines"]["keep_only"]
+    # SearXNG would take a name that was not kept for a new engine with no module.
+    assert {engine["name"] for engine in settings["engines"]} <= set(kept)
+    assert [each.name for each in parse_sources({"engines": list(map(source, kept))})] == kept
+    assert min(sum(kind in name for name in kept) for kind in ("news", "images")) > 1
 
 
 def test_searxng_answers_json_without_a_limit_and_only_kaiwu_is_published():

@@ -3,10 +3,10 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import ada_url
@@ -17,6 +17,8 @@ from core.http import service_session
 from core.urls import page_key, without_tracking
 from retrieval.visible import visible
 from search.locales import Locale
+
+T = TypeVar("T")
 
 # Brave's limits. Google and DuckDuckGo, behind the others, take about as much.
 _MAX_CHARACTERS, _MAX_WORDS = 400, 50
@@ -32,11 +34,14 @@ class Query:
     locale: Locale
     category: str  # general, news or images
     time_range: str | None = None
-    interval: tuple[date, date] | None = None  # For an engine that takes dates.
+    # Set when the caller gave dates. `time_range` is then only the narrowest range that covers them.
+    interval: tuple[date, date] | None = None
     safe_search: int = 0
     phrase: bool = False
     sites: tuple[str, ...] = ()
     not_sites: tuple[str, ...] = ()
+    # How long a metasearch engine may wait for its sources. Depths share cached replies, so it is not compared.
+    seconds: float | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_shortened(self) -> bool:
@@ -72,6 +77,8 @@ class Hit(NamedTuple):
     published: str | None
     engine: str
     image: str | None = None
+    in_window: bool = False  # The engine applied exactly the query's date filter.
+    unfiltered: bool = False  # Safe search was asked for, and the engine is not known to apply it.
 
     @property
     def text(self) -> str:
@@ -84,6 +91,7 @@ class Reply:
     # A metasearch engine's own sources that failed, as name and reason.
     unresponsive: tuple[tuple[str, str], ...] = ()
     censored: bool = False  # It had rows, and all were left out.
+    cut_at: float | None = None  # The query's `seconds`, if a source was still working when they ran out.
 
 
 @dataclass
@@ -101,10 +109,13 @@ class EngineFailure(Exception):
 class Engine(ABC):
     name: str
     calls_a_second: float | None = None
-    # A scraped engine is blocked within a few bursts, so it is sent one variant only.
+    # A scraped engine is blocked within a few bursts, so those of them share a search's queries.
     scraped = False
 
     def serves(self, query: Query) -> bool:
+        return True
+
+    def has_safe_search(self, category: str) -> bool:
         return True
 
     @abstractmethod
@@ -119,19 +130,12 @@ class Request:
 
 
 class JsonEngine(Engine):
-    """An engine that is two pure functions, with the I/O done here."""
-
-    @abstractmethod
-    def request(self, query: Query) -> Request: ...
-
-    @abstractmethod
-    def parse(self, query: Query, body: Any) -> Reply: ...
+    """An engine with a JSON API. Subclasses build requests and parse replies, and `fetch` does the I/O."""
 
     def explain(self, status: int) -> str:
         return "too many requests" if status == 429 else f"HTTP {status}"
 
-    async def ask(self, query: Query) -> Reply:
-        request = self.request(query)
+    async def fetch(self, request: Request, parse: Callable[[Any], T]) -> T:
         params = "&".join(f"{name}={quote(value, safe='')}" for name, value in request.params.items())
         url = URL(f"{request.url}?{params}", encoded=True)
         try:
@@ -144,7 +148,7 @@ class JsonEngine(Engine):
         if response.status != 200:
             raise self.refusal(response.status, response.headers, body)
         try:
-            return self.parse(query, json.loads(body))
+            return parse(json.loads(body))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise EngineFailure("unreadable reply") from None
 

@@ -1,6 +1,7 @@
 import html
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from search.engines.base import EngineFailure, Hit, JsonEngine, Query, Reply, Request, make_hit
@@ -27,7 +28,10 @@ class Brave(JsonEngine):
         self._headers = {"X-Subscription-Token": api_key, "Accept": "application/json"}
         self.calls_a_second = calls_a_second
 
-    def request(self, query: Query) -> Request:
+    async def ask(self, query: Query) -> Reply:
+        return await self.fetch(self._request(query), partial(self._parse, query))
+
+    def _request(self, query: Query) -> Request:
         params = {"q": query.engine_text, "count": "20", **_market(query.locale)}
         params["safesearch"] = ("off", "strict" if query.category == "images" else "moderate", "strict")[
             query.safe_search
@@ -49,10 +53,12 @@ class Brave(JsonEngine):
             return EngineFailure("the plan's quota is spent" if wait > _DAY else self.explain(status), wait)
         return super().refusal(status, headers, body)
 
-    def parse(self, query: Query, body: Any) -> Reply:
+    def _parse(self, query: Query, body: Any) -> Reply:
         # `web` is absent when nothing was found.
         section = (body.get("web") or {"results": []}) if query.category == "general" else body
-        return Reply(tuple(filter(None, map(self._hit, section["results"]))))
+        hits = filter(None, map(self._hit, section["results"]))
+        is_dated = query.interval or query.time_range
+        return Reply(tuple((hit._replace(in_window=True) for hit in hits) if is_dated else hits))
 
     def _hit(self, row: dict[str, Any]) -> Hit | None:
         title, snippet = (html.unescape(row.get(name) or "") for name in ("title", "description"))
@@ -71,11 +77,10 @@ def _until_reset(headers: Mapping[str, str]) -> int:
 
 
 def _market(locale: Locale) -> dict[str, str]:
-    country = locale.tag.partition("-")[2]
     if locale.language == "zh":
         language = f"zh-{locale.script}".lower()
     elif locale.language in _LANGUAGES:
         language = locale.language
     else:
         language = _OWN_SPELLING.get(locale.tag) or _OWN_SPELLING.get(locale.language, "en")
-    return {"country": country if country in _COUNTRIES else "ALL", "search_lang": language}
+    return {"country": locale.market if locale.market in _COUNTRIES else "ALL", "search_lang": language}

@@ -70,7 +70,7 @@ class Supervised:
             logger.warning("Engine %s rests for %.0f s: %s", self.name, seconds, reason)
 
     async def _ask_widening(self, query: Query) -> Reply:
-        """Most news engines are skipped when a range is set. Kaiwu filters by date itself."""
+        """Some news engines are empty whenever a range is set. Kaiwu filters by date itself."""
         if query.category == "news" and query.time_range:
             try:
                 if (reply := await self._ask_in_turn(query)).hits:
@@ -84,17 +84,7 @@ class Supervised:
     async def _ask_in_turn(self, query: Query) -> Reply:
         if self.engine.calls_a_second:
             await self._wait_for_turn(1 / self.engine.calls_a_second)
-        try:
-            async with asyncio.timeout(ENGINE_TIMEOUT):
-                return await self.engine.ask(query)
-        except TimeoutError:
-            raise EngineFailure("timeout") from None
-        except EngineFailure:
-            raise
-        except Exception:
-            # A page that a scraper cannot parse must not fail a search that other engines can answer.
-            logger.exception("Engine %s failed", self.name)
-            raise EngineFailure("unreadable reply") from None
+        return await ask_within_timeout(self.engine, query)
 
     async def _wait_for_turn(self, interval: float) -> None:
         now = time.monotonic()
@@ -103,6 +93,21 @@ class Supervised:
             raise EngineFailure(PACED, counts=False)
         self._next_turn = now + wait + interval
         await asyncio.sleep(wait)
+
+
+async def ask_within_timeout(engine: Engine, query: Query) -> Reply:
+    """Whatever goes wrong is raised as `EngineFailure`."""
+    try:
+        async with asyncio.timeout(ENGINE_TIMEOUT):
+            return await engine.ask(query)
+    except TimeoutError:
+        raise EngineFailure("timeout") from None
+    except EngineFailure:
+        raise
+    except Exception:
+        # A page that a scraper cannot parse must not fail a search that other engines can answer.
+        logger.exception("Engine %s failed", engine.name)
+        raise EngineFailure("unreadable reply") from None
 
 
 def supervised_engines() -> list[Supervised]:

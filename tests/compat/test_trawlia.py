@@ -12,9 +12,13 @@ def test_a_field_that_only_kaiwu_has_is_refused_by_name(alice):
     assert reply.json()["unsupported_parameters"] == ["lang"]
 
 
-def test_a_date_filter_drops_the_undated(alice, page):
-    reply = alice.post(SEARCH, json={"query": QUERY, "time_range": "m"}).json()
-    assert [result["url"] for result in reply["results"]] == [page]
+def test_a_date_filter_drops_the_undated_unless_the_engine_applied_it(alice, page, site):
+    def found(**dates):
+        reply = alice.post(SEARCH, json={"query": QUERY, **dates}).json()
+        return [result["url"] for result in reply["results"]]
+
+    assert found(start_date="2020-01-01") == [page]
+    assert found(time_range="m") == [page, site.url("/gone")]
 
 
 @pytest.mark.parametrize(("field", "price"), [("include_answer", 3), ("include_images", 2)])

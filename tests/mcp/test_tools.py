@@ -184,8 +184,8 @@ def test_the_answers_marks_are_the_sources_numbers(alice, engine):
 
 def test_notices_and_warnings_reach_the_model(alice, engine):
     engine.results = [hit("https://a.example/", "tea", "tea")]
-    text = use(alice, "search", query="tea", time_range="week", search_depth="fast", include_answer=True)
-    assert re.search("^Note: .*no date", text, re.MULTILINE)
+    text = use(alice, "search", query="tea " * 60, search_depth="fast", include_answer=True)
+    assert re.search("^Note: .*shortened", text, re.MULTILINE)
     assert "\nNote: include_answer has no effect" in text
 
 

@@ -1,9 +1,6 @@
 """Each adapter against a mock of its service's documented format."""
 
-import json
-import time
-from types import SimpleNamespace
-from urllib.parse import quote
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiohttp import web
@@ -157,103 +154,15 @@ async def test_braves_refusals_are_told_apart(site, resources, status, code, lim
     assert refusal.value.blocked_for == rest
 
 
-SCRAPED_PAGES = {
-    "html.duckduckgo.com": '<div class="body"><h2>茶葉 甲</h2><a href="https://example.com/d">鴨子的茶葉</a></div>',
-    "startpage.com": '<div class="result css-1"><a href="https://example.com/s"><h2>茶叶 乙</h2></a>'
-    "<p>起点的茶叶</p></div>",
-    "//search.yahoo.com": '<div><div class="Title"><a href="https://example.com/y"><h3>茶葉 丙</h3></a></div>'
-    "<div>雅虎</div></div>",
-    "duckduckgo.com/news.js": json.dumps(
-        {
-            "results": [
-                {"date": int(time.time()), "title": "tea", "excerpt": "new", "url": "https://example.com/n"}
-            ]
-        }
-    ),
-}
+def test_brave_is_told_the_country_for_each_script(alice, brave):
+    alice.search("茶葉", country="US", category="general")
+    assert {(r.query["country"], r.query["search_lang"]) for r in brave.requests} == {
+        ("US", "zh-hant"),
+        ("US", "zh-hans"),
+    }
 
 
-@pytest.fixture
-def scraped(settings, monkeypatch):
-    """ddgs has no base URL, so its one I/O call is replaced; its payloads and parsers still run."""
-    web = SimpleNamespace(status=200, pages=SCRAPED_PAGES, asked=[])
-
-    def request(_client, _method, url, params=None, data=None):
-        web.asked.append((url, params or data or {}))
-        text = next((page for host, page in web.pages.items() if host in url), '<p vqd="1">')
-        return SimpleNamespace(status_code=web.status, text=text, content=text.encode())
-
-    monkeypatch.setattr("ddgs.http_client.HttpClient.request", request)
-    settings.KAIWU_ENGINES = ["ddgs"]
-    return web
-
-
-def test_each_scraped_engine_gets_one_variant_and_no_encyclopedia_is_asked(alice, scraped):
-    reply = alice.search("茶葉", search_depth="fast")
-    assert {url for url, *_ in results(reply)} == {f"https://example.com/{name}" for name in "dsy"}
-    sent = [
-        (form.get("q") or form.get("query") or form["p"], form.get("l") or form.get("qsr"))
-        for _, form in scraped.asked
-        if form
-    ]
-    assert sorted(sent, key=str) == [("茶叶", "zh_CN"), ("茶葉", "tw-tzh"), ("茶葉", None)]
-    assert not any("pedia" in url for url, _ in scraped.asked)
-
-
-def test_scraped_news_has_dates(alice, scraped):
-    (result,) = alice.search("tea", category="news", time_range="day", search_depth="fast").json()["results"]
-    assert result["published"].startswith(time.strftime("%Y-", time.gmtime()))
-
-
-@pytest.mark.parametrize("block", [{"status": 202}, {"status": 429}, {"pages": {}}])
-def test_a_scraped_engines_block_is_an_outage_and_not_an_empty_list(alice, scraped, block):
-    vars(scraped).update(block)
-    assert (alice.search("tea").status_code, alice.spent) == (502, 0)
-
-
-ESCAPED = "https://example.com/%B2%E8%20a%2Fb+c?q=1%262&page=%25"  # 茶 in GBK, and signs that are data.
-WRAPPED = quote(ESCAPED, safe="")
-BY_YAHOO = f"https://r.search.yahoo.com/_ylt=A;_ylu=B/RV=2/RE=1/RO=10/RU={WRAPPED}/RK=2/RS=C-"
-TEXT = "tea in a List&lt;T&gt;"
-
-
-@pytest.mark.parametrize(
-    ("category", "host", "page"),
-    [
-        (
-            "general",
-            "html.duckduckgo.com",
-            f'<div class="body"><h2>{TEXT}</h2><a href="//duckduckgo.com/l/?uddg={WRAPPED}&rut=1">{TEXT}</a></div>',
-        ),
-        (
-            "general",
-            "startpage.com",
-            f'<div class="result css-1"><a href="{ESCAPED}"><h2>{TEXT}</h2></a><p>{TEXT}</p></div>',
-        ),
-        (
-            "general",
-            "//search.yahoo.com",
-            f'<div><div class="Title"><a href="{BY_YAHOO}"><h3>{TEXT}</h3></a></div><div>{TEXT}</div></div>',
-        ),
-        (
-            "news",
-            "news.search.yahoo.com",
-            f'<div id="web"><li><a></a><h4><a href="{BY_YAHOO}">{TEXT}</a></h4><p>{TEXT}</p></li></div>',
-        ),
-        (
-            "news",
-            "duckduckgo.com/news.js",
-            json.dumps({"results": [{"title": TEXT, "excerpt": f"<b>{TEXT}</b>", "url": ESCAPED}]}),
-        ),
-    ],
-    ids=["duckduckgo", "startpage", "yahoo", "yahoo news", "duckduckgo news"],
-)
-def test_a_scraped_address_and_text_arrive_as_the_engine_gave_them(alice, scraped, category, host, page):
-    scraped.pages = {host: page}
-    reply = alice.search("tea", category=category, search_depth="fast")
-    assert results(reply) == [(ESCAPED, "tea in a List<T>", "tea in a List<T>")]
-
-
-def test_a_duckduckgo_page_without_its_token_is_a_block(alice, scraped):
-    scraped.pages = {"duckduckgo.com": "<p>Are you a robot?"}
-    assert ["duckduckgo", "blocked"] in alice.search("tea", category="news").json()["unresponsive_engines"]
+def test_brave_is_given_the_overlap_of_dates_and_range_and_its_undated_results_are_inside_it(alice, brave):
+    brave.results, today = TEA, datetime.now(UTC).date()
+    assert len(results(alice.search("tea", start_date="2020-01-01", time_range="week", undated="drop"))) == 1
+    assert brave.requests[0].query["freshness"] == f"{today - timedelta(7)}to{today}"

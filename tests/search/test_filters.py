@@ -120,6 +120,37 @@ def test_country_joins_the_language(alice, engine):
     assert engine.requests[0].query["language"] == "en-DE"
 
 
+@pytest.mark.parametrize(
+    ("query", "country", "sent"),
+    [
+        ("茶葉", "SG", {("茶葉", "zh-TW"), ("茶叶", "zh-SG")}),
+        ("茶叶", "US", {("茶葉", "zh-TW"), ("茶叶", "zh-US")}),
+        ("茶葉", "CN", {("茶葉", "zh-TW"), ("茶叶", "zh-CN")}),
+        ("茶葉", "MO", {("茶葉", "zh-HK"), ("茶叶", "zh-CN")}),
+        ("天文", "MY", {("天文", "zh-TW"), ("天文", "zh-MY")}),
+        ("天文", "CN", {("天文", "zh-TW"), ("天文", "zh-CN")}),
+        ("東京の天気はどう", "US", {("東京の天気はどう", "ja-US")}),
+    ],
+)
+def test_country_reaches_the_engines_and_loses_no_script(alice, engine, query, country, sent):
+    alice.search(query, country=country)
+    assert {(request.query["q"], request.query["language"]) for request in engine.requests} == sent
+
+
+@pytest.mark.parametrize(
+    ("query", "kept"),
+    [
+        ("site:gov.tw 補助", ["a.gov.tw"]),
+        ("補助 (site:gov.tw OR site:notgov.tw)", ["a.gov.tw", "notgov.tw"]),
+        ("補助 -site:gov.tw", ["example.com", "notgov.tw"]),
+        ("補助 website:gov.tw", ["a.gov.tw", "example.com", "notgov.tw"]),
+    ],
+)
+def test_a_site_operator_holds_even_if_the_engine_ignores_it(alice, engine, query, kept):
+    engine.results = [hit(f"https://{host}/", "補助") for host in ("a.gov.tw", "notgov.tw", "example.com")]
+    assert sorted(urls(alice.search(query))) == [f"https://{host}/" for host in kept]
+
+
 def test_two_spellings_may_agree(alice, engine):
     reply = alice.search(
         "tea", topic="news", category="auto", lang="zh-Hant", language="Taiwan", time_range="w"

@@ -1,3 +1,5 @@
+import json
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -5,6 +7,8 @@ import pytest
 from core.models import GlossaryEntry
 from search.inference import Intent, infer, with_common_era
 from tests.support.engines import hit
+from tests.support.models import STALL
+from tests.support.server import eventually
 
 
 def ago(days):
@@ -91,8 +95,7 @@ def test_an_inferred_window_adds_a_request_and_lifts_what_is_fresh(alice, engine
     ]
     reply = alice.search("最新 颱風 消息")
     assert urls(reply) == ["https://a.tw/new", "https://a.tw/old"]
-    sent = {(request.query["categories"], request.query.get("time_range")) for request in engine.requests}
-    assert sent == {("general", None), ("news", "month")}
+    assert sent(engine) == {("general", None), ("news", "month")}
     assert (
         reply.json()["planned"].items()
         >= {"category": "news", "time_range": "month", "source": "inferred"}.items()
@@ -126,10 +129,91 @@ def test_auto_parameters_picks_the_depth_unless_it_is_given(alice, engine):
     assert depths == ["advanced", "basic", "fast"]
 
 
-def test_a_language_model_adds_a_variant_if_it_is_in_time(alice, engine, llm):
-    alice.search("warm up")
-    llm.says["improve web searches"] = '{"queries": ["oolong", "TEA", 7]}'
-    engine.delay = 1
+@pytest.fixture
+def planner(alice, engine, llm, monkeypatch):
+    """Call it with the fields of the model's plan. Searches wait for the model, however busy the machine is."""
+    monkeypatch.setattr("search.rewriting._LONGEST_WAIT", 30)
+    return lambda **plan: llm.says.update({"improve web searches": json.dumps(plan)})
+
+
+def sent(engine):
+    return {(request.query["categories"], request.query.get("time_range")) for request in engine.requests}
+
+
+@pytest.mark.parametrize("query", ["颱風 停班停課", "who won the game last night"])
+def test_a_language_model_infers_the_window_and_category_once(alice, engine, llm, planner, query):
+    planner(queries=[], category="news", time_range="day")
+    engine.results = lambda asked: [
+        hit(f"https://a.tw/{asked['categories']}", query, published=ago(0 if "time_range" in asked else 400))
+    ]
+    for _search in range(2):
+        reply = alice.search(query)
+        assert urls(reply) == ["https://a.tw/news", "https://a.tw/general"]
+        assert reply.json()["planned"].items() >= {"category": "news", "time_range": "day"}.items()
+    assert (sent(engine), len(llm.asked)) == ({("general", None), ("news", "day")}, 1)
+
+
+@pytest.mark.parametrize(
+    ("fields", "added"),
+    [
+        ({"category": "general"}, {("general", "day")}),
+        ({"time_range": "all"}, {("news", None)}),
+        ({"category": "general", "time_range": "all"}, set()),
+        ({"search_depth": "fast"}, set()),
+    ],
+)
+def test_the_model_infers_only_what_the_caller_left_open(alice, engine, planner, fields, added):
+    planner(queries=[], category="news", time_range="day")
+    engine.results = [hit("https://a.tw/", "tea")]
+    alice.search("tea", **fields)
+    assert sent(engine) == {("general", None), *added}
+
+
+@pytest.mark.parametrize("said", [500, "no JSON", [STALL]])
+def test_a_failed_or_late_plan_is_said_and_loses_no_result(alice, engine, llm, said, monkeypatch):
+    monkeypatch.setattr("search.rewriting._LONGEST_WAIT", 0.3)
+    llm.says["improve web searches"] = said
+    engine.results = [hit("https://a.tw/", "tea")]
+    reply = alice.search("tea")
+    assert (urls(reply), "rules alone planned" in reply.text) == (["https://a.tw/"], True)
+
+
+def test_the_engines_are_asked_before_the_model_has_answered(alice, engine, llm, monkeypatch):
+    monkeypatch.setattr("search.rewriting._LONGEST_WAIT", 30)
+    llm.says["improve web searches"] = [STALL]
+    searching = threading.Thread(target=alice.search, args=["tea"])
+    searching.start()
+    eventually(lambda: engine.queries and llm.asked)
+    llm.__exit__()
+    searching.join()
+
+
+def test_with_no_category_given_and_nothing_found_the_news_is_tried(alice, engine):
+    engine.results = lambda asked: [hit("https://a.tw/", "茶葉")] * (asked["categories"] == "news")
+    reply = alice.search("茶葉")
+    assert (urls(reply), reply.json()["planned"]["category"]) == (["https://a.tw/"], "news")
+    assert urls(alice.search("茶葉", category="general")) == []
+
+
+def test_an_empty_guess_does_not_hide_that_the_query_itself_failed(alice, engine):
+    def only_news_answers(asked):
+        engine.unresponsive = [] if asked["categories"] == "news" else [["brave", "CAPTCHA"]]
+        return []
+
+    engine.results = only_news_answers
+    assert (alice.search("tea news").status_code, alice.spent) == (502, 0)
+
+
+def test_a_lost_variant_is_said_and_lowers_the_price(alice, engine, local_models):
+    engine.unresponsive = [["brave", "CAPTCHA"]]
+    engine.results = lambda asked: [hit("https://a.tw/", "茶葉")] * (asked["q"] == "茶葉")
+    reply = alice.search("茶葉").json()
+    assert (reply["planned"]["queries"], reply["usage"]["credits"]) == (["茶葉"], 0.5)
+    assert reply["notices"][0].endswith("missing: 茶叶")
+
+
+def test_a_language_model_adds_a_variant(alice, engine, planner):
+    planner(queries=["oolong", "TEA", 7], category=["news"], time_range={})
     engine.results = lambda asked: [hit(f"https://example.com/{asked['q']}", "oolong tea")]
     reply = alice.search("tea")
     assert reply.json()["planned"]["queries"] == ["tea", "oolong"]

@@ -80,15 +80,15 @@ def test_max_results(alice, engine, asked, given):
     assert len(urls(alice.search("tea", max_results=asked, search_depth="fast"))) == given
 
 
-def test_a_time_range_removes_old_results_and_puts_undated_ones_last(alice, engine):
+def test_a_time_range_removes_old_results_and_keeps_undated_ones_that_the_engine_gave_for_it(alice, engine):
     engine.results = [
         hit("https://example.com/undated", "tea tea"),
         hit("https://example.com/2019", "tea", published="2019-01-01T00:00:00"),
         hit("https://example.com/recent", "about tea", published=ago(days=2)),
     ]
     reply = alice.search("tea", time_range="week", category="general", search_depth="fast")
-    assert urls(reply) == ["https://example.com/recent", "https://example.com/undated"]
-    assert "1 results have no date" in reply.json()["notices"][0]
+    assert urls(reply) == ["https://example.com/undated", "https://example.com/recent"]
+    assert "notices" not in reply.json()
     assert reply.json()["planned"] == {
         "queries": ["tea"],
         "category": "general",
@@ -115,7 +115,7 @@ def test_no_results_is_a_warning_at_the_base_price_with_no_answer(alice, engine,
 
 
 def test_a_long_query_is_shortened_for_the_engines_with_a_notice(alice, engine):
-    reply = alice.search("茶" * 2000).json()
+    reply = alice.search("茶" * 2000, category="general").json()
     assert engine.queries == ["茶" * 400]
     assert "shortened" in reply["notices"][0]
 

@@ -68,6 +68,12 @@ def hit(
     }
 
 
+def source(name: str, *categories: str, **abilities: bool) -> dict[str, Any]:
+    """One engine as SearXNG's /config lists it."""
+    usual = {"enabled": True, "time_range_support": True, "safesearch": True}
+    return {"name": name, "categories": categories or ["general", "web"], **usual, **abilities}
+
+
 class MockEngine(Site):
     """SearXNG at `url()` and Brave at `url("/brave")`. Its attributes may be changed while it runs."""
 
@@ -78,6 +84,10 @@ class MockEngine(Site):
         self.status = 200
         self.unresponsive: list[Sequence[str]] = []
         self.hang = False
+        # What /config lists, or None for a 404. Reads of it are counted, and left out of `requests`.
+        self.sources: list[dict[str, Any]] | None = None
+        self.config_reads = 0
+        self.route("/config", self._config)
         self.page("/healthz", "OK", content_type="text/plain")
         self.route("/search", self._searxng)
         self.route("/brave/web/search", self._brave)
@@ -86,6 +96,11 @@ class MockEngine(Site):
     @property
     def queries(self) -> list[str]:
         return [request.query["q"] for request in self.requests if "q" in request.query]
+
+    async def _config(self, _request: web.BaseRequest) -> web.Response:
+        self.config_reads += 1
+        self.requests[:] = [request for request in self.requests if request.path != "/config"]
+        return web.json_response({"engines": self.sources}, status=404 if self.sources is None else 200)
 
     async def _wait(self) -> None:
         await (asyncio.Event().wait() if self.hang else asyncio.sleep(self.delay))

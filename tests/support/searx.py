@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -21,16 +21,26 @@ needs_searx = pytest.mark.skipif(not SEARX, reason="needs Debian's searx package
 
 
 class Searx(ServerProcess):
-    """Asks each `MockEngine.url()` given, as `engine1`, `engine2`… Its own base URL is `url`."""
+    """Asks each `MockEngine.url()` given, as `engine1`, `engine2`… Its own base URL is `url`.
+
+    `ban_seconds` is how long it suspends an engine that timed out.
+    `overrides` changes the settings of an engine, by its name.
+    """
 
     health_path = "/config"
 
-    def __init__(self, engine_urls: Sequence[str]) -> None:
+    def __init__(
+        self, engine_urls: Sequence[str], ban_seconds: int = 5, **overrides: Mapping[str, Any]
+    ) -> None:
         if not all(is_loopback(urlsplit(url).hostname or "") for url in engine_urls):
             raise ValueError("searx may be given loopback engines only.")
         super().__init__()
         settings = self.folder / "settings.yml"
-        settings.write_text(json.dumps(_settings(self.port, engine_urls)))  # JSON is YAML.
+        values = _settings(self.port, engine_urls)
+        values["search"]["ban_time_on_fail"] = ban_seconds
+        for engine in values["engines"]:
+            engine.update(overrides.get(engine["name"], {}))
+        settings.write_text(json.dumps(values))  # JSON is YAML.
         self.argv = [SEARX or "searx-run"]
         # Nothing else is inherited: a proxy variable would send its requests elsewhere.
         self.env = {"PATH": os.defpath, "TMPDIR": str(self.folder), "SEARX_SETTINGS_PATH": str(settings)}
@@ -50,7 +60,6 @@ def _settings(port: int, engine_urls: Sequence[str]) -> dict[str, Any]:
             "autocomplete": "",
             "default_lang": "",
             "safe_search": 0,
-            "ban_time_on_fail": 5,
             "max_ban_time_on_fail": 120,
         },
         "outgoing": {"request_timeout": ENGINE_TIMEOUT},

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from kaiwu.doctor import Caution, Checks, Fault, indexes, installation, mended_by, services, storage
+from kaiwu.doctor import Caution, Checks, Fault, engines, indexes, installation, mended_by, services, storage
 
 
 class Command(BaseCommand):
@@ -16,7 +16,7 @@ class Command(BaseCommand):
             faults |= self._run(storage.checks_with_the_database())
         if "database" not in faults or isinstance(faults["database"], Caution):
             faults |= self._run(indexes.checks())
-        faults |= self._run(services.checks())
+        faults |= self._run(engines.checks()) | self._run(services.checks())
         if broken := [part for part, fault in faults.items() if not isinstance(fault, Caution)]:
             raise CommandError(f"To be mended: {', '.join(broken)}.")
 

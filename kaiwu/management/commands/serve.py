@@ -18,7 +18,7 @@ from core.commands import MigratedCommand, installation_lock, whole_number
 from core.memory import return_freed_memory
 from kaiwu.backup import unfinished
 from kaiwu.children import prepare_models, start_child
-from kaiwu.first_run import add_manual, welcome
+from kaiwu.first_run import add_manual, report_engines, welcome
 
 
 class Command(MigratedCommand):
@@ -41,9 +41,9 @@ class Command(MigratedCommand):
             greeting = welcome(base)
         if greeting:
             self.stdout.write(greeting + "\n")
+            report_engines(self._say)
             add_manual()
-        self.stdout.write(f"Kaiwu is serving at {base}, with its data in {settings.KAIWU_DATA_DIR}")
-        self.stdout.flush()
+        self._say(f"Kaiwu is serving at {base}, with its data in {settings.KAIWU_DATA_DIR}")
         connections.close_all()
         if not no_worker:
             start_child("worker", retry_seconds=5)
@@ -52,6 +52,10 @@ class Command(MigratedCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with _folder_for_metrics():
             _serve(host, port, workers)
+
+    def _say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()
 
 
 def _serve(host: str, port: int, workers: int) -> None:
