@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import ApiError, fill
-from core.http import tls_context
+from core.http import proxy_for, tls_context
 from core.resources import PerLoop
 from retrieval.models.service import ModelUnavailable, Service
 
@@ -27,12 +27,9 @@ def _connect(service: Service | None) -> "LanguageModel":
 
     from retrieval.llm import LanguageModel
 
-    proxy, limits = (
-        settings.KAIWU_PROXY or None,
-        httpx2.Limits(max_connections=None, max_keepalive_connections=20),
-    )
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
     client = httpx2.AsyncClient(
-        proxy=proxy, verify=tls_context(), trust_env=False, timeout=None, limits=limits
+        proxy=proxy_for(service.url), verify=tls_context(), trust_env=False, timeout=None, limits=limits
     )
     return LanguageModel(service, client)
 
@@ -56,5 +53,6 @@ async def language_model(*, vision: bool = False) -> AsyncIterator["LanguageMode
         async with asyncio.timeout(settings.KAIWU_LLM_TIMEOUT):
             yield (_vision if vision else _text).get()
     except (TimeoutError, ModelUnavailable) as error:
-        logger.warning("The language model failed: %s", str(error) or "timeout")
-        raise ModelUnavailable(str(error)) from None
+        reason = str(error) or f"no whole reply within KAIWU_LLM_TIMEOUT ({settings.KAIWU_LLM_TIMEOUT:g} s)"
+        logger.warning("The language model failed: %s", reason)
+        raise ModelUnavailable(reason) from error

@@ -1,9 +1,11 @@
 """Reads the `KAIWU_*` settings, and refuses a wrong one by name."""
 
+import json
 import os
 import re
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,9 @@ from django.core.exceptions import ImproperlyConfigured
 from dotenv import dotenv_values
 from filelock import FileLock
 
-from retrieval.models.service import Service
+from retrieval.models.service import DEFAULT_CONTEXT, Service
+
+_LEAST_CONTEXT = 2048  # Tokens. Less holds the instructions, a reply and hardly one source.
 
 _values = {**dotenv_values(os.environ.get("KAIWU_ENV_FILE", ".env"), encoding="utf-8-sig"), **os.environ}
 # Hugging Face's library reads these from the environment only.
@@ -74,7 +78,26 @@ def service(url_name: str, model_name: str, key_name: str, *, needs_model: bool 
         raise ImproperlyConfigured(f"{model_name} needs {url_name}.")
     if needs_model and address and not model:
         raise ImproperlyConfigured(f"{url_name} needs {model_name}.")
-    return Service(address, model, text(key_name)) if address else None
+    if not re.fullmatch(r"[ -~]*", key := text(key_name)):
+        raise ImproperlyConfigured(f"{key_name} has characters that no key has.")
+    return Service(address, model, key) if address else None
+
+
+def language_model(base: Service | None, context_name: str, body_name: str) -> Service | None:
+    context = text(context_name, str(DEFAULT_CONTEXT))
+    if not (context.isdecimal() and int(context) >= _LEAST_CONTEXT):
+        raise ImproperlyConfigured(
+            f"{context_name} takes a number of tokens from {_LEAST_CONTEXT}, such as 32768; not {context!r}."
+        )
+    extra_body = _body_fields(body_name)
+    return base and replace(base, context=int(context), extra_body=extra_body)
+
+
+def domains(name: str) -> list[str]:
+    values = [item.lower().lstrip("*.").rstrip(".") for item in items(name)]
+    if not all(re.fullmatch(r"[a-z\d_.-]*[a-z][a-z\d-]*", value) for value in values):
+        raise ImproperlyConfigured(f"{name} takes host names or domains, such as corp.example.com.")
+    return values
 
 
 def networks(name: str) -> list[IPv4Network | IPv6Network]:
@@ -107,6 +130,22 @@ def secret_key(data_dir: Path) -> str:
 def replace_secret_key(data_dir: Path, key: str) -> None:
     with FileLock(data_dir / "secret_key.lock"):
         (data_dir / "secret_key").write_text(key)
+
+
+def _body_fields(name: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(text(name, "{}"))
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise ImproperlyConfigured(f"""{name} takes a JSON object, such as '{{"enable_thinking": false}}'.""")
+    if taken := fields.keys() & {"model", "messages", "stream", "response_format"}:
+        raise ImproperlyConfigured(f"{name} cannot set {min(taken)}, which Kaiwu chooses for each call.")
+    if not all(
+        isinstance(fields.get(limit), int | None) for limit in ("max_tokens", "max_completion_tokens")
+    ):
+        raise ImproperlyConfigured(f"{name} must give a limit on tokens as a whole number.")
+    return fields
 
 
 def _allowed(name: str, value: str, allowed: Sequence[str]) -> str:

@@ -53,6 +53,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 # What this server reaches
 
 KAIWU_PROXY = env.url("KAIWU_PROXY")
+KAIWU_NO_PROXY = env.domains("KAIWU_NO_PROXY")
 KAIWU_CHROMIUM = env.text("KAIWU_CHROMIUM")
 KAIWU_FETCH_ALLOW = env.networks("KAIWU_FETCH_ALLOW")
 if KAIWU_FETCH_ALLOW and KAIWU_PUBLIC_URL and KAIWU_SIGNUP == "open":
@@ -89,7 +90,8 @@ KAIWU_MODELS_DIR = (
 KAIWU_RERANK = env.service("KAIWU_RERANK_URL", "KAIWU_RERANK_MODEL", "KAIWU_RERANK_API_KEY")
 KAIWU_EMBEDDING = env.service("KAIWU_EMBEDDING_URL", "KAIWU_EMBEDDING_MODEL", "KAIWU_EMBEDDING_API_KEY")
 KAIWU_MODERATION = env.service("KAIWU_MODERATION_URL", "KAIWU_MODERATION_MODEL", "KAIWU_MODERATION_API_KEY")
-KAIWU_LLM = env.service("KAIWU_LLM_BASE_URL", "KAIWU_LLM_MODEL", "KAIWU_LLM_API_KEY", needs_model=True)
+_llm = env.service("KAIWU_LLM_BASE_URL", "KAIWU_LLM_MODEL", "KAIWU_LLM_API_KEY", needs_model=True)
+KAIWU_LLM = env.language_model(_llm, "KAIWU_LLM_CONTEXT", "KAIWU_LLM_EXTRA_BODY")
 # A search may ask the model twice in a row, and must end before its hold on credits expires.
 KAIWU_LLM_TIMEOUT = env.number("KAIWU_LLM_TIMEOUT", 20, most=45)
 _vision_model = env.text("KAIWU_LLM_VISION_MODEL")

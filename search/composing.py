@@ -63,7 +63,7 @@ class Composer:
         if not (self.request.output_schema and findings.results):
             return None
         try:
-            output = await fill_in(findings, self.request.output_schema)
+            output = await fill_in(findings, self.request.output_schema, self.remarks)
         except ModelUnavailable:
             self.remarks.notices.append(_("The language model gave no output that fits the schema."))
             return None
@@ -78,7 +78,12 @@ class Composer:
             return None
         try:
             return await write_answer(
-                findings, effort, self._deliver, streamed=bool(self.on_text), whole_sentences=self.check.is_on
+                findings,
+                effort,
+                self._deliver,
+                streamed=bool(self.on_text),
+                whole_sentences=self.check.is_on,
+                remarks=self.remarks,
             )
         except ModelUnavailable:
             self._tell(None)
@@ -110,7 +115,9 @@ class Composer:
         async def summarised(result: Result) -> Result:
             try:
                 return (
-                    replace(result, summary=await write_summary(findings, result)) if result.page else result
+                    replace(result, summary=await write_summary(findings, result, self.remarks))
+                    if result.page
+                    else result
                 )
             except ModelUnavailable:
                 return result

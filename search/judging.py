@@ -1,7 +1,6 @@
 """The one judge behind `/v1/verify` and the audit of answers: rules, then a language model if they cannot tell."""
 
 import asyncio
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,10 +16,12 @@ from retrieval.glossary import Glossary
 from retrieval.judge import Judgement, Quote, judge
 from retrieval.models.service import ModelUnavailable
 from retrieval.passages import best_passages
+from search.answers.prompts import claim_and_passages
 from search.request import Remarks
 
 _MOST_READ = 300_000  # Characters of each source, to bound the time that one claim takes.
 _PASSAGES_FOR_MODEL = 8
+_REPLY_TOKENS = 1000
 _SHORTEST_QUOTE = 12  # bytes
 _MODEL_CONFIDENCE = 0.7
 _VERDICTS = ["supported", "partial", "unsupported", "inconclusive"]
@@ -69,7 +70,7 @@ async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary, rem
     model_answered = False
     if settings.KAIWU_LLM and judgement.verdict in ("inconclusive", "partial") and any(texts):
         try:
-            judgement, model_answered = await _ask_model(claim, texts, glossary) or by_rules, True
+            judgement, model_answered = await _ask_model(claim, texts, glossary, remarks) or by_rules, True
         except ModelUnavailable:
             remarks.left_out(
                 _("The language model failed, so claims were checked only against the sources' wording.")
@@ -96,12 +97,13 @@ def _readable_part(source: Source, remarks: Remarks) -> str:
     return text
 
 
-async def _ask_model(claim: str, texts: list[str], glossary: Glossary) -> Judgement | None:
+async def _ask_model(claim: str, texts: list[str], glossary: Glossary, remarks: Remarks) -> Judgement | None:
     """Its verdict counts only with a quote that is really there."""
     passages = await asyncio.to_thread(_nearest_passages, Terms(claim, glossary), texts)
-    content = json.dumps({"claim": claim, "passages": passages}, ensure_ascii=False)
     async with language_model() as model:
-        reply = await model.json(_INSTRUCTIONS, content, _SCHEMA, max_tokens=1000)
+        room = model.room(_INSTRUCTIONS, _REPLY_TOKENS, _SCHEMA)
+        content = claim_and_passages(claim, passages, room, remarks)
+        reply = await model.json(_INSTRUCTIONS, content, _SCHEMA, max_tokens=_REPLY_TOKENS)
     verdict, quote = reply.get("verdict"), reply.get("quote")
     if (
         verdict not in _VERDICTS[:3]

@@ -1,4 +1,4 @@
-"""The outside services that are configured. Each is asked one small, real question."""
+"""The model services and mail. Each is asked what a search would ask of it, at the same size."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,34 +8,39 @@ from typing import TypeVar
 from django.conf import settings
 from django.core import mail
 
+from core import neural
 from core.http import service_session
 from core.language_model import language_model
 from core.resources import close_resources
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 from retrieval.models import remote
-from search.engines.base import Engine, EngineFailure, Query
-from search.engines.supervision import configured_engines
-from search.locales import TAIWAN
+from retrieval.models.service import ModelUnavailable
+from search.ranking import MOST_SCORED
 
 T = TypeVar("T")
+Question = Callable[[], Awaitable[str]]
 
-_SECONDS = 20
-_WORD = "台灣"
-_ENGINE_REMEDIES = {
-    "searxng": "Check KAIWU_SEARXNG_URLS. In SearXNG's settings.yml, `search.formats` must have `json` "
-    "(or it answers 403) and `server.limiter` must be false (or 429).",
-    "brave": "Check KAIWU_BRAVE_API_KEY, and your plan's quota.",
-}
-_SCRAPED_REMEDY = (
-    "Scraped engines are often blocked. Check the network or KAIWU_PROXY, or set KAIWU_SEARXNG_URLS."
+_QUERY = "玉山有多高"
+_PASSAGE = "玉山主峰海拔三千九百五十二公尺，是台灣最高的山。"
+_TEXTS = [f"{number} {_PASSAGE * 8}" for number in range(MOST_SCORED)]  # As many and as long as a search's.
+_GREET = "Reply with one word."
+_SCHEMA = {"type": "object", "properties": {"is_greeting": {"type": "boolean"}}, "required": ["is_greeting"]}
+_REPLY_TOKENS = 600  # As for a basic answer.
+_MOST_WORDS = 5000  # Enough to find a server that has been left at a context of 4,096 tokens.
+_CONTEXT_REMEDY = (
+    "Make the server's context (OLLAMA_CONTEXT_LENGTH, or vLLM's --max-model-len) at least KAIWU_LLM_CONTEXT."
+)
+# A red square of 32 pixels, as a PNG.
+_PICTURE = (
+    "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAJ0lEQVR42u3N"
+    "sQkAAAjAsP7/tF7hIASyp6lTCQQCgUAgEAgEgi/BAjLD/C5w/SM9AAAAAElFTkSuQmCC"
 )
 
 
 def checks() -> Checks:
-    for engine in _run(_engines):
-        yield f"engine {engine.name}", partial(_engine, engine)
-    questions = {
-        "language model": (settings.KAIWU_LLM, "KAIWU_LLM_BASE_URL", _complete),
+    questions: dict[str, tuple[object, str, Question]] = {
+        "language model": (settings.KAIWU_LLM, "KAIWU_LLM_BASE_URL", _write),
+        "vision model": (settings.KAIWU_VISION, "KAIWU_LLM_VISION_MODEL", _see),
         "reranker": (settings.KAIWU_RERANK, "KAIWU_RERANK_URL", _rerank),
         "embedder": (settings.KAIWU_EMBEDDING, "KAIWU_EMBEDDING_URL", _embed),
         "moderation": (settings.KAIWU_MODERATION, "KAIWU_MODERATION_URL", _moderate),
@@ -47,59 +52,78 @@ def checks() -> Checks:
         yield "mail", _mail
 
 
-def _run(question: Callable[[], Awaitable[T]]) -> T:
-    async def ask() -> T:
+def _service(setting: str, question: Question) -> str:
+    async def ask() -> str:
         try:
-            return await asyncio.wait_for(question(), _SECONDS)
+            return await question()
         finally:
             await close_resources()
 
-    return asyncio.run(ask())
-
-
-async def _engines() -> list[Engine]:
-    return [supervised.engine for supervised in configured_engines.get()]
-
-
-def _engine(engine: Engine) -> str:
-    remedy = _ENGINE_REMEDIES.get(engine.name.partition("-")[0], _SCRAPED_REMEDY)
-    category = "general" if engine.serves(Query(_WORD, TAIWAN, "general")) else "news"
-    with mended_by(remedy):
-        try:
-            reply = _run(partial(engine.ask, Query(_WORD, TAIWAN, category)))
-        except EngineFailure as failure:
-            raise (Caution if engine.scraped else Fault)(failure.reason, remedy) from None
-    if not reply.hits:
-        raise Caution("It answers, but found nothing for a common word.", "Check the engines behind it.")
-    return f"{len(reply.hits)} results"
-
-
-def _service(setting: str, question: Callable[[], Awaitable[object]]) -> str:
     with mended_by(f"Check {setting}, and the model and key that go with it."):
-        _run(question)
-    return "answers"
+        return asyncio.run(ask())
 
 
-async def _complete() -> object:
+async def _write() -> str:
     async with language_model() as model:
-        return await model.text("Reply with one word.", _WORD)
+        await model.text(_GREET, "Hello", max_tokens=_REPLY_TOKENS)
+    async with language_model() as model:
+        async for _piece in model.pieces(_GREET, "Hello", max_tokens=_REPLY_TOKENS):
+            pass
+    async with language_model() as model:
+        await model.json("Say whether the text is a greeting.", "Hello", _SCHEMA, max_tokens=_REPLY_TOKENS)
+    await _fill_the_context()
+    needs = f" (with {', '.join(model.concessions)})" if model.concessions else ""
+    return f"answers whole, streamed and in JSON{needs}"
 
 
-async def _rerank() -> object:
+async def _fill_the_context() -> None:
+    try:
+        async with language_model() as model:
+            words = min(model.room(_GREET, _REPLY_TOKENS), _MOST_WORDS)
+            read = await model.tokens_read(_GREET, " the" * words)  # One token each, for any tokenizer.
+    except ModelUnavailable as error:
+        if isinstance(error.__cause__, TimeoutError):
+            remedy = "Raise KAIWU_LLM_TIMEOUT, lower KAIWU_LLM_CONTEXT, or use a faster model."
+            raise Caution(f"It answers short prompts. For a long one: {error}", remedy) from None
+        raise Fault(f"It refuses a long prompt: {error}", _CONTEXT_REMEDY) from None
+    if read and read < words:
+        raise Fault(f"It read only {read} tokens of a prompt of {words}.", _CONTEXT_REMEDY)
+
+
+async def _see() -> str:
+    content = [{"type": "image_url", "image_url": {"url": _PICTURE, "detail": "low"}}]
+    async with language_model(vision=True) as model:
+        await model.text("Name the image's colour in one word.", content, max_tokens=200)
+    return "describes an image"
+
+
+async def _rerank() -> str:
     assert settings.KAIWU_RERANK
-    return await remote.rerank(service_session.get(), settings.KAIWU_RERANK, _WORD, [_WORD])
+    scores = await _in_time(remote.rerank(service_session.get(), settings.KAIWU_RERANK, _QUERY, _TEXTS))
+    return f"scores {len(scores)} texts"
 
 
-async def _embed() -> object:
+async def _embed() -> str:
     assert settings.KAIWU_EMBEDDING
-    return await remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, [_WORD])
+    vectors = await _in_time(remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, _TEXTS))
+    return f"gives {len(vectors)} vectors of {vectors.shape[1]} dimensions"
 
 
-async def _moderate() -> object:
+async def _moderate() -> str:
     assert settings.KAIWU_MODERATION
-    return (await remote.post(service_session.get(), settings.KAIWU_MODERATION, {"input": [_WORD]}))[
-        "results"
-    ]
+    sent = {"input": [_QUERY, _PASSAGE]}
+    reply = await _in_time(remote.post(service_session.get(), settings.KAIWU_MODERATION, sent))
+    match reply:
+        case {"results": [{"flagged": bool()}, {"flagged": bool()}]}:
+            return "gives a verdict on each text"
+    raise ModelUnavailable("its reply does not have a verdict for each text")
+
+
+async def _in_time(work: Awaitable[T]) -> T:
+    try:
+        return await asyncio.wait_for(work, neural.SECONDS)
+    except TimeoutError:
+        raise ModelUnavailable(f"no reply within {neural.SECONDS} s, after which Kaiwu gives up") from None
 
 
 def _mail() -> str:

@@ -1,6 +1,7 @@
 """Checks what a model writes, a piece at a time, so that a streamed answer gets the same checks as a whole one."""
 
 import re
+from collections.abc import Sequence
 
 from retrieval.chinese import to_simplified, to_traditional
 from search.answers.citations import NOT_AN_INDEX
@@ -27,8 +28,16 @@ _LONGEST_PIECE = 1000
 
 
 class Editor:
-    def __init__(self, results: list[Result], locale: Locale, *, whole_sentences: bool = False) -> None:
+    def __init__(
+        self,
+        results: list[Result],
+        locale: Locale,
+        *,
+        whole_sentences: bool = False,
+        unread: Sequence[int] = (),
+    ) -> None:
         self._results, self._locale = results, locale
+        self._citable = set(range(1, len(results) + 1)).difference(unread)
         self._boundary = _AFTER_SENTENCE if whole_sentences else _AFTER_CLAUSE
         self._held = ""
 
@@ -60,7 +69,7 @@ class Editor:
             return mark[0]
         ranges = _RANGE.findall(mark[2] or mark[3])
         numbers = [number for first, last in ranges for number in range(int(first), int(last or first) + 1)]
-        kept = "".join(f"[{number}]" for number in numbers if 0 < number <= len(self._results))
+        kept = "".join(f"[{number}]" for number in numbers if number in self._citable)
         return kept and mark[1] + kept
 
     def _is_from_sources(self, text: str) -> bool:

@@ -15,6 +15,7 @@ from retrieval.models.service import ModelUnavailable
 from search.answers.editing import Editor
 from search.answers.prompts import instructions, question_and_sources
 from search.finding import Findings
+from search.request import Remarks
 
 _MOST_PROPERTIES, _MOST_CHARACTERS = 20, 4000
 _TYPES = ("string", "number", "integer", "boolean", "null")
@@ -23,6 +24,7 @@ _NOTES = {"title", "description", "default", "examples"}
 _OBJECT_KEYWORDS = {"$schema", "type", "properties", "required", "additionalProperties", *_NOTES}
 _VALUE_KEYWORDS = {"type", "enum", "format", "minimum", "maximum", "minLength", "maxLength", *_NOTES}
 _TASK = "Fill in the object from the sources, in {language}. Leave out any optional property that they do not give."
+_REPLY_TOKENS = 3000
 
 
 @extend_schema_field({"type": "object", "additionalProperties": True})
@@ -63,14 +65,15 @@ def _is_plain_value(schema: Any) -> bool:
     return all(each in _TYPES for each in (kind if isinstance(kind, list) else [kind]))
 
 
-async def fill_in(findings: Findings, schema: dict[str, Any]) -> dict[str, Any]:
+async def fill_in(findings: Findings, schema: dict[str, Any], remarks: Remarks) -> dict[str, Any]:
     """The model gets a second try, and is told what was wrong. Raises `ModelUnavailable`."""
     task = instructions(_TASK, findings.locale)
-    sources = question_and_sources(findings.reader.query, findings.results)
     editor = Editor(findings.results, findings.locale)
     async with language_model() as model:
         for _attempt in range(2):
-            reply = await model.json(task, sources, schema, max_tokens=3000)
+            room = model.room(task, _REPLY_TOKENS, schema)
+            sources = question_and_sources(findings.reader.query, findings.results, room, remarks)
+            reply = await model.json(task, sources.message, schema, max_tokens=_REPLY_TOKENS)
             output = {
                 name: editor.edit(value, cites=False)
                 if isinstance(value, str) and "enum" not in rules
@@ -81,6 +84,7 @@ async def fill_in(findings: Findings, schema: dict[str, Any]) -> dict[str, Any]:
             if not output:
                 break
             if not (problem := best_match(Draft202012Validator(schema).iter_errors(output))):
+                sources.tell(remarks)
                 return output
             task += f"\nYour last reply broke the schema's {problem.validator} rule at {problem.json_path}."
         raise ModelUnavailable("its reply was empty or broke the schema")

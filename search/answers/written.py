@@ -10,6 +10,7 @@ from search.answers.citations import MARK, Answer
 from search.answers.editing import Editor
 from search.answers.prompts import instructions, question_and_sources
 from search.finding import Findings
+from search.request import Remarks
 from search.results import Result
 
 _CITE = """Write in {language}. End every sentence with the numbers of the sources that state it, such as [1] or [2][3].
@@ -22,6 +23,7 @@ _EFFORTS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
 }
 _SUMMARISE = "Summarise what the source says about the question in at most four sentences of {language}."
+_SUMMARY_TOKENS = 1000
 
 
 async def write_answer(
@@ -31,15 +33,18 @@ async def write_answer(
     *,
     streamed: bool,
     whole_sentences: bool,
+    remarks: Remarks,
 ) -> Answer:
     """`deliver` gets each piece once it is checked."""
     task, wishes = _EFFORTS[effort]
-    prompt = (
-        instructions(task, findings.locale),
-        question_and_sources(findings.reader.query, findings.results),
-    )
-    editor, text = Editor(findings.results, findings.locale, whole_sentences=whole_sentences), ""
+    task, text = instructions(task, findings.locale), ""
     async with language_model() as model:
+        room = model.room(task, wishes["max_tokens"])
+        sources = question_and_sources(findings.reader.query, findings.results, room, remarks)
+        editor = Editor(
+            findings.results, findings.locale, whole_sentences=whole_sentences, unread=sources.left_out
+        )
+        prompt = task, sources.message
         pieces = model.pieces(*prompt, **wishes) if streamed else _only(model.text(*prompt, **wishes))
         async with aclosing(pieces), aclosing(_edited(pieces, editor)) as edited:
             async for piece in edited:
@@ -47,13 +52,18 @@ async def write_answer(
                 text += piece
         if not MARK.sub("", text).strip():
             raise ModelUnavailable("empty answer")
+    sources.tell(remarks)
     return Answer(text, by_model=True)
 
 
-async def write_summary(findings: Findings, result: Result) -> str:
-    prompt = instructions(_SUMMARISE, findings.locale), question_and_sources(findings.reader.query, [result])
+async def write_summary(findings: Findings, result: Result, remarks: Remarks) -> str:
+    task = instructions(_SUMMARISE, findings.locale)
     async with language_model() as model:
-        text = await model.text(*prompt, max_tokens=1000)
+        sources = question_and_sources(
+            findings.reader.query, [result], model.room(task, _SUMMARY_TOKENS), remarks
+        )
+        text = await model.text(task, sources.message, max_tokens=_SUMMARY_TOKENS)
+    sources.tell(remarks)
     return MARK.sub("", Editor([result], findings.locale).edit(text))
 
 

@@ -38,12 +38,13 @@ def test_the_official_mcp_package_is_reported_as_a_clash(database, tmp_path, mon
         ("KAIWU_MODERATION", "moderation", "", '{"results": [{"flagged": false}]}'),
     ],
 )
-def test_each_model_service_is_asked_a_question(database, settings, site, setting, part, path, reply):
+def test_a_model_service_that_manages_only_the_smallest_call_is_broken(
+    database, settings, site, setting, part, path, reply
+):
     setattr(settings, setting, Service(site.url("/v1"), "model", ""))
+    site.page(f"/v1{path}", reply, content_type="application/json")
     report, broken = diagnosis()
     assert (broken, f"Check {setting}" in report) == (f"To be mended: {part}.", True)
-    site.page(f"/v1{path}", reply, content_type="application/json")
-    assert f"ok    {part}" in diagnosis()[0]
 
 
 def test_parts_that_cannot_be_reached_are_each_named_with_their_setting_and_no_password(tmp_path):

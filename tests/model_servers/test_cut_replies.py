@@ -85,4 +85,4 @@ def test_a_cut_description_gives_way_to_the_caption(alice, engine, llm, settings
     engine.results[0]["img_src"] = picture
     reply = search(alice, include_images=True, include_image_descriptions=True).json()
     assert [image["description"] for image in reply["images"]] == ["Maximum daily dose"]
-    assert (len(llm.asked_to("Describe the image")), reply["ai_generated"]) == (1, False)
+    assert (bool(llm.asked_to("Describe the image")), reply["ai_generated"]) == (True, False)

@@ -20,6 +20,7 @@ from tests.support.web import Site
 # Where the product keeps them too, so that they are downloaded once for both.
 MODELS_DIR = Path(os.environ.get("TEST_MODELS_DIR") or f"{user_cache_dir('kaiwu')}/models")
 STALL = object()
+NO_PLAN = '{"queries": [], "category": "general", "time_range": "all"}'
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,15 @@ class MockModel(Site):
 
     `says` maps a word in the instructions to what the model then says: a text, a list of pieces (among which
     may be `STALL` and `Ends`), an HTTP status, raw bytes, or a function of the request that returns one of these.
+
+    It sends `reasoning` first, in a field of its own, so that even its first answer is streamed as it comes.
     """
 
     def __init__(self):
         super().__init__()
         self.says = {}
         self.complaint = "no"
+        self.reasoning = "Let me see."
         self.asked = []
         self.hung_up = 0
         self.route("/v1/chat/completions", self._complete)
@@ -49,7 +53,8 @@ class MockModel(Site):
 
     async def _complete(self, request):
         self.asked.append(body := await request.json())
-        said = next((said for word, said in self.says.items() if word in body["messages"][0]["content"]), 500)
+        script = [*self.says.items(), ("improve web searches", NO_PLAN)]
+        said = next((said for word, said in script if word in body["messages"][0]["content"]), 500)
         said = said(body) if callable(said) else said
         if isinstance(said, int):
             return web.json_response({"error": {"message": self.complaint}}, status=said)
@@ -61,7 +66,7 @@ class MockModel(Site):
             return await self._stream(request, pieces, end.reason)
         if STALL in pieces:
             await self._stall(request)
-        message = {"role": "assistant", "content": "".join(pieces)}
+        message = {"role": "assistant", "content": "".join(pieces), "reasoning_content": self.reasoning}
         return web.json_response({"choices": [{"message": message, "finish_reason": end.reason}]})
 
     async def _stream(self, request, pieces, reason):
@@ -72,6 +77,7 @@ class MockModel(Site):
             chunk = {"choices": [{"delta": delta, "finish_reason": finish_reason}]}
             await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
+        await send({"role": "assistant", "reasoning_content": self.reasoning})
         for piece in pieces:
             if piece is STALL:
                 await self._stall(request)

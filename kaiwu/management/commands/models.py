@@ -7,7 +7,7 @@ import huggingface_hub
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from core.http import tls_context
+from core.http import proxy_for, tls_context
 from core.neural import local_models_in_use
 from kaiwu.children import add_child_option, end_with_parent
 from retrieval.models.preparation import prepare
@@ -24,7 +24,7 @@ class Command(BaseCommand):
         if until_stdin_closes:
             end_with_parent()
             os.nice(10)
-        if settings.KAIWU_PROXY:
+        if proxy_for(huggingface_hub.constants.ENDPOINT):
             huggingface_hub.set_client_factory(_client_through_proxy)
         for model in local_models_in_use():
             if not model.folder_in(settings.KAIWU_MODELS_DIR).exists():

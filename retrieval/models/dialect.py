@@ -1,0 +1,129 @@
+"""What a chat server refuses, learnt from its complaints.
+
+A concession is remembered only once a call has succeeded with it, so a refusal that has another cause teaches nothing.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+Body = dict[str, Any]
+
+TOKENS_FOR_THINKING = 8000  # Added to the limit for a model whose reasoning has used it up.
+_LIMITS = ("max_tokens", "max_completion_tokens")
+_TOO_LONG = (
+    r"context (length|size|window)|too (large|long)|range of max_|max_\w*tokens.*(at most|less than|range)"
+)
+# These blame one request's length or schema, and say nothing of the next request.
+_ABOUT_THIS_REQUEST = re.compile(
+    rf"{_TOO_LONG}|invalid (json )?schema|schema (contains|conversion)|grammar", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Concession:
+    name: str
+    complaint: str  # A pattern for the complaints that ask for it.
+    applies_to: Callable[[Body], object]
+    changes: Callable[[Body], Body]  # A value of None removes the field.
+    is_worth_a_guess: bool = False  # When a complaint names no field.
+
+    def made(self, body: Body) -> Body:
+        return {name: value for name, value in (body | self.changes(body)).items() if value is not None}
+
+
+def _without(field: str, complaint: str) -> Concession:
+    return Concession(f"no {field}", complaint, lambda body: field in body, lambda _: {field: None}, True)
+
+
+def _limit(body: Body) -> int:
+    return max(int(body.get(name, 0)) for name in _LIMITS)
+
+
+_FORMAT = r"response.format|json.(schema|object|mode)|grammar"
+_STREAM = r"(?<![a-z])stream(?!_options)|流式|http call"
+_ROOM_TO_THINK = Concession(
+    "no limit on thinking",
+    _TOO_LONG,
+    lambda body: _limit(body) > TOKENS_FOR_THINKING,
+    lambda _: dict.fromkeys(_LIMITS),
+)
+# The order matters: "enable_thinking must be set to false for non-streaming calls" asks for a stream.
+_CONCESSIONS = (
+    _ROOM_TO_THINK,
+    Concession("a shorter reply", _TOO_LONG, _limit, lambda _: dict.fromkeys(_LIMITS)),
+    Concession(
+        "max_completion_tokens for max_tokens",
+        "max_completion_tokens",
+        lambda body: "max_tokens" in body,
+        lambda body: {"max_tokens": None, "max_completion_tokens": body["max_tokens"]},
+    ),
+    Concession(
+        "json_object for json_schema",
+        _FORMAT,
+        lambda body: body.get("response_format", {}).get("type") == "json_schema",
+        lambda _: {"response_format": {"type": "json_object"}},
+        is_worth_a_guess=True,
+    ),
+    _without("response_format", _FORMAT),
+    _without("stream_options", "stream_options"),
+    Concession("only streamed calls", _STREAM, lambda body: not body["stream"], lambda _: {"stream": True}),
+    Concession(
+        "no streamed calls",
+        _STREAM,
+        lambda body: body["stream"],
+        lambda _: {"stream": False, "stream_options": None},
+    ),
+    _without("reasoning_effort", "reasoning|think"),
+    _without("temperature", "temperature"),
+    _without("max_tokens", "max_tokens"),
+)
+
+
+class Dialect:
+    """The concessions that one server is known to need."""
+
+    def __init__(self) -> None:
+        self.learnt: list[Concession] = []
+        self.suspected: set[Concession] = set()
+        self.needless: set[Concession] = set()
+
+
+class Negotiation:
+    """One call's attempts to find a body that the server takes."""
+
+    def __init__(self, dialect: Dialect, body: Body) -> None:
+        self._dialect, self.body = dialect, body
+        self._made: list[Concession] = []
+        self._asked_for: list[Concession] = []
+        self._last_guess: Concession | None = None
+        for concession in _CONCESSIONS:
+            if concession in dialect.learnt and concession.applies_to(self.body):
+                self._make(concession)
+
+    def concede(self, complaint: str) -> bool:
+        """Change the body after a refusal. Return False if there is nothing left to try."""
+        left = [each for each in _CONCESSIONS if each not in self._made and each.applies_to(self.body)]
+        named = next((each for each in left if re.search(each.complaint, complaint, re.IGNORECASE)), None)
+        if not (concession := named or next((each for each in left if each.is_worth_a_guess), None)):
+            return False
+        is_general = concession is _ROOM_TO_THINK or not _ABOUT_THIS_REQUEST.search(complaint)
+        if named and is_general:
+            self._asked_for.append(named)
+        self._last_guess = concession if is_general and not named else None
+        self._make(concession)
+        return True
+
+    def succeed(self) -> None:
+        """Remember what the server asked for. A guess must work twice, and never have been needless."""
+        dialect, guess = self._dialect, self._last_guess
+        if guess and guess not in dialect.needless:
+            self._asked_for += [guess] if guess in dialect.suspected else []
+            dialect.suspected.add(guess)
+        dialect.learnt += [each for each in self._asked_for if each not in dialect.learnt]
+        dialect.needless.update(each for each in _CONCESSIONS if each.applies_to(self.body))
+
+    def _make(self, concession: Concession) -> None:
+        self.body = concession.made(self.body)
+        self._made.append(concession)
