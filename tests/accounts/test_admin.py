@@ -15,12 +15,12 @@ from accounts.models import Membership, Organisation, User
 from billing.books import open_books
 from billing.models import RequestLog
 from core.errors import ApiError
-from core.models import GlossaryEntry, Lease
+from core.models import BlockedTerm, GlossaryEntry, Lease
 from extraction.formats.text import read_plain
 from knowledge import store
 from knowledge.crawling.models import Crawl
 from papers.models import Import
-from search.models import BlockedTerm, EngineHour
+from search.models import EngineHour
 from tests.support.browser import PASSWORD, Visitor, last_link, new_email
 from tests.support.teams import new_secret, totp_code, works
 
