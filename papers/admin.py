@@ -13,3 +13,6 @@ class ImportAdmin(admin.ModelAdmin[Import]):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Import | None = None) -> bool:
+        return False

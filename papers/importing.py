@@ -15,38 +15,50 @@ from django.utils import timezone
 from core.database import OUTAGES
 from core.folders import shown
 from core.routing import CORPUS
+from extraction.omissions import scan_warnings
 from papers.apart import is_pdf, read_apart
 from papers.formats import read
-from papers.models import Import
+from papers.models import Import, StoredRecord
 from papers.records import BadRecord, Collection, Deletion, Item, Record, UnreadableFile
+from papers.store.grouping import Member
+from papers.store.providers import Reading, begin_reading, file_name, filter_name
+from papers.store.removal import Remover
+from papers.store.replacing import drop_outdated
 from papers.store.saving import save
+from papers.store.tables import Tables
 
 _ITEMS_A_BATCH, _WEIGHT_OF_FULL_TEXT = 1000, 100
 _SECONDS_UNSEEN = 2
+_NAMED_WHEN_REMOVED = 100  # Records of one file. More would bury the rest of the report.
+_PROGRESS = ("source", "items", "bad", "cursor", "is_finished", "provider_id", "reading")
 _NO_FAULT_OF_A_RECORD = (*OUTAGES, OSError, MemoryError)
 
 
 class Importer:
-    def __init__(self, on_bad: Callable[[str], object], on_progress: Callable[[int], object]) -> None:
-        self._on_bad, self._on_progress = on_bad, on_progress
+    def __init__(self, warn: Callable[[str], object], on_progress: Callable[[int], object]) -> None:
+        self._warn, self._on_progress = warn, on_progress
         self._begun: list[int] = []
+        self._read_again: list[Import] = []
         self._seen_alive = -math.inf
+        self._first_number = Tables().numbers(0).start
         self.counts: Counter[str] = Counter()
 
     def file(self, path: Path) -> None:
         """Progress is in bytes. Raises `UnreadableFile` or `OSError`."""
         status, done = path.stat(), 0
-        job = self._job(shown(str(path)), path.resolve(), status.st_size, status.st_mtime_ns)
+        job = self._job(shown(str(path)), file_name(path), path.resolve(), status.st_size, status.st_mtime_ns)
         try:
             if not job.is_finished:
                 with path.open("rb") as stream:
-                    for batch in _batches(islice(_items(path, stream), job.items, None)):
+                    for batch in batches(islice(items_in(path, stream), job.items, None)):
                         self._save(job, batch)
                         place = status.st_size if stream.closed else stream.tell()
                         self._on_progress(max(place - done, 0))
                         done = max(place, done)
                 job.is_finished = True
                 self._save(job, [])
+            if job.reading > 1:
+                self._read_again.append(job)
         finally:
             self._on_progress(status.st_size - done)
 
@@ -54,13 +66,41 @@ class Importer:
         """Progress is in records. Raises `UnreadableFile`."""
         from papers.formats.openalex.api import pages
 
-        job = self._job(f"OpenAlex: {shown(filter)}", collection, filter)
+        job = self._job(f"OpenAlex: {shown(filter)}", filter_name(collection, filter), collection, filter)
         self._on_progress(job.items)
         for page in () if job.is_finished else pages(collection, filter, job.cursor or "*"):
             job.cursor, job.is_finished = page.next_cursor or "", not page.next_cursor
             self._save(job, [_renumbered(item, n) for n, item in enumerate(page.items, job.items + 1)])
             on_total(page.total)
             self._on_progress(len(page.items))
+
+    def settle(self, *, is_sure: bool = False) -> None:
+        """Drop what the files no longer have. It comes last, since a record may have moved to another file."""
+        remover = Remover()
+        for job in self._read_again:
+            self._replace(job, remover, is_sure)
+        remover.finish()
+        new = StoredRecord.objects.filter(collection=Collection.PAPERS, pk__gte=self._first_number)
+        new_works = new.filter(work__gte=self._first_number).values("work").distinct()
+        self.counts["merged"] = new.count() - new_works.count()
+
+    def _replace(self, job: Import, remover: Remover, is_sure: bool) -> None:
+        last_named = self.counts["removed"] + _NAMED_WHEN_REMOVED
+
+        def report(record: Member) -> None:
+            self.counts["removed"] += 1
+            if self.counts["removed"] <= last_named:
+                name = record.body["values"].get("title") or record.keys[0]
+                self._warn(f"{job.source}: removed, as the file no longer has it: {name}")
+
+        kept = drop_outdated(_reading(job), remover, report, was_whole=not job.bad, is_sure=is_sure)
+        self.counts["kept"] += kept
+        if kept:
+            cause = "could not be read whole" if job.bad else "may be cut short, or another export"
+            advice = "" if job.bad else " To remove them, import it with --replace."
+            self._warn(
+                f"{job.source}: {kept:,} of its earlier records were kept, as the file {cause}.{advice}"
+            )
 
     def keep_alive(self) -> None:
         if time.monotonic() > self._seen_alive + _SECONDS_UNSEEN:
@@ -74,33 +114,44 @@ class Importer:
                 pk__in=self._begun[start : start + _ITEMS_A_BATCH], is_finished=True
             ).delete()
 
-    def _job(self, name: str, *identity: object) -> Import:
+    def _job(self, source: str, provider: str, *identity: object) -> Import:
         signature = sha256(ascii(identity).encode()).hexdigest()
-        job = Import.objects.filter(signature=signature).first() or Import(source=name, signature=signature)
-        if job.pk:
+        job = Import.objects.filter(signature=signature).first()
+        if job and job.provider_id:
             self._begun.append(job.pk)
             self.counts.update(resumed=job.items - job.bad, bad=job.bad)
-        return job
+            return job
+        reading = begin_reading(provider)
+        return Import(
+            source=source, signature=signature, provider_id=reading.provider, reading=reading.number
+        )
 
     def _save(self, job: Import, batch: list[Item]) -> None:
         good = {n: item for n, item in enumerate(batch, job.items + 1) if not isinstance(item, BadRecord)}
         with transaction.atomic(using=CORPUS):
-            new, refused = _stored(good) if good else (0, [])
+            new, refused = _stored(good, _reading(job)) if good else (0, [])
             bad = [*(item for item in batch if isinstance(item, BadRecord)), *refused]
             job.items, job.bad = job.items + len(batch), job.bad + len(bad)
             # By its signature, since another import of the same source may have made or removed the row.
-            progress = {
-                name: getattr(job, name) for name in ("source", "items", "bad", "cursor", "is_finished")
-            }
+            progress = {name: getattr(job, name) for name in _PROGRESS}
             row, _created = Import.objects.update_or_create(signature=job.signature, defaults=progress)
         if row.pk not in self._begun[-1:]:
             self._begun.append(row.pk)
         for item in bad:
-            self._on_bad(f"{job.source}, {item.place}: {item.cause}")
+            self._warn(f"{job.source}, {item.place}: {item.cause}")
+        for text in (item.full_text for item in batch if isinstance(item, Record) and item.full_text):
+            for warning in scan_warnings(text.scanned_pages):
+                self._warn(f"{job.source}: {warning}")
+                self.counts["in part"] += 1
         self.counts.update(new=new, unchanged=len(batch) - len(bad) - new, bad=len(bad))
 
 
-def _items(path: Path, stream: BinaryIO) -> Iterator[Item]:
+def _reading(job: Import) -> Reading:
+    assert job.provider_id
+    return Reading(job.provider_id, job.reading)
+
+
+def items_in(path: Path, stream: BinaryIO) -> Iterator[Item]:
     """A fault in a reader costs the rest of its file, and no more."""
     count = 0
     try:
@@ -115,17 +166,19 @@ def _items(path: Path, stream: BinaryIO) -> Iterator[Item]:
         )
 
 
-def _stored(items: dict[int, Record | Deletion]) -> tuple[int, list[BadRecord]]:
+def _stored(items: dict[int, Record | Deletion], reading: Reading) -> tuple[int, list[BadRecord]]:
     """How many were news, and which the store refused. Those are found by halving the batch."""
     try:
-        return save(list(items.values())), []
+        return save(list(items.values()), reading), []
     except _NO_FAULT_OF_A_RECORD:
         raise
     except Exception as error:
         if len(items) == 1:
             return 0, [BadRecord(f"item {min(items)}", f"it could not be stored ({error!r:.200})")]
     pairs, middle = list(items.items()), len(items) // 2
-    (new, bad), (more_new, more_bad) = _stored(dict(pairs[:middle])), _stored(dict(pairs[middle:]))
+    (new, bad), (more_new, more_bad) = (
+        _stored(dict(half), reading) for half in (pairs[:middle], pairs[middle:])
+    )
     return new + more_new, bad + more_bad
 
 
@@ -134,7 +187,7 @@ def _renumbered(item: Item, number: int) -> Item:
     return BadRecord(f"item {number}", item.cause) if isinstance(item, BadRecord) else item
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     batch, weight = list[Item](), 0
     for item in items:
         batch.append(item)

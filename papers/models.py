@@ -11,6 +11,11 @@ class StoredRecord(models.Model):
     identity = models.CharField(max_length=40, unique=True)
     work = models.BigIntegerField(help_text="The lowest id among the records of the same work.")
     body = models.BinaryField()
+    # These two can be null so that SQLite adds them without copying the table.
+    # The record's ids, between spaces, that name another work which has them too.
+    ceded = models.TextField(null=True)  # noqa: DJ001
+    # False once a file has corrected it. Null if it was imported before files were recorded.
+    is_current = models.BooleanField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["collection", "work"], name="records_of_a_work")]
@@ -62,6 +67,34 @@ class Numbering(models.Model):
         return str(self.last_record)
 
 
+class Provider(models.Model):
+    """A file, or a filter on OpenAlex's API, that records were imported from."""
+
+    digest = models.CharField(max_length=64, unique=True)  # Of the name, which may be too long to index.
+    name = models.TextField()  # A file's full path.
+    readings = models.IntegerField(default=0)  # How many imports of it have begun.
+    size = models.BigIntegerField(default=0)  # How many records it had when the last of them began.
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Holding(models.Model):
+    """A provider has this record. A record stays for as long as any provider has it."""
+
+    pk = models.CompositePrimaryKey("record_id", "provider_id")
+    record_id = models.BigIntegerField()
+    provider_id = models.BigIntegerField()
+    reading = models.IntegerField()  # The last of the provider's readings that had it.
+    version = models.BigIntegerField()  # A checksum of the body that the provider gave.
+
+    class Meta:
+        indexes = [models.Index(fields=["provider_id", "reading"], name="holdings_of_a_provider")]
+
+    def __str__(self) -> str:
+        return f"{self.provider_id}: {self.record_id}"
+
+
 class Import(models.Model):
     """How far a file, or a filter on OpenAlex's API, has been read by an import that has not ended."""
 
@@ -70,6 +103,8 @@ class Import(models.Model):
     items = models.BigIntegerField(_("records read"), default=0)
     bad = models.BigIntegerField(_("bad records"), default=0)
     cursor = models.TextField(blank=True)
+    provider = models.ForeignKey(Provider, models.CASCADE, null=True)
+    reading = models.IntegerField(default=0)
     is_finished = models.BooleanField(_("finished"), default=False)
     updated_at = models.DateTimeField(_("updated"), auto_now=True, db_index=True)
 

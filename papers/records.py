@@ -33,6 +33,7 @@ class FullText:
     source_type: Literal["web", "pdf"]
     page_starts: tuple[int, ...] = ()  # In code points of `markdown`.
     images: Mapping[str, bytes] = field(default_factory=dict)  # By their names in `markdown`.
+    scanned_pages: tuple[int, ...] = ()  # From 1. Their text was not read.
 
 
 @dataclass(frozen=True, slots=True)

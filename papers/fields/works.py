@@ -7,6 +7,9 @@ from papers.fields.declaration import OBJECT, OBJECTS, STRINGS, Field, Kind
 PAPERS = (
     Field("unique_id", Kind.ID, _("paper: and the DOI, or another id if it has no DOI."), default=True),
     Field("doc_id", Kind.ID, _("The SHA-256 of its full text, or else of its abstract."), default=True),
+    Field(
+        "other_doc_ids", Kind.SHOWN, _("Its further full texts, such as a supplement."), STRINGS, default=True
+    ),
     Field("is_content_accessible", Kind.BOOLEAN, _("Whether its full text is here."), default=True),
     Field("is_retracted", Kind.BOOLEAN, _("Whether any source says it is retracted."), default=True),
     Field("title", Kind.PHRASE, _("Title."), default=True, searchable=True),

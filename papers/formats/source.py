@@ -6,15 +6,14 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from io import BufferedReader, RawIOBase, TextIOWrapper
+from functools import cached_property, partial
+from io import BufferedReader, BytesIO, RawIOBase, TextIOWrapper
 from typing import Any, BinaryIO
 
 from django.utils.translation import gettext as _
 from isal import igzip, isal_zlib
-from w3lib.encoding import html_encoding
 
-from extraction.encodings import scannable
+from extraction.encodings import encoding_of
 from papers.formats.values import without_colour
 
 MAX_RECORD = 32_000_000  # Characters. A work with thousands of authors has a few million.
@@ -23,6 +22,7 @@ DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile)
 _HEAD = 256 * 1024
 _BLOCK = 16 * 1024
 _BLANK = "\ufeff \t\r\n\xa0\u3000"
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]{1,100}?encoding=["']((?!utf-?16)[\w.-]+)""", re.I)
 
 
 class Broken(Exception):
@@ -60,15 +60,25 @@ class Source:
         self._is_packed = stream.read(2) == b"\x1f\x8b"
         self.damage = ""  # If the head already shows it.
         self.head = self._read_head()
-        self._encoding = _encoding_of(self.head)
-        # Bad bytes are kept apart, so that they spoil only their own record. In UTF-16 they cannot be.
-        self._errors = "replace" if self._encoding.startswith("utf-16") else "surrogateescape"
-        self.opening = (
-            without_colour(self.head.decode(self._encoding, "replace"))
-            .lstrip(_BLANK)
-            .replace("\r", "\n")
-            .replace("\xa0", " ")
-        )
+
+    @cached_property
+    def opening(self) -> str:
+        text = self.head.decode("utf-8" if self.head.isascii() else self._encoding, "replace")
+        return without_colour(text).lstrip(_BLANK).replace("\r", "\n").replace("\xa0", " ")
+
+    @cached_property
+    def _encoding(self) -> str:
+        sample, declared = self._read_beyond_ascii(), _XML_ENCODING.match(self.head)
+        encoding = encoding_of(BytesIO(sample), declared[1].decode() if declared else None)
+        if encoding != "utf-8" or declared or not sample:
+            return encoding
+        # Too few such bytes to tell by are taken for Western, as old reference managers write it.
+        return encoding_of(BytesIO(sample), "cp1252")
+
+    @property
+    def _errors(self) -> str:
+        """Bad bytes are kept apart, so that they spoil only their own record. In UTF-16 they cannot be."""
+        return "replace" if self._encoding.startswith("utf-16") else "surrogateescape"
 
     def binary(self) -> BinaryIO:
         """From the start."""
@@ -77,7 +87,8 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered from 1. One that is too long is cut just past the limit."""
-        text = TextIOWrapper(self.binary(), self._encoding, self._errors)
+        encoding = self._encoding  # Telling it moves the stream.
+        text = TextIOWrapper(self.binary(), encoding, self._errors)
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD + 1), ""), 1):
                 rest = line
@@ -90,8 +101,8 @@ class Source:
 
     def chunks(self) -> Iterator[str]:
         """From the first thing that is not blank. An empty one marks the end."""
-        blank = _BLANK
-        for chunk in codecs.iterdecode(self._blocks(), self._encoding, self._errors):
+        blank, encoding = _BLANK, self._encoding  # Telling it moves the stream.
+        for chunk in codecs.iterdecode(self._blocks(), encoding, self._errors):
             if chunk := chunk.lstrip(blank).rstrip("\x1a"):
                 blank = ""
                 yield chunk
@@ -102,6 +113,16 @@ class Source:
         stream = self.binary()
         return iter(partial(getattr(stream, "read1", stream.read), _BLOCK), b"")
 
+    def _read_beyond_ascii(self) -> bytes:
+        """Return the first blocks that are not ASCII, however far into the file they are."""
+        sample, stream = b"", self.binary()
+        with suppress(*DAMAGE):  # It is reported when the records are read.
+            while len(sample) < _HEAD and (block := stream.read(_BLOCK)):
+                if not block.isascii():
+                    sample += block
+                    sample += stream.readline(_BLOCK)
+        return sample
+
     def _read_head(self) -> bytes:
         head, blocks = b"", self._blocks()
         try:
@@ -110,14 +131,6 @@ class Source:
         except DAMAGE as error:
             self.damage = damaged(error)
         return head
-
-
-def _encoding_of(head: bytes) -> str:
-    """As a browser would have it, except that a few bad bytes do not turn UTF-8 into something else."""
-    text = head.decode("utf-8", "ignore")
-    valid = len(text.encode())
-    is_utf8 = valid - len(text) > 4 * (len(head) - valid)
-    return "utf-8" if is_utf8 else html_encoding("text/plain", scannable(head))
 
 
 def damaged(error: Exception) -> str:

@@ -1,6 +1,6 @@
-"""A work's rows: one for its record, which is also its abstract's chunk, and one for each chunk of its full text."""
+"""A work's rows: one for its record, which is also its abstract's chunk, and one for each chunk of its full texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
@@ -90,24 +90,29 @@ class RowMaker:
         self._soft = list(map(column, on_chunks))
         self._on_chunks = {*self._soft, LACKS, WORK}
 
-    def rows(self, work: Work, text: Text | None) -> Iterator[Row]:
+    def rows(self, work: Work, texts: Sequence[Text]) -> Iterator[Row]:
         values, number, title = self._values(work), work.number << PART_BITS, work.values.get("title", "")
         terms = self._add_searchable(work, values)
         values[LACKS] = [name for name in self._soft if name not in values]
-        record = row_of(number, terms, values)
-        if text or "doc_id" not in work.values:
+        record = row_of(number, terms, values | {"doc_id": work.texts} if texts else values)
+        if texts or "doc_id" not in work.values:
             yield record
         else:
             source = Provenance(work.values["doc_id"], ABSTRACT)
             yield record | _chunk(source, title, work.values["abstract"], 0) | {ROLE: ["record", "chunk"]}
-        if text:
-            shared = {name: value for name, value in values.items() if name in self._on_chunks}
-            chunks = chunks_of(bytes(text.markdown).decode(), text.page_starts)
-            for part, chunk in enumerate(islice(chunks, 2**PART_BITS - 1), 1):
-                row = row_of(number + part, terms_of(f"{title}\n{chunk.text}"), shared)
-                yield row | _chunk(
-                    Provenance(text.pk, text.source_type, chunk.page), title, chunk.text, chunk.offset
-                )
+        if not texts:
+            return
+        shared = {name: value for name, value in values.items() if name in self._on_chunks}
+        chunks = (
+            (text, chunk)
+            for text in texts
+            for chunk in chunks_of(bytes(text.markdown).decode(), text.page_starts)
+        )
+        for part, (text, chunk) in enumerate(islice(chunks, 2**PART_BITS - 1), 1):
+            row = row_of(number + part, terms_of(f"{title}\n{chunk.text}"), shared | {"doc_id": [text.pk]})
+            yield row | _chunk(
+                Provenance(text.pk, text.source_type, chunk.page), title, chunk.text, chunk.offset
+            )
 
     def _values(self, work: Work) -> dict[str, Any]:
         shuffle = blake2b(work.values["unique_id"].encode(), digest_size=8).digest()

@@ -13,7 +13,7 @@ from core.indexing.shelf import Shelf
 from papers.indexing.rows import WORK, RowMaker, columns_of
 from papers.models import Change, Import, StoredRecord, Text
 from papers.records import Collection
-from papers.store.saving import queue
+from papers.store.tables import Tables
 from papers.store.works import works
 from retrieval.index.rows import Fields, Row
 
@@ -55,7 +55,7 @@ class PaperShelf(Shelf):
         return Change.objects.filter(collection=self.key)
 
     def queue(self, documents: Iterable[int]) -> None:
-        queue((str(self.key), number) for number in documents)
+        Tables().queue((str(self.key), number) for number in documents)
 
     def documents(self) -> QuerySet[StoredRecord, int]:
         return StoredRecord.objects.filter(collection=self.key).values_list("work", flat=True).distinct()
@@ -65,9 +65,9 @@ class PaperShelf(Shelf):
 
     def rows(self, documents: Sequence[int]) -> Iterator[Row]:
         for work in works(self.key, documents).values():
-            has_text = work.values.get("is_content_accessible")
-            text = Text.objects.get(pk=work.values["doc_id"]) if has_text else None
+            stored = Text.objects.in_bulk(work.texts) if work.texts else {}
+            texts = [stored[doc_id] for doc_id in work.texts if doc_id in stored]
             try:
-                yield from _maker(self.key).rows(work, text)
+                yield from _maker(self.key).rows(work, texts)
             except Exception:  # It would otherwise stay at the head of the queue, and hold up all the rest.
                 logger.exception("%s could not be indexed", work.values["unique_id"])

@@ -18,7 +18,7 @@ from core.errors import ApiError
 from papers.models import Text
 from papers.search.corpus import Opened, open_papers
 from papers.store.bodies import doc_id_of
-from papers.store.saving import image_path
+from papers.store.texts import image_path
 from retrieval.index.conditions import Is
 
 DOC_ID = re.compile("[0-9a-f]{64}")

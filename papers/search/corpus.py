@@ -37,10 +37,8 @@ class Opened:
         return self.by_ids([wanted := id_of(unique_id)]).get(wanted)
 
     def by_ids(self, ids: list[str]) -> dict[str, Work]:
-        """Works that were kept apart can share an id, and then the one that goes by it is meant."""
-        found = self.some(Among(IDS, tuple(ids)), 2 * len(ids) + _MOST_ALIKE)
-        holders = {each: work for work in reversed(found) for each in work.ids}
-        holders |= {id_of(work.values["unique_id"]): work for work in found}
+        found = self.some(Among(IDS, tuple(ids)), len(ids) + _MOST_ALIKE)
+        holders = {each: work for work in found for each in work.ids}
         return {each: holders[each] for each in ids if each in holders}
 
 

@@ -33,7 +33,7 @@ class Keywords:
 
 def keywords_of(query: str, collection: Collection, glossary: Glossary) -> Keywords:
     if len(query.split()) == 1 and (doi := identifier("doi", query)):
-        return Keywords(Is(IDS, doi), None)
+        return Keywords(_with_doi(doi, collection), None)
     tokens = _TOKEN.findall(query)
     parser = _Parser(tokens, collection)
     if any(token in _OPERATORS for token in tokens):
@@ -42,6 +42,12 @@ def keywords_of(query: str, collection: Collection, glossary: Glossary) -> Keywo
     if len(phrases := [token for token in tokens if token[0] in '"“']) > _MOST_TERMS:
         raise invalid("query", fill(_("takes at most %(most)s phrases."), most=_MOST_TERMS))
     return Keywords(AllOf(tuple(map(parser.term, phrases))), _weights(query, glossary))
+
+
+def _with_doi(doi: str, collection: Collection) -> Condition:
+    """Chapters may carry their book's DOI, though only one work is named by it."""
+    carrying = [Is("doi", doi.removeprefix("doi:"))] if collection is Collection.PAPERS else []
+    return AnyOf((Is(IDS, doi), *carrying))
 
 
 def _weights(text: str, glossary: Glossary) -> dict[str, float]:

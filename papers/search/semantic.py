@@ -174,7 +174,7 @@ def _current(matches: list[Match]) -> list[Hit]:
         for match in matches
         if (work := found.get(match.document >> PART_BITS))
     )
-    return [hit for hit in hits if hit.source.doc_id == hit.work.values.get("doc_id")]
+    return [hit for hit in hits if hit.source.doc_id in hit.work.doc_ids]
 
 
 def _best(hits: list[Hit], logits: relevance.Logits, request: SemanticRequest) -> list[Hit]:

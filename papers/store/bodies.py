@@ -1,19 +1,29 @@
 """A record as it is stored, and the keys by which its work's other records are found."""
 
-import unicodedata
 from hashlib import blake2b, sha256
 from typing import Any, NotRequired, TypedDict
 
 import orjson
 
+from papers.matching.traits import ID_SCHEMES
+from papers.matching.words import family_name, plain_words
 from papers.records import Collection, Deletion, Origin, Record
-from retrieval.chinese import fold, has_han
+from retrieval.chinese import fold
 from retrieval.wording import words_in
 
 # Later than any date, so that no version of a record can undo them.
 _DELETED, _MERGED = "~deleted", "~merged"
 _LONGEST_KEY = 320
 _SHORT_TITLE = 24  # bytes
+_TRUST = {origin.value: -place for place, origin in enumerate(Origin)}
+_STRENGTH = {scheme: place for place, scheme in enumerate(("doi", "text", *ID_SCHEMES[1:], "title"))}
+_PLACE = (
+    *(
+        f"publication_venue_{part}"
+        for part in ("name_unified", "biblio_volume", "biblio_issue", "biblio_pages")
+    ),
+    "publication_published_date",
+)
 
 
 class Body(TypedDict):
@@ -64,9 +74,42 @@ def doc_id_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
+def scheme_of(key: str) -> str:
+    return key.partition(":")[0]
+
+
+def strength_of(key: str) -> int:
+    """The lower the number, the more surely the key names one work."""
+    return _STRENGTH.get(scheme_of(key), len(_STRENGTH))
+
+
+def names_of(body: Body) -> list[str]:
+    """Return the keys by which a caller may ask for it: its ids or, if it has none, its title's key."""
+    keys = [key for key in body["keys"] if scheme_of(key) != "text"]
+    return [key for key in keys if scheme_of(key) != "title"] or keys
+
+
+def trust_in(body: Body, *, is_current: bool = True) -> tuple[int, str, bool, int, int, bytes]:
+    """Rank the records of a work. The fuller of equals wins, and then either, but always the same one."""
+    stored = encoded(body)
+    return _TRUST[body["origin"]], body["updated"], is_current, body.get("text", [0])[0], len(stored), stored
+
+
+def twin_key(body: Body) -> str:
+    """Records that have the same one are always of one work. It names a work that has no id to itself."""
+    values, keys = body["values"], [key for key in body["keys"] if scheme_of(key) != "text"]
+    author = values["author"][0]["name"] if values.get("author") else ""
+    if any(scheme_of(key) == "doi" for key in keys):
+        parts = [*(key for key in keys if scheme_of(key) in ("doi", "pmid")), family_name(author)]
+    else:
+        parts = [*keys, *plain_words(author), *(values.get(name, "") for name in _PLACE)]
+    return f"record:{_digest(orjson.dumps([parts, ''.join(plain_words(values.get('title', '')))]))}"
+
+
 def _title_key(body: Body) -> str | None:
+    """Callers keep it as a `unique_id`, and it is part of a record's identity, so it must never change."""
     values = body["values"]
-    title = "".join(_plain_words(values.get("title", "")))
+    title = "".join(plain_words(values.get("title", "")))
     author = family_name(values["author"][0].get("name", "")) if values.get("author") else ""
     year = values.get("publication_published_year")
     if not (title and (author or not body["keys"])):
@@ -76,7 +119,7 @@ def _title_key(body: Body) -> str | None:
     if len(title.encode()) < _SHORT_TITLE // (1 if title.isascii() else 2):
         parts.append(_place(values))
     if not (author or year):
-        parts.append(_plain_words(values.get("abstract", "")))
+        parts.append(plain_words(values.get("abstract", "")))
     return f"title:{_digest(orjson.dumps(parts))}"
 
 
@@ -86,22 +129,7 @@ def _place(values: dict[str, Any]) -> list[str]:
     if page not in ([], ["1"]):
         return page
     where = (values.get(f"publication_venue_{part}", "") for part in ("name_unified", "biblio_issue"))
-    return [*page, *(word.lstrip("0") for text in where for word in _plain_words(text))]
-
-
-def family_name(name: str) -> str:
-    """A Chinese name stays whole, since a hundred million people share each of the common family names."""
-    words = _plain_words(name)
-    return "".join(words if has_han(name) else words[-1:])
-
-
-def _plain_words(text: str) -> list[str]:
-    """Without accents, which exports drop at will."""
-    if not text.isascii():
-        text = "".join(
-            each for each in unicodedata.normalize("NFD", text) if not "\u0300" <= each <= "\u036f"
-        )
-    return words_in(fold(text))
+    return [*page, *(word.lstrip("0") for text in where for word in plain_words(text))]
 
 
 def _digest(data: bytes) -> str:

@@ -1,135 +1,96 @@
-"""Saves a batch of records, and regroups every record that they touch."""
+"""Saves a batch of records, and notes where they came from."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
+from zlib import crc32
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.db import connections, transaction
-from django.db.models import QuerySet
+from papers.records import Deletion, Record
+from papers.store.bodies import body_of, encoded, identity_of
+from papers.store.grouping import Member
+from papers.store.linking import relink
+from papers.store.providers import Reading
+from papers.store.tables import Tables
+from papers.store.texts import save_text
 
-from core.routing import CORPUS
-from papers.models import Key, Numbering, StoredRecord, Text
-from papers.records import Collection, Deletion, FullText, Record
-from papers.store.bodies import Body, body_of, decoded, doc_id_of, encoded, identity_of
-from papers.store.grouping import works_of
-
-_VALUES_A_QUERY = 5000
-_ADD = "INSERT INTO papers_storedrecord (id, collection, identity, work, body) VALUES (%s, %s, %s, %s, %s)"
 _REPLACE = "UPDATE papers_storedrecord SET body = %s WHERE id = %s"
-_MOVE = "UPDATE papers_storedrecord SET work = %s WHERE id = %s"
-_ADD_KEY = 'INSERT INTO papers_key ("key", record_id) VALUES (%s, %s)'
-_DROP_KEY = 'DELETE FROM papers_key WHERE "key" = %s AND record_id = %s'
-_QUEUE = "INSERT INTO papers_change (collection, document_id) VALUES (%s, %s)"
+_MAKE_CURRENT = "UPDATE papers_storedrecord SET is_current = TRUE WHERE id = %s"
+_STANDINGS = (
+    "SELECT id, is_current, reading, version FROM papers_storedrecord "
+    "LEFT JOIN papers_holding ON record_id = id AND provider_id = {:d} WHERE id IN ({{}})"
+)
+# Two imports of one file may run at once, and the earlier must not undo the later's marks.
+_HOLD = (
+    "INSERT INTO papers_holding (record_id, provider_id, reading, version) VALUES (%s, %s, %s, %s) "
+    "ON CONFLICT (record_id, provider_id) DO UPDATE SET reading = excluded.reading, version = excluded.version "
+    "WHERE papers_holding.reading <= excluded.reading"
+)
 
 
-@dataclass(slots=True)
-class _Version:
-    collection: str
-    body: Body
-    stored: bytes
-    number: int = 0
-    work: int | None = None  # As stored.
-
-    def outdates(self, other: "_Version") -> bool:
-        return self._age() > other._age()
-
-    def _age(self) -> tuple[str, int, bytes]:
-        return self.body["updated"], len(self.stored), self.stored
+class _Standing(NamedTuple):
+    is_current: bool | None
+    reading: int | None  # The last in which this provider gave the record, if it ever did.
+    version: int | None
 
 
-def image_path(name: str) -> str:
-    return f"papers/{name[:2]}/{name}"
-
-
-def save(items: Sequence[Record | Deletion]) -> int:
-    """How many of them were news. The ORM would take longer over these statements than all the rest."""
-    arrived = _newest(items)
-    with transaction.atomic(using=CORPUS):
-        numbering = Numbering.objects.select_for_update().get_or_create(pk=1)[0]
+def save(items: Sequence[Record | Deletion], reading: Reading | None = None) -> int:
+    """Return how many of them were new or changed."""
+    arrived, tables = newest(items), Tables()
+    with tables.locked():
         for item in items:
             if isinstance(item, Record) and item.full_text:
-                _save_text(item.full_text)
-        known = dict(_load("identity", list(arrived)))
-        added = {identity: version for identity, version in arrived.items() if identity not in known}
-        replaced = [(old, arrived[key]) for key, old in known.items() if arrived[key].outdates(old)]
-        for number, version in enumerate(added.values(), numbering.last_record + 1):
-            version.number = numbering.last_record = number
-        for old, new in replaced:
-            new.number, new.work = old.number, old.work
-        changed = [*added.values(), *(new for _old, new in replaced)]
-        _write(added, replaced, _neighbourhood(changed, [old for old, _new in replaced]))
-        numbering.save()
-    return len(changed)
+                save_text(item.full_text)
+        known = {each.identity: each for each in tables.members("identity", list(arrived))}
+        added = [each for identity, each in arrived.items() if identity not in known]
+        for member, number in zip(added, tables.numbers(len(added)), strict=True):
+            member.number = number
+        for identity, old in known.items():
+            arrived[identity].number, arrived[identity].work = old.number, old.work
+        standings = _standings(tables, reading, [each.number for each in known.values()])
+        replaced = [old for key, old in known.items() if _replaces(arrived[key], old, reading, standings)]
+        newer = [arrived[old.identity] for old in replaced]
+        tables.run(_REPLACE, ((each.stored, each.number) for each in newer))
+        revived = [old for old in known.values() if reading and _is_revived(standings[old.number], reading)]
+        tables.run(_MAKE_CURRENT, ((each.number,) for each in revived))
+        tables.queue({(each.collection, each.work or 0) for each in revived})
+        relink(tables, [*added, *newer], replaced)
+        if reading:
+            tables.run(_HOLD, ((each.number, *reading, crc32(each.stored)) for each in arrived.values()))
+    return len(added) + len(replaced)
 
 
-def queue(changes: Iterable[tuple[str, int]]) -> None:
-    _run(_QUEUE, changes)
-
-
-def _newest(items: Sequence[Record | Deletion]) -> dict[str, _Version]:
-    versions: dict[str, _Version] = {}
+def newest(items: Sequence[Record | Deletion]) -> dict[str, Member]:
+    """Return the newest version of each, by its identity."""
+    versions: dict[str, Member] = {}
     for item in items:
-        version = _Version(item.collection.value, body := body_of(item), encoded(body))
-        identity = identity_of(body, version.stored)
-        if identity not in versions or version.outdates(versions[identity]):
-            versions[identity] = version
+        stored = encoded(body := body_of(item))
+        version = Member(0, item.collection.value, identity_of(body, stored), body, stored)
+        if version.identity not in versions or _age(version) > _age(versions[version.identity]):
+            versions[version.identity] = version
     return versions
 
 
-def _save_text(text: FullText) -> None:
-    for name, image in text.images.items():
-        path = image_path(name)
-        if default_storage.exists(path) and default_storage.size(path) != len(image):
-            default_storage.delete(path)  # An import was killed while writing it.
-        if not default_storage.exists(path):
-            default_storage.save(path, ContentFile(image))
-    row = Text(doc_id_of(text.markdown), text.source_type, text.page_starts, text.markdown.encode())
-    Text.objects.bulk_create([row], ignore_conflicts=True)
+def _age(version: Member) -> tuple[str, int, bytes]:
+    return version.body["updated"], len(version.stored), version.stored
 
 
-def _neighbourhood(changed: list[_Version], former: list[_Version]) -> dict[int, _Version]:
-    """With every record that shares a key with them, or did, and so on."""
-    found, asked = {version.number: version for version in changed}, set[str]()
-    latest = [*changed, *former]
-    while keys := {key for version in latest for key in version.body["keys"]} - asked:
-        asked |= keys
-        holders = {number for (number,) in _where(Key.objects.values_list("record_id"), "key", sorted(keys))}
-        latest = [version for _identity, version in _load("id", sorted(holders - found.keys()))]
-        found |= {version.number: version for version in latest}
-    return found
+def _standings(tables: Tables, reading: Reading | None, numbers: list[int]) -> dict[int, _Standing]:
+    rows = tables.among(_STANDINGS.format(reading.provider), numbers) if reading else ()
+    return {number: _Standing(*rest) for number, *rest in rows}
 
 
-def _write(
-    added: dict[str, _Version], replaced: list[tuple[_Version, _Version]], touched: dict[int, _Version]
-) -> None:
-    works = works_of({number: version.body["keys"] for number, version in touched.items()})
-    changed = [*added.values(), *(new for _old, new in replaced)]
-    moved = [each for number, each in touched.items() if each.work not in (None, works[number])]
-    _run(
-        _ADD, ((v.number, v.collection, identity, works[v.number], v.stored) for identity, v in added.items())
-    )
-    _run(_REPLACE, ((new.stored, new.number) for _old, new in replaced))
-    _run(_MOVE, ((works[each.number], each.number) for each in moved))
-    _run(_DROP_KEY, ((key, old.number) for old, _new in replaced for key in old.body["keys"]))
-    _run(_ADD_KEY, sorted({(key, each.number) for each in changed for key in each.body["keys"]}))
-    stale = {(v.collection, work) for v in [*changed, *moved] for work in (v.work, works[v.number]) if work}
-    queue(sorted(stale))
+def _replaces(new: Member, old: Member, reading: Reading | None, standings: dict[int, _Standing]) -> bool:
+    """Of two versions with one date the fuller wins, unless a file is correcting what it gave before."""
+    if new.stored == old.stored:
+        return False
+    if reading and new.body["updated"] == old.body["updated"]:
+        is_current, last_reading, version = standings[old.number]
+        if is_current is None or (
+            last_reading != reading.number and version not in (None, crc32(new.stored))
+        ):
+            return True
+    return _age(new) > _age(old)
 
 
-def _load(field: str, values: Sequence[object]) -> Iterator[tuple[str, _Version]]:
-    rows = StoredRecord.objects.values_list("identity", "collection", "body", "id", "work")
-    for identity, collection, stored, number, work in _where(rows, field, values):
-        yield identity, _Version(Collection(collection).value, decoded(stored), bytes(stored), number, work)
-
-
-def _where(rows: QuerySet[Any, Any], field: str, values: Sequence[object]) -> Iterator[Any]:
-    for start in range(0, len(values), _VALUES_A_QUERY):
-        yield from rows.filter(**{f"{field}__in": values[start : start + _VALUES_A_QUERY]})
-
-
-def _run(statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
-    if values := list(rows):
-        with connections[CORPUS].cursor() as cursor:
-            cursor.executemany(statement, values)
+def _is_revived(standing: _Standing, reading: Reading) -> bool:
+    """A corrected record counts again once a file gives it anew, but not because an old copy is read again."""
+    return not standing.is_current and (standing.reading is None or standing.reading < reading.number - 1)

@@ -1,18 +1,16 @@
 """A work, as its records add up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from papers.identifiers import bare_doi, identifier
 from papers.models import StoredRecord
 from papers.records import Collection, Origin
 from papers.scripts import is_cjk, language_by_script
-from papers.store.bodies import Body, decoded, doc_id_of, encoded
-from papers.store.grouping import by_strength, scheme_of
+from papers.store.bodies import Body, decoded, doc_id_of, names_of, scheme_of, strength_of, trust_in, twin_key
 
-_TRUST = {origin.value: -place for place, origin in enumerate(Origin)}
 _POOLED = ("keywords", "subjects", "publication_venue_issn", "access_oa_url")
 _BOOKS = {"book", "book-chapter", "reference-book", "monograph"}
 _PREFIXES = {Collection.PAPERS: "paper:", Collection.AUTHORS: "author:", Collection.SOURCES: "source:"}
@@ -27,15 +25,26 @@ class Work:
     ids: list[str]  # Any of them finds it.
     references: list[str]
     related: list[str]
+    texts: list[str]  # The doc_id of each full text, the main one first.
+
+    @property
+    def doc_ids(self) -> list[str]:
+        return self.texts or ([self.values["doc_id"]] if "doc_id" in self.values else [])
+
+
+class _Account(NamedTuple):
+    body: Body
+    ceded: str | None
+    is_current: bool | None
 
 
 def works(collection: Collection, numbers: Iterable[int]) -> dict[int, Work]:
-    """Of those that still exist."""
+    """Return the works that still exist, by their numbers."""
     rows = StoredRecord.objects.filter(collection=collection, work__in=set(numbers))
     records = defaultdict(list)
-    for number, stored in rows.values_list("work", "body"):
-        records[number].append(decoded(stored))
-    merged = (_merged(collection, number, bodies) for number, bodies in records.items())
+    for number, stored, ceded, is_current in rows.values_list("work", "body", "ceded", "is_current"):
+        records[number].append(_Account(decoded(stored), ceded, is_current))
+    merged = (_merged(collection, number, accounts) for number, accounts in records.items())
     return {work.number: work for work in merged if work}
 
 
@@ -50,40 +59,36 @@ def id_of(unique_id: str) -> str:
     return f"doi:{doi}" if (doi := bare_doi(name)) else identifier("openalex", name) or name
 
 
-def _merged(collection: Collection, number: int, bodies: list[Body]) -> Work | None:
-    if not (live := [body for body in bodies if body["values"]]):
+def _merged(collection: Collection, number: int, accounts: list[_Account]) -> Work | None:
+    if len(accounts) > 1:
+        accounts.sort(key=lambda each: trust_in(each.body, is_current=bool(each.is_current)), reverse=True)
+    if not (live := [each.body for each in accounts if each.body["values"]]):
         return None
-    if len(live) > 1:
-        live.sort(key=_trust, reverse=True)
+    ceded = {key for each in accounts if each.ceded for key in each.ceded.split(" ")}
+    names = [key for body in live for key in names_of(body) if key not in ceded]
+    twins = [twin_key(body) for body in live] if collection is Collection.PAPERS else []
+    own = min(names or twins or names_of(live[0]), key=strength_of)
+    ids = {own, *twins, *(key for each in accounts for key in names_of(each.body) if key not in ceded)}
     values = live[0]["values"] if len(live) == 1 else _pooled([body["values"] for body in live])
-    own = _own_id(live)
     name = own.partition(":")[2] if collection is not Collection.PAPERS else own.removeprefix("doi:")
     values["unique_id"] = _PREFIXES[collection] + name
+    texts = _texts(accounts)
     if collection is Collection.PAPERS:
-        _complete(values, next((body["text"][1] for body in live if "text" in body), None))
-    ids = {own, *(key for body in bodies for key in _names(body))}
+        _complete(values, texts)
     references, related = (
         [each for body in live for each in body[name]] for name in ("references", "related")
     )
-    return Work(number, values, sorted(ids), references, related)
+    return Work(number, values, sorted(ids), references, related, texts)
 
 
-def _names(body: Body) -> list[str]:
-    """A record with no id went by its title's key, which a caller may have kept."""
-    keys = [key for key in body["keys"] if scheme_of(key) != "text"]
-    return [key for key in keys if scheme_of(key) != "title"] or keys
-
-
-def _trust(body: Body) -> tuple[int, int, str, int, bytes]:
-    """The fuller of equals wins, and then either, but always the same one."""
-    stored = encoded(body)
-    return _TRUST[body["origin"]], body.get("text", [0])[0], body["updated"], len(stored), stored
-
-
-def _own_id(live: Sequence[Body]) -> str:
-    """Its strongest; and of several, the first that the most trusted record gives."""
-    keys = [key for body in live for key in body["keys"]]
-    return min(keys, key=lambda key: (scheme_of(key) == "text", by_strength(key)[0]))
+def _texts(accounts: list[_Account]) -> list[str]:
+    """An article has one text in JATS, which a newer one corrects. Its second PDF may be a supplement."""
+    having = [each for each in accounts if "text" in each.body]
+    if any(each.is_current and each.body["origin"] == Origin.JATS for each in having):
+        having = [each for each in having if each.is_current or each.body["origin"] != Origin.JATS]
+    # A supplement has no abstract, and may well be the longer.
+    having.sort(key=lambda each: (each.body["origin"] == Origin.PDF, "abstract" not in each.body["values"]))
+    return list(dict.fromkeys(each.body["text"][1] for each in having))
 
 
 def _pooled(accounts: list[dict[str, Any]]) -> dict[str, Any]:
@@ -115,10 +120,12 @@ def _keep_other_language(values: dict[str, Any], name: str, accounts: list[dict[
         values[translated] = other
 
 
-def _complete(values: dict[str, Any], full_text: str | None) -> None:
-    if full_text or "abstract" in values:
-        values["doc_id"] = full_text or doc_id_of(values["abstract"])
-    values["is_content_accessible"] = full_text is not None
+def _complete(values: dict[str, Any], texts: list[str]) -> None:
+    if texts or "abstract" in values:
+        values["doc_id"] = texts[0] if texts else doc_id_of(values["abstract"])
+    if texts[1:]:
+        values["other_doc_ids"] = texts[1:]
+    values["is_content_accessible"] = bool(texts)
     values.setdefault("title", "")
     values.setdefault("is_retracted", False)
     values.setdefault("access_is_oa", "unknown")

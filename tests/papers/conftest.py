@@ -1,5 +1,9 @@
-import pytest
+from io import StringIO
 
+import pytest
+from django.core.management import CommandError, call_command
+
+from papers.management.commands import papers as command
 from tests.support.papers import Scholar, empty_corpus
 
 
@@ -14,3 +18,20 @@ def scholar(reader):
     empty_corpus()
     yield reader
     empty_corpus()
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs `kaiwu papers` in this process, whose priority must stay as it is, and returns all that it said."""
+    monkeypatch.setattr(command, "_give_way", lambda: None)
+    monkeypatch.setattr(command, "indexing_meanwhile", lambda *_args, **_options: command.nullcontext())
+
+    def run(*arguments, action="import"):
+        said = StringIO()
+        try:
+            call_command("papers", action, *map(str, arguments), stdout=said, stderr=said)
+        except CommandError as error:
+            said.write(f"Failed: {error}")
+        return said.getvalue()
+
+    return run

@@ -3,33 +3,13 @@
 import gzip
 import os
 from functools import partial
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
 
 from papers import apart, importing
-from papers.management.commands import papers as command
 from papers.records import UnreadableFile
 from tests.support.openalex import MockOpenAlex, work
 from tests.support.papers import add, import_files, paper, write_works
-
-
-@pytest.fixture
-def run(monkeypatch):
-    """The command, in this process, whose priority must stay as it is."""
-    monkeypatch.setattr(command, "_give_way", lambda: None)
-    monkeypatch.setattr(command, "indexing_meanwhile", lambda *_args, **_options: command.nullcontext())
-
-    def run(*arguments):
-        said = StringIO()
-        try:
-            call_command("papers", "import", *map(str, arguments), stdout=said, stderr=said)
-        except CommandError as error:
-            said.write(f"Failed: {error}")
-        return said.getvalue()
-
-    return run
 
 
 def test_a_record_that_the_store_refuses_or_that_breaks_its_reader_is_named(scholar, tmp_path, monkeypatch):

@@ -1,10 +1,16 @@
 import random
+from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
-from papers.models import Change
-from papers.records import Deletion, Origin
-from papers.store.saving import save
+from papers.models import Change, StoredRecord
+from papers.records import Collection, Deletion, Origin
+from papers.store import linking, tables
+from papers.store.bodies import decoded
+from papers.store.removal import Remover
+from papers.store.saving import newest, save
+from papers.store.works import works
 from tests.support.papers import add, empty_corpus, paper, where
 
 LONG = "Sleep consolidates the memory of songbirds"
@@ -106,26 +112,71 @@ def test_a_newer_version_wins_and_a_deletion_outlasts_any(scholar):
 
 def any_record(chance):
     ids = [f"{scheme}{chance.randrange(5)}" for scheme in ("doi:10.1000/", "pmid:1") if chance.random() < 0.4]
-    about = {"year": chance.choice([2020, 2021]), "authors": [chance.choice(["A Lee", "B Wu"])]}
-    title, own = f"{LONG} {chance.randrange(3)}", f"openalex:W{chance.randrange(6)}"
+    about = {"year": 2020, "authors": [chance.choice(["A Lee", "Ann Lee", "Abe Lee", "B Wu"])]}
+    about |= chance.choice([{}, *({"publication_venue_biblio_issue": issue} for issue in "12")])
+    title, own = chance.choice([LONG, f"{LONG}: a review", "Fish"]), f"openalex:W{chance.randrange(6)}"
     if chance.random() < 0.08:
         return Deletion(own, chance.choice(["", "openalex:W0"]))
-    if chance.random() < 0.4:
+    if chance.random() < 0.3:
         return openalex(title, own, *ids, updated=str(chance.randrange(3)), **about)
     return paper(title, *ids, abstract=f"Text {chance.randrange(9)}.", **about)
 
 
+def grouping():
+    """Each work's records, with the id that it goes by."""
+    records = defaultdict(set)
+    for work, body in StoredRecord.objects.values_list("work", "body"):
+        records[work].add(bytes(body))
+    return {work.values["unique_id"]: records[n] for n, work in works(Collection.PAPERS, records).items()}
+
+
+@pytest.mark.parametrize("most_holders", [2, 4, 50])
 @pytest.mark.parametrize("seed", range(4))
-def test_any_order_and_batching_gives_the_same_corpus_and_a_second_import_changes_nothing(scholar, seed):
+def test_the_works_depend_only_on_the_records_not_on_order_batches_or_what_was_removed(
+    scholar, monkeypatch, seed, most_holders
+):
+    monkeypatch.setattr(linking, "MOST_HOLDERS", most_holders)
     chance, seen = random.Random(seed), []
     records = [any_record(chance) for _ in range(30)]
-    for size in (30, 4, 1):
+    records += [paper("Fish", "doi:10.1000/1", abstract=str(n)) for n in range(seed * 2)]
+    passing = [each for each in (any_record(chance) for _ in range(20)) if is_a_stranger(each)]
+    passing += [paper("Fish", "doi:10.1000/1", abstract=f"Passing {n}") for n in range(3)]
+    for size, extra in ((50, []), (4, passing), (1, passing)):
         empty_corpus()
-        chance.shuffle(records)
-        for start in range(0, len(records), size):
-            save(records[start : start + size])
+        mixed = chance.sample(records + extra, len(records + extra))
+        for start in range(0, len(mixed), size):
+            save(mixed[start : start + size])
+        for identity in newest(extra).keys() - newest(records).keys():
+            Remover().unheld([identity])
         add()
-        seen.append(corpus(scholar))
+        seen.append((grouping(), corpus(scholar)))
     assert seen[0] == seen[1] == seen[2]
-    assert len({each["unique_id"] for each in seen[0]}) == len(seen[0]) > 3
+    assert len(seen[0][0]) == len(seen[0][1]) > 3
     assert (save(records), Change.objects.count()) == (0, 0)
+
+
+def is_a_stranger(item):
+    """Unlike OpenAlex's, such a record replaces no other."""
+    return getattr(item, "origin", None) is Origin.RIS
+
+
+@pytest.mark.parametrize(
+    ("record", "works_a_record"),
+    [
+        (lambda n: paper(LONG, f"doi:10.1000/{n}", year=2020, authors=["A Lee"]), 1),
+        (lambda n: paper(f"Chapter {n}", "doi:10.1000/book", year=2020, authors=["A Lee"]), 1),
+        (lambda n: paper(LONG, "doi:10.1000/a", abstract=f"Copy {n}."), 0),
+    ],
+    ids=["one title", "one DOI", "one work"],
+)
+def test_records_that_share_a_key_are_not_read_again_for_each_batch(
+    scholar, monkeypatch, record, works_a_record
+):
+    read = []
+    monkeypatch.setattr(tables, "decoded", lambda stored: read.append(1) or decoded(stored))
+    for start in range(0, 600, 20):
+        save([record(n) for n in range(start, start + 20)])
+    assert len(read) < 150
+    copy = record(300)
+    add(replace(copy, origin=Origin.BIBTEX))
+    assert scholar.meta()["total_count"] == (600 if works_a_record else 1)

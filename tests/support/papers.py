@@ -2,6 +2,8 @@
 
 import json
 
+from django.apps import apps
+
 from core.indexing.changes import catch_up, rebuild
 from papers import models
 from papers.importing import Importer
@@ -14,8 +16,9 @@ SHELVES = [PaperShelf(collection) for collection in Collection]
 
 def empty_corpus():
     stocked = PaperShelf.every()
-    for model in (models.StoredRecord, models.Key, models.Text, models.Change, models.Import):
-        model.objects.all().delete()
+    for model in apps.get_app_config("papers").get_models():
+        if model is not models.Numbering:
+            model.objects.all().delete()
     for shelf in stocked:
         rebuild(shelf, lambda _count: None)
 
@@ -32,6 +35,7 @@ def import_files(*paths):
     importer = Importer(problems.append, lambda _bytes: None)
     for path in paths:
         importer.file(path)
+    importer.settle()
     assert catch_up(SHELVES, 300)
     importer.finish()
     return importer.counts, problems
@@ -49,6 +53,15 @@ def write_works(path, works):
     """OpenAlex's JSON Lines, from (number, title) pairs."""
     lines = ({"id": f"https://openalex.org/W{n}", "title": title, "authorships": []} for n, title in works)
     path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    return path
+
+
+def write_ris(path, *records):
+    """Each record is a dictionary of RIS tags."""
+    lines = (
+        f"{tag}  - {value}\n" for tags in records for tag, value in {"TY": "JOUR", **tags, "ER": ""}.items()
+    )
+    path.write_text("".join(lines))
     return path
 
 

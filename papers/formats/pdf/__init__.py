@@ -11,7 +11,15 @@ from django.utils.translation import gettext as _
 
 from extraction.document import Unreadable
 from extraction.failures import MESSAGES
-from extraction.formats.pdf import declared_value, headline_of, in_reading_order, opened, page_runs, title_of
+from extraction.formats.pdf import (
+    declared_value,
+    headline_of,
+    in_reading_order,
+    opened,
+    page_runs,
+    scanned_pages,
+    title_of,
+)
 from extraction.formats.pdf.glyphs import Run
 from extraction.formats.pdf.paragraphs import Paragraph, body_size, paragraphs_of
 from papers.formats import names, values
@@ -32,7 +40,7 @@ _PROPERTIES = ("Title", "Author", "Subject", "Keywords", "doi", "WPS-ARTICLEDOI"
 def read_pdf(body: bytes, name: str) -> Record:
     """`name` is the file's. PDFium must not be called from two threads at once."""
     gallery = Gallery()
-    runs, pictures, declared = _contents(body, gallery)
+    runs, pictures, declared, scanned = _contents(body, gallery)
     pages = in_reading_order(runs)
     if not (paragraphs := paragraphs_of(pages)):
         raise UnreadableFile(_("the PDF has no text to read"))
@@ -53,10 +61,12 @@ def read_pdf(body: bytes, name: str) -> Record:
         raise UnreadableFile(record.cause)
     images = {picture.name: gallery.images[picture.name] for picture in pictures}
     cited = tuple(found for found in record.references if found not in record.ids)
-    return replace(record, references=cited, full_text=FullText(markdown, "pdf", starts, images))
+    return replace(record, references=cited, full_text=FullText(markdown, "pdf", starts, images, scanned))
 
 
-def _contents(body: bytes, gallery: Gallery) -> tuple[list[list[Run]], list[Picture], dict[str, str]]:
+def _contents(
+    body: bytes, gallery: Gallery
+) -> tuple[list[list[Run]], list[Picture], dict[str, str], tuple[int, ...]]:
     try:
         with closing(opened(body)) as pdf:
             runs = page_runs(pdf)
@@ -64,6 +74,7 @@ def _contents(body: bytes, gallery: Gallery) -> tuple[list[list[Run]], list[Pict
                 runs,
                 pictures_of(pdf, runs, gallery),
                 {key: declared_value(pdf, key) for key in _PROPERTIES},
+                scanned_pages(pdf, runs),
             )
     except Unreadable as error:
         if error.code != "unreadable":

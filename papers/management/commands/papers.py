@@ -16,9 +16,11 @@ from core.folders import files_under, shown
 from core.indexing.changes import Turns, catch_up
 from core.indexing.sidecar import indexing_meanwhile
 from core.routing import CORPUS
+from papers.curating import NothingToRemove, merged_works, remove
 from papers.importing import Importer
 from papers.indexing.shelf import PaperShelf
 from papers.records import Collection, NotPapers, UnreadableFile
+from papers.store.providers import filter_name
 
 _WORTH_A_PROCESS = 4_000_000  # Bytes.
 _TURN_SECONDS = 60
@@ -28,27 +30,41 @@ _NAMED_WHEN_SKIPPED = 10
 
 
 class Command(MigratedCommand):
-    help = (
-        "`import` adds files, folders or a part of OpenAlex to the papers that every organisation can search."
-    )
+    help = "Manages the papers that every organisation can search."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("action", choices=["import"])
-        parser.add_argument("paths", nargs="*", metavar="PATH")
+        parser.add_argument(
+            "action",
+            choices=["import", "remove", "merged"],
+            help="import files or folders; remove works, or all that files brought; list the merged works",
+        )
+        parser.add_argument("paths", nargs="*", metavar="PATH", help="for remove, also a unique_id or a DOI")
         parser.add_argument(
             "--openalex", metavar="FILTER", help="from its API, such as publication_year:2024"
         )
         parser.add_argument("--entity", choices=_ENTITIES, default="works", help="what --openalex fetches")
+        parser.add_argument(
+            "--replace", action="store_true", help="remove what a file no longer has, however much that is"
+        )
 
-    def handle(self, *, paths: list[str], openalex: str | None, entity: str, **_options: Any) -> None:
+    def handle(self, *, action: str, paths: list[str], openalex: str | None, **options: Any) -> None:
+        if action == "merged":
+            for line in merged_works(paths):
+                self.stdout.write(shown(line))
+            return
         if not (paths or openalex):
             raise CommandError("Name files or folders, or give --openalex FILTER.")
         self._failures = self._skipped = 0
         self._importer = Importer(self._warn, lambda count: self._bar.update(count))
+        collection = _ENTITIES[options["entity"]]
         _give_way()
         try:
             with translation.override("en"):
-                self._import(paths, openalex, _ENTITIES[entity])
+                if action == "remove":
+                    self._remove(paths, openalex, collection)
+                else:
+                    self._import(paths, openalex, collection)
+                    self._importer.settle(is_sure=options["replace"])
             self._wait_for_the_index()
         except KeyboardInterrupt:
             raise CommandError(
@@ -58,8 +74,17 @@ class Command(MigratedCommand):
             raise CommandError(
                 f"The database failed: {error}. Run the same command to go on from here."
             ) from None
-        self._importer.finish()
-        self._conclude()
+        if action == "import":
+            self._importer.finish()
+            self._conclude()
+
+    def _remove(self, names: list[str], openalex: str | None, collection: Collection) -> None:
+        self._wait_for_the_index()  # It is the index that knows a work by its id.
+        try:
+            for line in remove(names, [filter_name(collection, openalex)] if openalex else []):
+                self.stdout.write(shown(line))
+        except NothingToRemove as error:
+            raise CommandError(shown(str(error))) from None
 
     def _import(self, paths: list[str], openalex: str | None, collection: Collection) -> None:
         files = self._files(paths)
@@ -123,11 +148,19 @@ class Command(MigratedCommand):
     def _conclude(self) -> None:
         counts = self._importer.counts
         resumed = f", {counts['resumed']:,} read before the interruption" if counts["resumed"] else ""
-        skipped = f" Files skipped: {self._skipped:,}." if self._skipped else ""
+        remarks = {
+            "Removed": counts["removed"],
+            "Kept from earlier imports": counts["kept"],
+            "Files read in part": counts["in part"],
+            "Files skipped": self._skipped,
+        }
         self.stdout.write(
             f"Records: {counts['new']:,} new or changed, {counts['unchanged']:,} unchanged, "
-            f"{counts['bad']:,} bad{resumed}.{skipped}"
+            f"{counts['bad']:,} bad{resumed}, {counts['merged']:,} merged."
+            + "".join(f" {name}: {count:,}." for name, count in remarks.items() if count)
         )
+        if counts["merged"]:
+            self.stdout.write("`kaiwu papers merged PATH` lists the records that were merged.")
         if self._failures or counts["bad"]:
             raise CommandError("Not everything could be imported; each failure was named as it was met.")
         if not counts.total():

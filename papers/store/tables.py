@@ -1,0 +1,71 @@
+"""The statements that change records. The ORM would take longer over them than all the rest of an import."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connections, transaction
+
+from core.routing import CORPUS
+from papers.store.bodies import decoded
+from papers.store.grouping import Member
+
+_VALUES_A_QUERY = 5000
+_MEMBERS = "SELECT id, collection, identity, body, work, ceded FROM papers_storedrecord WHERE {} IN ({{}})"
+_HOLDERS = 'SELECT "key", record_id FROM papers_key WHERE "key" IN ({{}}) LIMIT {}'
+
+
+class Tables:
+    def __init__(self, database: str = CORPUS) -> None:
+        """A migration names its own database, since on PostgreSQL another connection would wait for it."""
+        self._database = database
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """One process at a time changes records."""
+        with transaction.atomic(using=self._database):
+            self.numbers(0)
+            yield
+
+    def numbers(self, count: int) -> range:
+        """Give out numbers that no record or work has ever had."""
+        with connections[self._database].cursor() as cursor:
+            cursor.execute(
+                "INSERT INTO papers_numbering (id, last_record) VALUES (1, %s) ON CONFLICT (id) DO UPDATE "
+                "SET last_record = papers_numbering.last_record + excluded.last_record RETURNING last_record",
+                [count],
+            )
+            [(last,)] = cursor.fetchall()
+        return range(last - count + 1, last + 1)
+
+    def members(self, column: str, values: Sequence[object]) -> Iterator[Member]:
+        for number, collection, identity, stored, *place in self.among(_MEMBERS.format(column), values):
+            yield Member(number, collection, identity, decoded(stored), bytes(stored), *place)
+
+    def holders(self, keys: Sequence[str], most: int) -> dict[str, list[int]]:
+        """Return the records that have each key. Of a key that more than `most` have, only some are read."""
+        limit, found = 4 * len(keys) + most, defaultdict(list)
+        rows = list(self.among(_HOLDERS.format(limit), keys))
+        if len(rows) >= limit and len(keys) > 1:
+            middle = len(keys) // 2
+            return self.holders(keys[:middle], most) | self.holders(keys[middle:], most)
+        for key, number in rows:
+            found[key].append(number)
+        return found
+
+    def queue(self, changes: Iterable[tuple[str, int]]) -> None:
+        self.run("INSERT INTO papers_change (collection, document_id) VALUES (%s, %s)", changes)
+
+    def among(self, statement: str, values: Sequence[object]) -> Iterator[tuple[Any, ...]]:
+        """Run a query whose `{}` stands for the values."""
+        for start in range(0, len(values), _VALUES_A_QUERY):
+            some: Any = values[start : start + _VALUES_A_QUERY]
+            with connections[self._database].cursor() as cursor:
+                cursor.execute(statement.format(", ".join(["%s"] * len(some))), some)
+                yield from cursor.fetchall()
+
+    def run(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        if values := list(rows):
+            with connections[self._database].cursor() as cursor:
+                cursor.executemany(statement, values)

@@ -1,0 +1,65 @@
+"""The papers of a data folder and a backup that the release wrote."""
+
+from collections import Counter
+from contextlib import contextmanager
+
+from tests.kaiwu.released import team
+from tests.support.papers import Scholar, where
+from tests.support.postgres import Postgres, needs_postgres
+from tests.support.process import KaiwuProcess
+from tests.support.server import Client, eventually
+
+
+@contextmanager
+def scholar_of(server):
+    with server, Client(server.url, **{"X-API-Key": team.KEYS["owner"]}) as client:
+        eventually(lambda: "notices" not in client.post("/v1/papers/meta-search", json={}).json(), 60)
+        yield Scholar(client)
+
+
+def assert_came_apart(scholar):
+    works = scholar.everything()
+    venues = Counter(work.get("publication_venue_name_unified") for work in works)
+    apart = {"A Handbook of Coasts": 3, "Meeting Abstracts": 2, "Coastal Quarterly": 4, "Ocean Letters": 1}
+    assert {name: venues[name] for name in apart} == apart
+    assert len({work["unique_id"] for work in works}) == len(works) == len(team.WORKS) + 7
+    for then in team.WORKS:
+        [now] = scholar.meta(filters=[where("unique_id", "EQ", then["unique_id"])])["results"]
+        assert now.items() >= then.items()
+    [work] = (each for each in works if "other_doc_ids" in each)
+    assert {
+        hit["doc_id"]
+        for hit in scholar.hits("estuary", mode="fast", filters={"doc_id": work["other_doc_ids"]})
+    }
+
+
+def test_wrongly_merged_works_come_apart_and_their_files_can_be_corrected_and_removed(tmp_path):
+    server = KaiwuProcess()
+    team.unpack_into(server.data_dir)
+    team.unpack_into(tmp_path, "inputs")
+    with scholar_of(server) as scholar:
+        assert_came_apart(scholar)
+        library = tmp_path / "papers/lib.ris"
+        library.write_text(library.read_text().replace("500 mg", "50 mg"))
+        assert server.command("papers", "import", str(library)).returncode == 0
+        assert scholar.meta(query="meclizine")["results"][0]["abstract"] == "The dose was 50 mg a day."
+        removed = server.command("papers", "remove", str(tmp_path / "papers/chapters.ris"))
+        assert "Records removed: 3." in removed.stdout
+        assert scholar.titles(query="10.5555/coasts") == []
+
+
+@needs_postgres
+def test_they_come_apart_in_a_restored_backup_and_postgresql_imports_and_removes(tmp_path):
+    team.unpack_into(tmp_path, "inputs")
+    with Postgres() as postgres:
+        server = KaiwuProcess(KAIWU_DATABASE_URL=postgres.url)
+        restored = server.command("restore", str(team.BACKUP))
+        assert restored.returncode == 0, restored.stderr
+        with scholar_of(server) as scholar:
+            assert_came_apart(scholar)
+            column = tmp_path / "papers/column.ris"
+            for action in ("import", "import", "merged", "remove"):
+                run = server.command("papers", action, str(column))
+                assert run.returncode == 0, run.stderr
+                column.write_text(column.read_text().replace("editor", "editors"))
+            assert scholar.titles(journals=["Coastal Quarterly"]) == []
