@@ -16,7 +16,7 @@ from kaiwu.meta import (
 )
 from kaiwu.probes import MetricsView, ReadyView
 from knowledge.api import DocumentView, KnowledgeView
-from knowledge.crawling.api import CrawlsView, CrawlView, MapView
+from knowledge.crawling.api import AcceptView, CrawlsView, CrawlView, MapView
 from mcp import urls as mcp_urls
 from papers.api import urls as papers_urls
 from search.api import SearchView, VerifyView
@@ -28,6 +28,7 @@ urlpatterns = [
     path("v1/map", MapView.as_view()),
     path("v1/crawl", CrawlsView.as_view()),
     path("v1/crawl/<str:id>", CrawlView.as_view()),
+    path("v1/crawl/<str:id>/accept", AcceptView.as_view()),
     path("v1/knowledge", KnowledgeView.as_view()),
     path("v1/knowledge/<str:id>", DocumentView.as_view()),
     path("v1/credits", CreditsView.as_view()),

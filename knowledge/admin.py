@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.records import RecordAdmin
 from knowledge.crawling import admin as crawling  # noqa: F401  Django looks for an app's admin here.
-from knowledge.models import Backlog, Change, Document
+from knowledge.models import Backlog, Change, Document, Unindexed
 
 _SUMMARY = ("title", "organisation_id", "name", "page_url", "size", "updated_at")
 
@@ -30,6 +30,11 @@ class DocumentAdmin(RecordAdmin):
         return queryset.filter(uid=term) if term else queryset, False
 
 
+def _counted(rows: QuerySet[Change] | QuerySet[Unindexed]) -> Subquery:
+    own = rows.filter(organisation_id=OuterRef("pk")).values("organisation_id")
+    return Subquery(own.annotate(count=Count("pk")).values("count"))
+
+
 class BehindFilter(admin.SimpleListFilter):
     title = _("indexing")
     parameter_name = "behind"
@@ -43,13 +48,12 @@ class BehindFilter(admin.SimpleListFilter):
 
 @admin.register(Backlog)
 class BacklogAdmin(RecordAdmin):
-    list_display = ["organisation", "waiting", "stored", "size"]
+    list_display = ["organisation", "waiting", "unindexed", "stored", "size"]
     list_filter = [BehindFilter]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Backlog]:
-        changes = Change.objects.filter(organisation_id=OuterRef("pk")).values("organisation_id")
-        counted = Subquery(changes.annotate(count=Count("pk")).values("count"))
-        backlogs: QuerySet[Backlog] = super().get_queryset(request).annotate(changes=counted)
+        counts = {"changes": _counted(Change.objects.all()), "failures": _counted(Unindexed.objects.all())}
+        backlogs: QuerySet[Backlog] = super().get_queryset(request).annotate(**counts)
         return backlogs
 
     @admin.display(description=_("organisation"))
@@ -59,6 +63,10 @@ class BacklogAdmin(RecordAdmin):
     @admin.display(description=_("changes waiting"))
     def waiting(self, backlog: Backlog) -> int:
         return vars(backlog)["changes"] or 0
+
+    @admin.display(description=_("could not be indexed"))
+    def unindexed(self, backlog: Backlog) -> int:
+        return vars(backlog)["failures"] or 0
 
     @admin.display(description=_("documents"))
     def stored(self, backlog: Backlog) -> int:

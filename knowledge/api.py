@@ -21,7 +21,7 @@ from extraction.failures import PageFailure
 from extraction.serializers import FORMATS
 from extraction.turns import Turns
 from knowledge import operation, serializers
-from knowledge.adding.items import Result
+from knowledge.adding.saving import Result
 from knowledge.adding.uploads import is_multipart, read_form
 from knowledge.models import Document
 
@@ -65,6 +65,7 @@ class KnowledgeView(KeyedView):
                 "next_cursor": listing.next_cursor,
                 "storage": {"used_bytes": listing.storage.bytes, "limit_bytes": listing.limit_bytes},
                 "vectors": dict(zip(("done", "total"), listing.vectors, strict=True)),
+                "unindexed": sorted(listing.unindexed),
                 "request_id": self.request_id,
             }
         )
@@ -74,6 +75,8 @@ class KnowledgeView(KeyedView):
         tags=["Knowledge"],
         summary="Add pages, texts or files to the organisation's knowledge",
         description="Each succeeds or fails by itself, and costs 1 credit if it is added or updated. "
+        "Only the same external_id, or the same page fetched again, replaces a document; a namesake is added "
+        "beside it unless replace is true. "
         'The body may be 32 MiB. Search them with sources: ["knowledge"].',
         request={
             "application/json": serializers.AddRequestSerializer,
@@ -132,7 +135,7 @@ class DocumentView(KeyedView):
         operation_id="deleteDocument",
         tags=["Knowledge"],
         summary="Delete a document",
-        description="Free. It is gone from search results at once.",
+        description="Free. It is gone at once from search results and from its crawl's, and no refresh brings it back.",
         auth=KEY_AUTH,
         parameters=[_ID],
         responses={200: serializers.DeletedSerializer, **error_responses(404, *_FREE_ERRORS)},
@@ -151,16 +154,15 @@ async def _whole_body(request: ApiRequest) -> bytes:
 
 
 def _result(result: Result) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": result.name, "status": result.status}
+    extras: dict[str, Any] = {"same_name_as": result.same_name_as, "warnings": result.warnings}
     if isinstance(outcome := result.outcome, PageFailure):
-        return {"name": result.name, "status": "failed", "error": outcome.message, "error_code": outcome.code}
-    found = outcome.document
-    return {
-        "name": result.name,
-        "status": outcome.state,
-        "id": found.uid,
-        "title": found.title,
-        "url": found.url,
-    }
+        entry |= {"error": outcome.message, "error_code": outcome.code}
+    else:
+        found = outcome.document
+        entry |= {"id": found.uid, "title": found.title, "url": found.url}
+        extras["external_id"] = found.external_id
+    return entry | {name: value for name, value in extras.items() if value}
 
 
 def _summary(document: Document) -> dict[str, Any]:
@@ -168,6 +170,7 @@ def _summary(document: Document) -> dict[str, Any]:
         "id": document.uid,
         "title": document.title,
         "url": document.url,
+        "external_id": document.external_id or None,
         "file_name": document.name or None,
         "published": document.published or None,
         "language": document.language or None,

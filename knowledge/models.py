@@ -17,7 +17,9 @@ def new_uid() -> str:
 class Document(models.Model):
     organisation_id = models.BigIntegerField(_("organisation"))
     uid = models.CharField(_("id"), max_length=28, unique=True, default=new_uid)
-    identity = models.CharField(max_length=64, help_text=_("The same document again has the same identity."))
+    # Hashes, which `knowledge.drafts` explains. Most uploads and texts have no identity.
+    identity = models.CharField(max_length=64, null=True)  # noqa: DJ001  Nulls need not be unique.
+    name_key = models.CharField(max_length=64, default="")
     fingerprint = models.CharField(max_length=64)
     revision = models.PositiveIntegerField(_("revision"), default=1)
     size = models.PositiveBigIntegerField(_("bytes"))
@@ -25,6 +27,8 @@ class Document(models.Model):
     updated_at = models.DateTimeField(_("updated"))
     page_url = models.TextField(_("URL"), blank=True)
     name = models.TextField(_("file name"), blank=True)
+    source = models.TextField(blank=True)  # The full path from the command, or else the file's name.
+    external_id = models.TextField(blank=True)
     title = models.TextField(_("title"))
     author = models.TextField(_("author"), blank=True)
     language = models.CharField(_("language"), max_length=35, blank=True)
@@ -41,7 +45,11 @@ class Document(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["organisation_id", "identity"], name="one_document_an_identity")
         ]
-        indexes = [models.Index(fields=["organisation_id", "id"], name="documents_in_order")]
+        indexes = [
+            models.Index(fields=["organisation_id", "id"], name="documents_in_order"),
+            models.Index(fields=["organisation_id", "name_key", "id"], name="documents_by_name"),
+            models.Index(fields=["organisation_id", "fingerprint"], name="documents_by_content"),
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -75,6 +83,16 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"{self.pk}: {self.document_id}"
+
+
+class Unindexed(models.Model):
+    """The document could not be indexed, so searches do not find it. Each change and reindex tries again."""
+
+    document_id = models.BigIntegerField(primary_key=True)
+    organisation_id = models.BigIntegerField(db_index=True)
+
+    def __str__(self) -> str:
+        return str(self.document_id)
 
 
 class Storage(models.Model):

@@ -1,8 +1,7 @@
 """Adding, listing, reading and deleting documents, from admission to the charge."""
 
 import asyncio
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
 
@@ -19,11 +18,13 @@ from core.errors import ApiError, fill
 from extraction.failures import PageFailure
 from knowledge import store
 from knowledge.adding.files import JSON_LINES, File, file_item
-from knowledge.adding.items import Item, Namesakes, Result, content_of, page_item, save_items, typed_draft
+from knowledge.adding.items import Item, RepeatedIds, identified, page_item, typed_draft
 from knowledge.adding.rows import lines_of, rows_of
-from knowledge.indexing import try_to_make_searchable, vector_progress
+from knowledge.adding.saving import Result, save_items
+from knowledge.deleting import delete_for_good
+from knowledge.indexing import NOT_INDEXED, try_to_make_searchable, unindexed_uids, vector_progress
+from knowledge.matching import Policy
 from knowledge.models import Document, Storage
-from knowledge.store import Draft
 
 MAX_DOCUMENTS = 10_000
 # The call must end before its hold on credits expires.
@@ -37,6 +38,7 @@ class Typed:
     title: str | None = None
     text: str | None = None
     url: str | None = None
+    external_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,8 @@ class AddRequest:
     urls: tuple[str, ...] = ()
     documents: tuple[Typed, ...] = ()
     uploads: tuple[Upload, ...] = ()
+    replace: bool = False
+    add_only: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +64,7 @@ class Listing:
     storage: Storage
     limit_bytes: int
     vectors: tuple[int, int]  # Done, and in all.
+    unindexed: set[str]  # The ids of the documents that could not be indexed.
 
 
 async def add(call: Call, request: AddRequest) -> AddOutcome:
@@ -68,7 +73,8 @@ async def add(call: Call, request: AddRequest) -> AddOutcome:
         items = await _read(request, call.organisation_id, meter.terms.fetch_timeout)
         call.trace.lap("read")
         # What is stored is paid for, even if the caller hangs up now.
-        saving = in_corpus(save_items, call.organisation_id, items, meter.terms.storage_megabytes)
+        policy = Policy(request.replace, request.add_only)
+        saving = in_corpus(save_items, call.organisation_id, items, meter.terms.storage_megabytes, policy)
         results = await uninterrupted(saving)
         call.trace.lap("store")
         call.trace.note_pages((result.name for result in results), map(_outcome, results))
@@ -76,9 +82,11 @@ async def add(call: Call, request: AddRequest) -> AddOutcome:
         changed = sum(result.status in ("added", "updated") for result in results)
         try:
             searchable = await try_to_make_searchable(call.organisation_id)
+            unindexed = await in_corpus(unindexed_uids, call.organisation_id)
         finally:  # Last of all, so that a crash during that wait costs the caller nothing.
             receipt = await meter.settle({Work.DOCUMENT: changed}, characters=0)
-    return AddOutcome(results, searchable, receipt)
+    results = [result.warned(NOT_INDEXED) if result.uid in unindexed else result for result in results]
+    return AddOutcome(results, searchable and unindexed.isdisjoint(r.uid for r in results), receipt)
 
 
 async def list_documents(call: Call, *, limit: int, cursor: int | None) -> Listing:
@@ -96,7 +104,7 @@ async def read(call: Call, uid: str) -> Document:
 
 async def delete(call: Call, uid: str) -> None:
     async with free_of_charge(call, Scope.KNOWLEDGE_WRITE):
-        if not await in_corpus(store.delete, call.organisation_id, [uid]):
+        if not await uninterrupted(asyncio.ensure_future(delete_for_good(call.organisation_id, uid))):
             raise _not_found()
 
 
@@ -113,7 +121,8 @@ def _listing(organisation_id: int, limit: int, cursor: int | None, megabytes: in
     found = list((mine.filter(pk__lt=cursor) if cursor else mine).order_by("-pk")[: limit + 1])
     next_cursor = found[limit - 1].pk if len(found) > limit else None
     storage, vectors = store.storage_of(organisation_id), vector_progress(organisation_id)
-    return Listing(found[:limit], next_cursor, storage, megabytes * store.MEGABYTE, vectors)
+    unindexed = unindexed_uids(organisation_id)
+    return Listing(found[:limit], next_cursor, storage, megabytes * store.MEGABYTE, vectors, unindexed)
 
 
 def _count(request: AddRequest) -> int:
@@ -133,7 +142,7 @@ async def _read(request: AddRequest, organisation_id: int, timeout: float) -> li
         asyncio.gather(*(page_item(url, organisation_id, timeout) for url in request.urls)),
         asyncio.gather(*(_whole_file(*upload, organisation_id) for upload in request.uploads)),
     )
-    return await asyncio.to_thread(_assembled, request, _one_copy_each(pages), files)
+    return await asyncio.to_thread(_assembled, request, pages, files)
 
 
 async def _whole_file(file: File, body: bytes, organisation_id: int) -> Item | None:
@@ -145,37 +154,13 @@ async def _whole_file(file: File, body: bytes, organisation_id: int) -> Item | N
         return Item(file.name, PageFailure("timeout"))
 
 
-def _one_copy_each(pages: list[Item]) -> list[Item]:
-    """Two addresses may lead to one page, and it may differ a little each time it is read."""
-    first: dict[str, Draft] = {}
-    return [
-        Item(page.name, first.setdefault(page.content.named_as, page.content))
-        if isinstance(page.content, Draft)
-        else page
-        for page in pages
-    ]
-
-
 def _assembled(request: AddRequest, pages: list[Item], files: list[Item | None]) -> list[Item]:
     items = [*pages, *(_typed_item(place, typed) for place, typed in enumerate(request.documents))]
-    namesakes = Namesakes()
     for (file, body), whole in zip(request.uploads, files, strict=True):
-        items += [whole] if whole else rows_of(file, BytesIO(body), namesakes)
-    return _kept_apart(items)
+        items += [whole] if whole else rows_of(file, BytesIO(body))
+    return list(map(RepeatedIds().kept_apart, items))
 
 
 def _typed_item(place: int, typed: Typed) -> Item:
-    name = printable(typed.title or typed.url or f"documents[{place}]")
-    return Item(name, typed_draft(typed.title, typed.text, typed.url))
-
-
-def _kept_apart(items: list[Item]) -> list[Item]:
-    """A name that different documents share in one call says nothing, so each is known by its content."""
-    drafts = [item.content for item in items if isinstance(item.content, Draft)]
-    versions = Counter(name for name, _content in {(d.named_as, content_of(d.document)) for d in drafts})
-    return [
-        Item(item.name, replace(draft, key="\0".join((draft.named_as, *content_of(draft.document)))))
-        if isinstance(draft := item.content, Draft) and versions[draft.named_as] > 1
-        else item
-        for item in items
-    ]
+    name = printable(typed.title or typed.url or typed.external_id or f"documents[{place}]")
+    return Item(name, identified(typed_draft(typed.title, typed.text, typed.url), typed.external_id))

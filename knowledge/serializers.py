@@ -1,6 +1,5 @@
 """The bodies of `/v1/knowledge`, and the description of its replies."""
 
-import hashlib
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
@@ -8,16 +7,26 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from billing.views import ReceiptSerializer
-from core.api.fields import RequestSerializer, Text, invalid
+from core.api.fields import Flag, RequestSerializer, Text, invalid
 from core.errors import ApiError, fill
 from extraction.serializers import FORMATS, MAX_URLS, Urls
-from knowledge.adding.files import File, known_encoding
+from knowledge.adding.files import JSON_LINES, File, known_encoding
+from knowledge.adding.items import MAX_EXTERNAL_ID, is_usable_id
 from knowledge.operation import MAX_DOCUMENTS, AddRequest, Typed
 
+_EXTERNAL_ID = "Your own id for it. It replaces the document that has the same one."
+_REPLACE = (
+    "A document replaces the one with the same file name, title or url, instead of being added beside it. "
+    "It fails as ambiguous_name if there are several."
+)
+_ADD_ONLY = "A document that would replace another fails as already_exists."
+_FLAG_FIELDS = ("replace", "add_only")
+_FLAGS = {"true": True, "1": True, "on": True, "false": False, "0": False, "": False}
 _TYPED_FIELDS = {
     "title": "Default: the text's opening.",
     "text": "The document.",
     "url": "Where it is from, for citations. It is not fetched.",
+    "external_id": _EXTERNAL_ID,
 }
 
 
@@ -38,7 +47,10 @@ _TYPED_FIELDS = {
 class Documents(serializers.Field[Any, Any, Any, Any]):
     default_error_messages = {
         "not_a_list": _("must be a list of objects."),
-        "invalid": _("item {place} must be an object with only title, text and url, each a string."),
+        "invalid": _(
+            "item {place} must be an object with only title, text, url and external_id, each a string."
+        ),
+        "bad_id": _("item {place} has an external_id that is too long, or is not text."),
     }
 
     def to_internal_value(self, data: Any) -> list[Typed]:
@@ -48,7 +60,9 @@ class Documents(serializers.Field[Any, Any, Any, Any]):
             is_known = isinstance(entry, dict) and entry.keys() <= _TYPED_FIELDS.keys()
             if not (is_known and all(isinstance(value, str | None) for value in entry.values())):
                 self.fail("invalid", place=place)
-        return [Typed(**entry) for entry in data]
+            if not is_usable_id(entry.get("external_id") or ""):
+                self.fail("bad_id", place=place)
+        return [Typed(**entry | {"external_id": (entry.get("external_id") or "").strip()}) for entry in data]
 
 
 class AddRequestSerializer(RequestSerializer):
@@ -57,13 +71,24 @@ class AddRequestSerializer(RequestSerializer):
     url = Text(allow_blank=True, help_text="One page to fetch; or, with text, where that text is from.")
     text = Text(allow_blank=True, trim_whitespace=False, help_text="One text, instead of documents.")
     title = Text(allow_blank=True, help_text="With text.")
+    external_id = Text(allow_blank=True, max_length=MAX_EXTERNAL_ID, help_text=f"With text. {_EXTERNAL_ID}")
+    replace = Flag(help_text=_REPLACE)
+    add_only = Flag(help_text=_ADD_ONLY)
+
+    @classmethod
+    def values_of(cls, body: Any, *, has_files: bool) -> dict[str, Any]:
+        return cls.parse(body)
 
     @classmethod
     def to_request(cls, body: Any, files: list[tuple[str, bytes]]) -> AddRequest:
-        values = cls.parse(body)
+        values = cls.values_of(body, has_files=bool(files))
         urls, documents = values.get("urls", []), values.get("documents", [])
         if "text" in values:
-            documents.append(Typed(values.get("title"), values["text"], values.get("url")))
+            documents.append(
+                Typed(values.get("title"), values["text"], values.get("url"), values.get("external_id"))
+            )
+        elif values.get("external_id"):
+            raise invalid("external_id", _("goes only with text, or with files."))
         elif values.get("title"):
             raise invalid("title", _("goes only with text."))
         elif values.get("url"):
@@ -73,16 +98,36 @@ class AddRequestSerializer(RequestSerializer):
         if not (urls or documents or files):
             raise ApiError("invalid_request", _("Send urls, documents or files."))
         encoding = _encoding(values.get("encoding"))
-        uploads = tuple((_file(name, content, encoding), content) for name, content in files)
-        return AddRequest(tuple(urls), tuple(documents), uploads)
+        ids = values.get("file_ids") or [""] * len(files)
+        if len(ids) != len(files):
+            raise invalid("external_id", _("must be sent once for each file, in their order."))
+        uploads = tuple(
+            (_file(name, encoding, own), content) for (name, content), own in zip(files, ids, strict=True)
+        )
+        replace, add_only = bool(values.get("replace")), bool(values.get("add_only"))
+        return AddRequest(tuple(urls), tuple(documents), uploads, replace, add_only)
 
 
 class AddFormSerializer(AddRequestSerializer):
     encoding = Text(max_length=40, allow_blank=True)
 
+    @classmethod
+    def values_of(cls, body: Any, *, has_files: bool) -> dict[str, Any]:
+        """A form has only strings, and beside files its `external_id` comes once for each."""
+        flags = {name: _FLAGS.get(str(body[name]).lower(), body[name]) for name in body.keys() & _FLAG_FIELDS}
+        fields = body | flags
+        sent = fields.pop("external_id", []) if has_files else []
+        ids = [each.strip() for each in ([sent] if isinstance(sent, str) else sent)]
+        if not all(map(is_usable_id, ids)):
+            raise invalid("external_id", _("is too long, or is not text."))
+        return cls.parse(fields) | {"file_ids": ids}
 
-def _file(name: str, content: bytes, encoding: str | None) -> File:
-    return File(name or "upload", name or hashlib.sha256(content).hexdigest(), encoding)
+
+def _file(name: str, encoding: str | None, external_id: str) -> File:
+    file = File(name or "upload", name, encoding, external_id=external_id)
+    if external_id and file.type == JSON_LINES:
+        raise invalid("external_id", _("must be empty for JSON Lines, where each line has its own id."))
+    return file
 
 
 def _encoding(label: str | None) -> str | None:
@@ -100,7 +145,17 @@ FORM_SCHEMA = {
             "items": {"type": "string", "format": "binary"},
             "description": "HTML, PDF, Markdown, text, Word or JSON Lines, by extension. Any field name will do.",
         },
-        "encoding": {"type": "string", "description": "Of the text files, such as big5. Default utf-8."},
+        "encoding": {
+            "type": "string",
+            "description": "A hint, such as big5, for text files too short to show their own.",
+        },
+        "external_id": {
+            "type": "array",
+            "items": {"type": "string"},
+            "description": f"Once for each file, in their order; empty for one without. {_EXTERNAL_ID}",
+        },
+        "replace": {"type": "boolean", "description": _REPLACE},
+        "add_only": {"type": "boolean", "description": _ADD_ONLY},
     },
 }
 
@@ -111,6 +166,17 @@ class AddResultSerializer(serializers.Serializer[object]):
     id = serializers.CharField(required=False)
     title = serializers.CharField(required=False)
     url = serializers.CharField(required=False, help_text="As search results give it.")
+    external_id = serializers.CharField(required=False)
+    same_name_as = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The ids of up to 10 documents with the same file name, title or url, which were kept.",
+    )
+    warnings = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="What was left out of it, or is worth a look.",
+    )
     error = serializers.CharField(required=False, help_text="Why it failed, for people.")
     error_code = serializers.CharField(required=False, help_text="Why it failed, for programs.")
 
@@ -119,13 +185,16 @@ class AddResponseSerializer(ReceiptSerializer):
     results = AddResultSerializer(many=True, help_text="Pages, then documents, then files.")
     success_count = serializers.IntegerField()
     failed_count = serializers.IntegerField()
-    searchable = serializers.BooleanField(help_text="False if the index was still catching up after 30 s.")
+    searchable = serializers.BooleanField(
+        help_text="False if the index was still catching up after 30 s, or could not take one of them."
+    )
 
 
 class DocumentSummarySerializer(serializers.Serializer[object]):
     id = serializers.CharField()
     title = serializers.CharField()
     url = serializers.CharField(help_text="The page's, or else this document's own address.")
+    external_id = serializers.CharField(allow_null=True)
     file_name = serializers.CharField(allow_null=True)
     published = serializers.CharField(allow_null=True, help_text="ISO 8601.")
     language = serializers.CharField(allow_null=True)
@@ -157,6 +226,9 @@ class DocumentListSerializer(serializers.Serializer[object]):
     next_cursor = serializers.IntegerField(allow_null=True, help_text="Send it as cursor for the next page.")
     storage = StorageSerializer()
     vectors = VectorProgressSerializer(help_text="Search by meaning covers those that are done.")
+    unindexed = serializers.ListField(
+        child=serializers.CharField(), help_text="The ids of documents that could not be indexed for search."
+    )
     request_id = serializers.CharField()
 
 

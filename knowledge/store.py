@@ -1,10 +1,9 @@
 """Every write to an organisation's documents."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any, Literal
 
 import orjson
@@ -12,100 +11,99 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from core.folders import shown
 from core.routing import CORPUS
-from core.urls import page_key
 from extraction import document as extracted
-from knowledge.models import Change, Document, Storage
+from knowledge.drafts import Draft, hashed
+from knowledge.matching import ROWS_A_STATEMENT, Match, Matcher, Policy, in_parts, inherited_identity
+from knowledge.models import Change, Document, Storage, Unindexed
 
 MEGABYTE = 1024 * 1024
 # What a row and its entries in the indexes take beside the text.
 BYTES_A_DOCUMENT = 256
-MAX_TITLE = 500
-_ROWS_A_STATEMENT = 500
+_DOCUMENTS_A_DELETE = 5000  # Then other organisations' writes get a turn.
 
 
-class StorageFull(Exception):
+class Refused(Exception):
+    """The draft was not saved, and nothing changed."""
+
+
+class StorageFull(Refused):
     """The document would take the organisation past its limit."""
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """A document on its way in. `key` says which document it is, if its URL, name or title should not."""
+class MayNotReplace(Refused):
+    """The draft has a stored document's identity, and the call may only add."""
 
-    document: extracted.Document
-    url: str | None = None
-    name: str | None = None
-    key: str | None = None
 
-    @property
-    def title(self) -> str:
-        named = PurePosixPath(self.name).stem if self.name else self.url
-        return (self.document.title or named or self.document.text.strip().partition("\n")[0][:80])[
-            :MAX_TITLE
-        ]
+@dataclass
+class SeveralNamesakes(Refused):
+    """The draft was to replace its namesake, and there is no telling which."""
 
-    @property
-    def identity(self) -> str:
-        return hashlib.sha256(self.named_as.encode(errors="surrogateescape")).hexdigest()
-
-    @property
-    def named_as(self) -> str:
-        if self.key:
-            return self.key
-        if self.url:
-            # The sections of one page may be added as documents of their own.
-            return f"url:{page_key(self.url)}#{self.url.partition('#')[2]}"
-        if self.name:
-            return f"name:{self.name}"
-        return f"title:{self.document.title}" if self.document.title else f"text:{self.document.text}"
+    uids: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Saved:
     document: Document
     state: Literal["added", "updated", "unchanged"]
+    match: Match
 
 
 def save(
-    organisation_id: int,
-    document: extracted.Document,
-    *,
-    url: str | None = None,
-    name: str | None = None,
-    storage_megabytes: int,
+    organisation_id: int, document: extracted.Document, *, url: str | None = None, storage_megabytes: int
 ) -> Saved:
-    [outcome] = save_many(organisation_id, [Draft(document, url, name)], storage_megabytes=storage_megabytes)
-    if isinstance(outcome, StorageFull):
+    """Saves a page that was fetched from `url`, or else a text."""
+    draft = Draft.of_page(document, url) if url else Draft(document)
+    [outcome] = save_many(organisation_id, [draft], storage_megabytes=storage_megabytes)
+    if isinstance(outcome, Refused):
         raise outcome
     return outcome
 
 
 def save_many(
-    organisation_id: int, drafts: Sequence[Draft], *, storage_megabytes: int
-) -> list[Saved | StorageFull]:
+    organisation_id: int, drafts: Sequence[Draft], *, storage_megabytes: int, policy: Policy | None = None
+) -> list[Saved | Refused]:
     """One transaction, and an outcome for each draft. Of two with one identity, the later stays."""
-    rows = [_row(organisation_id, draft) for draft in drafts]
+    rows = [(draft, _row(organisation_id, draft)) for draft in drafts]
     with _locked_storage(organisation_id) as storage:
-        latest = _stored(organisation_id, [row.identity for row in rows])
-        outcomes = [_admit(row, latest, storage, storage_megabytes * MEGABYTE) for row in rows]
-        saved = [outcome for outcome in outcomes if isinstance(outcome, Saved)]
-        _write([latest[key] for key in {s.document.identity: 0 for s in saved if s.state != "unchanged"}])
-    for outcome in saved:
-        outcome.document.pk = latest[outcome.document.identity].pk
+        batch = _Batch(storage, storage_megabytes * MEGABYTE, rows, policy or Policy())
+        # Identities go first, so that no text is called unchanged and then replaced by a later draft.
+        order = sorted(range(len(rows)), key=lambda place: not drafts[place].key)
+        admitted = {place: batch.admit(*rows[place]) for place in order}
+        batch.write([row for _draft, row in rows if batch.changed.get(row.uid) is row])
+    outcomes = [admitted[place] for place in range(len(rows))]
+    for outcome in outcomes:
+        if isinstance(outcome, Saved) and not outcome.document.pk:
+            outcome.document.pk = batch.changed[outcome.document.uid].pk
     return outcomes
 
 
+def supersede(organisation_id: int, uid: str, *, by: str) -> bool:
+    """Moves a document's content into its namesake `uid`, as if it had been added with `replace`."""
+    with _locked_storage(organisation_id) as storage:
+        mine = Document.objects.filter(organisation_id=organisation_id)
+        later = mine.filter(uid=by).exclude(uid=uid).first()
+        if not (later and (earlier := mine.filter(uid=uid, name_key=later.name_key).first())):
+            return False
+        _remove(mine.filter(pk=later.pk), storage)
+        _succeed(later, earlier, Match(earlier, later.identity or inherited_identity(earlier)))
+        later.revision, later.updated_at = earlier.revision + 1, timezone.now()
+        storage.bytes += later.size - earlier.size
+        _write([later])
+    return True
+
+
 def delete(organisation_id: int, uids: Iterable[str]) -> int:
-    """How many of them the organisation had."""
+    """Returns how many of them the organisation had."""
     mine = Document.objects.filter(organisation_id=organisation_id)
     with _locked_storage(organisation_id) as storage:
-        return sum(_remove(mine.filter(uid__in=some), storage) for some in _in_parts(list(uids)))
+        return sum(_remove(mine.filter(uid__in=some), storage) for some in in_parts(list(uids)))
 
 
 def delete_all(organisation_id: int) -> None:
     uids = Document.objects.filter(organisation_id=organisation_id).values_list("uid", flat=True)
-    # In parts, so that other organisations' writes get a turn.
-    while delete(organisation_id, uids[:5000]):
+    while delete(organisation_id, uids[:_DOCUMENTS_A_DELETE]):
         pass
     Storage.objects.filter(pk=organisation_id, documents=0).delete()
 
@@ -114,12 +112,69 @@ def storage_of(organisation_id: int) -> Storage:
     return Storage.objects.filter(pk=organisation_id).first() or Storage(organisation_id)
 
 
+def lock(organisation_id: int) -> Storage:
+    """Until the end of the transaction, nobody else changes the organisation's documents."""
+    return Storage.objects.select_for_update().get_or_create(pk=organisation_id)[0]
+
+
 @contextmanager
 def _locked_storage(organisation_id: int) -> Iterator[Storage]:
     with transaction.atomic(using=CORPUS):
-        storage, _made = Storage.objects.select_for_update().get_or_create(pk=organisation_id)
-        yield storage
+        yield (storage := lock(organisation_id))
         storage.save()
+
+
+class _Batch:
+    def __init__(
+        self, storage: Storage, limit: int, rows: Sequence[tuple[Draft, Document]], policy: Policy
+    ) -> None:
+        self._storage, self._limit, self._policy = storage, limit, policy
+        self._matcher = Matcher(storage.pk, rows, policy)
+        self.changed: dict[str, Document] = {}
+        self._identified: dict[str, Document] = {}  # Unchanged, but for the identity that they were given.
+
+    def admit(self, draft: Draft, row: Document) -> Saved | Refused:
+        match = self._matcher.match(draft, row)
+        if match.is_ambiguous:
+            return SeveralNamesakes(match.namesakes)
+        row.identity, earlier = match.identity, match.earlier
+        if earlier:
+            _succeed(row, earlier, match)
+            if earlier.fingerprint == row.fingerprint:
+                return self._leave_unchanged(row, earlier, match)
+            if self._policy.add_only:
+                return MayNotReplace()
+            row.revision = earlier.revision + 1
+        growth = row.size - (earlier.size if earlier else 0)
+        # An organisation whose limit was lowered may still shrink its documents.
+        if growth > 0 and self._storage.bytes + growth > self._limit:
+            return StorageFull()
+        self._storage.bytes += growth
+        self._storage.documents += not earlier
+        self._matcher.admit(row)
+        self.changed[row.uid] = row
+        return Saved(row, "updated" if earlier else "added", match)
+
+    def write(self, changed: list[Document]) -> None:
+        for row in self._identified.values():
+            if row.uid not in self.changed:
+                row.save(update_fields=["identity", "external_id", "source"])
+        _write(changed)
+
+    def _leave_unchanged(self, row: Document, earlier: Document, match: Match) -> Saved:
+        if earlier.identity != row.identity:
+            self._identified[earlier.uid] = known = copy(earlier)
+            known.identity, known.external_id, known.source = row.identity, row.external_id, row.source
+            self._matcher.admit(known)
+        row.revision, row.updated_at, row.name = earlier.revision, earlier.updated_at, earlier.name
+        return Saved(row, "unchanged", match)
+
+
+def _succeed(row: Document, earlier: Document, match: Match) -> None:
+    row.pk, row.uid, row.created_at = earlier.pk, earlier.uid, earlier.created_at
+    row.identity = match.identity
+    if match.identity and match.identity == earlier.identity:
+        row.external_id = earlier.external_id
 
 
 def _row(organisation_id: int, draft: Draft) -> Document:
@@ -133,12 +188,14 @@ def _row(organisation_id: int, draft: Draft) -> Document:
         "details": _details(document),
         "markdown": document.markdown,
     }
-    serialised = orjson.dumps(content)
     return Document(
         organisation_id=organisation_id,
-        identity=draft.identity,
-        fingerprint=hashlib.sha256(serialised + document.text.encode()).hexdigest(),
-        size=len(serialised) + BYTES_A_DOCUMENT,
+        identity=hashed(draft.key) if draft.key else None,
+        name_key=draft.name_key,
+        fingerprint=draft.fingerprint,
+        external_id=draft.external_id,
+        source=shown(draft.source),
+        size=len(orjson.dumps(content)) + BYTES_A_DOCUMENT,
         name=draft.name or "",
         text=document.text,
         created_at=now,
@@ -158,36 +215,11 @@ def _details(document: extracted.Document) -> dict[str, Any]:
     return {name: value for name, value in details.items() if value}
 
 
-def _stored(organisation_id: int, identities: list[str]) -> dict[str, Document]:
-    mine = Document.objects.filter(organisation_id=organisation_id).only(
-        "uid", "identity", "fingerprint", "revision", "size", "created_at", "updated_at", "name"
-    )
-    return {row.identity: row for some in _in_parts(identities) for row in mine.filter(identity__in=some)}
-
-
-def _admit(row: Document, latest: dict[str, Document], storage: Storage, limit: int) -> Saved | StorageFull:
-    earlier = latest.get(row.identity)
-    if earlier:
-        row.pk, row.uid, row.created_at = earlier.pk, earlier.uid, earlier.created_at
-        if earlier.fingerprint == row.fingerprint:
-            row.revision, row.updated_at, row.name = earlier.revision, earlier.updated_at, earlier.name
-            return Saved(row, "unchanged")
-        row.revision = earlier.revision + 1
-    growth = row.size - (earlier.size if earlier else 0)
-    # An organisation whose limit was lowered may still shrink its documents.
-    if growth > 0 and storage.bytes + growth > limit:
-        return StorageFull()
-    storage.bytes += growth
-    storage.documents += not earlier
-    latest[row.identity] = row
-    return Saved(row, "updated" if earlier else "added")
-
-
 def _write(rows: list[Document]) -> None:
     for row in rows:
         if row.pk:
             row.save(force_update=True)
-    Document.objects.bulk_create([row for row in rows if not row.pk], _ROWS_A_STATEMENT)
+    Document.objects.bulk_create([row for row in rows if not row.pk], ROWS_A_STATEMENT)
     Change.objects.bulk_create(
         Change(organisation_id=row.organisation_id, document_id=row.pk) for row in rows
     )
@@ -196,11 +228,8 @@ def _write(rows: list[Document]) -> None:
 def _remove(documents: QuerySet[Document], storage: Storage) -> int:
     sizes = dict(documents.values_list("pk", "size"))
     Document.objects.filter(pk__in=sizes).only("pk").delete()
+    Unindexed.objects.filter(pk__in=sizes).delete()
     Change.objects.bulk_create(Change(organisation_id=storage.pk, document_id=pk) for pk in sizes)
     storage.documents -= len(sizes)
     storage.bytes -= sum(sizes.values())
     return len(sizes)
-
-
-def _in_parts(values: list[str]) -> Iterator[list[str]]:
-    return (values[start : start + _ROWS_A_STATEMENT] for start in range(0, len(values), _ROWS_A_STATEMENT))

@@ -11,16 +11,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Membership
+from accounts.models import MANAGERS, Membership
 from core.errors import fill
 from dashboard import operations
 from dashboard.access import for_members
 from dashboard.knowledge.forms import PagesForm, TextForm, UploadForm
+from dashboard.knowledge.namesakes import questions_about
 from knowledge.api import MAX_BODY
 
 _TOO_LARGE = fill(_("Send at most %(size)s MB at a time."), size=MAX_BODY // 2**20)
 _SUMMARY = _("Added: %(added)s. Updated: %(updated)s. Unchanged: %(unchanged)s. Credits spent: %(credits)s.")
-_FAILURES_SHOWN = 100
+_LINES_SHOWN = 100
 
 
 @for_members()
@@ -28,12 +29,14 @@ def upload(request: HttpRequest, membership: Membership) -> HttpResponse:
     form, reply = UploadForm(request.POST or None), None
     if form.is_valid() and _is_whole(request, form):
         if request.FILES:
-            body, label = _multipart(request, form.cleaned_data["encoding"])
+            # A row of JSON Lines replaces by its id, which is as good as deleting.
+            fields = {**form.cleaned_data, "add_only": membership.role not in MANAGERS}
+            body, label = _multipart(request, fields)
             reply = operations.run(request, membership, "POST", "/v1/knowledge", body, content_type=label)
         else:
             form.add_error(None, _("Choose at least one file."))
     limits = {"most_bytes": MAX_BODY, "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
-    return _outcome(request, form, reply, "dashboard/knowledge/upload.html", **limits)
+    return _outcome(request, membership, form, reply, "dashboard/knowledge/upload.html", **limits)
 
 
 @for_members()
@@ -52,7 +55,7 @@ def _add(request: HttpRequest, membership: Membership, form: Form) -> HttpRespon
         if form.is_valid()
         else None
     )
-    return _outcome(request, form, reply, "dashboard/knowledge/add.html")
+    return _outcome(request, membership, form, reply, "dashboard/knowledge/add.html")
 
 
 def _is_whole(request: HttpRequest, form: Form) -> bool:
@@ -62,9 +65,9 @@ def _is_whole(request: HttpRequest, form: Form) -> bool:
     return not too_large
 
 
-def _multipart(request: HttpRequest, encoding: str) -> tuple[bytes, str]:
+def _multipart(request: HttpRequest, fields: dict[str, object]) -> tuple[bytes, str]:
     boundary = secrets.token_hex(16)
-    parts = [('name="encoding"', encoding.encode())]
+    parts = [(f'name="{name}"', str(value).encode()) for name, value in fields.items()]
     parts += [
         (f'name="files"; filename="{quote(str(f.name))}"', f.read()) for f in request.FILES.getlist("files")
     ]
@@ -79,16 +82,27 @@ def _multipart(request: HttpRequest, encoding: str) -> tuple[bytes, str]:
 
 
 def _outcome(
-    request: HttpRequest, form: Form, reply: operations.Reply | None, template: str, **context: object
+    request: HttpRequest,
+    membership: Membership,
+    form: Form,
+    reply: operations.Reply | None,
+    template: str,
+    **context: object,
 ) -> HttpResponse:
-    """Back to the list if all went well; otherwise the form again, with what failed."""
+    """Back to the list if all went well; otherwise the form again, with what failed or needs a choice."""
     if reply and reply.error:
         form.add_error(None, reply.error)
     elif reply:
         _report(request, reply.body)
-        if not (failures := [result for result in reply.body["results"] if result["status"] == "failed"]):
+        results = reply.body["results"]
+        failures = [result for result in results if result["status"] == "failed"]
+        warnings = [(result["name"], warning) for result in results for warning in result.get("warnings", ())]
+        questions = questions_about(membership, results)
+        if not (failures or warnings or questions):
             return redirect("knowledge")
-        context |= {"failures": failures[:_FAILURES_SHOWN], "failed": len(failures)}
+        context |= {"failures": failures[:_LINES_SHOWN], "failed": len(failures), **questions}
+        context |= {"warnings": warnings[:_LINES_SHOWN], "warned": len(warnings)}
+        context["is_manager"] = membership.role in MANAGERS
     return render(request, template, {"form": form, **context}, status=reply.status if reply else 200)
 
 

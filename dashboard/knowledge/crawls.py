@@ -1,14 +1,17 @@
-"""Starting, watching and cancelling crawls."""
+"""Starting, watching and cancelling crawls, and accepting a change to their site."""
+
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
+from django.db.models.functions import Left
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from accounts.models import Membership
+from accounts.models import MANAGERS, Membership
 from core.errors import ApiError, Message
 from dashboard import operations
 from dashboard.access import for_members
@@ -17,16 +20,18 @@ from dashboard.knowledge.replies import fetch, fetch_page
 from knowledge.crawling import crawls
 from knowledge.crawling.failures import message_of
 from knowledge.crawling.models import UNDER_WAY, Crawl, Status
-from knowledge.crawling.replies import described
+from knowledge.crawling.replies import described, page_warnings
 from knowledge.crawling.stops import Stop, cut_short
 
 _PAGES_SHOWN = 50
+_OPENING = 200  # Characters of a held page, by which its owner can judge it.
 _REASONS: dict[str, Message] = {
     Stop.FINISHED: _("Every page that was found has been read."),
     Stop.LIMIT: _("It reached its limit of pages."),
     Stop.CANCELLED: _("It was cancelled. The documents that it saved stay."),
     Stop.START_FAILED: _("The first page could not be read."),
     Stop.SITE_UNAVAILABLE: _("The site stopped answering."),
+    Stop.SITE_CHANGED: _("The site has changed too much to be followed unasked."),
     Stop.STORAGE_FULL: _("The organisation's storage is full."),
     Stop.INSUFFICIENT_CREDITS: _("The organisation ran out of credits."),
 }
@@ -57,7 +62,7 @@ def browse(request: HttpRequest, membership: Membership) -> HttpResponse:
 def watch(request: HttpRequest, membership: Membership, uid: str) -> HttpResponse:
     """The page asks for this again every second or so, which is why it leaves no row in the request log."""
     crawl = _crawl(membership, uid)
-    latest = crawl.pages.defer("content").order_by("-number")
+    latest = crawl.pages.defer("content").annotate(opening=Left("content", _OPENING)).order_by("-number")
     page = Paginator(latest, _PAGES_SHOWN).get_page(request.GET.get("page"))
     context = {
         "crawl": described(crawl),
@@ -67,7 +72,11 @@ def watch(request: HttpRequest, membership: Membership, uid: str) -> HttpRespons
         "reason": crawl.stop_reason
         and (_REASONS.get(crawl.stop_reason) or cut_short(Stop(crawl.stop_reason))),
         "page": page,
-        "visits": [(visit, visit.status != "success" and message_of(visit.details)) for visit in page],
+        "visits": [
+            (visit, visit.status != "success" and message_of(visit.details), page_warnings(visit))
+            for visit in page
+        ],
+        "is_manager": membership.role in MANAGERS,
     }
     return render(request, "dashboard/knowledge/crawl.html", context)
 
@@ -77,6 +86,17 @@ def watch(request: HttpRequest, membership: Membership, uid: str) -> HttpRespons
 def cancel(request: HttpRequest, membership: Membership, uid: str) -> HttpResponse:
     if error := fetch(request, membership, "DELETE", f"/v1/crawl/{uid}").error:
         messages.error(request, error)
+    return redirect("crawl", uid)
+
+
+@require_POST
+@for_members(MANAGERS)
+def accept(request: HttpRequest, membership: Membership, uid: str) -> HttpResponse:
+    path = f"/v1/crawl/{uid}/accept?{urlencode({'run': request.POST.get('run', '')})}"
+    if error := fetch(request, membership, "POST", path).error:
+        messages.error(request, error)
+    else:
+        messages.success(request, _("The change is accepted."))
     return redirect("crawl", uid)
 
 

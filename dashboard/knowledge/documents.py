@@ -12,6 +12,7 @@ from dashboard import operations
 from dashboard.access import for_members
 from dashboard.knowledge.forms import SearchForm
 from dashboard.knowledge.replies import fetch, fetch_page
+from knowledge.crawling.crawls import awaiting_acceptance
 
 CHARACTERS_A_PAGE = 20_000
 _RESULTS = 10
@@ -20,7 +21,8 @@ _RESULTS = 10
 @for_members()
 def browse(request: HttpRequest, membership: Membership) -> HttpResponse:
     reply = fetch_page(request, membership, "/v1/knowledge")
-    context = {"reply": reply, "is_manager": membership.role in MANAGERS}
+    changed = [] if reply.error else awaiting_acceptance(membership.organisation_id)
+    context = {"reply": reply, "is_manager": membership.role in MANAGERS, "changed_sites": changed}
     return render(request, "dashboard/knowledge/documents.html", context, status=reply.status)
 
 

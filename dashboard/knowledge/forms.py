@@ -20,7 +20,7 @@ class UploadForm(forms.Form):
     encoding = forms.ChoiceField(
         label=_("Encoding of text files"),
         required=False,
-        choices=[("", "UTF-8"), ("big5", "Big5"), ("gb18030", "GB 18030 (GBK)")],
+        choices=[("", _("Detect it")), ("big5", "Big5"), ("gb18030", "GB 18030 (GBK)")],
     )
 
 

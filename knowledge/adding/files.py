@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext_lazy as _
-from w3lib.encoding import html_body_declared_encoding, resolve_encoding
+from w3lib.encoding import resolve_encoding
 
 from extraction.document import WORD_TYPE
-from extraction.encodings import scannable
 from extraction.failures import PageFailure
+from extraction.omissions import scan_warnings
 from extraction.pages import read_file
-from knowledge.adding.items import Item
-from knowledge.store import Draft
+from knowledge.adding.items import Item, identified
+from knowledge.drafts import Draft
 
 JSON_LINES = "application/jsonl"
 MAX_FILE_BYTES = 50_000_000
@@ -30,8 +30,10 @@ _UNSUPPORTED = _("the name must end in .html, .pdf, .md, .txt, .docx or .jsonl")
 @dataclass(frozen=True, slots=True)
 class File:
     name: str  # As people see it.
-    path: str  # Which file it is.
+    path: str  # Its full path on this machine; or else its name, if it was uploaded with one.
     encoding: str | None = None
+    is_local: bool = False
+    external_id: str | None = None
 
     @property
     def type(self) -> str | None:
@@ -68,13 +70,12 @@ def refusal_of(file: File, size: int) -> PageFailure | None:
 async def file_item(file: File, body: bytes, organisation_id: int) -> Item:
     if refusal := refusal_of(file, len(body)):
         return Item(file.name, refusal)
-    declared = html_body_declared_encoding(scannable(body)) if file.type == "text/html" else None
-    # Only an HTML file that declares its own encoding goes without a label.
-    label = (
-        file.type if declared and not file.encoding else f"{file.type}; charset={file.encoding or 'utf-8'}"
-    )
+    label = f"{file.type}; charset={file.encoding}" if file.encoding else file.type
     try:
         document = await read_file(body, str(label), organisation_id=organisation_id)
     except PageFailure as failure:
         return Item(file.name, failure)
-    return Item(file.name, Draft(document, name=file.name, key=f"name:{file.path}"))
+    draft = Draft(
+        document, name=file.name, key=f"name:{file.path}" if file.is_local else None, source=file.path
+    )
+    return Item(file.name, identified(draft, file.external_id), tuple(scan_warnings(document.scanned_pages)))

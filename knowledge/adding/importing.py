@@ -7,10 +7,12 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from billing.books import Terms
 from core.database import in_corpus
 from knowledge.adding.files import JSON_LINES
-from knowledge.adding.items import Item, Namesakes, Result, page_item, save_items
+from knowledge.adding.items import Item, RepeatedIds, page_item
 from knowledge.adding.paths import LocalFile, local_item, unopened
 from knowledge.adding.rows import rows_of
-from knowledge.store import Draft
+from knowledge.adding.saving import Result, save_items
+from knowledge.drafts import Draft
+from knowledge.matching import Policy
 
 Source = LocalFile | str  # A string is a URL.
 
@@ -26,15 +28,17 @@ def size_of(source: Source) -> int:
 
 
 class Import:
-    def __init__(self, organisation_id: int, terms: Terms, advance: Callable[[int], object]) -> None:
+    def __init__(
+        self, organisation_id: int, terms: Terms, policy: Policy, advance: Callable[[int], object]
+    ) -> None:
         self._organisation_id, self._terms, self._advance = organisation_id, terms, advance
-        self._namesakes = Namesakes()
+        self._policy, self._ids = policy, RepeatedIds()
 
     async def results(self, sources: Sequence[Source]) -> AsyncIterator[list[Result]]:
         batch: list[Item] = []
         characters = 0
         async for item in self._items(sources):
-            batch.append(item)
+            batch.append(self._ids.kept_apart(item))
             characters += len(item.content.document.text) if isinstance(item.content, Draft) else 0
             if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
                 yield await self._save(batch)
@@ -42,7 +46,8 @@ class Import:
         yield await self._save(batch)
 
     async def _save(self, batch: list[Item]) -> list[Result]:
-        return await in_corpus(save_items, self._organisation_id, batch, self._terms.storage_megabytes)
+        megabytes = self._terms.storage_megabytes
+        return await in_corpus(save_items, self._organisation_id, batch, megabytes, self._policy)
 
     async def _items(self, sources: Sequence[Source]) -> AsyncIterator[Item]:
         reads: deque[asyncio.Task[Item]] = deque()
@@ -72,7 +77,7 @@ class Import:
         done = 0
         try:
             with local.path.open("rb") as stream:
-                for row in rows_of(local.file, stream, self._namesakes):
+                for row in rows_of(local.file, stream):
                     self._advance((position := stream.tell()) - done)
                     done = position
                     yield row

@@ -1,35 +1,32 @@
 """What is added: each item has a name to report it by, and is a draft or the reason why it is none."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext_lazy as _
 
+from core.api.fields import storable
+from core.errors import Message
 from extraction.addresses import normalise_url
-from extraction.document import Document
 from extraction.failures import PageFailure
 from extraction.formats.text import read_plain, without_artefacts
 from extraction.metadata.strings import tidy
 from extraction.pages import read_page
-from knowledge.store import Draft, Saved, StorageFull, save_many
+from knowledge.drafts import Draft, id_key, url_key
 
-_FULL = _("the organisation's %(megabytes)s MB of storage is full")
+MAX_EXTERNAL_ID = 1000  # Characters, which is room for a path or a URL.
+
+_REPEATED_ID = _(
+    "An earlier document of this call has the same id, so this one was kept beside it, without it."
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
     name: str
     content: Draft | PageFailure
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    name: str
-    outcome: Saved | PageFailure
-
-    @property
-    def status(self) -> str:
-        return self.outcome.state if isinstance(self.outcome, Saved) else "failed"
+    warnings: tuple[Message, ...] = ()
+    is_page: bool = False  # It was fetched.
+    redirected: bool = False  # To another page than the one that was asked for.
 
 
 def typed_draft(title: str | None, text: str | None, url: str | None) -> Draft | PageFailure:
@@ -44,6 +41,16 @@ def typed_draft(title: str | None, text: str | None, url: str | None) -> Draft |
     return Draft(replace(document, title=tidy(title) or None), address)
 
 
+def identified(content: Draft | PageFailure, external_id: str | None) -> Draft | PageFailure:
+    if isinstance(content, PageFailure) or not external_id:
+        return content
+    return replace(content, key=id_key(external_id), external_id=external_id)
+
+
+def is_usable_id(external_id: str) -> bool:
+    return len(external_id) <= MAX_EXTERNAL_ID and storable(external_id)
+
+
 def _label(typed: str) -> str:
     """As it was given, if that is a whole address, so that callers can match results to their own records."""
     normal = normalise_url(typed)
@@ -56,34 +63,33 @@ async def page_item(url: str, organisation_id: int, timeout: float) -> Item:
         page = await read_page(url, organisation_id=organisation_id, timeout=timeout, fresh=True)
     except PageFailure as failure:
         return Item(url, failure)
-    return Item(url, Draft(page.document, page.final_url))
+    redirected = page.redirected and url_key(page.final_url) != url_key(normalise_url(url))
+    return Item(
+        url,
+        Draft.of_page(page.document, page.final_url),
+        tuple(page.warnings),
+        is_page=True,
+        redirected=redirected,
+    )
 
 
-def content_of(document: Document) -> tuple[str, str]:
-    return document.title or "", document.markdown
-
-
-class Namesakes:
-    """Numbers the different documents that come under one name, so that none replaces another."""
+class RepeatedIds:
+    """Keeps the documents of one call from replacing each other when the caller gives them one id."""
 
     def __init__(self) -> None:
-        # Hashes, since a file may have millions of rows.
-        self._counts: Counter[int] = Counter()
-        self._numbers: dict[int, int] = {}
+        self._contents: dict[int, int] = {}  # Hashes, since a file may have millions of rows.
 
-    def number_of(self, draft: Draft) -> int:
-        """0 for the first. The same content again has the same number."""
-        name = hash(draft.named_as)
-        content = hash((name, content_of(draft.document)))
-        if content not in self._numbers:
-            self._numbers[content] = self._counts[name]
-            self._counts[name] += 1
-        return self._numbers[content]
+    def kept_apart(self, item: Item) -> Item:
+        if not (isinstance(draft := item.content, Draft) and draft.external_id):
+            return item
+        content = hash((draft.url, draft.title, draft.document.markdown))
+        is_first_in_file = draft.key_in_file and self._is_first(draft.key_in_file, content)
+        if self._is_first(draft.key, content):
+            return item
+        if is_first_in_file:
+            return replace(item, content=replace(draft, shares_id=True))
+        without_id = replace(draft, key=None, key_in_file=None, external_id="")
+        return replace(item, content=without_id, warnings=(*item.warnings, _REPEATED_ID))
 
-
-def save_items(organisation_id: int, items: list[Item], storage_megabytes: int) -> list[Result]:
-    drafts = [item.content for item in items if isinstance(item.content, Draft)]
-    full = PageFailure("storage_full", _FULL, megabytes=storage_megabytes)
-    saved = save_many(organisation_id, drafts, storage_megabytes=storage_megabytes)
-    outcomes = (full if isinstance(outcome, StorageFull) else outcome for outcome in saved)
-    return [Result(i.name, next(outcomes) if isinstance(i.content, Draft) else i.content) for i in items]
+    def _is_first(self, key: str | None, content: int) -> bool:
+        return self._contents.setdefault(hash(key), content) == content

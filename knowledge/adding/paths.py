@@ -60,4 +60,4 @@ def _local(path: Path, name: str, encoding: str | None, *, was_named: bool) -> L
         return unopened(name, error)
     if not path.is_file():  # A pipe could not be read twice, and might never end.
         return Item(shown(name), PageFailure("unopened", _("it is not an ordinary file")))
-    return LocalFile(File(shown(name), str(path.resolve()), encoding), size, was_named)
+    return LocalFile(File(shown(name), str(path.resolve()), encoding, is_local=True), size, was_named)

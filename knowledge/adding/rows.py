@@ -8,30 +8,37 @@ from io import TextIOWrapper
 from typing import IO
 
 from django.utils.translation import gettext_lazy as _
-from w3lib.encoding import html_encoding
 
+from core.errors import fill
+from extraction.encodings import encoding_of
 from extraction.failures import PageFailure
 from knowledge.adding.files import File
-from knowledge.adding.items import Item, Namesakes, typed_draft
-from knowledge.store import Draft
+from knowledge.adding.items import MAX_EXTERNAL_ID, Item, identified, is_usable_id, typed_draft
+from knowledge.drafts import Draft
 
 MAX_LINE = 10_000_000
 
 _FIELDS = ("title", "text", "url")
+_ID_FIELDS = ("external_id", "id")  # The first that a row has is its id.
+_COUNTED = re.compile(r"\d{1,7}")  # An id that may be no more than the row's place in its file.
+_UNUSABLE_ID = fill(
+    _("Its id is not a number or a string of up to %(limit)s characters, so it goes by its content."),
+    limit=MAX_EXTERNAL_ID,
+)
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# A title may be a number, and keeps its spelling. A tab may have been typed into a string.
+# A title or an id may be a number, and keeps its spelling. A tab may have been typed into a string.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, strict=False, object_pairs_hook=tuple)
 
 
-def rows_of(file: File, stream: IO[bytes], namesakes: Namesakes) -> Iterator[Item]:
+def rows_of(file: File, stream: IO[bytes]) -> Iterator[Item]:
     for name, line in lines_of(file, stream):
-        content = line if isinstance(line, PageFailure) else _draft(line)
-        yield Item(name, _as_row(content, file, namesakes) if isinstance(content, Draft) else content)
+        pairs = line if isinstance(line, PageFailure) else _pairs(line)
+        yield Item(name, pairs) if isinstance(pairs, PageFailure) else _item(name, pairs, file)
 
 
 def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFailure]]:
     """Each line that is not blank, by name. At least one, so that an empty file is reported."""
-    encoding = html_encoding(f"text/plain; charset={file.encoding or 'utf-8'}", stream.read(4))
+    encoding = encoding_of(stream, file.encoding)
     stream.seek(0)
     # Bad bytes are kept apart, so that they spoil only their own line.
     text, is_empty = TextIOWrapper(stream, encoding, "surrogateescape"), True
@@ -63,7 +70,8 @@ def _fault_of(line: str, encoding: str) -> PageFailure | None:
     return PageFailure("not_text") if "\0" in line else None
 
 
-def _draft(line: str) -> Draft | PageFailure:
+def _pairs(line: str) -> list[tuple[str, object]] | PageFailure:
+    """The fields that have a value, by their names in lower case."""
     try:
         pairs = _JSON.decode(line.removesuffix(","))
     except json.JSONDecodeError as error:
@@ -73,18 +81,25 @@ def _draft(line: str) -> Draft | PageFailure:
         return PageFailure("bad_line", _("the line is nested too deeply"))
     if not isinstance(pairs, tuple):
         return PageFailure("bad_line", _("each line must be one JSON object, with title and text"))
+    return [(key.strip().lower(), value) for key, value in pairs if value is not None]
+
+
+def _item(name: str, pairs: list[tuple[str, object]], file: File) -> Item:
+    if isinstance(draft := _draft(pairs), PageFailure):
+        return Item(name, draft)
+    draft = replace(draft, name=file.name, source=file.path, is_row=True)
+    ids = ((field, value) for field in _ID_FIELDS for key, value in pairs if key == field and value != "")
+    field, given = next(ids, ("", ""))
+    if not (isinstance(given, str) and is_usable_id(given)):
+        return Item(name, draft, (_UNUSABLE_ID,))
+    if field == "id" and _COUNTED.fullmatch(given := given.strip()):
+        draft = replace(draft, key_in_file=f"row:{file.path}\0id:{given}")
+    return Item(name, identified(draft, given.strip()))
+
+
+def _draft(pairs: list[tuple[str, object]]) -> Draft | PageFailure:
     fields: dict[str, str] = {}
-    for key, value in pairs:
-        if (name := key.strip().lower()) not in _FIELDS or value is None:
-            continue
-        if not isinstance(value, str) or fields.setdefault(name, value) != value:
+    for name, value in pairs:
+        if name in _FIELDS and (not isinstance(value, str) or fields.setdefault(name, value) != value):
             return PageFailure("bad_line", _("%(field)s must be one string"), field=name)
     return typed_draft(*map(fields.get, _FIELDS))
-
-
-def _as_row(draft: Draft, file: File, namesakes: Namesakes) -> Draft:
-    """A title names a row only within its file, and rows that share a name go by their order."""
-    key = draft.named_as if draft.url else f"row:{file.path}\0{draft.document.title or ''}"
-    if number := namesakes.number_of(replace(draft, key=key)):
-        key = f"{key}\0{file.path}\0{number}"
-    return Draft(replace(draft.document, title=draft.title), draft.url, file.name, key)

@@ -39,8 +39,9 @@ class MapView(KeyedView):
     async def post(self, request: HttpRequest) -> HttpResponse:
         found = await map_site(self.call, *MapRequestSerializer.to_request(self.read_body(request)))
         failure = {"error": found.failure.message, "error_code": found.failure.code} if found.failure else {}
+        warnings = {"warnings": found.warnings} if found.warnings else {}
         receipt = self.receipt_fields(found.receipt, cached=False)
-        return json_reply({"urls": found.urls, "stop_reason": found.stop, **failure, **receipt})
+        return json_reply({"urls": found.urls, "stop_reason": found.stop, **failure, **warnings, **receipt})
 
 
 class CrawlsView(KeyedView):
@@ -100,13 +101,31 @@ class CrawlView(KeyedView):
         )
 
     @_free_operation(
-        replies.CrawlCancelledSerializer,
+        replies.CrawlStateSerializer,
         operation_id="cancelCrawl",
         summary="Cancel a crawl, and end its refreshes",
-        description="Its results and the documents that it saved stay.",
+        description="Its results and the documents that it saved stay, and a change that waits is dropped.",
         parameters=[_ID],
     )
     async def delete(self, request: HttpRequest, id: str) -> HttpResponse:
         assert self.call.caller
         crawl = await in_corpus(crawls.cancel, self.call.caller, id)
+        return json_reply({**replies.described(crawl), "request_id": self.request_id})
+
+
+class AcceptView(KeyedView):
+    @_free_operation(
+        replies.CrawlStateSerializer,
+        operation_id="acceptSiteChange",
+        summary="Accept the change that stopped a crawl as site_changed",
+        description="The run goes on: it removes the pages that vanished, and saves those that it held, at the "
+        "usual price. Needs the knowledge:write scope too.",
+        request=None,
+        parameters=[_ID, OpenApiParameter("run", int, description="Refuses if a later run has begun.")],
+    )
+    async def post(self, request: HttpRequest, id: str) -> HttpResponse:
+        assert self.call.caller
+        crawl = await in_corpus(
+            crawls.accept, self.call.caller, id, query_number(request, "run", _MAX_CURSOR)
+        )
         return json_reply({**replies.described(crawl), "request_id": self.request_id})

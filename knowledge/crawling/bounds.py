@@ -15,9 +15,10 @@ MAX_LINK_LENGTH = 2000
 
 _NOT_A_PAGE = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|css|m?js|map|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|mov|avi"
-    r"|wav|og[gv]|flac|zip|t?gz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|deb|rpm|iso|docx?|xlsx?|pptx?|od[tsp]|epub)$",
+    r"|wav|og[gv]|flac|zip|t?gz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|deb|rpm|iso)$",
     re.I,
 )
+_OFFICE_FILE = re.compile(r"\.(?:docx?|xlsx?|pptx?|od[tsp]|epub)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,11 @@ class Bounds:
     include_paths: tuple[str, ...]
     exclude_paths: tuple[str, ...]
 
-    def admitted(self, link: str, base: str | None = None) -> str | None:
-        """The link as an address at the site's own origin, if it is a page that may be visited."""
+    def admitted(self, link: str, base: str, omissions: dict[str, str]) -> str | None:
+        """The link as an address at the site's own origin, if it is a page that may be visited.
+
+        A link that only our own limits rule out is noted in `omissions`.
+        """
         try:
             url = URL(link, base)
         except ValueError:
@@ -36,8 +40,13 @@ class Bounds:
         if not same_site(url, URL(self.origin)) or _NOT_A_PAGE.search(url.pathname):
             return None
         address = self.origin + url.pathname + url.search
-        is_wanted = len(address) <= MAX_LINK_LENGTH and self.selects(address)
-        return address if is_wanted and allows(self.robots_txt, address) else None
+        if len(address) > MAX_LINK_LENGTH:
+            omissions.setdefault("long_link", address[:MAX_LINK_LENGTH])
+        elif self.selects(address) and allows(self.robots_txt, address):
+            if not _OFFICE_FILE.search(url.pathname):
+                return address
+            omissions.setdefault("office_file", address)
+        return None
 
     def selects(self, address: str) -> bool:
         url = URL(address)

@@ -1,4 +1,4 @@
-"""What a caller can do with crawls: start, read, list and cancel."""
+"""What a caller can do with crawls: start, read, list, cancel and accept a change."""
 
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
@@ -17,6 +17,7 @@ from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
+from core.api.fields import invalid
 from core.database import in_corpus
 from core.errors import ApiError, fill
 from core.routing import CORPUS
@@ -83,11 +84,34 @@ def cancel(caller: Caller, uid: str) -> Crawl:
         if crawl.status in UNDER_WAY:
             crawl.status, crawl.stop_reason = Status.CANCELLED, Stop.CANCELLED
             crawl.finished_at = timezone.now()
-        crawl.refresh_hours = None
+        crawl.refresh_hours, crawl.site_change, crawl.alert_due_at = None, {}, None
         if not crawl.holder:  # Otherwise its last page may have yet to be paid for.
             crawl.due_at = None
         crawl.save()
     return crawl
+
+
+def accept(caller: Caller, uid: str, run: int | None) -> Crawl:
+    """A worker then carries out the change that the run saw. Accepting it again does nothing more."""
+    caller.require(Scope.KNOWLEDGE_WRITE)
+    with transaction.atomic(using=CORPUS):
+        crawl = _find(_crawls_of(caller).select_for_update(), uid)
+        if run not in (None, crawl.run):
+            raise invalid("run", _("is not the crawl's latest run. Look at that one first."))
+        if crawl.is_accepted and (crawl.status in UNDER_WAY or not crawl.site_change):
+            return crawl
+        if crawl.status in UNDER_WAY or not crawl.site_change:
+            raise ApiError("invalid_request", _("The crawl has no change that waits to be accepted."))
+        crawl.is_accepted, crawl.status, crawl.stop_reason = True, Status.QUEUED, ""
+        crawl.finished_at, crawl.due_at = None, timezone.now()
+        crawl.save()
+    crawl_queued.send_robust(Crawl, crawl_id=crawl.pk)
+    return crawl
+
+
+def awaiting_acceptance(organisation_id: int) -> QuerySet[Crawl]:
+    ended = Crawl.objects.filter(organisation_id=organisation_id).exclude(status__in=UNDER_WAY)
+    return ended.exclude(site_change={})
 
 
 def bytes_left(organisation_id: int) -> int:
@@ -114,6 +138,7 @@ def delete_all(organisation_id: int) -> None:
 def _delete(which: Q) -> None:
     # One at a time, so that other writes get a turn.
     for pk in list(Crawl.objects.filter(which).values_list("pk", flat=True)):
+        CrawlPage.objects.filter(crawl=pk).only("pk").delete()  # Without reading their content.
         Crawl.objects.filter(pk=pk).delete()
 
 

@@ -13,13 +13,14 @@ _SKIPPED: dict[str, Message] = {
     "off_site": _("the page redirects to another site"),
     "excluded": _("the page is outside include_paths, or within exclude_paths"),
     "duplicate": _("the same content was delivered from another address"),
+    "deleted": _("its document was deleted, so this crawl leaves it out"),
 }
 _MESSAGES: dict[str, Message] = {
     **_SKIPPED,
     "robots_unavailable": _("robots.txt could not be read, which forbids the whole site"),
     "site_busy": _("the site asked for a long pause"),
 }
-_SITE_TROUBLE = {"dns", "connection", "proxy", "tls", "timeout", "robots_unavailable"}
+_SITE_TROUBLE = {"dns", "connection", "proxy", "tls", "timeout", "robots_unavailable", "site_busy"}
 
 
 def refusal(code: str) -> PageFailure:

@@ -29,6 +29,7 @@ class Frontier:
     def __init__(self, capacity: int) -> None:
         self.waiting: deque[Link] = deque()
         self.overflowed = False
+        self.omissions: dict[str, str] = {}
         self._capacity = capacity
         self._seen: set[str] = set()
         self._dated: Counter[str] = Counter()
@@ -45,6 +46,9 @@ class Frontier:
             self._dated[shape] += 1
         return True
 
+    def unseen(self, urls: Iterable[str]) -> list[str]:
+        return [url for url in urls if page_key(url) not in self._seen]
+
     def add(
         self, urls: Iterable[str], depth: int, *, source: str = "", most: int | None = None
     ) -> list[Link]:
@@ -59,7 +63,11 @@ class Frontier:
         if len(self._seen) >= self._capacity:
             self.overflowed = self.overflowed or page_key(url) not in self._seen
             return False
-        return not (from_calendar and self._dated[_shape(url)] >= CALENDAR_PAGES) and not _repeats(url)
+        is_calendar = from_calendar and self._dated[_shape(url)] >= CALENDAR_PAGES
+        trap = "calendar" if is_calendar else "loop" if _repeats(url) else None
+        if trap and self.unseen([url]):
+            self.omissions.setdefault(trap, url)
+        return not trap
 
 
 def _shape(url: str) -> str:

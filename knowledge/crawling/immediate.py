@@ -4,14 +4,19 @@ import asyncio
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
+from django.utils.text import format_lazy
+
 from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
+from core.errors import Message
 from extraction.document import Document
 from extraction.failures import PageFailure
+from extraction.omissions import scan_warnings
 from knowledge.crawling.failures import is_skip
+from knowledge.crawling.omissions import warnings_of
 from knowledge.crawling.route import Route
 from knowledge.crawling.site import Site
 from knowledge.crawling.stops import Stop
@@ -26,21 +31,28 @@ class Harvest:
     pages: list[tuple[str, Document]] = field(default_factory=list)
     failures: list[tuple[str, PageFailure]] = field(default_factory=list)
     stop: Stop = Stop.TIMEOUT
+    warnings: list[Message] = field(default_factory=list)
 
 
 async def crawl_now(call: Call, route: Route, seconds: float) -> tuple[Harvest, Receipt]:
     call.query = route.url
     async with metered(call, Scope.CRAWL, at_most={Work.PAGE: route.limit}) as meter:
         site = Site(call.organisation_id, route, meter.terms.fetch_timeout, with_content=True)
-        harvest = Harvest()
+        harvest, walk = Harvest(), Walk(site, route)
         try:
             async with asyncio.timeout(seconds):
-                harvest.stop = await _gather(Walk(site, route), harvest)
+                harvest.stop = await _gather(walk, harvest)
         except TimeoutError:
             harvest.stop = Stop.TIMEOUT
+        harvest.warnings = warnings_of(walk.omissions) + _scan_warnings(harvest)
         call.trace.lap("crawl")
         characters = sum(len(document.markdown) for _url, document in harvest.pages)
         return harvest, await meter.settle({Work.PAGE: len(harvest.pages)}, characters=characters)
+
+
+def _scan_warnings(harvest: Harvest) -> list[Message]:
+    warned = ((url, each) for url, page in harvest.pages for each in scan_warnings(page.scanned_pages))
+    return [format_lazy("{}: {}", url, warning) for url, warning in warned]
 
 
 async def _gather(walk: Walk, harvest: Harvest) -> Stop:

@@ -6,18 +6,20 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from billing.books import Terms
 from billing.models import Work
 from core.routing import CORPUS
-from knowledge.crawling import saving
+from extraction.failures import PageFailure
+from knowledge import store
+from knowledge.crawling import judging, saving
 from knowledge.crawling.crawls import bytes_left, has_room_to_run
 from knowledge.crawling.failures import is_skip, stored
-from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlLink, CrawlPage, Status
+from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlLink, CrawlPage, HeldPage, Status
 from knowledge.crawling.stops import Stop, Stopped
-from knowledge.crawling.walk import Step, digest_of
-from knowledge.store import StorageFull
+from knowledge.crawling.walk import Step, Walk, digest_of
 
 LEASE = timedelta(seconds=10)
 _BYTES_A_PAGE = 256
@@ -55,24 +57,64 @@ class Journal:
         return crawl
 
     def renew(self) -> None:
-        with self._running():
-            pass
+        with self._held() as crawl:
+            _check_running(crawl)
 
-    def record(self, number: int, step: Step, origin: str, terms: Terms | None) -> CrawlPage:
+    def record(self, number: int, step: Step, walk: Walk, terms: Terms | None) -> CrawlPage:
         """The page, its links and its document are stored together or not at all."""
         with self._running() as crawl:
-            page = _page(crawl, number, step)
+            skip = saving.reason_to_skip(crawl, step) if crawl.save_to_knowledge else None
+            page, held = _page(crawl, number, step, skip), None
             if page.size > bytes_left(crawl.organisation_id):
                 raise Stopped(Stop.RESULTS_FULL)
-            if terms:
-                page.price = terms.price_of({Work.PAGE: 1, Work.DOCUMENT: _save(crawl, page, step, terms)})
-            saving.note_if_gone(crawl, step)
+            if crawl.save_to_knowledge:
+                saving.note_absence(crawl, page, step)
+            if terms and not skip:
+                if crawl.save_to_knowledge:
+                    held = saving.save_or_hold(crawl, page, step, terms.storage_megabytes)
+                page.price = terms.price_of(work_of(page))
             page.save()
+            if held:
+                held.save(force_insert=True)
             CrawlLink.objects.bulk_create(
                 CrawlLink(crawl=crawl, url=f.url, depth=f.depth) for f in step.found
             )
-            crawl.origin, crawl.size, crawl.spent = origin, crawl.size + page.size, crawl.spent + page.price
+            crawl.origin, crawl.omissions = walk.site.origin, walk.omissions | crawl.omissions
+            crawl.size, crawl.spent = crawl.size + page.size, crawl.spent + page.price
             crawl.count(page.status)
+        return page
+
+    def stop_if_the_site_has_left(self, origin: str) -> None:
+        """A start page that leads to a sign-in service must not have that service crawled in its place."""
+        with self._running() as crawl:
+            if has_left := saving.has_left_its_site(crawl, origin):
+                judging.raise_alarm(crawl, saved := crawl.saved.count(), unreadable=saved)
+        if has_left:
+            raise Stopped(Stop.SITE_CHANGED)
+
+    def end_walk(self, stop: Stop, omissions: dict[str, str]) -> Crawl:
+        with self._running() as crawl:
+            crawl.omissions = omissions | crawl.omissions
+            if crawl.save_to_knowledge and stop.is_thorough:
+                judging.judge(crawl, stop)
+        return crawl
+
+    def accept_change(self) -> Crawl:
+        with self._running() as crawl:
+            judging.accept(crawl)
+        return crawl
+
+    def release(self, number: int, terms: Terms) -> CrawlPage:
+        """Saves a page that was held, together with its price."""
+        with self._running() as crawl:
+            held = judging.held_pages(crawl).select_related("page").filter(page__number=number).first()
+            if not held:  # A user has just deleted its document.
+                return crawl.pages.get(number=number)
+            page = held.page
+            saving.release(crawl, held, terms.storage_megabytes)
+            page.price = terms.price_of(work_of(page))
+            page.save()
+            crawl.spent, crawl.last_released = crawl.spent + page.price, number
         return page
 
     def correct_price(self, page: CrawlPage, paid: int) -> None:
@@ -80,18 +122,14 @@ class Journal:
             crawl.spent += paid - page.price
             crawl.pages.filter(pk=page.pk).update(price=paid)
 
-    def drop_vanished(self) -> None:
-        with self._running() as crawl:
-            # A site that gives nothing at all is more likely broken than empty.
-            if crawl.counts.get("success"):
-                saving.drop_the_gone(crawl)
-
     def finish(self, stop: Stop) -> None:
         with self._held() as crawl:
             now = timezone.now()
             if crawl.status in UNDER_WAY:
                 crawl.status, crawl.stop_reason = _STATUS_AFTER.get(stop, Status.STOPPED), stop
                 crawl.finished_at = now
+            if crawl.is_accepted and not judging.held_pages(crawl).exists() and not crawl.has_alerted:
+                crawl.site_change = {}
             if stop is Stop.INVALID_API_KEY:  # No later run could be paid for either.
                 crawl.refresh_hours = None
             crawl.holder = ""
@@ -111,39 +149,48 @@ class Journal:
     @contextmanager
     def _running(self) -> Iterator[Crawl]:
         with self._held() as crawl:
-            if crawl.status != Status.RUNNING:
-                raise Stopped(Stop.CANCELLED)
+            _check_running(crawl)
+            if crawl.save_to_knowledge:
+                store.lock(crawl.organisation_id)  # No user's delete comes between a look and a save.
             yield crawl
 
 
+def work_of(page: CrawlPage) -> dict[Work, int]:
+    """What the page is charged for. One that is held is free until it is saved."""
+    saved = page.details.get("saved")
+    if page.status != "success" or saved == saving.HELD:
+        return {}
+    return {Work.PAGE: 1, Work.DOCUMENT: saved in ("added", "updated")}
+
+
+def _check_running(crawl: Crawl) -> None:
+    if crawl.status != Status.RUNNING:
+        raise Stopped(Stop.CANCELLED)
+
+
 def _begin_refresh(crawl: Crawl) -> None:
-    crawl.pages.all().delete()
-    crawl.saved.update(is_gone=False)
+    HeldPage.objects.filter(page__crawl=crawl).delete()
+    crawl.pages.only("pk").delete()
+    was_sound = crawl.walk_stop and not crawl.site_change
+    crawl.saved.update(last_finding=F("finding") if was_sound else "", finding="")
     crawl.run, crawl.status, crawl.counts, crawl.size = crawl.run + 1, Status.QUEUED, {}, 0
-    crawl.stop_reason, crawl.origin, crawl.finished_at = "", "", None
+    crawl.stop_reason, crawl.origin, crawl.finished_at, crawl.omissions = "", "", None, {}
+    crawl.walk_stop, crawl.last_released, crawl.site_change, crawl.is_accepted = "", 0, {}, False
 
 
-def _page(crawl: Crawl, number: int, step: Step) -> CrawlPage:
-    link, document, failure = step.link, step.visited.document, step.visited.failure
+def _page(crawl: Crawl, number: int, step: Step, skip: PageFailure | None) -> CrawlPage:
+    link, document, failure = step.link, step.visited.document, skip or step.visited.failure
     page = CrawlPage(crawl=crawl, number=number, asked_url=link.url, url=link.url, depth=link.depth)
     if document:
-        page.status, page.url, page.digest = "success", step.visited.url or link.url, digest_of(document)
+        page.url, page.digest = step.visited.url or link.url, digest_of(document)
+    if failure:
+        page.status, page.details = "skipped" if is_skip(failure) else "failed", stored(failure)
+    else:
+        assert document
+        page.status = "success"
         page.content = document.markdown if crawl.format == "markdown" else document.text
         page.details = {name: getattr(document, name) for name in ("title", "published", "language")}
-    else:
-        assert failure
-        page.status, page.details = "skipped" if is_skip(failure) else "failed", stored(failure)
+        if document.scanned_pages:
+            page.details["scanned_pages"] = document.scanned_pages
     page.size = _BYTES_A_PAGE + len(f"{page.asked_url}{page.url}{page.details}{page.content}".encode())
     return page
-
-
-def _save(crawl: Crawl, page: CrawlPage, step: Step, terms: Terms) -> bool:
-    """Whether knowledge changed."""
-    if not (crawl.save_to_knowledge and step.visited.document):
-        return False
-    try:
-        saved = saving.save(crawl, page.url, page.depth, step.visited.document, terms.storage_megabytes)
-    except StorageFull:
-        raise Stopped(Stop.STORAGE_FULL) from None
-    page.details |= {"document_id": saved.document.uid, "saved": saved.state}
-    return saved.state != "unchanged"

@@ -10,9 +10,11 @@ from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
+from core.errors import Message
 from core.urls import page_key
 from extraction.failures import PageFailure
 from knowledge.crawling.failures import is_gone, is_skip
+from knowledge.crawling.omissions import warnings_of
 from knowledge.crawling.route import Route
 from knowledge.crawling.site import Site
 from knowledge.crawling.stops import Stop
@@ -27,6 +29,7 @@ class SiteMap:
     stop: Stop
     failure: PageFailure | None  # Why the start page could not be read.
     receipt: Receipt
+    warnings: list[Message]
 
 
 async def map_site(call: Call, route: Route, seconds: float) -> SiteMap:
@@ -42,7 +45,7 @@ async def map_site(call: Call, route: Route, seconds: float) -> SiteMap:
         call.trace.lap("crawl")
         urls = list(survey.urls.values())[: route.limit]
         receipt = await meter.settle({Work.MAP: bool(urls)}, characters=sum(map(len, urls)))
-    return SiteMap(urls, stop, survey.failure, receipt)
+    return SiteMap(urls, stop, survey.failure, receipt, warnings_of(survey.omissions))
 
 
 class _Survey:
@@ -53,6 +56,11 @@ class _Survey:
         self.failure: PageFailure | None = None
         self._walk, self._route = walk, walk.route
         self._struck_off: set[str] = set()
+        self._unread: dict[str, str] = {}
+
+    @property
+    def omissions(self) -> dict[str, str]:
+        return self._walk.omissions | self._unread
 
     async def run(self) -> Stop:
         async with aclosing(self._walk.steps(with_sitemaps=False)) as steps:
@@ -75,6 +83,8 @@ class _Survey:
             if page_key(visited.url) != page_key(link.url):
                 self._strike_off(link.url)
             self.urls[page_key(visited.url)] = visited.url
+        else:
+            self._unread.setdefault("links_unread", link.url)
         self._list(found.url for found in step.found)
         waiting = self._walk.frontier.waiting
         while waiting and waiting[-1].depth >= self._route.max_depth:

@@ -1,6 +1,7 @@
 """Crawls and their results. They live in the corpus database, so nothing here is a key into another app."""
 
 import secrets
+from enum import StrEnum
 from typing import Any
 
 from django.db import models
@@ -24,6 +25,19 @@ class Status(models.TextChoices):
 
 
 UNDER_WAY = (Status.QUEUED, Status.RUNNING)
+
+
+class Finding(StrEnum):
+    """What a run found of a page that already had a document."""
+
+    SOUND = "sound"  # It is the same, or has an ordinary edit.
+    REWRITTEN = "rewritten"
+    SHRUNK = "shrunk"
+    ALIKE = "alike"  # It now says much the same as other pages.
+    COPY = "copy"  # It now says just what an earlier page says, and so was not delivered.
+    GONE = "gone"  # By the site's own word.
+    BARRED = "barred"  # A login, a refusal or a redirect stands in its place.
+    DOWN = "down"  # The server or the network failed.
 
 
 class Crawl(models.Model):
@@ -52,6 +66,17 @@ class Crawl(models.Model):
     counts: "models.JSONField[Any, Any]" = models.JSONField(_("counts"), default=dict)
     size = models.PositiveBigIntegerField(_("bytes"), default=0)
     spent = models.PositiveBigIntegerField(default=0)  # Over all runs.
+    omissions: "models.JSONField[Any, Any]" = models.JSONField(default=dict)  # As `warnings_of` takes them.
+
+    # Why the walk ended, once it has been judged. Then the run saves the pages that it held, in order.
+    walk_stop = models.CharField(max_length=30, blank=True)
+    last_released = models.PositiveIntegerField(default=0)  # A page's number.
+    # The counts of a change to the site that was too large to follow unasked.
+    site_change: "models.JSONField[Any, Any]" = models.JSONField(default=dict)
+    is_accepted = models.BooleanField(default=False)
+    # The managers are mailed once, and not again until a run has been sound or the change accepted.
+    has_alerted = models.BooleanField(default=False)
+    alert_due_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         verbose_name = _("crawl")
@@ -93,24 +118,39 @@ class CrawlPage(models.Model):
     price = models.PositiveBigIntegerField(default=0)
     size = models.PositiveIntegerField()
     details: "models.JSONField[Any, Any]" = models.JSONField()  # Its metadata, or why it was not delivered.
+    document_uid = models.CharField(max_length=28, blank=True)
     content = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "number"], name="one_page_a_number")]
+        indexes = [models.Index(fields=["document_uid"], name="pages_by_document")]
 
     def __str__(self) -> str:
         return self.url
 
 
+class HeldPage(models.Model):
+    """A page that is not saved to knowledge until its whole run has been judged."""
+
+    page = models.OneToOneField(CrawlPage, models.CASCADE, primary_key=True, related_name="held")
+    fingerprint = models.CharField(max_length=64, blank=True)  # Of the document that it would replace.
+    samples: "models.JSONField[Any, Any]" = models.JSONField()  # Of the old text, and of the new.
+    document: "models.JSONField[Any, Any]" = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
 class SavedPage(models.Model):
-    """A document that the crawl keeps up to date."""
+    """A document that the crawl keeps up to date. If a user deletes it, this row keeps it from returning."""
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="saved", db_index=False)
     key = models.CharField(max_length=64)
     url = models.TextField()
     depth = models.PositiveSmallIntegerField()
     document_uid = models.CharField(max_length=28)
-    is_gone = models.BooleanField(default=False)  # By what the site said in this run.
+    finding = models.CharField(max_length=10, blank=True)  # A `Finding` of this run.
+    last_finding = models.CharField(max_length=10, blank=True)  # Of the run before, if that was sound.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_saved_page_a_key")]

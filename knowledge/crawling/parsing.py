@@ -37,12 +37,15 @@ class Parsed:
     noindex: bool
     # None if it was not asked for. A page with no text of its own still has links.
     document: Document | Unreadable | None
+    omissions: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Sitemap:
     pages: list[str]
     sitemaps: list[str]
+    omissions: dict[str, str]
+    is_one: bool  # Some sites answer every address with a page.
 
 
 def parse_page(
@@ -52,29 +55,31 @@ def parse_page(
         return refresh
     tree = _tree(body, content_type, url)
     directives = _directives(robots_tags, tree)
-    links = (
-        _admitted(_links(tree), _base(tree, url), bounds)
-        if directives.isdisjoint({"nofollow", "none"})
-        else []
-    )
+    omissions: dict[str, str] = {}
+    is_followed = directives.isdisjoint({"nofollow", "none"})
+    links = _admitted(_links(tree), _base(tree, url), bounds, omissions) if is_followed else []
     noindex = not directives.isdisjoint({"noindex", "none"})
-    return Parsed(
-        links, noindex, _document(body, content_type, url) if with_content and not noindex else None
-    )
+    document = _document(body, content_type, url) if with_content and not noindex else None
+    return Parsed(links, noindex, document, omissions)
 
 
 def parse_sitemap(body: bytes, url: str, bounds: Bounds) -> Sitemap:
+    omissions: dict[str, str] = {}
     if body.startswith(b"\x1f\x8b"):
         body = gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_SITEMAP_BYTES)
+        if len(body) == MAX_SITEMAP_BYTES:
+            omissions["links_cut"] = url
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not body.startswith(b"<"):
-        lines = body.decode(errors="replace").splitlines()
-        return Sitemap(_admitted((line for line in lines if line.startswith("http")), url, bounds), [])
+        lines = [line for line in body.decode(errors="replace").splitlines() if line.startswith("http")]
+        return Sitemap(
+            _admitted(lines, url, bounds, omissions), [], omissions, is_one=bool(lines) or not body
+        )
     body = _repaired(body)
-    return Sitemap(
-        _admitted(_locations(body, "url"), url, bounds),
-        list(islice(_locations(body, "sitemap"), MAX_SITEMAPS)),
-    )
+    pages = _admitted(_locations(body, "url"), url, bounds, omissions)
+    # One more than can be read, so that the caller sees that there were more.
+    sitemaps = list(islice(_locations(body, "sitemap"), MAX_SITEMAPS + 1))
+    return Sitemap(pages, sitemaps, omissions, is_one=b"urlset" in body or b"sitemapindex" in body)
 
 
 def _repaired(xml: bytes) -> bytes:
@@ -122,9 +127,12 @@ def _links(tree: LexborHTMLParser) -> Iterator[str]:
             yield target
 
 
-def _admitted(links: Iterable[str], base: str, bounds: Bounds) -> list[str]:
-    admitted = filter(None, (bounds.admitted(link, base) for link in links))
-    return list(dict.fromkeys(islice(admitted, MAX_LINKS)))
+def _admitted(links: Iterable[str], base: str, bounds: Bounds, omissions: dict[str, str]) -> list[str]:
+    admitted = filter(None, (bounds.admitted(link, base, omissions) for link in links))
+    taken = list(dict.fromkeys(islice(admitted, MAX_LINKS)))
+    if next(admitted, None):
+        omissions["links_cut"] = base
+    return taken
 
 
 def _document(body: bytes, content_type: str, url: str) -> Document | Unreadable:

@@ -1,15 +1,26 @@
 """The replies of `/v1/map` and `/v1/crawl`, and their description."""
 
+from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
 from billing.units import as_credits
 from billing.views import ReceiptSerializer
+from core.errors import Message, fill
+from extraction.omissions import scan_warnings
 from knowledge.crawling.failures import message_of
+from knowledge.crawling.judging import explained
 from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlPage, Status
+from knowledge.crawling.omissions import warnings_of
 from knowledge.crawling.stops import Stop
 
 _COUNTS = ("success", "failed", "skipped")
-_KNOWLEDGE_COUNTS = ("added", "updated", "unchanged", "removed")
+_KNOWLEDGE_COUNTS = ("added", "updated", "unchanged", "removed", "missing", "held")
+_MISSING = _(
+    "Saved pages that the site no longer has: %(count)s. They are removed if the next run misses them too."
+)
+_HELD = _(
+    "Pages that were read but not saved, and are free: %(count)s. A later run that is sound saves them."
+)
 
 
 def described(crawl: Crawl) -> dict[str, object]:
@@ -20,6 +31,8 @@ def described(crawl: Crawl) -> dict[str, object]:
         "status": crawl.status,
         "stop_reason": crawl.stop_reason or None,
         "counts": {name: crawl.counts.get(name, 0) for name in counted},
+        "site_change": crawl.site_change or None,
+        "warnings": _warnings(crawl),
         "credits_spent": as_credits(crawl.spent),
         "save_to_knowledge": crawl.save_to_knowledge,
         "refresh_hours": crawl.refresh_hours,
@@ -33,8 +46,29 @@ def described(crawl: Crawl) -> dict[str, object]:
 def result(page: CrawlPage) -> dict[str, object]:
     entry = {"url": page.url, "status": page.status, "depth": page.depth}
     if page.status == "success":
-        return {**entry, **page.details, "content": page.content}
+        details = {name: value for name, value in page.details.items() if name != "scanned_pages"}
+        warnings = {"warnings": found} if (found := page_warnings(page)) else {}
+        return {**entry, **details, **warnings, "content": page.content}
     return {**entry, "error": message_of(page.details), "error_code": page.details["code"]}
+
+
+def page_warnings(page: CrawlPage) -> list[Message]:
+    return scan_warnings(page.details.get("scanned_pages", ()))
+
+
+def _warnings(crawl: Crawl) -> list[Message]:
+    if crawl.site_change:
+        kept = [explained(crawl)]
+    else:
+        counted = (("missing", _MISSING), ("held", _HELD)) if crawl.status not in UNDER_WAY else ()
+        kept = [
+            fill(message, count=crawl.counts[name]) for name, message in counted if crawl.counts.get(name)
+        ]
+    return kept + warnings_of(crawl.omissions)
+
+
+def _warnings_field(what: str, *, required: bool = True) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), required=required, help_text=what)
 
 
 class MapResponseSerializer(ReceiptSerializer):
@@ -45,22 +79,33 @@ class MapResponseSerializer(ReceiptSerializer):
             for stop in (Stop.FINISHED, Stop.LIMIT, Stop.TIMEOUT, Stop.START_FAILED, Stop.SITE_UNAVAILABLE)
         ]
     )
+    warnings = _warnings_field("What was passed over.", required=False)
     error = serializers.CharField(required=False, help_text="Why the start page failed, for people.")
     error_code = serializers.CharField(required=False, help_text="Why the start page failed, for programs.")
 
 
 class CrawlCountsSerializer(serializers.Serializer[object]):
-    success = serializers.IntegerField(help_text="Pages delivered and charged.")
+    success = serializers.IntegerField(help_text="Pages delivered. All are charged but those that are held.")
     failed = serializers.IntegerField()
     skipped = serializers.IntegerField(
-        help_text="Duplicates, and pages that the site or your patterns rule out."
+        help_text="Duplicates, and pages that the site, your patterns or your deletes rule out."
     )
     added = serializers.IntegerField(
-        required=False, help_text="With save_to_knowledge, as are the next three."
+        required=False, help_text="With save_to_knowledge, as are the next five."
     )
     updated = serializers.IntegerField(required=False)
     unchanged = serializers.IntegerField(required=False)
     removed = serializers.IntegerField(required=False)
+    missing = serializers.IntegerField(required=False, help_text="Removed if the next run misses them too.")
+    held = serializers.IntegerField(required=False, help_text="Read, but neither saved nor charged as yet.")
+
+
+class SiteChangeSerializer(serializers.Serializer[object]):
+    pages = serializers.IntegerField(help_text="The saved pages that the run had an answer for.")
+    vanished = serializers.IntegerField()
+    unreadable = serializers.IntegerField(help_text="A login, a refusal or a redirect stands in their place.")
+    shrunk = serializers.IntegerField()
+    alike = serializers.IntegerField()
 
 
 class CrawlSerializer(serializers.Serializer[object]):
@@ -69,6 +114,8 @@ class CrawlSerializer(serializers.Serializer[object]):
     status = serializers.ChoiceField(Status.values)
     stop_reason = serializers.ChoiceField([stop.value for stop in Stop], allow_null=True)
     counts = CrawlCountsSerializer(help_text="Of the latest run.")
+    site_change = SiteChangeSerializer(allow_null=True, help_text="What waits for /v1/crawl/{id}/accept.")
+    warnings = _warnings_field("What the latest run passed over or held back.")
     credits_spent = serializers.FloatField(help_text="Over all runs.")
     save_to_knowledge = serializers.BooleanField()
     refresh_hours = serializers.IntegerField(allow_null=True)
@@ -82,7 +129,7 @@ class CrawlStartedSerializer(ReceiptSerializer, CrawlSerializer):
     pass
 
 
-class CrawlCancelledSerializer(CrawlSerializer):
+class CrawlStateSerializer(CrawlSerializer):
     request_id = serializers.CharField()
 
 
@@ -95,7 +142,11 @@ class CrawlResultSerializer(serializers.Serializer[object]):
     published = serializers.CharField(required=False, allow_null=True, help_text="ISO 8601.")
     language = serializers.CharField(required=False, allow_null=True)
     document_id = serializers.CharField(required=False, help_text="With save_to_knowledge.")
-    saved = serializers.ChoiceField(_KNOWLEDGE_COUNTS[:3], required=False)
+    saved = serializers.ChoiceField([*_KNOWLEDGE_COUNTS[:3], "held"], required=False)
+    deleted = serializers.BooleanField(
+        required=False, help_text="Its document was deleted, and its text with it."
+    )
+    warnings = _warnings_field("What could not be read of it.", required=False)
     error = serializers.CharField(required=False, help_text="Why it was not delivered, for people.")
     error_code = serializers.CharField(required=False, help_text="Why it was not delivered, for programs.")
 

@@ -2,6 +2,7 @@
 
 A page is paid for in three steps: credits are held, the page is stored, and the hold is settled. Pages take
 these steps one at a time, so a crash can leave only the last page unpaid or the next one's hold open.
+A page that is held back from knowledge takes them again when the run has been judged, or its change accepted.
 """
 
 import asyncio
@@ -10,6 +11,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from datetime import timedelta
 
+from django.db.models import F
 from django.utils import timezone
 
 from accounts.keys import Caller, caller_with_key, caller_without_key
@@ -21,7 +23,8 @@ from billing.models import Work
 from core.database import OUTAGES, in_corpus, in_database
 from core.errors import ApiError
 from knowledge.crawling.frontier import Link
-from knowledge.crawling.journal import Journal, LeaseLost
+from knowledge.crawling.journal import Journal, LeaseLost, work_of
+from knowledge.crawling.judging import held_pages
 from knowledge.crawling.models import Crawl, CrawlPage
 from knowledge.crawling.site import Site
 from knowledge.crawling.stops import Stop, Stopped
@@ -50,7 +53,7 @@ class Run:
 
     async def _outcome(self) -> Stop:
         try:
-            return await self._walk_the_site()
+            return await self._run()
         except Stopped as stopped:
             return stopped.stop
         except ApiError as refusal:
@@ -61,18 +64,38 @@ class Run:
             logger.exception("Crawl %s failed", self._crawl.uid)
             return Stop.INTERNAL_ERROR
 
-    async def _walk_the_site(self) -> Stop:
+    async def _run(self) -> Stop:
         await self._heartbeat()
+        if self._crawl.is_accepted:
+            self._crawl = await in_corpus(self._journal.accept_change)
+        if self._crawl.site_change and not self._crawl.is_accepted:  # The last worker had got this far.
+            return Stop.SITE_CHANGED
+        stop = Stop(self._crawl.walk_stop) if self._crawl.walk_stop else await self._walk_the_site()
+        if self._crawl.site_change and not self._crawl.is_accepted:
+            stop = Stop.SITE_CHANGED
+        elif self._crawl.walk_stop:
+            stop = Stop(self._crawl.walk_stop)
+            await self._save_held_pages()
+        if self._crawl.save_to_knowledge:
+            await try_to_make_searchable(self._crawl.organisation_id, SECONDS_FOR_INDEX)
+        return stop
+
+    async def _walk_the_site(self) -> Stop:
         seconds = await in_database(_fetch_timeout, self._crawl.organisation_id)
         walk, number = await in_corpus(_resumed, self._crawl, seconds)
         async with aclosing(walk.steps()) as steps:
             while step := await self._next(steps):
-                await self._record(number := number + 1, step, walk.site.origin)
-        if self._crawl.save_to_knowledge and walk.stop.is_thorough:
-            await in_corpus(self._journal.drop_vanished)
-        if self._crawl.save_to_knowledge:
-            await try_to_make_searchable(self._crawl.organisation_id, SECONDS_FOR_INDEX)
+                if not number:
+                    await in_corpus(self._journal.stop_if_the_site_has_left, walk.site.origin)
+                await self._record(number := number + 1, step, walk)
+        omissions = walk.omissions | walk.beyond_max_depth()
+        self._crawl = await in_corpus(self._journal.end_walk, walk.stop, omissions)
         return walk.stop
+
+    async def _save_held_pages(self) -> None:
+        for number in await in_corpus(_held_numbers, self._crawl):
+            await self._check_key()
+            await self._pay(await in_corpus(self._journal.release, number, await self._reserve(number)))
 
     async def _next(self, steps: AsyncGenerator[Step]) -> Step | None:
         """Only this waiting is ever cancelled, never a write."""
@@ -85,10 +108,10 @@ class Run:
             coming.cancel()
             await asyncio.wait([coming])
 
-    async def _record(self, number: int, step: Step, origin: str) -> None:
+    async def _record(self, number: int, step: Step, walk: Walk) -> None:
         await self._check_leave()
         terms = await self._reserve(number) if step.visited.document else None
-        page = await in_corpus(self._journal.record, number, step, origin, terms)
+        page = await in_corpus(self._journal.record, number, step, walk, terms)
         await self._pay(page)
 
     async def _reserve(self, number: int) -> Terms:
@@ -104,13 +127,14 @@ class Run:
         return await in_database(jobs.reserve, self._call(number), at_most)
 
     async def _pay(self, page: CrawlPage) -> None:
-        if page.status == "success":
+        if work := work_of(page):
             call = self._call(page.number)
             call.query = page.url
-            work = {Work.PAGE: 1, Work.DOCUMENT: page.details.get("saved") in ("added", "updated")}
             paid = await in_database(jobs.pay_once, call, work, page.price, len(page.content))
             if paid != page.price:
                 await in_corpus(self._journal.correct_price, page, paid)
+        elif page.digest:  # It was read, so credits were set aside, but it turned out to be free.
+            await in_database(jobs.abandon, self._call(page.number))
 
     async def _square_the_books(self) -> None:
         with suppress(ApiError):
@@ -118,6 +142,10 @@ class Run:
         if last := await in_corpus(self._crawl.pages.order_by("number").last):
             await self._pay(last)
         await in_database(jobs.abandon, self._call(last.number + 1 if last else 1))
+        if released := await in_corpus(_last_released, self._crawl):
+            await self._pay(released)
+        for number in (await in_corpus(_held_numbers, self._crawl))[:1]:
+            await in_database(jobs.abandon, self._call(number))
 
     async def _heartbeat(self) -> None:
         await in_corpus(self._journal.renew)
@@ -144,6 +172,14 @@ class Run:
 def _fetch_timeout(organisation_id: int) -> int:
     with open_books(organisation_id=organisation_id) as books:
         return books.terms.fetch_timeout
+
+
+def _held_numbers(crawl: Crawl) -> list[int]:
+    return list(held_pages(crawl).values_list("page__number", flat=True))
+
+
+def _last_released(crawl: Crawl) -> CrawlPage | None:
+    return crawl.pages.filter(number=F("crawl__last_released")).first()
 
 
 def _resumed(crawl: Crawl, timeout: float) -> tuple[Walk, int]:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from core.database import in_corpus
 from core.resources import close_resources
+from knowledge.crawling import alerts
 from knowledge.crawling.journal import Journal, LeaseLost
 from knowledge.crawling.models import Crawl
 from knowledge.crawling.run import Run
@@ -30,9 +31,10 @@ class Runner:
         self._loop.call_soon_threadsafe(self._begin, crawl_id)
 
     def sweep(self) -> None:
-        """Takes whatever is due, so that no crawl depends on a message having survived."""
+        """Takes whatever is due, so that no crawl depends on a message having survived, and sends its mail."""
         for crawl_id in Crawl.objects.filter(due_at__lte=timezone.now()).values_list("pk", flat=True):
             self.take(crawl_id)
+        alerts.send_due()
 
     def close(self) -> None:
         """Leaves its crawls as they are, for another worker."""

@@ -1,40 +1,158 @@
-"""Keeping an organisation's knowledge in step with a crawled site.
+"""Saves a crawl's pages to knowledge as they come, and notes what was found of each saved page.
 
-A document is dropped only on the site's own word, and only at the end of a run that went well.
+New pages and ordinary edits are saved at once. Whatever would take much from a document is only noted or held,
+for `judging` to decide when the run has seen the whole site.
 """
 
 import hashlib
+from dataclasses import asdict, replace
+from typing import Any
 
+from ada_url import URL
 from django.db.models import QuerySet
 
 from core.urls import page_key
-from extraction.document import Document
-from knowledge import store
-from knowledge.crawling.failures import is_gone
-from knowledge.crawling.models import Crawl, SavedPage
-from knowledge.crawling.walk import Step
+from extraction import document as extracted
+from extraction.failures import PageFailure
+from knowledge import likeness, store
+from knowledge.crawling.bounds import same_site
+from knowledge.crawling.failures import is_gone, is_site_trouble, refusal
+from knowledge.crawling.models import Crawl, CrawlPage, Finding, HeldPage, SavedPage
+from knowledge.crawling.stops import Stop, Stopped
+from knowledge.crawling.walk import Step, digest_of
+from knowledge.drafts import Draft
+from knowledge.models import Document
+from knowledge.pages import document_of, is_stored_elsewhere
+
+HELD = "held"
 
 
-def save(crawl: Crawl, url: str, depth: int, document: Document, storage_megabytes: int) -> store.Saved:
-    saved = store.save(crawl.organisation_id, document, url=url, storage_megabytes=storage_megabytes)
-    page = {"url": url, "depth": depth, "document_uid": saved.document.uid, "is_gone": False}
-    crawl.saved.update_or_create(key=_key(url), defaults=page)
-    crawl.count(saved.state)
-    return saved
+def reason_to_skip(crawl: Crawl, step: Step) -> PageFailure | None:
+    """Returns why a page that was read must be neither delivered nor saved."""
+    url, document = step.visited.url, step.visited.document
+    if not (url and document) or document_of(crawl.organisation_id, url):
+        return None
+    if _saved_at(crawl, url).exists():
+        return refusal("deleted")
+    if step.visited.moved and _was_deleted(crawl, step.link.url):
+        _track(crawl, url, step.link.depth, "")
+        return refusal("deleted")
+    is_a_copy = _is_redirected(step) and is_stored_elsewhere(
+        crawl.organisation_id, Draft.of_page(document, url)
+    )
+    return refusal("duplicate") if is_a_copy else None
 
 
-def note_if_gone(crawl: Crawl, step: Step) -> None:
-    visited = step.visited
-    has_moved = visited.moved and visited.url and _key(visited.url) != _key(step.link.url)
+def save_or_hold(crawl: Crawl, page: CrawlPage, step: Step, storage_megabytes: int) -> HeldPage | None:
+    """Returns what is held, which the caller stores once the page itself is stored."""
+    new, old = step.visited.document, document_of(crawl.organisation_id, page.url)
+    assert new
+    # A redirect in a refresh may lead to the notice that has taken the site's place.
+    is_doubtful = not _is_sound(old, new) if old else _is_redirected(step) and crawl.run > 1
+    if not is_doubtful:
+        _save(crawl, page, new, storage_megabytes)
+        if old:
+            _saved_at(crawl, page.url).update(finding=Finding.SOUND)
+        return None
+    page.details["saved"] = HELD
+    crawl.count(HELD)
+    if not old:
+        return HeldPage(page=page, document=asdict(new), samples=[])
+    finding = Finding.SHRUNK if likeness.has_shrunk(old.text, new.text) else Finding.REWRITTEN
+    _track(crawl, page.url, page.depth, old.uid, finding=finding)
+    page.document_uid = page.details["document_id"] = old.uid
+    samples = [likeness.sample_of(old.text), likeness.sample_of(new.text)]
+    return HeldPage(page=page, fingerprint=old.fingerprint, document=asdict(new), samples=samples)
+
+
+def release(crawl: Crawl, held: HeldPage, storage_megabytes: int) -> None:
+    """Saves a held page, unless its document has been changed or deleted since."""
+    page, new = held.page, _extracted(held.document)
+    held.delete()
+    if old := document_of(crawl.organisation_id, page.url):
+        may_save = old.fingerprint == held.fingerprint
+    else:
+        is_a_copy = is_stored_elsewhere(crawl.organisation_id, Draft.of_page(new, page.url))
+        may_save = not (held.fingerprint or is_a_copy)
+    if may_save:
+        crawl.count(HELD, -1)
+        _save(crawl, page, new, storage_megabytes)
+
+
+def note_absence(crawl: Crawl, page: CrawlPage, step: Step) -> None:
+    """Notes why the address that was asked for did not give its saved page."""
+    url, copy = step.link.url, step.duplicate
+    is_elsewhere = bool(step.visited.url) and _key(step.visited.url or "") != _key(url)
+    if (step.visited.document and not is_elsewhere) or not (old := document_of(crawl.organisation_id, url)):
+        return
+    if copy and not is_elsewhere:
+        if not _saved_at(crawl, url).exclude(finding="").exists():  # Or a redirect has led here already.
+            finding = Finding.SOUND if _is_sound(old, copy) else Finding.COPY
+            _track(crawl, url, step.link.depth, old.uid, finding=finding)
+            page.details["copy_of"] = digest_of(copy)
+    else:
+        _saved_at(crawl, url).update(finding=_absence(step, is_elsewhere))
+
+
+def has_left_its_site(crawl: Crawl, origin: str) -> bool:
+    """Whether the start page now leads to a site that has none of the saved pages."""
+    urls = list(crawl.saved.values_list("url", flat=True))
+    return bool(origin and urls) and not any(same_site(URL(url), URL(origin)) for url in urls)
+
+
+def remove(crawl: Crawl, pages: QuerySet[SavedPage]) -> None:
+    for saved in list(pages):
+        if document := document_of(crawl.organisation_id, saved.url):
+            crawl.count("removed", store.delete(crawl.organisation_id, [document.uid]))
+            # From every crawl, or the others would take it for a page that a user has deleted.
+            crawls = Crawl.objects.filter(organisation_id=crawl.organisation_id)
+            SavedPage.objects.filter(crawl__in=crawls, key=saved.key).delete()
+
+
+def _absence(step: Step, is_elsewhere: bool) -> Finding:
+    visited, failure = step.visited, step.visited.failure
+    if failure and is_site_trouble(failure):
+        return Finding.DOWN
     # A redirect for the time being may lead to a notice or a login page, and says nothing of this one.
-    if has_moved or (visited.failure and is_gone(visited.failure) and not visited.diverted):
-        _saved_at(crawl, step.link.url).update(is_gone=True)
+    has_moved = visited.moved and is_elsewhere and not (failure and failure.code == "login_required")
+    return (
+        Finding.GONE
+        if has_moved or (failure and is_gone(failure) and not visited.diverted)
+        else Finding.BARRED
+    )
 
 
-def drop_the_gone(crawl: Crawl) -> None:
-    gone = crawl.saved.filter(is_gone=True)
-    crawl.count("removed", store.delete(crawl.organisation_id, gone.values_list("document_uid", flat=True)))
-    gone.delete()
+def _save(crawl: Crawl, page: CrawlPage, document: extracted.Document, storage_megabytes: int) -> None:
+    try:
+        saved = store.save(crawl.organisation_id, document, url=page.url, storage_megabytes=storage_megabytes)
+    except store.StorageFull:
+        raise Stopped(Stop.STORAGE_FULL) from None
+    _track(crawl, page.url, page.depth, saved.document.uid)
+    crawl.count(saved.state)
+    page.document_uid = saved.document.uid
+    page.details |= {"document_id": saved.document.uid, "saved": saved.state}
+
+
+def _is_sound(old: Document, new: extracted.Document) -> bool:
+    return old.text == new.text or likeness.is_an_edit(old.text, new.text)
+
+
+def _is_redirected(step: Step) -> bool:
+    return step.visited.moved or step.visited.diverted
+
+
+def _was_deleted(crawl: Crawl, url: str) -> bool:
+    return _saved_at(crawl, url).exists() and not document_of(crawl.organisation_id, url)
+
+
+def _track(crawl: Crawl, url: str, depth: int, document_uid: str, **more: str) -> None:
+    page = {"url": url, "depth": depth, "document_uid": document_uid, **more}
+    crawl.saved.update_or_create(key=_key(url), defaults=page)
+
+
+def _extracted(stored: dict[str, Any]) -> extracted.Document:
+    images = tuple(extracted.Image(**image) for image in stored["images"])
+    return replace(extracted.Document(**stored), images=images)
 
 
 def _saved_at(crawl: Crawl, url: str) -> QuerySet[SavedPage]:

@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -16,7 +15,7 @@ from extraction.failures import PageFailure
 from extraction.fetcher import Reply, Visit
 from extraction.pages import pool
 from knowledge.crawling.bounds import Bounds, allows, delay_and_sitemaps, same_site
-from knowledge.crawling.failures import refusal
+from knowledge.crawling.failures import is_site_trouble, refusal
 from knowledge.crawling.parsing import Sitemap, parse_page, parse_sitemap
 from knowledge.crawling.polite import Check, PoliteClient, headers_named
 from knowledge.crawling.route import Route
@@ -53,6 +52,7 @@ class _AnyType:
 class Site:
     def __init__(self, organisation_id: int, route: Route, timeout: float, *, with_content: bool) -> None:
         self.origin = ""  # Known once the start page has been found.
+        self.omissions: dict[str, str] = {}
         self._organisation_id, self._route, self._with_content = organisation_id, route, with_content
         self._robots: dict[str, _Robots] = {}
         self._reading_robots: dict[str, asyncio.Lock] = {}
@@ -74,23 +74,43 @@ class Site:
         return await self._visit(url, self._stay_in_bounds)
 
     async def sitemaps(self) -> AsyncGenerator[list[str]]:
-        """The pages that each sitemap lists. One that cannot be read is passed over."""
+        """The pages that each sitemap lists. One that cannot be read is noted in `omissions`."""
+        guess = f"{self.origin}/sitemap.xml"
         try:
             bounds = await self._bounds(self.origin)
         except PageFailure:
+            self._omit({"sitemap_unread": guess})
             return
-        waiting, seen = deque(self._robots[self.origin].sitemaps or ["/sitemap.xml"]), set[str]()
-        while waiting and len(seen) < MAX_SITEMAP_FILES:
+        declared = self._robots[self.origin].sitemaps
+        waiting, seen = deque(declared or [guess]), set[str]()
+        while waiting:
             if (address := waiting.popleft()) in seen:
                 continue
+            if len(seen) == MAX_SITEMAP_FILES:
+                self._omit({"sitemaps_cut": address})
+                return
+            is_guess = not (declared or seen)
             seen.add(address)
-            with suppress(PageFailure):
-                read = partial(self._read_sitemap, bounds)
-                found = await self._client.fetch(
-                    join_url(self.origin, address), _AnyType(), self._obey_robots, read
-                )
+            if found := await self._sitemap(address, bounds, is_guess=is_guess):
                 waiting += found.sitemaps
                 yield found.pages
+
+    async def _sitemap(self, address: str, bounds: Bounds, *, is_guess: bool) -> Sitemap | None:
+        """A site that never said it had a sitemap may answer the guess with a refusal, or with any page."""
+        read = partial(self._read_sitemap, bounds)
+        try:
+            found = await self._client.fetch(
+                join_url(self.origin, address), _AnyType(), self._obey_robots, read
+            )
+        except PageFailure as failure:
+            is_refusal = not is_site_trouble(failure) and (failure.status or failure.code == "robots")
+            self._omit({} if is_guess and is_refusal else {"sitemap_unread": address})
+            return None
+        self._omit(found.omissions if found.is_one or is_guess else {"sitemap_unread": address})
+        return found
+
+    def _omit(self, omissions: dict[str, str]) -> None:
+        self.omissions = omissions | self.omissions
 
     async def _read_sitemap(self, bounds: Bounds, reply: Reply, _visit: Visit) -> Sitemap:
         return await self._in_worker(partial(parse_sitemap, reply.body, reply.url, bounds))
@@ -118,6 +138,7 @@ class Site:
         parsed = await self._in_worker(task)
         if isinstance(parsed, Refresh):
             return parsed
+        self._omit(parsed.omissions)
         moved = visit.redirected and set(visit.statuses[:-1]) <= {301, 308}
         found = partial(Visited, url, parsed.links, moved=moved, diverted=visit.redirected and not moved)
         if parsed.noindex or not bounds.selects(url):
@@ -151,7 +172,7 @@ class Site:
     async def _fetch_robots(self, origin: str) -> _Robots:
         """RFC 9309: a site without the file allows everything, and one that fails to send it, nothing."""
         try:
-            text = await self._client.fetch(f"{origin}/robots.txt", _AnyType(), None, _robots_text)
+            text = await self._client.fetch(f"{origin}/robots.txt", _AnyType(), None, self._robots_text)
         except PageFailure as failure:
             if failure.status == 429 or (failure.status or 0) >= 500:
                 raise refusal("robots_unavailable") from None
@@ -160,11 +181,12 @@ class Site:
             raise
         delay, sitemaps = await self._in_worker(partial(delay_and_sitemaps, text))
         self._client.pace(origin).crawl_delay = delay
-        return _Robots(text, tuple(sitemaps[:MAX_SITEMAP_FILES]))
+        return _Robots(text, tuple(sitemaps[: MAX_SITEMAP_FILES + 1]))
 
     async def _in_worker(self, task: Callable[[], T]) -> T:
         return await pool.run(task, organisation_id=self._organisation_id)
 
-
-async def _robots_text(reply: Reply, _visit: Visit) -> str:
-    return reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")
+    async def _robots_text(self, reply: Reply, _visit: Visit) -> str:
+        if len(reply.body) > MAX_ROBOTS_BYTES:
+            self._omit({"robots_cut": reply.url})
+        return reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")

@@ -14,6 +14,7 @@ class Stop(StrEnum):
     CANCELLED = "cancelled"
     START_FAILED = "start_failed"
     SITE_UNAVAILABLE = "site_unavailable"
+    SITE_CHANGED = "site_changed"
     RESULTS_FULL = "results_full"
     STORAGE_FULL = "storage_full"
     # These are the codes of the refusals that a call with the crawl's key would get.

@@ -27,6 +27,7 @@ class Step:
     link: Link
     visited: Visited
     found: list[Link]  # New to the walk.
+    duplicate: Document | None = None  # Its content, if that was skipped for having been delivered already.
 
 
 def digest_of(document: Document) -> str:
@@ -45,6 +46,16 @@ class Walk:
         self._most_visits = 3 * route.limit + 100 + len(self._known)
         self.frontier = Frontier(self._most_visits + 1)
         self._contents: set[str] = set()  # The keys and digests of delivered pages.
+        self._too_deep: list[str] = []
+
+    @property
+    def omissions(self) -> dict[str, str]:
+        return self.site.omissions | self.frontier.omissions
+
+    def beyond_max_depth(self) -> dict[str, str]:
+        """An omission, to be asked for at the end, since a sitemap may yet list those pages."""
+        unseen = self.frontier.unseen(self._too_deep)
+        return {"too_deep": unseen[0]} if unseen else {}
 
     def recall_delivery(self, url: str, digest: str) -> None:
         self._contents |= {page_key(url), digest}
@@ -110,16 +121,20 @@ class Walk:
     def _take(self, link: Link, visited: Visited) -> Step:
         self.visits += 1
         self._watch_for_trouble(visited)
+        duplicate = None
         if visited.url:
             self.frontier.note(visited.url)
         if visited.url and visited.document:
             if self._contents.isdisjoint({page_key(visited.url), digest := digest_of(visited.document)}):
                 self.recall_delivery(visited.url, digest)
             else:
+                duplicate = visited.document
                 visited = replace(visited, document=None, failure=refusal("duplicate"))
         links = map(without_tracking, visited.links if link.depth < self.route.max_depth else ())
+        if link.depth >= self.route.max_depth > 0:
+            self._too_deep += self.frontier.unseen(map(without_tracking, visited.links))[:1]
         found = self.frontier.add(links, link.depth + 1, source=link.url, most=self.route.max_breadth)
-        return Step(link, visited, found)
+        return Step(link, visited, found, duplicate)
 
     def _watch_for_trouble(self, visited: Visited) -> None:
         failure = visited.failure

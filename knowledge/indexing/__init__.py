@@ -8,13 +8,19 @@ from contextvars import copy_context
 from functools import partial
 
 from django.db import connections
+from django.utils.translation import gettext_lazy as _
 
 from core.indexing import changes, embedding
 from core.resources import PerLoop
 from extraction.turns import Turns
 from knowledge.indexing.shelf import KnowledgeShelf
+from knowledge.models import Document, Unindexed
 
 logger = logging.getLogger(__name__)
+
+NOT_INDEXED = _(
+    "It is stored, but could not be indexed, so searches do not find it. The server's log says why."
+)
 
 # A wait for an index can be long, so it takes none of the threads that searches need, and an organisation has one.
 _threads = ThreadPoolExecutor(thread_name_prefix="indexing")
@@ -42,6 +48,11 @@ async def try_to_make_searchable(organisation_id: int, timeout: float = 30) -> b
 
     begin = partial(asyncio.get_running_loop().run_in_executor, _threads, copy_context().run, attempt)
     return await asyncio.shield(await _turns.get().start(organisation_id, begin))
+
+
+def unindexed_uids(organisation_id: int) -> set[str]:
+    failed = Unindexed.objects.filter(organisation_id=organisation_id).values("pk")
+    return set(Document.objects.filter(pk__in=failed).values_list("uid", flat=True))
 
 
 def vector_progress(organisation_id: int) -> tuple[int, int]:

@@ -35,10 +35,17 @@ def _entry(document: Document) -> Entry:
     values: dict[str, list[str] | list[int]] = {
         "site": [host, *parents],
         "path": [path],
-        "day": [date.fromisoformat(document.published[:10]).toordinal() if document.published else 0],
+        "day": [_day(document.published)],
         "language": [document.language or language_of(document.text) or _UNKNOWN],
     }
     return Entry(document.pk, version_of(document), document.title, document.text, values)
+
+
+def _day(published: str) -> int:
+    try:
+        return date.fromisoformat(published[:10]).toordinal()
+    except ValueError:
+        return 0
 
 
 def _host_and_path(typed: str) -> tuple[str, str]:

@@ -1,14 +1,18 @@
 """Each organisation has an index of its own, so no other's documents can sway its scores or fill its lists."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 from django.db.models import QuerySet
 
+from core.database import OUTAGES
 from core.indexing.shelf import Shelf
 from knowledge.indexing.entries import FIELDS, entries_of
-from knowledge.models import Change, Document, Storage
+from knowledge.models import Change, Document, Storage, Unindexed
 from retrieval.index.rows import DOCUMENT, Row
+
+logger = logging.getLogger(__name__)
 
 _DOCUMENTS_A_READ, _BYTES_A_READ = 500, 1_000_000
 
@@ -59,7 +63,23 @@ class KnowledgeShelf(Shelf):
             yield group
 
     def rows(self, documents: Sequence[int]) -> Iterator[Row]:
-        return (row for entry in entries_of(self.key, documents) for row in entry.rows())
+        """A document that cannot be turned into rows is set aside, so that it holds up no other."""
+        failed = Unindexed.objects.filter(organisation_id=self.key)
+        if again := set(failed.values_list("pk", flat=True)).intersection(documents):
+            failed.filter(pk__in=again).delete()
+        return iter(self._sound_rows(documents))
+
+    def _sound_rows(self, documents: Sequence[int]) -> list[Row]:
+        try:
+            return [row for entry in entries_of(self.key, documents) for row in entry.rows()]
+        except OUTAGES:
+            raise  # The documents are sound, and their changes stay in the queue.
+        except Exception:
+            if documents[1:]:
+                return [row for document in documents for row in self._sound_rows([document])]
+            Unindexed.objects.update_or_create(pk=documents[0], organisation_id=self.key)
+            logger.exception("Document %s of organisation %s could not be indexed.", documents[0], self.key)
+            return []
 
 
 def _stocked() -> Iterable[int]:

@@ -17,6 +17,7 @@ from mcp.tools.tool import Tool
 _FAILURES_NAMED = 5
 _READ_ON = _("Cut. To read on, call kaiwu_extract with this URL and start=%(start)s.")
 _MORE = _("The site has more pages. Raise limit, or narrow include_paths.")
+_UNNAMED = _("More pages failed than are named here: %(count)s.")
 _ROUTE = dict.fromkeys(("url", "limit", "max_depth", "include_paths", "exclude_paths"))
 
 
@@ -38,7 +39,7 @@ async def _map(call: Call, arguments: dict[str, Any], limit: int) -> str:
     head = fill(_("Pages found: %(count)s."), count=len(found.urls))
     why = f"{found.failure.code}: {found.failure.message}" if found.failure else _why_it_ended(found.stop)
     sections = [Section(str(head), "\n".join(found.urls))]
-    return document(sections, closing([why], found.receipt, call.request_id), limit)
+    return document(sections, closing([why, *found.warnings], found.receipt, call.request_id), limit)
 
 
 async def _crawl(call: Call, arguments: dict[str, Any], limit: int) -> str:
@@ -51,7 +52,9 @@ async def _crawl(call: Call, arguments: dict[str, Any], limit: int) -> str:
         Section(source_head(number, None, one_line(url), f"{failure.code}: {failure.message}"))
         for number, (url, failure) in enumerate(harvest.failures[:_FAILURES_NAMED], len(sections) + 1)
     ]
-    return document(sections, closing([_why_it_ended(harvest.stop)], receipt, call.request_id), limit)
+    unnamed = len(harvest.failures) - _FAILURES_NAMED
+    notes = [_why_it_ended(harvest.stop), fill(_UNNAMED, count=unnamed) if unnamed > 0 else None]
+    return document(sections, closing([*notes, *harvest.warnings], receipt, call.request_id), limit)
 
 
 def _read_on(shown: int) -> Message:

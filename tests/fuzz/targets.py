@@ -19,7 +19,6 @@ from extraction.failures import PageFailure
 from extraction.metadata import dates as page_dates
 from extraction.reader import read_document
 from knowledge.adding.files import File
-from knowledge.adding.items import Namesakes
 from knowledge.adding.rows import rows_of
 from knowledge.crawling.bounds import Bounds, allows, delay_and_sitemaps
 from knowledge.crawling.parsing import parse_page, parse_sitemap
@@ -193,7 +192,7 @@ def message(data):
 
 
 def rows(data):
-    found = list(rows_of(File("rows.jsonl", "rows.jsonl"), BytesIO(data), Namesakes()))
+    found = list(rows_of(File("rows.jsonl", "rows.jsonl"), BytesIO(data)))
     assert found
     for item in found:
         if not isinstance(item.content, PageFailure):

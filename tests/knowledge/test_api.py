@@ -1,7 +1,6 @@
 """Adding, listing, reading and deleting documents through the real server."""
 
 import gc
-import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,40 +15,15 @@ from knowledge.api import MAX_BODY
 from knowledge.models import Document, Storage
 from tests.extraction.formats.test_pdf import column, pdf
 from tests.extraction.formats.test_word import handbook
+from tests.knowledge.calls import PATH, add, contents, lines, statuses, upload
 from tests.support.server import eventually
 from tests.support.web import article
 
-PATH = "/v1/knowledge"
-
-
-@pytest.fixture
-def owner(kaiwu):
-    return kaiwu.customer(scopes=Scope.values)
-
-
-def add(customer, *documents, **fields):
-    return customer.post(PATH, json={"documents": documents, **fields}).json()["results"]
-
-
-def upload(customer, *files, **options):
-    return customer.post(PATH, files=[(f"file{n}", file) for n, file in enumerate(files)], **options)
-
-
-def statuses(results):
-    return [result.get("error_code", result["status"]) for result in results]
-
-
-def contents(customer):
-    listed = customer.get(PATH).json()["documents"]
-    return sorted(customer.get(f"{PATH}/{entry['id']}").json()["content"] for entry in listed)
-
-
-def lines(*rows):
-    return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
-
 
 def test_a_text_is_added_updated_read_and_deleted_and_only_changes_are_charged(owner):
-    sent = [owner.post(PATH, json={"title": "茶", "text": text}).json() for text in ("烏龍", "烏龍", "紅茶")]
+    sent = [
+        owner.post(PATH, json={"external_id": "茶", "text": text}).json() for text in ("烏龍", "烏龍", "紅茶")
+    ]
     results = [reply["results"][0] for reply in sent]
     assert statuses(results) == ["added", "unchanged", "updated"]
     assert [(reply["usage"]["credits"], reply["searchable"]) for reply in sent] == [
@@ -87,7 +61,7 @@ def test_each_file_goes_in_or_fails_by_name(owner):
             "茶葉",
         ),
         "report.pdf": (pdf(column("Tea in Taiwan"), title="Tea in Taiwan"), "Tea in Taiwan"),
-        "big5.txt": ("你好".encode("big5"), "wrong_encoding"),
+        "damaged.txt": ("你好，".encode() * 9 + b"\xff", "wrong_encoding"),
         "no-mark.txt": ("hello".encode("utf-16-le"), "not_text"),
         "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(99), "old_word"),
         "broken.pdf": (b"%PDF-1.7 and no more", "unreadable"),
@@ -103,7 +77,7 @@ def test_each_file_goes_in_or_fails_by_name(owner):
 def test_a_file_keeps_its_name_when_its_field_has_the_same(owner):
     for text in ("old", "new"):
         files = {"手冊.docx": ("手冊.docx", handbook()), "notes.md": ("notes.md", f"# Notes\n\n{text}")}
-        results = owner.post(PATH, files=files).json()["results"]
+        results = owner.post(PATH, files=files, data={"replace": "true"}).json()["results"]
     assert [result["name"] for result in results] == list(files)
     assert statuses(results) == ["unchanged", "updated"]
     for text in ("one", "two"):
@@ -133,13 +107,6 @@ def test_different_documents_under_one_name_never_replace_each_other(owner):
     add(owner, {"text": "e", "url": "https://a.test/faq#1"})
     add(owner, {"text": "f", "url": "https://a.test/faq#2"})
     assert ("".join(contents(owner)), owner.spent) == ("123456789abcdef", 15)
-
-
-def test_an_edited_row_updates_its_own_document(owner):
-    for second in ("old", "new"):
-        rows = lines({"title": "T", "text": "same"}, {"title": "T", "text": second})
-        results = upload(owner, ("rows.jsonl", rows)).json()["results"]
-    assert (statuses(results), contents(owner)) == (["unchanged", "updated"], ["new", "same"])
 
 
 def test_a_retry_is_charged_once_whatever_its_boundary(owner):

@@ -65,7 +65,7 @@ def test_full_storage_says_how_to_raise_the_limit(tmp_path):
     left_out = re.search(r"(\d+) did not fit", output)[1]
     assert (succeeded, output.count("storage is full")) == (False, 10)
     output, succeeded = add(owner, tmp_path, *re.search(r"--storage-megabytes \d+", output)[0].split())
-    assert (succeeded, output.startswith(f"{left_out} added, 0 updated")) == (True, True)
+    assert (succeeded, f"\n{left_out} added, 0 updated" in output) == (True, True)
 
 
 def test_a_first_run_answers_from_the_manual_and_takes_files_while_it_serves():

@@ -4,6 +4,7 @@ import pytest
 
 from extraction.document import Document, Image
 from knowledge import models, store
+from knowledge.drafts import Draft
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -27,7 +28,8 @@ def test_the_storage_count_is_the_sum_of_the_documents_and_within_the_limit(alic
     refusals = 0
     for _ in range(40):
         drafts = [
-            store.Draft(text(chance.choice("abcdef"), "x " * chance.choice([1, 150_000]))) for _ in range(3)
+            Draft(text(title, "x " * chance.choice([1, 150_000])), key=title)
+            for title in chance.choices("abcdef", k=3)
         ]
         for draft, outcome in zip(
             drafts, store.save_many(organisation, drafts, storage_megabytes=1), strict=True

@@ -6,6 +6,7 @@ from accounts.models import Scope
 from core.indexing.embedding import Turn, vector_turn
 from extraction.document import Document
 from knowledge import store
+from knowledge.drafts import Draft
 from knowledge.indexing import make_searchable
 from retrieval.language import language_of
 from tests.support.web import Site
@@ -36,7 +37,7 @@ class Owner:
 
 def draft(title, text, url=None, published=None):
     document = Document(title, None, language_of(text), published, f"# {title}\n\n{text}", text)
-    return store.Draft(document, url, key=title)
+    return Draft(document, url, key=title)
 
 
 class MockEmbedder(Site):

@@ -23,16 +23,19 @@ from core.resources import close_resources
 from extraction.failures import PageFailure
 from knowledge.adding.files import known_encoding
 from knowledge.adding.importing import Import, Source, size_of
-from knowledge.adding.items import Item, Result
+from knowledge.adding.items import Item
 from knowledge.adding.paths import files_at
+from knowledge.adding.saving import Result
 from knowledge.indexing import make_searchable
 from knowledge.indexing.shelf import KnowledgeShelf
+from knowledge.matching import Policy
 from knowledge.models import Change
 
 _URL = re.compile(r"\s*https?://", re.I)
 _WORTH_A_PROCESS = 4_000_000  # Bytes.
 # Once the storage is full, every further document says the same.
 _NAMED_WHEN_FULL = 10
+_NAMESAKES_NAMED = 10  # Thousands of rows may share a title. The rest are counted.
 _HOW_TO_RAISE = (
     "%(count)s did not fit in the limit of %(limit)s MB. To raise it, run this again with "
     "--storage-megabytes %(more)s, or edit the organisation's account in admin."
@@ -46,14 +49,15 @@ class Command(MigratedCommand):
         parser.add_argument("action", choices=["add"])
         parser.add_argument("places", nargs="+", metavar="PATH_OR_URL")
         parser.add_argument("--owner", required=True, type=str.strip, metavar="EMAIL", help="made if need be")
-        parser.add_argument("--encoding", type=_encoding, help="of text files; default utf-8")
+        parser.add_argument("--encoding", type=_encoding, help="for text files too short to show their own")
+        parser.add_argument("--replace", action="store_true", help="a document replaces its one namesake")
         parser.add_argument(
             "--storage-megabytes", type=whole_number(1, 10**9), help="sets the organisation's limit"
         )
 
     def handle(self, *, places: list[str], owner: str, encoding: str | None, **options: Any) -> None:
         self._counts: Counter[str] = Counter()
-        self._left_out = 0
+        self._left_out = self._beside = 0
         organisation_id = self._organisation_of(owner)
         set_limits(organisation_id, storage_megabytes=options["storage_megabytes"])
         with open_books(organisation_id=organisation_id) as books:
@@ -62,7 +66,7 @@ class Command(MigratedCommand):
             sources = self._sources(places, encoding)
             is_large = sum(map(size_of, sources)) > _WORTH_A_PROCESS
             with indexing_meanwhile([KnowledgeShelf(organisation_id)]) if is_large else nullcontext():
-                asyncio.run(self._import(organisation_id, terms, sources))
+                asyncio.run(self._import(organisation_id, terms, Policy(replace=options["replace"]), sources))
         _wait_for_the_index(organisation_id)
         self._conclude(terms)
 
@@ -92,10 +96,12 @@ class Command(MigratedCommand):
                     self.stderr.write(f"{found.file.name}: skipped, as it is not of a type that is read")
         return list(sources.values())
 
-    async def _import(self, organisation_id: int, terms: Terms, sources: list[Source]) -> None:
+    async def _import(
+        self, organisation_id: int, terms: Terms, policy: Policy, sources: list[Source]
+    ) -> None:
         try:
             with tqdm(total=sum(map(size_of, sources)), unit="B", unit_scale=True, disable=None) as bar:
-                async for results in Import(organisation_id, terms, bar.update).results(sources):
+                async for results in Import(organisation_id, terms, policy, bar.update).results(sources):
                     with tqdm.external_write_mode():
                         for result in results:
                             self._report(result)
@@ -109,10 +115,18 @@ class Command(MigratedCommand):
             self._left_out += is_full
             if not is_full or self._left_out <= _NAMED_WHEN_FULL:
                 self.stderr.write(f"{result.name}: {failure.message}")
+        for warning in result.warnings:
+            self.stderr.write(f"{result.name}: {warning}")
+        if result.status == "added" and result.same_name_as:
+            self._beside += 1
+            if self._beside <= _NAMESAKES_NAMED:
+                self.stderr.write(f"{result.name}: added beside {result.same_name_as[0]}, of the same name")
 
     def _conclude(self, terms: Terms) -> None:
         states = ("added", "updated", "unchanged", "failed")
         self.stdout.write(", ".join(f"{self._counts[state]:,} {state}" for state in states) + ".")
+        if self._beside:
+            self.stdout.write(f"{self._beside:,} went beside a document of the same name, which was kept.")
         if self._left_out:
             limit = terms.storage_megabytes
             raise CommandError(

@@ -6,14 +6,13 @@ from hypothesis import strategies as st
 
 from knowledge.adding import rows
 from knowledge.adding.files import File
-from knowledge.adding.items import Namesakes
-from knowledge.store import Draft
+from knowledge.drafts import Draft
 
 CLEAN = '{"title": "茶", "text": "烏龍\\n紅茶", "url": "https://a.test/茶"}\n{"title": "1984", "text": "Orwell"}\n'
 
 
 def read(body, encoding=None):
-    items = rows.rows_of(File("a.jsonl", "a.jsonl", encoding), BytesIO(body), Namesakes())
+    items = rows.rows_of(File("a.jsonl", "a.jsonl", encoding), BytesIO(body))
     return [
         (item.content.title, item.content.document.text, item.content.url)
         if isinstance(item.content, Draft)

@@ -4,6 +4,11 @@ import hashlib
 import time
 from urllib.parse import unquote, urlsplit
 
+from django.utils import timezone
+
+from knowledge.crawling.models import Crawl
+from tests.support.server import eventually
+
 
 def html(name, *links, head=""):
     """A page whose text is like no other's."""
@@ -85,3 +90,16 @@ def delivered(reply):
 def left_out(reply):
     failures = [result for result in reply["results"] if result["status"] != "success"]
     return {paths([failure["url"]])[0]: failure["error_code"] for failure in failures}
+
+
+def run_again(client, worker, crawl_id):
+    """Brings a repeating crawl's next run forward, and waits for it."""
+    run = status(client, crawl_id)["run"]
+    Crawl.objects.filter(uid=crawl_id).update(due_at=timezone.now())
+
+    def has_begun():
+        worker.sweep()
+        return status(client, crawl_id)["run"] > run
+
+    eventually(has_begun)
+    return ended(client, crawl_id, run=run + 1)

@@ -4,7 +4,7 @@ from django.utils import timezone
 from billing import ledger
 from billing.models import Account
 from knowledge.crawling.models import Crawl
-from tests.knowledge.crawling.sites import crawl, ended, html, paths, put, redirect, robots, star, status
+from tests.knowledge.crawling.sites import crawl, ended, html, paths, put, redirect, robots, run_again, star
 
 pytestmark = pytest.mark.usefixtures("worker")
 
@@ -19,38 +19,34 @@ def refresh(keeper, site, worker):
     first = crawl(keeper, star(site, 5), save_to_knowledge=True, refresh_hours=24)
     assert (first["counts"]["added"], keeper.spent) == (6, 12)
 
-    def again():
-        run = status(keeper, first["id"])["run"]
-        Crawl.objects.filter(due_at__isnull=False).update(due_at=timezone.now())
-        worker.sweep()
-        return ended(keeper, first["id"], run=run + 1)
-
-    return again
+    return lambda: run_again(keeper, worker, first["id"])
 
 
-def test_a_refresh_updates_changed_pages_and_drops_vanished_ones(keeper, site, refresh):
+def test_a_refresh_saves_new_edited_and_rewritten_pages(keeper, site, refresh):
     put(site, "/", "/p0", put(site, "/new"))
     site.page("/p0", html("rewritten"))
-    site.page("/p1", "", status=410)
-    redirect(site, "/p2", put(site, "/moved"), 301)
-    robots(site, "User-agent: *\nDisallow: /p3")
+    site.page("/p1", html("/p1").replace("</p>", " It has a postscript.</p>"))
 
     reply = refresh()
 
-    assert documents(keeper) == ["/", "/moved", "/new", "/p0", "/p4"]
-    assert [reply["counts"][name] for name in ("added", "updated", "unchanged", "removed")] == [2, 1, 2, 3]
-    assert reply["credits_spent"] == keeper.spent == 12 + 5 + 3
+    assert documents(keeper) == ["/", "/new", "/p0", "/p1", "/p2", "/p3", "/p4"]
+    assert [reply["counts"][name] for name in ("added", "updated", "unchanged", "held")] == [1, 2, 4, 0]
+    assert (reply["stop_reason"], reply["warnings"]) == ("finished", [])
+    assert reply["credits_spent"] == keeper.spent == 12 + 7 + 3
     found = keeper.search("rewritten", sources=["knowledge"], search_depth="fast").json()["results"]
     assert paths(result["url"] for result in found) == ["/p0"]
 
 
 def test_a_page_that_fails_for_a_passing_reason_is_kept(keeper, site, refresh):
-    site.page("/p0", "", status=500)
-    site.page("/p1", "", status=403)
-    redirect(site, "/p2", put(site, "/login", head='<meta name="robots" content="noindex">'))
-    redirect(site, "/p3", "/missing-notice")
-    site.page("/p4", html("/"))
-    assert (refresh()["stop_reason"], len(documents(keeper))) == ("finished", 6)
+    for passing in (
+        lambda: (site.page("/p0", "", status=500), site.page("/p1", "", status=403)),
+        lambda: redirect(site, "/p2", put(site, "/login", head='<meta name="robots" content="noindex">')),
+        lambda: (redirect(site, "/p3", "/missing-notice"), site.page("/p4", html("/"))),
+    ):
+        star(site, 5)
+        passing()
+        assert [refresh()["stop_reason"] for _run in range(2)] == ["finished"] * 2
+        assert len(documents(keeper)) == 6
 
 
 @pytest.mark.parametrize(

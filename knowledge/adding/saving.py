@@ -1,0 +1,80 @@
+"""Saves items, and says what became of each."""
+
+from dataclasses import dataclass, replace
+
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message, fill
+from extraction.failures import PageFailure
+from knowledge import store
+from knowledge.adding.items import Item
+from knowledge.adding.refetching import screened
+from knowledge.drafts import MAX_TITLE, Draft
+from knowledge.matching import Policy
+
+_FULL = _("the organisation's %(megabytes)s MB of storage is full")
+_AMBIGUOUS = _("several documents have this name, so none was replaced; delete the one that you mean first")
+_EXISTS = _("it would replace a stored document, and you may only add")
+_ID_TAKEN = _(
+    "Its id belongs to another document, “%(title)s”, from another file, so both were kept. "
+    "To replace across files, name the field external_id."
+)
+_ID_REPLACED = _("It replaced “%(title)s”, which had the same id.")
+_TITLE_CUT = fill(_("Its title was cut to %(limit)s characters."), limit=MAX_TITLE)
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    name: str
+    outcome: store.Saved | PageFailure
+    warnings: tuple[Message, ...] = ()
+    same_name_as: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> str:
+        return self.outcome.state if isinstance(self.outcome, store.Saved) else "failed"
+
+    @property
+    def uid(self) -> str | None:
+        return self.outcome.document.uid if isinstance(self.outcome, store.Saved) else None
+
+    def warned(self, warning: Message) -> "Result":
+        return replace(self, warnings=(*self.warnings, warning))
+
+
+def save_items(
+    organisation_id: int, items: list[Item], storage_megabytes: int, policy: Policy
+) -> list[Result]:
+    items = screened(organisation_id, items, is_forced=policy.replace)
+    drafts = [item.content for item in items if isinstance(item.content, Draft)]
+    outcomes = iter(
+        store.save_many(organisation_id, drafts, storage_megabytes=storage_megabytes, policy=policy)
+    )
+    return [
+        _result(item, item.content, next(outcomes), storage_megabytes)
+        if isinstance(item.content, Draft)
+        else Result(item.name, item.content)
+        for item in items
+    ]
+
+
+def _result(item: Item, draft: Draft, outcome: store.Saved | store.Refused, megabytes: int) -> Result:
+    if isinstance(outcome, store.Saved):
+        warnings = (*item.warnings, *_warnings(draft, outcome))
+        return Result(item.name, outcome, warnings, outcome.match.namesakes)
+    if isinstance(outcome, store.SeveralNamesakes):
+        return Result(item.name, PageFailure("ambiguous_name", _AMBIGUOUS), same_name_as=outcome.uids)
+    if isinstance(outcome, store.MayNotReplace):
+        return Result(item.name, PageFailure("already_exists", _EXISTS))
+    return Result(item.name, PageFailure("storage_full", _FULL, megabytes=megabytes))
+
+
+def _warnings(draft: Draft, saved: store.Saved) -> list[Message]:
+    warnings: list[Message] = [_TITLE_CUT] if len(draft.document.title or "") > MAX_TITLE else []
+    if holder := saved.match.id_taken_by:
+        warnings.append(fill(_ID_TAKEN, title=holder.title))
+    # Two files may use one id by chance, so a replacement that looks like another document is named.
+    earlier = saved.match.earlier if saved.state == "updated" and draft.is_row and draft.key else None
+    if earlier and (earlier.title, earlier.source) != (saved.document.title, saved.document.source):
+        warnings.append(fill(_ID_REPLACED, title=earlier.title))
+    return warnings

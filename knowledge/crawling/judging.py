@@ -1,0 +1,87 @@
+"""Decides, when a run has seen the whole site, whether what it found may change the saved documents."""
+
+from collections import Counter
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message, fill
+from knowledge import likeness
+from knowledge.crawling import saving
+from knowledge.crawling.models import Crawl, Finding, HeldPage
+from knowledge.crawling.stops import Stop
+from knowledge.matching import in_parts
+
+_KINDS = {
+    "vanished": (Finding.GONE,),
+    "unreadable": (Finding.BARRED,),
+    "shrunk": (Finding.SHRUNK,),
+    "alike": (Finding.ALIKE, Finding.COPY),
+}
+_CHANGE = _(
+    "Of %(pages)s saved pages, %(vanished)s have vanished, %(unreadable)s can no longer be read, %(shrunk)s have "
+    "shrunk by half and %(alike)s have become alike. Their documents were kept, and they were not charged."
+)
+
+
+def held_pages(crawl: Crawl) -> QuerySet[HeldPage]:
+    return HeldPage.objects.filter(page__crawl=crawl).order_by("page__number")
+
+
+def judge(crawl: Crawl, stop: Stop) -> None:
+    """Afterwards either `site_change` is set, or every page that is still held may be saved."""
+    _mark_the_alike(crawl)
+    found = Counter(crawl.saved.exclude(finding="").values_list("finding", flat=True))
+    change = {kind: sum(found[each] for each in findings) for kind, findings in _KINDS.items()}
+    # A page that did not answer says nothing either way.
+    answered = found.total() - found[Finding.DOWN]
+    is_down = likeness.is_over_a_third(found[Finding.DOWN], found.total())
+    crawl.walk_stop = Stop.SITE_UNAVAILABLE if is_down else stop
+    if likeness.is_over_a_third(sum(change.values()), answered):
+        raise_alarm(crawl, answered, **change)
+        return
+    crawl.has_alerted, crawl.alert_due_at = False, None
+    gone = crawl.saved.filter(finding=Finding.GONE)
+    saving.remove(crawl, gone.filter(last_finding=Finding.GONE))
+    crawl.counts["missing"] = gone.count()
+    # A site that broke near the end of the run has only a few pages alike, so those need a second run too.
+    newly_alike = crawl.saved.filter(finding=Finding.ALIKE).exclude(last_finding=Finding.ALIKE)
+    held_pages(crawl).filter(page__document_uid__in=newly_alike.values("document_uid")).delete()
+
+
+def raise_alarm(crawl: Crawl, pages: int, **change: int) -> None:
+    crawl.site_change = {"pages": pages, **dict.fromkeys(_KINDS, 0), **change}
+    if not crawl.has_alerted:
+        crawl.has_alerted, crawl.alert_due_at = True, timezone.now()
+
+
+def accept(crawl: Crawl) -> None:
+    """Removes the pages that are gone or are copies. Those that cannot be read stay, and are not refreshed."""
+    crawl.has_alerted, crawl.alert_due_at = False, None
+    if crawl.walk_stop:
+        saving.remove(crawl, crawl.saved.filter(finding__in=(Finding.GONE, Finding.COPY)))
+        crawl.saved.filter(finding=Finding.BARRED).delete()
+    else:  # The start page leads to another site, which has yet to be walked.
+        crawl.saved.all().delete()
+        crawl.site_change, crawl.is_accepted = {}, False
+
+
+def explained(crawl: Crawl) -> Message:
+    return fill(_CHANGE, **crawl.site_change)
+
+
+def _mark_the_alike(crawl: Crawl) -> None:
+    copies = crawl.pages.filter(details__has_key="copy_of").values_list("details", flat=True)
+    copied = {details["copy_of"] for details in copies}
+    held = list(
+        held_pages(crawl).exclude(fingerprint="").values_list("page__document_uid", "page__digest", "samples")
+    )
+    verdicts = likeness.became_alike([samples for _uid, _digest, samples in held])
+    alike = [
+        uid
+        for (uid, digest, _s), is_alike in zip(held, verdicts, strict=True)
+        if is_alike or digest in copied
+    ]
+    for some in in_parts(alike):
+        crawl.saved.filter(document_uid__in=some).update(finding=Finding.ALIKE)

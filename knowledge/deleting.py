@@ -1,0 +1,44 @@
+"""A user's delete, which also takes the copies of the document's text that are kept elsewhere."""
+
+from django.db import transaction
+
+from billing.models import IdempotentCall
+from core.database import in_corpus, in_database
+from core.routing import CORPUS
+from knowledge import store
+from knowledge.crawling.models import CrawlPage, HeldPage
+from knowledge.matching import in_parts
+from knowledge.models import Document
+
+_REPLIES_A_READ = 20  # Each may be megabytes.
+
+
+async def delete_for_good(organisation_id: int, uid: str) -> bool:
+    """Returns whether the organisation had the document."""
+    mine = Document.objects.filter(organisation_id=organisation_id, uid=uid).only("uid", "page_url")
+    if not (document := await in_corpus(mine.first)):
+        return False
+    deleted = await in_corpus(_delete, organisation_id, uid)
+    await in_database(_forget_replies, organisation_id, document)
+    return deleted
+
+
+def _delete(organisation_id: int, uid: str) -> bool:
+    with transaction.atomic(using=CORPUS):
+        if not store.delete(organisation_id, [uid]):
+            return False
+        HeldPage.objects.filter(page__document_uid=uid).delete()
+        for page in CrawlPage.objects.filter(document_uid=uid).only("details"):
+            page.content, page.details = "", page.details | {"title": None, "deleted": True}
+            page.save(update_fields=["content", "details"])
+    return True
+
+
+def _forget_replies(organisation_id: int, document: Document) -> None:
+    """A reply that quotes a document has its id or its URL. A retry of that call is answered afresh."""
+    marks = [mark.encode() for mark in (document.uid, document.page_url) if mark]
+    kept = IdempotentCall.objects.filter(organisation=organisation_id, bytes_so_far__isnull=False)
+    replies = kept.values_list("pk", "reply").iterator(_REPLIES_A_READ)
+    quoting = [pk for pk, reply in replies if any(mark in bytes(reply or b"") for mark in marks)]
+    for some in in_parts(quoting):
+        kept.filter(pk__in=some).update(reply=None, bytes_so_far=None)

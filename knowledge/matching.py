@@ -1,0 +1,174 @@
+"""Decides which stored document, if any, a draft takes the place of."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeVar
+
+from django.db.models import QuerySet
+from django.db.models.functions import Length
+
+from knowledge.drafts import Draft, hashed, url_key
+from knowledge.models import Document
+
+T = TypeVar("T")
+
+NAMESAKES_LISTED = 10
+ROWS_A_STATEMENT = 500
+_BRIEF = ("uid", "identity", "name_key", "fingerprint", "external_id", "source", "name", "title", "page_url")
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """What one call, or one run of the command, may do to stored documents."""
+
+    replace: bool = False  # A draft takes the place of its one namesake.
+    add_only: bool = False  # No draft takes the place of anything.
+    # With `replace`, the ids of the documents that the call itself has sent, none of which it may replace.
+    spared: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    earlier: Document | None  # The same document, as it is stored.
+    identity: str | None  # What it will be known by.
+    namesakes: tuple[str, ...] = ()  # The ids of those that stay beside it, latest first.
+    id_taken_by: Document | None = None  # Another file's row with its number.
+    is_ambiguous: bool = False  # It was to replace a namesake, and has several.
+
+
+class Matcher:
+    """Knows the stored documents that a batch may touch, and those of the batch that were admitted so far."""
+
+    def __init__(self, organisation_id: int, batch: Sequence[tuple[Draft, Document]], policy: Policy) -> None:
+        self._policy = policy
+        self._mine = Document.objects.filter(organisation_id=organisation_id).only(
+            *_BRIEF, "revision", "size", "created_at", "updated_at"
+        )
+        self._by_uid: dict[str, Document] = {}
+        self._by_identity: dict[str, Document] = {}
+        self._by_content: defaultdict[tuple[str, str, bool], dict[str, Document]] = defaultdict(dict)
+        self._by_name: defaultdict[str, dict[str, Document]] = defaultdict(dict)
+        self._load(batch)
+        if policy.replace:
+            sent = (self._by_identity.get(row.identity or "") or self._same_as(row) for _draft, row in batch)
+            policy.spared.update(found.uid for found in sent if found)
+
+    def match(self, draft: Draft, row: Document) -> Match:
+        identity, holder = self._identity(draft, row)
+        if identity in self._by_identity:
+            return Match(self._by_identity[identity], identity)
+        if same := self._same_as(row):
+            beside = self._namesakes(draft, row, same) if self._policy.replace else ()
+            return Match(same, same.identity or identity, beside)
+        candidates = self._replaceable(draft, row) if self._policy.replace else []
+        is_crowded = len(self._by_name[row.name_key]) > NAMESAKES_LISTED  # Then not all were loaded.
+        is_ambiguous = len(candidates) > 1 or (bool(candidates) and is_crowded)
+        if candidates and not is_ambiguous:
+            [earlier] = candidates
+            return Match(
+                earlier, identity or inherited_identity(earlier), self._namesakes(draft, row, earlier)
+            )
+        return Match(None, identity, self._namesakes(draft, row, None), holder, is_ambiguous)
+
+    def admit(self, row: Document) -> None:
+        """From now on the row stands for the stored document with its id."""
+        if earlier := self._by_uid.get(row.uid):
+            self._by_identity.pop(earlier.identity or "", None)
+            del self._by_content[_content_key(earlier)][row.uid]
+            del self._by_name[earlier.name_key][row.uid]
+        self._note(row)
+        if self._policy.replace:
+            self._policy.spared.add(row.uid)
+
+    def _identity(self, draft: Draft, row: Document) -> tuple[str | None, Document | None]:
+        """Returns it, and the other file's row if that keeps the draft from the id that it asked for."""
+        if not (draft.key_in_file and row.identity):
+            return row.identity, None
+        holder, in_file = self._by_identity.get(row.identity), hashed(draft.key_in_file)
+        if in_file in self._by_identity:
+            return in_file, None
+        if not holder or holder.source == row.source or holder.fingerprint == row.fingerprint:
+            return row.identity, None
+        # Many files count their rows from 1. The same title or URL shows that it is the same row after all.
+        is_meant = self._policy.replace or holder.name_key == row.name_key
+        return (row.identity, None) if is_meant and not draft.shares_id else (in_file, holder)
+
+    def _same_as(self, row: Document) -> Document | None:
+        """The document with its name and content, unless each has an identity of its own."""
+        same = self._by_content[row.name_key, row.fingerprint, False]
+        if not (same or row.identity):
+            same = self._by_content[row.name_key, row.fingerprint, True]
+        return next(iter(same.values()), None)
+
+    def _latest_named_as(self, draft: Draft, row: Document) -> list[Document]:
+        named = reversed(self._by_name[row.name_key].values())
+        return list(islice(named, NAMESAKES_LISTED + 1)) if draft.is_named else []
+
+    def _namesakes(self, draft: Draft, row: Document, itself: Document | None) -> tuple[str, ...]:
+        others = [found.uid for found in self._latest_named_as(draft, row) if found is not itself]
+        return tuple(others[:NAMESAKES_LISTED])
+
+    def _replaceable(self, draft: Draft, row: Document) -> list[Document]:
+        """Namesakes from the same file. One with an identity comes last, and never yields to another."""
+        named = [
+            found
+            for found in self._latest_named_as(draft, row)
+            if found.name == row.name and found.uid not in self._policy.spared
+        ]
+        return [found for found in named if not found.identity] or ([] if draft.key else named)
+
+    def _load(self, batch: Sequence[tuple[Draft, Document]]) -> None:
+        keys = {hashed(key) for draft, _row in batch for key in (draft.key, draft.key_in_file) if key}
+        found = [*_where(self._mine, "identity", keys)]
+        # Most rows of a file that is added again are found by their id, and need no more.
+        known = {document.identity for document in found if not self._policy.replace}
+        rest = [(draft, row) for draft, row in batch if draft.key_in_file or row.identity not in known]
+        found += _where(self._mine, "fingerprint", {row.fingerprint for draft, row in rest if not draft.key})
+        without_identity = self._mine.alias(known=Length("identity")).filter(
+            known__isnull=True
+        )  # Not by that index.
+        found += _where(
+            without_identity, "fingerprint", {row.fingerprint for draft, row in rest if draft.key}
+        )
+        for names in in_parts(list({row.name_key for draft, row in rest if draft.is_named})):
+            found += self._named(names)
+        for document in sorted({document.pk: document for document in found}.values(), key=lambda d: d.pk):
+            self._note(document)
+
+    def _named(self, names: list[str]) -> list[Document]:
+        """At least the latest few of each name, without reading all of a name that thousands share."""
+        named = self._mine.filter(name_key__in=names)
+        most = len(names) * (NAMESAKES_LISTED + 1)
+        if len(names) == 1:
+            return list(named.order_by("-pk")[:most])
+        if named[: most + 1].count() <= most:
+            return list(named)
+        return self._named(names[::2]) + self._named(names[1::2])
+
+    def _note(self, document: Document) -> None:
+        self._by_uid[document.uid] = document
+        if document.identity:
+            self._by_identity[document.identity] = document
+        self._by_content[_content_key(document)][document.uid] = document
+        self._by_name[document.name_key][document.uid] = document
+
+
+def _where(documents: QuerySet[Document], column: str, values: set[str]) -> Iterator[Document]:
+    for some in in_parts(list(values)):
+        yield from documents.filter(**{f"{column}__in": some})
+
+
+def _content_key(document: Document) -> tuple[str, str, bool]:
+    return document.name_key, document.fingerprint, bool(document.identity)
+
+
+def inherited_identity(earlier: Document) -> str | None:
+    """A text that takes a page's place is not that page, or the next fetch would overwrite it."""
+    is_page = earlier.page_url and earlier.identity == hashed(url_key(earlier.page_url))
+    return None if is_page else earlier.identity
+
+
+def in_parts(values: list[T]) -> Iterator[list[T]]:
+    return (values[start : start + ROWS_A_STATEMENT] for start in range(0, len(values), ROWS_A_STATEMENT))
