@@ -56,6 +56,7 @@ class MapView(TavilyView):
         values, warnings = TavilyMapSerializer.parse(body), TavilyMapSerializer.warnings(body)
         found = await map_site(self.call, _route(values, sitemap=True), _seconds(values))
         warnings += [found.failure.message] if found.failure else _unless_thorough(found.stop)
+        warnings += found.warnings
         reply = {"base_url": values["url"], "results": found.urls}
         return json_reply(reply | self.closing(body, found.receipt, warnings))
 
@@ -75,7 +76,7 @@ class CrawlView(TavilyView):
                 "base_url": values["url"],
                 "results": [_page(url, document, values) for url, document in harvest.pages],
                 "failed_results": [{"url": url, "error": why.message} for url, why in harvest.failures],
-                **self.closing(body, receipt, warnings + _unless_thorough(harvest.stop)),
+                **self.closing(body, receipt, warnings + _unless_thorough(harvest.stop) + harvest.warnings),
             }
         )
 
