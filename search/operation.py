@@ -13,6 +13,7 @@ from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
 from core.errors import fill
+from core.indexing.queries import query_notices
 from core.moderation import moderation
 from search.answers.audit import Audit, audit
 from search.answers.citations import Answer
@@ -70,6 +71,9 @@ async def search(
             remarks.warnings.append(
                 fill(_("Your plan gives at most %(count)s results."), count=request.max_results)
             )
+
+        if request.sources != {Source.WEB}:
+            remarks.notices += query_notices(request.query)
 
         composer = Composer(request, checks.replies, remarks, listener.text if listener else None)
         findings = await find(call.organisation_id, request, meter.terms.fetch_timeout, remarks, trace)

@@ -42,7 +42,16 @@ def _grams(folded: str) -> list[str]:
 
 
 def _distinct(folded: str) -> list[str]:
-    return [*telling_stems(folded), *dict.fromkeys(_grams(folded))][:_MOST_TERMS]
+    return _all_distinct(folded)[:_MOST_TERMS]
+
+
+def _all_distinct(folded: str) -> list[str]:
+    return [*telling_stems(folded), *dict.fromkeys(_grams(folded))]
+
+
+def has_too_many_terms(query: str) -> bool:
+    """Whether a `Question` leaves some of this query's terms out."""
+    return len(_all_distinct(_ASKING.sub(" ", fold(query)))) > _MOST_TERMS
 
 
 class Question:

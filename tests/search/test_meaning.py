@@ -105,3 +105,17 @@ def test_advanced_gives_the_passage_that_was_found_by_meaning_and_not_the_openin
     library.add((TITLE, f"{filler}\n\n## Leave\n\n{ANSWER}"))
     library.embed()
     assert "fourteen days" in library.ask(search_depth="advanced")["results"][0]["content"]
+
+
+def test_a_text_is_found_when_its_index_and_vectors_have_been_lost(library):
+    library.add((TITLE, ANSWER), *OTHERS)
+    library.embed()
+    library.shelf.discard()
+    assert_found(library.ask())
+
+
+def test_a_query_with_more_words_than_the_index_takes_says_so(library):
+    library.add((TITLE, ANSWER))
+    query = " ".join(f"w{number}" for number in range(301))
+    reply = library.owner.search(query, sources=[library.source], search_depth="fast").json()
+    assert "only its first words" in reply["notices"][0]

@@ -51,3 +51,15 @@ def test_only_what_is_named_is_dropped(shelf, units):
     stores[0].discard(only_others=True)
     assert [store.open().keys.tolist() for store in stores] == [[2], [], [1, 2]]
     neighbour.discard()
+
+
+def test_vectors_are_complete_only_for_the_marked_index_and_only_until_they_are_lost(shelf, units):
+    store, version = shelf.vectors("one"), "('it''s', 100%)"
+    store.mark_complete_for(version)
+    assert not store.is_complete_for(version)
+    store.open().append([1, 2], units[:2])
+    store.mark_complete_for(version)
+    assert (store.is_complete_for(version), store.is_complete_for("later")) == (True, False)
+    store.discard()
+    store.open().append([1, 2], units[:2])
+    assert not store.is_complete_for(version)
