@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from core.language_model import language_model
 from retrieval.chinese import fold
-from retrieval.models.service import ModelUnavailable
 
 _LONGEST = 200
 _SCHEMA = {
@@ -12,13 +11,6 @@ _SCHEMA = {
     "properties": {"queries": {"type": "array", "items": {"type": "string"}}},
     "required": ["queries"],
 }
-
-
-async def other_queries(instructions: str, known: Sequence[str]) -> list[str]:
-    try:
-        return await rewrites_of(instructions, known)
-    except ModelUnavailable:
-        return []
 
 
 async def rewrites_of(instructions: str, known: Sequence[str]) -> list[str]:

@@ -42,16 +42,12 @@ def _grams(folded: str) -> list[str]:
 
 
 def _distinct(folded: str) -> list[str]:
-    return _all_distinct(folded)[:_MOST_TERMS]
-
-
-def _all_distinct(folded: str) -> list[str]:
-    return [*telling_stems(folded), *dict.fromkeys(_grams(folded))]
+    return [*telling_stems(folded), *dict.fromkeys(_grams(folded))][:_MOST_TERMS]
 
 
 def has_too_many_terms(query: str) -> bool:
-    """Whether a `Question` leaves some of this query's terms out."""
-    return len(_all_distinct(_ASKING.sub(" ", fold(query)))) > _MOST_TERMS
+    """Whether the query fills a `Question`, so that any further terms are left out."""
+    return len(_distinct(_ASKING.sub(" ", fold(query)))) == _MOST_TERMS
 
 
 class Question:

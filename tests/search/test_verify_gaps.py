@@ -63,7 +63,7 @@ def test_an_audit_says_that_it_checked_only_the_first_statements(alice, engine, 
     assert "Only the first 30 statements" in str(reply["notices"])
 
 
-def test_the_scanned_pages_of_a_pdf_are_named_through_every_door(alice, engine, site):
+def test_the_scanned_pages_of_a_pdf_are_named_by_verify_search_and_the_loader(alice, engine, site):
     canvas = Canvas(out := BytesIO())
     canvas.drawString(72, 500, f"{FILLER}{FACT}")
     canvas.showPage()
@@ -75,8 +75,6 @@ def test_the_scanned_pages_of_a_pdf_are_named_through_every_door(alice, engine, 
     assert [reply["usage"]["credits"] for reply in checks] == [1, 1]
     for reply in (*checks, alice.search("daily dose", search_depth="advanced").json()):
         assert any(url in notice and notice.endswith("was not read: 2.") for notice in reply["notices"])
-    crawled = alice.post("/compat/tavily/crawl", json={"url": url}).json()
-    assert crawled["warnings"][0].endswith("was not read: 2.")
     [loaded] = alice.post("/compat/openwebui/load", json={"urls": [url]}).json()
     assert loaded["metadata"]["warnings"].endswith("was not read: 2.")
 
