@@ -88,7 +88,7 @@ class LanguageModel:
         effort, given = wishes.get("reasoning_effort"), ""
         for to_think in (self._habits.needs_room, True):
             body = self._body(instructions, content, wishes, stream=stream, to_think=to_think)
-            reply = self._habits.new_reply(effort, str(content))
+            reply = self._habits.new_reply(effort, _text_of(content))
             async with aclosing(self._receive(body, reply)) as parts:
                 async for _part in parts:
                     text = reply.answer_so_far() if stream else ""
@@ -176,7 +176,8 @@ class LanguageModel:
                 explanation = f"HTTP {error.status_code}: {complaint_in(error.response.text)}"
             else:
                 explanation = describe(error)
-            raise unavailable(explanation, self._service, [str(body["messages"][1]["content"])]) from None
+            sent = _text_of(body["messages"][1]["content"])
+            raise unavailable(explanation, self._service, [sent]) from None
         except _MALFORMED:
             raise ModelUnavailable("its reply is not a chat completion") from None
 
@@ -204,6 +205,9 @@ def _with_schema(instructions: str, schema: dict[str, Any] | None) -> str:
 
 
 def _prompt_tokens(instructions: str, content: Any) -> int:
-    """An image is not counted: what it costs depends on the model."""
-    text = content if isinstance(content, str) else ""
-    return _TEMPLATE_TOKENS + estimated_tokens(instructions) + estimated_tokens(text)
+    return _TEMPLATE_TOKENS + estimated_tokens(instructions) + estimated_tokens(_text_of(content))
+
+
+def _text_of(content: Any) -> str:
+    """Other content is an image, whose size in tokens depends on the model."""
+    return content if isinstance(content, str) else ""

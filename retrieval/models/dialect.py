@@ -12,12 +12,11 @@ Body = dict[str, Any]
 
 TOKENS_FOR_THINKING = 8000  # Added to the limit for a model whose reasoning has used it up.
 _LIMITS = ("max_tokens", "max_completion_tokens")
-_TOO_LONG = (
-    r"context (length|size|window)|too (large|long)|range of max_|max_\w*tokens.*(at most|less than|range)"
-)
+_OVER_CONTEXT = r"context (length|size|window)|too long"
+_TOO_LONG = rf"{_OVER_CONTEXT}|too large|range of max_|max_\w*tokens.*(at most|less than|range)"
 # These blame one request's length or schema, and say nothing of the next request.
 _ABOUT_THIS_REQUEST = re.compile(
-    rf"{_TOO_LONG}|invalid (json )?schema|schema (contains|conversion)|grammar", re.IGNORECASE
+    rf"{_OVER_CONTEXT}|invalid (json )?schema|schema (contains|conversion)|grammar", re.IGNORECASE
 )
 
 
@@ -52,7 +51,7 @@ _ROOM_TO_THINK = Concession(
 # The order matters: "enable_thinking must be set to false for non-streaming calls" asks for a stream.
 _CONCESSIONS = (
     _ROOM_TO_THINK,
-    Concession("a shorter reply", _TOO_LONG, _limit, lambda _: dict.fromkeys(_LIMITS)),
+    Concession("no limit on the reply", _TOO_LONG, _limit, lambda _: dict.fromkeys(_LIMITS)),
     Concession(
         "max_completion_tokens for max_tokens",
         "max_completion_tokens",
@@ -86,8 +85,20 @@ class Dialect:
 
     def __init__(self) -> None:
         self.learnt: list[Concession] = []
-        self.suspected: set[Concession] = set()
-        self.needless: set[Concession] = set()
+        self._suspected: set[Concession] = set()
+        self._once_needless: set[Concession] = set()
+
+    def note_success(self, body: Body, asked_for: list[Concession], guess: Concession | None) -> None:
+        """A guess, or a complaint about what the server has taken before, counts only twice in a row."""
+        guessed = [guess] if guess and guess not in self._once_needless else []
+        for concession in (*asked_for, *guessed):
+            is_sure = concession in asked_for and concession not in self._once_needless
+            if (is_sure or concession in self._suspected) and concession not in self.learnt:
+                self.learnt.append(concession)
+            self._suspected.add(concession)
+        needless = {each for each in _CONCESSIONS if each.applies_to(body) and each is not _ROOM_TO_THINK}
+        self._once_needless |= needless
+        self._suspected -= needless
 
 
 class Negotiation:
@@ -116,13 +127,7 @@ class Negotiation:
         return True
 
     def succeed(self) -> None:
-        """Remember what the server asked for. A guess must work twice, and never have been needless."""
-        dialect, guess = self._dialect, self._last_guess
-        if guess and guess not in dialect.needless:
-            self._asked_for += [guess] if guess in dialect.suspected else []
-            dialect.suspected.add(guess)
-        dialect.learnt += [each for each in self._asked_for if each not in dialect.learnt]
-        dialect.needless.update(each for each in _CONCESSIONS if each.applies_to(self.body))
+        self._dialect.note_success(self.body, self._asked_for, self._last_guess)
 
     def _make(self, concession: Concession) -> None:
         self.body = concession.made(self.body)

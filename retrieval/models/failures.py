@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from retrieval.models.service import ModelUnavailable, Service
 
 _MOST_READ = 2000  # Characters of an explanation that are examined.
-_MOST_LOGGED = 300  # Characters of it that are logged.
+_MOST_LOGGED = 400  # Bytes of it that are logged.
 _SHORTEST_ECHO = 24  # Bytes in common with the request that count as quoting it: about four words.
 _SHORTEST_TEXT = 3  # Bytes. A shorter text would be found in any message.
 # Passwords in addresses, and keys, which some servers quote back half masked.
@@ -42,15 +42,16 @@ def describe(error: BaseException) -> str:
 def unavailable(explanation: str, service: Service, sent: Sequence[str]) -> ModelUnavailable:
     """Return the failure, with no key in it and nothing of the texts that were sent."""
     text = explanation.replace(service.api_key, "…") if service.api_key else explanation
-    data = _on_one_line(_SECRET.sub("…", text)[:_MOST_READ])
+    data = _on_one_line(_SECRET.sub("…", text[:_MOST_READ]))[: _MOST_LOGGED + _SHORTEST_ECHO]
     hidden: set[int] = set()
-    for private in map(_on_one_line, sent):
+    escaped = (json.dumps(each)[1:-1] for each in sent)
+    for private in map(_on_one_line, {*sent, *escaped}):
         if (size := min(len(private), _SHORTEST_ECHO)) >= _SHORTEST_TEXT:
             for start in range(len(data) - size + 1):
                 if data[start : start + size] in private:
                     hidden.update(range(start, start + size))
-    masked = bytes(0 if place in hidden else byte for place, byte in enumerate(data))
-    return ModelUnavailable(re.sub("\0+", "…", masked.decode(errors="ignore"))[:_MOST_LOGGED].rstrip(": "))
+    masked = bytes(0 if place in hidden else byte for place, byte in enumerate(data[:_MOST_LOGGED]))
+    return ModelUnavailable(re.sub("\0+", "…", masked.decode(errors="ignore")).rstrip(": "))
 
 
 def _on_one_line(text: str) -> bytes:

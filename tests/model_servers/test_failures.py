@@ -39,21 +39,23 @@ def test_the_doctor_gives_each_services_explanation_and_no_key(database, setting
     assert (KEY in caplog.text, "private" in report) == (False, False)
 
 
+@pytest.mark.parametrize("is_escaped", [False, True])
 @pytest.mark.parametrize("setting", ["KAIWU_LLM", "KAIWU_RERANK"])
 def test_the_log_has_the_explanation_but_not_the_query_that_it_quotes(
-    alice, mountain, settings, site, caplog, setting
+    alice, mountain, settings, site, caplog, setting, is_escaped
 ):
     async def echo(request):
         body = await request.json()
         quoted = body.get("query") or body["messages"][1]["content"]
         return web.json_response(
-            {"error": f"Cannot parse {json.dumps(quoted, ensure_ascii=False)}"}, status=500
+            {"error": f"Cannot parse {json.dumps(quoted, ensure_ascii=is_escaped)}"}, status=500
         )
 
     site.route(f"/v1{SERVICES[setting]}", echo)
     setattr(settings, setting, Service(site.url("/v1"), "model", KEY))
     assert ask(alice).status_code == 200
-    assert ("HTTP 500: Cannot parse" in caplog.text, "玉山" in caplog.text) == (True, False)
+    assert "HTTP 500: Cannot parse" in caplog.text
+    assert ("玉山" in caplog.text, "u7389" in caplog.text) == (False, False)
 
 
 @pytest.mark.parametrize("setting", ["KAIWU_LLM", "KAIWU_EMBEDDING"])

@@ -32,6 +32,7 @@ async def fill(model):
         ('"llama3" does not support thinking', lambda body: "reasoning_effort" in body, 1),
         ("This model only support stream mode", lambda body: not body["stream"], 1),
         ("parameter.enable_thinking必须设置为false才能进行非流式调用", lambda body: not body["stream"], 1),
+        ("Range of max_tokens should be [1, 100]", lambda body: body.get("max_tokens", 0) > 100, 1),
         ("Bad request", lambda body: format_of(body) == "json_schema", 2),
     ],
 )
@@ -81,6 +82,14 @@ async def test_what_a_server_has_taken_before_is_never_given_up_on_a_guess(llm, 
     statuses = iter(["{}", 400, "{}", 400, "{}", "{}"])
     llm.says["Fill"] = lambda _body: next(statuses)
     for _ in range(4):
+        await fill(model)
+    assert llm.asked[-1] == llm.asked[0]
+
+
+async def test_one_complaint_about_what_a_server_has_taken_before_is_not_believed(llm, model):
+    statuses = iter(["{}", 400, "{}", "{}"] * 2)
+    llm.complaint, llm.says["Fill"] = "response_format is malformed", lambda _body: next(statuses)
+    for _ in range(6):
         await fill(model)
     assert llm.asked[-1] == llm.asked[0]
 
