@@ -25,6 +25,8 @@ class Filters:
         days = DAYS_IN_RANGE.get(request.time_range or "")
         self._earliest = timezone.now() - timedelta(days) if days else None
         self.wants_date = bool(days or request.start_date or request.end_date)
+        # An engine cannot be asked for a window with no day in it, and is given the nearest day instead.
+        self._has_days = self.wants_date and self.first_day <= (request.end_date or timezone.now().date())
         phrases = (_QUOTED.findall(request.query) or [request.query]) if request.exact_match else []
         self.phrases_as_typed: list[str] = phrases
         self._phrases = [phrase for phrase in map(spaced, map(self._fold, phrases)) if phrase.strip()]
@@ -64,7 +66,7 @@ class Filters:
 
     def lacks_date(self, hit: Hit | Result) -> bool:
         is_in_time = isinstance(hit, Result) and hit.stored and hit.stored.is_in_time
-        return self.wants_date and not (hit.published or hit.in_window or is_in_time)
+        return self.wants_date and not (hit.published or (hit.in_window and self._has_days) or is_in_time)
 
     def on_allowed_sites(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         """Before merging, which may pick another address of the same page."""

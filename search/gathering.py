@@ -84,7 +84,7 @@ class Gathering:
         The first query is the caller's own. If nothing is found and no engine answered that one, this raises.
         """
         engines, first = configured_engines.get(), queries[0]
-        asked = [engine for engine in engines if not engine.resting]
+        asked = [engine for engine in engines if not engine.resting] or engines
         resting = [engine for engine in engines if engine not in asked]
         await self._ask(asked, queries, later)
         if resting and first in self.unanswered and not (self.first_only and self._found):

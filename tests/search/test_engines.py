@@ -166,3 +166,4 @@ def test_brave_is_given_the_overlap_of_dates_and_range_and_its_undated_results_a
     brave.results, today = TEA, datetime.now(UTC).date()
     assert len(results(alice.search("tea", start_date="2020-01-01", time_range="week", undated="drop"))) == 1
     assert brave.requests[0].query["freshness"] == f"{today - timedelta(7)}to{today}"
+    assert results(alice.search("tea", end_date="2020-01-01", time_range="week", undated="drop")) == []

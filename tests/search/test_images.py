@@ -43,3 +43,10 @@ def test_a_failed_image_search_is_said(alice, engine):
     engine.sources = [source("google"), source("bing images", "images")]
     engine.unresponsive = [["bing images", "timeout"]]
     assert search(alice, engine, "tea", []) == ([], "The image search failed, so there are no images.")
+
+
+def test_a_failed_description_is_said_and_keeps_the_caption(alice, engine, site, llm, settings):
+    settings.KAIWU_VISION, llm.says["Describe the image"] = settings.KAIWU_LLM, 500
+    found = picture("tea", "tea") | {"img_src": site.page("/tea.png", b"PNG", content_type="image/png")}
+    images, notices = search(alice, engine, "tea", [found], include_image_descriptions=True)
+    assert (images, notices.startswith("1 images could not be fetched or described")) == (["tea"], True)

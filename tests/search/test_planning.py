@@ -72,6 +72,8 @@ def test_the_other_regions_wording_is_sent_and_ranked_first(
     [
         ("法律程序", ["法律程序"]),
         ("核心價值", ["核心價值", "核心价值"]),
+        ("电话何时被发明", ["电话何时被发明", "電話何時被發明"]),
+        ("参与制造", ["参与制造", "參與製造"]),
         ("台積電 股利", ["台積電 股利", "台积电 股利", "台灣積體電路製造 股利"]),
         ("民國113年 報稅", ["民國113年 報稅", "2024年 报税"]),
     ],
@@ -178,12 +180,15 @@ def test_a_failed_or_late_plan_is_said_and_loses_no_result(alice, engine, llm, s
     assert (urls(reply), "rules alone planned" in reply.text) == (["https://a.tw/"], True)
 
 
-def test_the_engines_are_asked_before_the_model_has_answered(alice, engine, llm, monkeypatch):
+@pytest.mark.parametrize("earlier_status", [200, 429], ids=["working", "resting"])
+def test_the_engines_are_asked_before_the_model_has_answered(alice, engine, llm, monkeypatch, earlier_status):
+    engine.status = earlier_status
+    alice.search("coffee", search_depth="fast")
     monkeypatch.setattr("search.rewriting._LONGEST_WAIT", 30)
     llm.says["improve web searches"] = [STALL]
     searching = threading.Thread(target=alice.search, args=["tea"])
     searching.start()
-    eventually(lambda: engine.queries and llm.asked)
+    eventually(lambda: "tea" in engine.queries and llm.asked)
     llm.__exit__()
     searching.join()
 
