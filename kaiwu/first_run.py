@@ -14,8 +14,9 @@ from accounts.organisations import organisation_of, verified_user
 from billing.ledger import set_limits
 from extraction.formats.markdown import read_markdown
 from kaiwu.doctor.engines import NO_ENGINE_REMEDY
+from knowledge.drafts import Draft
 from knowledge.indexing import make_searchable
-from knowledge.store import Draft, save_many
+from knowledge.store import save_many
 from retrieval.language import load_identifier
 from search.engines.probing import probe_engines
 
