@@ -36,6 +36,7 @@ lint: .venv/installed-dev
 # Against the real OpenAI-compatible server in KAIWU_LLM_BASE_URL and KAIWU_LLM_MODEL.
 check-llm: .venv/installed-dev
 	TEST_LLM_BASE_URL=$$KAIWU_LLM_BASE_URL TEST_LLM_MODEL=$$KAIWU_LLM_MODEL TEST_LLM_API_KEY=$$KAIWU_LLM_API_KEY \
+		TEST_LLM_CONTEXT="$$KAIWU_LLM_CONTEXT" TEST_LLM_EXTRA_BODY="$$KAIWU_LLM_EXTRA_BODY" \
 		$(BIN)/pytest -s tests/check_language_model.py
 
 bench: .venv/installed-dev
