@@ -13,8 +13,10 @@ from retrieval.glossary.lexicon import Lexicon, key_of
 
 DATA = Path(__file__).parent
 _COLUMNS = {"TW": 0, "HK": 1, "CN": 2}
-_WORD = re.compile("[^\t|]+")
-# Two characters often meet by chance (平台大戰), so a name that short must visibly begin a word.
+# A word after ~ has other meanings too (~质量 is also "mass"). It is given as a wording, but never itself reworded.
+_WORD = re.compile("~?([^\t|]+)")
+_UNAMBIGUOUS_WORD = re.compile("(?:^|[\t|])([^\t|~][^\t|]*)")
+# Two characters often meet by chance (平台大戰), so a name or a rarer word that short must visibly begin a word.
 _WORD_START = re.compile(f"(?<![{HAN}])|(?<=[的在和与及跟或是于从到去读念考比年])|(?<=考上|请问|国立)")
 # Beside one of these, a short foreign name is only part of a longer one (卡達爾).
 _TRANSLITERATION = frozenset("斯尔姆兹娃尼洛弗")
@@ -31,6 +33,7 @@ class Row:
 
 class _Kind(Enum):
     WORD = auto()
+    SHORT_WORD = auto()
     FOREIGN_NAME = auto()
     SHORT_NAME = auto()
 
@@ -79,7 +82,7 @@ class Glossary:
 
 
 def _stands_alone(keyed: str, start: int, end: int, kind: _Kind) -> bool:
-    if kind is _Kind.SHORT_NAME and end - start <= 2:
+    if kind in (_Kind.SHORT_WORD, _Kind.SHORT_NAME) and end - start <= 2:
         return bool(_WORD_START.match(keyed, start))
     if kind is _Kind.FOREIGN_NAME and end - start <= 3:
         return _TRANSLITERATION.isdisjoint(keyed[start - 1 : start] + keyed[end : end + 1])
@@ -111,7 +114,7 @@ def _line_of(row: Row) -> str:
 
 def _index(lines: Iterable[str], kind: _Kind) -> dict[str, _Entry]:
     entries = (_Entry(line, kind) for line in lines)
-    return {key: entry for entry in entries for key in _WORD.findall(key_of(entry.line))}
+    return {key: entry for entry in entries for key in _UNAMBIGUOUS_WORD.findall(key_of(entry.line))}
 
 
 def _lines(pattern: str) -> Iterator[str]:
@@ -123,6 +126,7 @@ def _lines(pattern: str) -> Iterator[str]:
 def _built_in() -> Lexicon[_Entry]:
     ordinary = dict.fromkeys(key_of(" ".join(_lines("ordinary.txt"))).split())
     words = _index(_lines("words/*.tsv"), _Kind.WORD)
+    short_words = _index(_lines("short/*.tsv"), _Kind.SHORT_WORD)
     foreign_names = _index(_lines("foreign/*.tsv"), _Kind.FOREIGN_NAME)
     short_names = _index(_lines("short-names.tsv"), _Kind.SHORT_NAME)
-    return Lexicon({**ordinary, **words, **foreign_names, **short_names})
+    return Lexicon({**ordinary, **words, **short_words, **foreign_names, **short_names})
