@@ -28,7 +28,11 @@ def rows(*paths):
 
 
 def keys(row):
-    return {key_of(word) for cell in row for word in cell}
+    return {key_of(word.removeprefix("~")) for cell in row for word in cell}
+
+
+def recognised(row):
+    return {key_of(word) for cell in row for word in cell if not word.startswith("~")}
 
 
 @pytest.mark.parametrize(
@@ -45,6 +49,7 @@ def keys(row):
         ("汤姆‧克鲁斯", "TW", "湯姆克魯斯"),
         ("ﬁle Straße…Ｕ盘 ㍿ ABC", "TW", "ﬁle Straße…隨身碟 ㍿ ABC"),
         ("\ud800軟體\x00", "CN", "\ud800软件\x00"),
+        ("零件的治具", "CN", "零件的夹具"),
         ("", "CN", ""),
     ],
 )
@@ -64,12 +69,20 @@ def test_a_word_stays_if_the_region_uses_it_or_has_no_wording_listed(word, regio
     assert glossary.reword(word, region) == word
 
 
+@pytest.mark.parametrize(("clear", "ambiguous"), [("程式", "程序"), ("品質", "质量")])
+def test_a_word_with_other_meanings_is_given_but_never_reworded(clear, ambiguous):
+    assert glossary.reword(clear, "CN") == glossary.reword(ambiguous, "TW") == ambiguous
+    assert glossary.synonyms(fold(clear)) == [(fold(clear), (ambiguous,))]
+    assert glossary.synonyms(ambiguous) == []
+
+
 @pytest.mark.parametrize(
     "text",
     [
         *("法律程序", "核心價值", "土豆", "產品質量", "體內存在", "國內存款", "体内存在", "刺激光線"),
         *("軟體動物", "英勇的士兵", "遇刺身亡", "社會主義工人", "韓國瑜", "主流媒體", "CPU盘点"),
         *("平台大戰", "東北大學", "北大西洋", "完成大業", "一台電腦", "香港大學生", "杜林斯基", "尼加納"),
+        *("降低消費", "航空集團", "安全距離", "大量測試", "政治具有", "依法遵守", "電視頻道", "違禁藥物"),
     ],
 )
 def test_a_word_is_not_found_across_a_boundary_or_inside_another(text):
@@ -137,12 +150,15 @@ def test_each_row_is_well_formed_and_differs_in_more_than_script(path):
     for row in rows(path):
         assert len(row) == (2 if path == SHORT_NAMES else 3), row
         assert sum(map(bool, row)) >= 2, row
-        assert all(len(word) >= 2 and word == word.strip() for cell in row for word in cell), row
+        assert all(
+            len(word.removeprefix("~")) >= 2 and word == word.strip() for cell in row for word in cell
+        ), row
         assert len(keys(row)) >= 2, row
+        assert recognised(row), row
 
 
 def test_no_word_has_two_meanings():
-    counts = Counter(key for row in rows(*REGIONAL_FILES, SHORT_NAMES) for key in keys(row))
+    counts = Counter(key for row in rows(*REGIONAL_FILES, SHORT_NAMES) for key in recognised(row))
     counts.update(set(key_of(" ".join(lines(ORDINARY))).split()))
     assert [key for key, count in counts.items() if count > 1] == []
 
@@ -150,10 +166,16 @@ def test_no_word_has_two_meanings():
 def test_every_word_is_reworded_to_one_that_the_region_uses():
     for row in rows(*REGIONAL_FILES):
         for region, cell in zip(REGIONS, row, strict=True):
-            reworded = {key_of(glossary.reword(word, region)) for word in keys(row)}
+            reworded = {key_of(glossary.reword(word, region)) for word in recognised(row)}
             assert reworded <= (keys([cell]) or keys(row)), row
 
 
-def test_at_least_1500_pairs_differ_after_folding():
+def test_a_regions_own_word_is_left_as_it_is():
+    for row in rows(*REGIONAL_FILES):
+        for region, cell in zip(REGIONS, row, strict=True):
+            assert all(key_of(glossary.reword(word, region)) == word for word in keys([cell])), row
+
+
+def test_at_least_7000_pairs_differ_after_folding():
     pairs = [(taiwan[0], mainland[0]) for taiwan, _, mainland in rows(*REGIONAL_FILES) if taiwan and mainland]
-    assert sum(fold(taiwan) != fold(mainland) for taiwan, mainland in pairs) >= 1500
+    assert sum(fold(taiwan) != fold(mainland) for taiwan, mainland in pairs) >= 7000
