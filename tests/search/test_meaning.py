@@ -119,3 +119,15 @@ def test_a_query_with_more_words_than_the_index_takes_says_so(library):
     query = " ".join(f"w{number}" for number in range(301))
     reply = library.owner.search(query, sources=[library.source], search_depth="fast").json()
     assert "only its first words" in reply["notices"][0]
+
+
+def test_extract_admits_that_it_considered_only_the_opening_and_does_not_charge_for_the_query(
+    alice, site, local_models
+):
+    filler = "The boiler is inspected by the night shift. " * 300
+    short, long = (
+        site.page(f"/{len(text)}", text, content_type="text/plain") for text in (ANSWER, filler + ANSWER)
+    )
+    whole, partial = (alice.extract(url, query=QUESTION).json() for url in (short, long))
+    assert (whole.get("warnings"), whole["usage"]["credits"]) == (None, 2)
+    assert ("only from its opening" in partial["warnings"][0], partial["usage"]["credits"]) == (True, 1)
