@@ -122,20 +122,24 @@ class Matcher:
     def _load(self, batch: Sequence[tuple[Draft, Document]]) -> None:
         keys = {hashed(key) for draft, _row in batch for key in (draft.key, draft.key_in_file) if key}
         found = [*_where(self._mine, "identity", keys)]
-        # Most rows of a file that is added again are found by their id, and need no more.
-        known = {document.identity for document in found if not self._policy.replace}
-        rest = [(draft, row) for draft, row in batch if draft.key_in_file or row.identity not in known]
-        found += _where(self._mine, "fingerprint", {row.fingerprint for draft, row in rest if not draft.key})
-        without_identity = self._mine.alias(known=Length("identity")).filter(
-            known__isnull=True
-        )  # Not by that index.
-        found += _where(
-            without_identity, "fingerprint", {row.fingerprint for draft, row in rest if draft.key}
-        )
-        for names in in_parts(list({row.name_key for draft, row in rest if draft.is_named})):
+        # Each look-up is only for the rows that the one before did not settle.
+        if not self._policy.replace:
+            known = {document.identity for document in found}
+            batch = [(draft, row) for draft, row in batch if draft.key_in_file or row.identity not in known]
+        found += self._with_content_of(batch)
+        if not self._policy.replace:
+            stored = {(document.name_key, document.fingerprint) for document in found}
+            batch = [(d, row) for d, row in batch if d.key or (row.name_key, row.fingerprint) not in stored]
+        for names in in_parts(list({row.name_key for draft, row in batch if draft.is_named})):
             found += self._named(names)
         for document in sorted({document.pk: document for document in found}.values(), key=lambda d: d.pk):
             self._note(document)
+
+    def _with_content_of(self, batch: Sequence[tuple[Draft, Document]]) -> Iterator[Document]:
+        yield from _where(self._mine, "fingerprint", {row.fingerprint for d, row in batch if not d.key})
+        # A plain test for null would let the database choose the index of identities, and read most of it.
+        unidentified = self._mine.alias(known=Length("identity")).filter(known__isnull=True)
+        yield from _where(unidentified, "fingerprint", {row.fingerprint for d, row in batch if d.key})
 
     def _named(self, names: list[str]) -> list[Document]:
         """At least the latest few of each name, without reading all of a name that thousands share."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from asgiref.sync import async_to_sync
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models.functions import Left
@@ -15,6 +16,7 @@ from core.api.fields import printable
 from core.errors import fill
 from dashboard.access import for_members
 from knowledge import store
+from knowledge.indexing import try_to_make_searchable
 from knowledge.models import Document
 
 _QUESTIONS_SHOWN = 100
@@ -54,6 +56,7 @@ def replace(request: HttpRequest, membership: Membership) -> HttpResponse:
     replaced = sum(
         store.supersede(membership.organisation_id, earlier, by=new) for earlier, new in replacements.items()
     )
+    async_to_sync(try_to_make_searchable)(membership.organisation_id)
     summary = _("Replaced: %(replaced)s. Kept side by side: %(kept)s.")
     messages.success(request, fill(summary, replaced=replaced, kept=len(chosen) - replaced))
     return redirect("knowledge")

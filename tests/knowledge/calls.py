@@ -1,6 +1,11 @@
 """Using `/v1/knowledge` as a caller does."""
 
 import json
+from io import BytesIO
+
+from PIL import Image
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
 
 PATH = "/v1/knowledge"
 
@@ -32,3 +37,12 @@ def contents(customer):
 
 def lines(*rows):
     return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+
+
+def partly_scanned():
+    canvas = Canvas(out := BytesIO(), invariant=True)
+    canvas.drawString(72, 500, "This typed page says when the ferries ran.")
+    canvas.showPage()
+    canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 595, 842)
+    canvas.save()
+    return out.getvalue()

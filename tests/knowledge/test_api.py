@@ -221,3 +221,15 @@ def test_a_body_is_let_go_without_waiting_for_the_collector(owner):
         eventually(lambda: not requests_kept())
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("fields", [{}, {"encoding": "gb18030"}, {"encoding": "big5"}])
+def test_big5_and_gbk_files_of_one_upload_are_each_read_rightly(owner, fields):
+    texts = {
+        "big5": "員工請假須於三日前提出申請，並經主管核准。",
+        "gbk": "员工请假须于三日前提出申请，并经主管批准。",
+    }
+    files = [(f"{code}.txt", text.encode(code)) for code, text in texts.items()]
+    files += [(f"{code}.jsonl", lines({"text": text}).encode(code)) for code, text in texts.items()]
+    upload(owner, *files, data=fields)
+    assert contents(owner) == sorted([*texts.values()] * 2)

@@ -1,8 +1,10 @@
 import pytest
+from django.utils import timezone
 
+from accounts.models import Role
 from knowledge.crawling.models import Crawl
 from tests.support.browser import Visitor
-from tests.support.console import queries_of
+from tests.support.console import colleague_of, queries_of
 from tests.support.server import eventually
 from tests.support.web import article
 
@@ -78,3 +80,23 @@ def test_more_crawls_and_pages_take_no_more_queries(owner, site):
             )
         counts.append([queries_of(owner, path) for path in (page, f"{HOME}/crawls")])
     assert counts[0] == counts[1]
+
+
+def test_a_changed_site_is_shown_and_a_manager_accepts_it_with_one_click(owner, site, worker):
+    page = start(owner, chain(site, 3), refresh_hours=24)
+    eventually(lambda: "Completed" in owner.open(page).text, 60)
+    site.page("/book/1", "", status=404)
+    site.page("/book/2", "<p>This chapter is being rewritten.</p>")
+    Crawl.objects.update(due_at=timezone.now())
+    worker.sweep()
+    eventually(lambda: "has stopped because the site changed" in owner.open(HOME).text, 60)
+    assert "Site changed" in owner.open(f"{HOME}/crawls").text
+
+    member = colleague_of(owner, Role.MEMBER).open(page)
+    assert "Of 3 saved pages, 1 have vanished" in member.text
+    assert "It now says: This chapter is being rewritten." in member.text
+    assert ("Accept the change" in member.text, member.post(f"{page}/accept").status) == (False, 403)
+
+    owner.open(page).submit("//form[contains(@action, 'accept')]")
+    eventually(lambda: "Completed" in owner.open(page).text, 60)
+    assert ("Chapter 1" in owner.open(HOME).text, "site changed" in owner.text) == (False, False)

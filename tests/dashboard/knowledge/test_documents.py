@@ -6,7 +6,8 @@ from django.utils import timezone
 from accounts.models import Role
 from billing.ledger import set_limits
 from billing.models import RequestLog
-from knowledge.models import Document
+from knowledge.models import Document, Storage
+from tests.knowledge.calls import partly_scanned
 from tests.support.browser import Visitor
 from tests.support.console import colleague_of, queries_of
 from tests.support.web import article
@@ -138,3 +139,54 @@ def test_looking_at_the_pages_is_neither_logged_nor_entered_in_the_ledger(owner,
     assert [owner.open(path).status for path in (HOME, document, f"{HOME}/crawls")] == [200] * 3
     logged = RequestLog.objects.get(organisation=alice.organisation).request_id
     assert set(alice.account.entries.values_list("request_id", flat=True)) == {"", logged}
+
+
+def texts_of(alice):
+    return sorted(
+        Document.objects.filter(organisation_id=alice.organisation.pk).values_list("text", flat=True)
+    )
+
+
+def replace_the_earlier(visitor):
+    choices = visitor.page.xpath("//input[@type='radio' and @value!='']")
+    return visitor.submit(**{choice.name: choice.get("value") for choice in choices})
+
+
+def test_a_namesake_is_kept_beside_and_its_uploader_is_asked(owner, alice):
+    upload(owner, {"README.md": b"hr"})
+    assert "You already have documents with these names" in upload(owner, {"README.md": b"it"}).text
+    assert ("Kept side by side: 1." in owner.submit().text, texts_of(alice)) == (True, ["hr", "it"])
+
+
+def test_choosing_to_replace_keeps_the_id_and_needs_no_second_upload_or_charge(owner, alice):
+    document = first_link(add_text(owner, text="Fourteen days."))
+    assert "Replaced: 1." in replace_the_earlier(add_text(owner, text="Twenty days.")).text
+    assert ("Twenty days." in owner.open(document).text, texts_of(alice), alice.spent) == (
+        True,
+        ["Twenty days."],
+        2,
+    )
+    assert first_link(search(owner, "twenty")) == document
+    storage = Storage.objects.get(pk=alice.organisation.pk)
+    assert (storage.documents, storage.bytes) == (1, Document.objects.get(organisation_id=storage.pk).size)
+
+
+def test_a_member_who_may_not_delete_replaces_nothing(owner, alice):
+    upload(owner, {"README.md": b"hr", "a.jsonl": b'{"id": "x", "text": "row"}'})
+    member = colleague_of(owner, Role.MEMBER)
+    upload(member, {"README.md": b"it", "a.jsonl": b'{"id": "x", "text": "other"}'})
+    assert "Only an owner or an admin can replace" in member.text
+    assert "a.jsonl:1 — it would replace a stored document" in member.text
+    earlier, later = (
+        Document.objects.get(organisation_id=alice.organisation.pk, text=t).uid for t in ("hr", "it")
+    )
+    assert member.post(f"{HOME}/namesakes", **{later: earlier}).status == 403
+    assert "Replaced: 0." in Visitor.signed_in().post(f"{HOME}/namesakes", **{later: earlier}).text
+    assert texts_of(alice) == ["hr", "it", "row"]
+
+
+def test_what_was_left_out_of_a_file_is_shown(owner):
+    assert (
+        "Warnings: 1 a.pdf — These pages of the PDF are scans"
+        in upload(owner, {"a.pdf": partly_scanned()}).text
+    )

@@ -9,8 +9,10 @@ from django.db import connections
 from core.database import in_corpus
 from core.indexing.changes import Turns, take_turn
 from core.leases import Leaseholder
-from knowledge.indexing import make_searchable, try_to_make_searchable, vector_progress
+from knowledge.indexing import entries, make_searchable, try_to_make_searchable, vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf
+from knowledge.models import Document
+from tests.knowledge.calls import PATH, add
 from tests.support.knowledge import Owner, draft
 
 
@@ -101,3 +103,27 @@ def test_reindex_rebuilds_from_the_database(owner, tmp_path):
     assert owner.titles("memo") == []
     call_command("reindex")
     assert (owner.titles("memo"), owner.titles("permit")) == (["Memo"], ["Parking"])
+
+
+def test_a_document_that_cannot_be_indexed_is_named_and_holds_up_no_other(owner, monkeypatch, caplog):
+    def language_of(text):
+        if "poison" in text:
+            raise ValueError
+        return "en"
+
+    monkeypatch.setattr(entries, "language_of", language_of)
+    bad, _good = owner.save(draft("Bad", "A poison memo."), draft("Good", "A memo.", published="2024-13"))
+    Document.objects.filter(pk=bad.pk).update(language="")
+    [later] = add(owner.client, {"title": "Later", "text": "A memo."})
+    assert (sorted(owner.titles("memo")), "warnings" in later) == (["Good", "Later"], False)
+    assert owner.client.get(PATH).json()["unindexed"] == [bad.uid]
+    assert f"Document {bad.pk} of organisation {owner.id} could not be indexed" in caplog.text
+    again = owner.client.post(PATH, json={"title": "New", "text": "poison"}).json()
+    assert (again["searchable"], "could not be indexed" in again["results"][0]["warnings"][0]) == (
+        False,
+        True,
+    )
+
+    monkeypatch.undo()
+    call_command("reindex")
+    assert (owner.client.get(PATH).json()["unindexed"], len(owner.titles("poison"))) == ([], 2)
