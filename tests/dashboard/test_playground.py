@@ -197,7 +197,7 @@ def test_papers_show_a_retraction_and_a_passage_in_its_whole_text(kaiwu, alice, 
                 more.click()
                 expect(page.locator("#pg-reader [aria-disabled]")).to_have_count(0)
         assert page.text_content(".pg-page") == retracted_paper
-    assert alice.spent == 2
+    assert alice.spent == 1.5  # With no models, the search of passages costs as a fast one.
 
 
 def test_the_form_offers_every_option_of_the_api(pages):

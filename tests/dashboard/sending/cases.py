@@ -90,6 +90,22 @@ def _cancel_crawl(stage):
     return stage.button("Cancel the crawl"), "It was cancelled"
 
 
+@case(f"{_KNOWLEDGE}/namesakes")
+def _replace_namesake(stage):
+    for text in _FACT, "Oolong is a partly oxidised tea.":
+        stage.as_owner().open(f"{_KNOWLEDGE}/text", title="Memo", text=text).press("Add")
+    stage.page.get_by_label("Replace the one of").check()
+    return stage.button("Continue"), "Replaced: 1"
+
+
+@case(f"{_KNOWLEDGE}/crawls/{{uid}}/accept")
+def _accept_site_change(stage):
+    change = {"pages": 3, "vanished": 2, "unreadable": 0, "shrunk": 0, "alike": 0}
+    Crawl.objects.filter(uid=stage.tenant.ids["crawl"]).update(site_change=change)
+    stage.as_owner().open(stage.tenant.url(f"{_KNOWLEDGE}/crawls/{{uid}}"))
+    return stage.button("Accept the change"), "The change is accepted"
+
+
 @case("/dashboard/team/switch")
 def _switch(stage):
     Organisation.objects.create(name="Second").memberships.create(user=stage.tenant.owner.user)

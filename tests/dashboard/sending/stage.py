@@ -11,6 +11,11 @@ from tests.support.teams import founder
 SECONDS_BETWEEN_CLICKS = 0.12
 
 
+def click_time():
+    """It lies ahead, because Chromium re-dates a click that is older than the page it lands on."""
+    return time.time() + 3600
+
+
 class Wire:
     """Stands in front of Django's handler of pages."""
 

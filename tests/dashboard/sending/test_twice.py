@@ -11,7 +11,7 @@ from billing.models import Account, Plan
 from tests.accounts.test_social import provider  # noqa: F401
 from tests.dashboard.sending.cases import CASES
 from tests.dashboard.sending.records import ACTIONS, NEW_ROWS, ROWS, address, models_to
-from tests.dashboard.sending.stage import SECONDS_BETWEEN_CLICKS
+from tests.dashboard.sending.stage import SECONDS_BETWEEN_CLICKS, click_time
 from tests.support.browser import PASSWORD, new_email
 from tests.support.teams import founder, new_secret
 
@@ -25,7 +25,7 @@ _SET = """(control, value) => {
 
 def double_click(stage, button, says):
     """The second click is made twice: while the reply is held back, and on the page that the reply brings."""
-    page, spot, first = stage.page, stage.spot_of(button), time.time()
+    page, spot, first = stage.page, stage.spot_of(button), click_time()
     stage.wire.posts.clear()
     stage.wire.replies_flow.clear()
     stage.click(spot, first)
@@ -101,7 +101,7 @@ def test_the_reference_tries_a_call_once(stage):
     owner = founder()
     stage.open("/developers/reference/verifyClaim").page.fill("#key", new_secret(owner.organisation, owner))
     stage.page.fill("#body", '{"claim": "Tea is a drink.", "texts": ["Tea is a drink."]}')
-    spot, first = stage.spot_of(stage.button("Send")), time.time()
+    spot, first = stage.spot_of(stage.button("Send")), click_time()
     stage.click(spot, first)
     expect(stage.page.locator("#reply")).to_contain_text('"credits_used": 2', timeout=30_000)
     stage.page.evaluate(_NOTE_CLICKS)
@@ -128,7 +128,7 @@ def test_a_grant_is_made_once_by_a_double_click_and_by_save_back_save(stage):
 
 def test_an_impatient_click_does_not_abort_a_slow_reply(stage):
     button, says = CASES["/accounts/2fa/authenticate/"](stage)
-    spot, first = stage.spot_of(button), time.time()
+    spot, first = stage.spot_of(button), click_time()
     stage.wire.posts.clear()
     stage.wire.replies_flow.clear()
     stage.click(spot, first)
@@ -141,7 +141,7 @@ def test_an_impatient_click_does_not_abort_a_slow_reply(stage):
 
 def test_a_double_click_downloads_once_and_the_next_click_downloads_again(stage):
     stage.sign_in(founder()).open("/dashboard/account")
-    spot, first = stage.spot_of(stage.button("Download")), time.time()
+    spot, first = stage.spot_of(stage.button("Download")), click_time()
     with stage.page.expect_download():
         stage.click(spot, first)
     stage.click(spot, first + SECONDS_BETWEEN_CLICKS)
@@ -156,7 +156,7 @@ def test_a_form_can_be_sent_again_after_back_after_a_refusal_and_after_stop(stag
     stage.open("/accounts/login/", login=email, password="wrong").press("Sign In").page.go_back()
     stage.fill(login=email, password="still wrong").press("Sign In")
     stage.wire.replies_flow.clear()
-    stage.fill(password="wrong again").click(stage.spot_of(stage.button("Sign In")), time.time())
+    stage.fill(password="wrong again").click(stage.spot_of(stage.button("Sign In")), click_time())
     stage.wait_until(lambda: len(stage.wire.posts) == 3)
     stage.stop()
     stage.wire.replies_flow.set()

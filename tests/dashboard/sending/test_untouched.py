@@ -72,9 +72,10 @@ def test_every_form_of_the_dashboard(stage, language):
         urls = outside_the_event_loop.submit(pages_with_forms, tenant, routes).result()
     for url in urls:
         for number in range(stage.open(url).page.locator(_WITH_FIELDS).count()):
-            form = stage.open(url).page.locator(_WITH_FIELDS).nth(number)
+            form = stage.page.locator(_WITH_FIELDS).nth(number)
             assert save(stage, form.locator("button")) == set(), url
             saved.append(url)
+            stage.open(url)
     assert len(saved) >= 4
 
 
