@@ -70,7 +70,7 @@ class World:
             "ummar": "The summarymarker is that heat harms reefs.",
             "scholarly": json.dumps({"queries": ["coral rewritemarker"]}),
         }
-        llm.says = self.says | {"": json.dumps({"queries": []})}
+        llm.says = dict(self.says)
         add(paper("A study of reefs", "pmid:1", abstract=f"{FACT} By papermarker."))
         eventually(lambda: fill_vectors(SHELVES[0]))
 

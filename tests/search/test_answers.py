@@ -90,7 +90,10 @@ def test_advanced_effort_asks_for_reasoning_and_does_without_if_it_is_refused(al
 
 def test_the_length_limit_goes_by_whichever_name_the_service_takes(alice, llm):
     llm.complaint = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
-    llm.says[ANSWER] = lambda body: 400 if "max_tokens" in body else "很高。"
+    llm.says = {
+        ANSWER: lambda body: 400 if "max_tokens" in body else "很高。",
+        "": 500,  # The plan: had the server taken max_tokens there, one refusal would not be believed.
+    }
     replies = [ask(alice).json() for _ in range(2)]
     assert ["max_completion_tokens" in body for body in llm.asked_to(ANSWER)] == [False, True, True]
     assert "cites no source" in replies[1]["notices"][-1]
