@@ -18,14 +18,13 @@ from core.routing import CORPUS
 from extraction.omissions import scan_warnings
 from papers.apart import is_pdf, read_apart
 from papers.formats import read
-from papers.models import Import, StoredRecord
+from papers.models import Import, Numbering, StoredRecord
 from papers.records import BadRecord, Collection, Deletion, Item, Record, UnreadableFile
 from papers.store.grouping import Member
 from papers.store.providers import Reading, begin_reading, file_name, filter_name
 from papers.store.removal import Remover
 from papers.store.replacing import drop_outdated
 from papers.store.saving import save
-from papers.store.tables import Tables
 
 _ITEMS_A_BATCH, _WEIGHT_OF_FULL_TEXT = 1000, 100
 _SECONDS_UNSEEN = 2
@@ -39,8 +38,8 @@ class Importer:
         self._warn, self._on_progress = warn, on_progress
         self._begun: list[int] = []
         self._read_again: list[Import] = []
-        self._seen_alive = -math.inf
-        self._first_number = Tables().numbers(0).start
+        self._seen_alive, self._provider = -math.inf, ""
+        self._first_number = (Numbering.objects.values_list("last_record", flat=True).first() or 0) + 1
         self.counts: Counter[str] = Counter()
 
     def file(self, path: Path) -> None:
@@ -121,12 +120,14 @@ class Importer:
             self._begun.append(job.pk)
             self.counts.update(resumed=job.items - job.bad, bad=job.bad)
             return job
-        reading = begin_reading(provider)
-        return Import(
-            source=source, signature=signature, provider_id=reading.provider, reading=reading.number
+        self._provider = (
+            provider  # It is recorded with the first batch, since most files in a folder may hold none.
         )
+        return Import(source=source, signature=signature)
 
     def _save(self, job: Import, batch: list[Item]) -> None:
+        if not job.provider_id:
+            job.provider_id, job.reading = begin_reading(self._provider)
         good = {n: item for n, item in enumerate(batch, job.items + 1) if not isinstance(item, BadRecord)}
         with transaction.atomic(using=CORPUS):
             new, refused = _stored(good, _reading(job)) if good else (0, [])

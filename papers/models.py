@@ -95,6 +95,28 @@ class Holding(models.Model):
         return f"{self.provider_id}: {self.record_id}"
 
 
+class Mention(models.Model):
+    """A work names this author or source. The derived authors and sources are counted from these."""
+
+    pk = models.CompositePrimaryKey("entity", "work")
+    entity = models.BigIntegerField()  # A hash of the ORCID or the name.
+    work = models.BigIntegerField(db_index=True)
+    collection = models.CharField(max_length=8)
+    facts = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"{self.work}: {self.entity}"
+
+
+class Recount(models.Model):
+    """The mentions of this author or source changed, and its record has yet to follow."""
+
+    entity = models.BigIntegerField(primary_key=True)
+
+    def __str__(self) -> str:
+        return str(self.entity)
+
+
 class Import(models.Model):
     """How far a file, or a filter on OpenAlex's API, has been read by an import that has not ended."""
 

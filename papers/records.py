@@ -1,9 +1,9 @@
 """What every format is read into."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 
 class Collection(StrEnum):
@@ -25,6 +25,7 @@ class Origin(StrEnum):
     RIS = "ris"
     BIBTEX = "bibtex"
     PDF = "pdf"
+    DERIVED = "derived"  # An author or a source, counted from the works here.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,13 @@ class FullText:
     page_starts: tuple[int, ...] = ()  # In code points of `markdown`.
     images: Mapping[str, bytes] = field(default_factory=dict)  # By their names in `markdown`.
     scanned_pages: tuple[int, ...] = ()  # From 1. Their text was not read.
+
+
+class Cited(NamedTuple):
+    """An entry in a work's list of references."""
+
+    ids: Sequence[str]
+    title: str  # Or the whole citation, where its title is not marked.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +56,7 @@ class Record:
     updated: str = ""  # ISO 8601, where the source dates its records.
     full_text: FullText | None = None
     collection: Collection = Collection.PAPERS
+    cited: tuple[Cited, ...] = ()  # Where the source gives more of its references than one id each.
 
 
 @dataclass(frozen=True, slots=True)

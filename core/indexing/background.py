@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, TypeVar
 
 from django.db import connections
 
@@ -15,20 +16,25 @@ from retrieval.index.failures import IndexUnavailable
 
 logger = logging.getLogger(__name__)
 
+S = TypeVar("S", bound=Shelf)
+
 _IDLE_SECONDS, _SECONDS_IN_AN_OUTAGE, _SECONDS_AFTER_FAILURE = 1, 3, 30
 
 
 def start_indexing(kinds: Sequence[type[Shelf]]) -> None:
     vectors = _VectorTurns(kinds)
-    text = _Rounds(lambda: [shelf for kind in kinds for shelf in kind.behind()], take_turn)
-    for rounds in (text, _Rounds(vectors.due, vectors.take)):
-        threading.Thread(target=rounds.run, daemon=True).start()
+    start_rounds(lambda: [shelf for kind in kinds for shelf in kind.behind()], take_turn)
+    start_rounds(vectors.due, vectors.take)
 
 
-class _Rounds:
+def start_rounds(due: Callable[[], Iterable[S]], turn: Callable[[S], bool]) -> None:
+    threading.Thread(target=_Rounds(due, turn).run, daemon=True).start()
+
+
+class _Rounds(Generic[S]):
     """Gives each shelf that is due a turn, over and over. One whose turn fails sits out for a while."""
 
-    def __init__(self, due: Callable[[], Iterable[Shelf]], turn: Callable[[Shelf], bool]) -> None:
+    def __init__(self, due: Callable[[], Iterable[S]], turn: Callable[[S], bool]) -> None:
         self._due, self._turn = due, turn
         self._resting_until: dict[Shelf, float] = {}
 
@@ -41,7 +47,7 @@ class _Rounds:
             if not worked:
                 time.sleep(_IDLE_SECONDS)
 
-    def _attempt(self, shelf: Shelf) -> bool:
+    def _attempt(self, shelf: S) -> bool:
         try:
             return time.monotonic() > self._resting_until.get(shelf, 0) and self._turn(shelf)
         except IndexUnavailable:  # It has been logged.

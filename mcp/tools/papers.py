@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
@@ -58,11 +59,11 @@ def _or_none(sections: Iterator[Section]) -> list[Section]:
 
 
 async def _search_papers(call: Call, arguments: dict[str, Any], limit: int) -> str:
-    outcome, receipt = await meta_search(call, request := meta_request(arguments))
+    outcome, receipt = await meta_search(call, meta_request(arguments))
     sections = _or_none(_record(number, values) for number, values in enumerate(outcome.results, 1))
     count = fill(_("%(count)s match. This is page %(page)s."), count=outcome.matches, page=outcome.page)
     more = [f"cursor={outcome.next_cursor}"] if outcome.next_cursor else []
-    remarks = closing([*outcome.notices, *request.warnings], receipt, call.request_id)
+    remarks = closing([*outcome.notices, *outcome.warnings], receipt, call.request_id)
     return listing(sections, [str(count), *more, *remarks], limit)
 
 
@@ -83,7 +84,9 @@ async def _semantic_search(call: Call, arguments: dict[str, Any], limit: int) ->
         for number, hit in enumerate(found.hits, 1)
         for chunk in [hit.match.section]
     )
-    return listing(sections, closing(found.notices, receipt, call.request_id), limit, _LEAST_PASSAGE)
+    return listing(
+        sections, closing([*found.notices, *found.warnings], receipt, call.request_id), limit, _LEAST_PASSAGE
+    )
 
 
 async def _list_catalog(call: Call, arguments: dict[str, Any], limit: int) -> str:
@@ -102,9 +105,12 @@ async def _list_relations(call: Call, arguments: dict[str, Any], limit: int) -> 
     found = await relations(
         call, request := RelationsRequest(**requests.RelationsSerializer.parse(arguments))
     )
-    sections = _or_none(
-        Section(_head(n, work.values), _citation(work.values)) for n, work in enumerate(found.works, 1)
+    here = (Section(_head(n, work.values), _citation(work.values)) for n, work in enumerate(found.works, 1))
+    outside = (
+        Section(titled(n, each.title, each.id and f"{each.id_type}={each.id}", _("not in this corpus")))
+        for n, each in enumerate(found.outside, len(found.works) + 1)
     )
+    sections = _or_none(chain(here, outside))
     count = fill(_("%(count)s match. This is page %(page)s."), count=found.total, page=request.page)
     return listing(sections, list(map(one_line, [count, *found.notices])), limit)
 
@@ -191,7 +197,7 @@ PAPER_TOOLS = (
     Tool(
         "list_paper_relations",
         "List a paper's citations or references",
-        "List the papers in this server's corpus that cite a paper, that it cites, or that are related. Free.",
+        "List a paper's references, or the papers in this server's corpus that cite it or are related. Free.",
         requests.RelationsSerializer,
         _all_of("unique_id", "relation", "page", "page_size"),
         _list_relations,

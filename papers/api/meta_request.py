@@ -128,6 +128,7 @@ def meta_request(body: Any) -> MetaRequest:
             "page", fill(_("times page_size must be at most %(most)s. Go on with cursor."), most=MOST_BY_PAGE)
         )
     order, warnings = _order(collection, values), list[Message]()
+    sorts = (*values.get("sort", ()), *values.get("sort_advanced", ()))
     strengths = (
         values.get(name, "NONE") for name in ("freshness_boost", "impact_boost", "language_affinity")
     )
@@ -137,13 +138,16 @@ def meta_request(body: Any) -> MetaRequest:
         warnings.append(_("The boosts were ignored: they need papers, a query and no sort."))
     if boosts and cursor:
         raise invalid("cursor", _("cannot be used with a boost. Use page."))
+    asked = values.get("fields") or []
+    refused = [field for field in FIELDS[collection].values() if field.is_refused and field.name in asked]
+    warnings += [invalid(field.name, field.description).message for field in refused]
     return MetaRequest(
         collection=collection,
         query=query,
         filters=_filters(collection, values),
         order=order,
         boosts=boosts,
-        shown=_shown(collection, values.get("fields")),
+        shown=_shown(collection, asked, {field.name for field in refused}),
         facets=tuple(
             (_counted(collection, each["field"]), each.get("size", 10)) for each in values.get("facets", ())
         ),
@@ -151,6 +155,7 @@ def meta_request(body: Any) -> MetaRequest:
         page_size=size,
         cursor=cursor,
         warnings=tuple(warnings),
+        sorted_by=tuple(each["field"] for each in sorts if each["field"] in FIELDS[collection]),
     )
 
 
@@ -182,12 +187,13 @@ def _order(collection: Collection, values: dict[str, Any]) -> tuple[Order, ...]:
     if collection is not Collection.PAPERS:  # The SDK sends its sort by year for these too.
         keys = [key for key in keys if key[0] != _YEAR]
     if by_year == "auto" and not (keys or values.get("query")):
-        keys = [(_YEAR if collection is Collection.PAPERS else "cited_by_count", "DESC")]
+        names = [_YEAR] if collection is Collection.PAPERS else ["cited_by_count", "works_count"]
+        keys = [(name, "DESC") for name in names]
     return tuple(order_by(field_named(collection, name), descending=way == "DESC") for name, way in keys)
 
 
-def _shown(collection: Collection, asked: list[str] | None) -> tuple[str, ...]:
-    fields = [field_named(collection, name) for name in asked or () if name != "relevance_score"]
+def _shown(collection: Collection, asked: list[str], refused: set[str]) -> tuple[str, ...]:
+    fields = [field_named(collection, name) for name in asked if name not in {"relevance_score", *refused}]
     for field in fields:
         if not field.returned:
             raise invalid(field.name, _("is a filter only."))

@@ -1,6 +1,7 @@
 """Outcomes as Sciverse's JSON, with its description."""
 
 import math
+from dataclasses import asdict
 from typing import Any
 
 from rest_framework import serializers as s
@@ -37,7 +38,7 @@ def meta_reply(request: MetaRequest, outcome: MetaOutcome) -> dict[str, Any]:
         "search_time_ms": outcome.milliseconds,
         "request_tokens": math.ceil(len(request.query.encode()) / _BYTES_A_TOKEN),
         "response_tokens": math.ceil(characters(outcome.results) / _BYTES_A_TOKEN),
-        **present(facets=facets, warnings=request.warnings, notices=outcome.notices),
+        **present(facets=facets, warnings=outcome.warnings, notices=outcome.notices),
     }
 
 
@@ -63,9 +64,12 @@ def relations_reply(request: RelationsRequest, found: Relations) -> dict[str, An
     facts = ("title", "publication_published_year", "doc_id", "is_retracted")
     return {
         "items": [
-            {"id": work.values["unique_id"], "id_type": "unique_id"}
-            | {name: work.values[name] for name in facts if name in work.values}
-            for work in found.works
+            *(
+                {"id": work.values["unique_id"], "id_type": "unique_id", "in_corpus": True}
+                | {name: work.values[name] for name in facts if name in work.values}
+                for work in found.works
+            ),
+            *(asdict(each) | {"in_corpus": False} for each in found.outside),
         ],
         "total_count": found.total,
         "page": request.page,
@@ -141,8 +145,8 @@ class CatalogReplySerializer(s.Serializer[object]):
 
 
 class RelationsReplySerializer(s.Serializer[object]):
-    items = s.ListField(child=s.DictField(), help_text="Each with id, id_type and title; newest first.")
-    total_count = s.IntegerField(help_text="In this corpus only.")
+    items = s.ListField(child=s.DictField(), help_text="Each with id, id_type, title and in_corpus.")
+    total_count = s.IntegerField(help_text="Only references count what this corpus lacks.")
     page = s.IntegerField()
     page_size = s.IntegerField()
     total_pages = s.IntegerField()

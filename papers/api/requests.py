@@ -29,7 +29,7 @@ class AgenticSearchSerializer(RequestSerializer):
         required=False,
         allow_null=True,
         max_length=10,
-        help_text=gettext_noop("web is full text from JATS. Default: all."),
+        help_text=gettext_noop("web is full text from JATS. The default, like web with pdf, is everything."),
     )
     filters = Anything(
         shape={"type": "object"},
@@ -48,7 +48,9 @@ def semantic_request(body: Any) -> SemanticRequest:
     values = AgenticSearchSerializer.parse(body)
     if not isinstance(filters := values.get("filters", {}), dict):
         raise invalid("filters", _("must be an object."))
-    sources = [Among(SOURCE_TYPE, tuple(kinds))] if (kinds := values.get("source_types")) else []
+    kinds = values.get("source_types") or []
+    # Sciverse has only these two, so a client that names both is asking for everything.
+    sources = [Among(SOURCE_TYPE, tuple(kinds))] if kinds and not {"web", "pdf"} <= set(kinds) else []
     on_the_wire = Mode.QUALITY if values.get("sub_queries") else Mode.BALANCED
     return SemanticRequest(
         query=values["query"],

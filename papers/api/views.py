@@ -72,7 +72,7 @@ class AgenticSearchView(PapersView):
     async def post(self, request: HttpRequest) -> HttpResponse:
         body, warnings = without_unknown(self.read_body(request), requests.AgenticSearchSerializer)
         found, receipt = await semantic_search(self.call, requests.semantic_request(body))
-        reply = replies.semantic_reply(found) | present(warnings=warnings)
+        reply = replies.semantic_reply(found) | present(warnings=[*warnings, *found.warnings])
         return json_reply(reply | self.receipt_fields(receipt, cached=False))
 
 
@@ -90,7 +90,7 @@ class CatalogView(PapersView):
 class RelationsView(PapersView):
     @_described(
         "listPaperRelations",
-        "List a paper's citations, references or related works within the corpus",
+        "List a paper's citations, references or related works",
         replies.RelationsReplySerializer,
         request=requests.RelationsSerializer,
     )

@@ -43,6 +43,7 @@ class Field:
     returned: bool = True
     leaf: str = ""  # The key that filters compare, in a list of objects.
     scheme: str = ""  # Of an id, for `papers.identifiers`.
+    is_refused: bool = False  # Sciverse has it, but nothing that can be imported does.
 
     @property
     def type(self) -> str:

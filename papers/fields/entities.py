@@ -5,12 +5,15 @@ from django.utils.translation import gettext_lazy as _
 from papers.fields.declaration import OBJECT, OBJECTS, STRINGS, Field, Kind
 
 _SHARED = (
-    Field("unique_id", Kind.ID, _("author: or source:, and OpenAlex's id."), default=True),
+    Field("unique_id", Kind.ID, _("author: or source:, and an id."), default=True),
     Field("id", Kind.ID, _("OpenAlex's id."), default=True, scheme="openalex"),
     Field("display_name", Kind.PHRASE, _("Name."), default=True, searchable=True),
+    Field("is_derived", Kind.SHOWN, _("True if it is counted from the works in this corpus."), default=True),
     Field("ids", Kind.SHOWN, _("Its ids elsewhere."), OBJECT),
-    Field("works_count", Kind.INTEGER, _("Works anywhere, as OpenAlex counts."), default=True),
-    Field("cited_by_count", Kind.INTEGER, _("Citations anywhere, as OpenAlex counts."), default=True),
+    Field(
+        "works_count", Kind.INTEGER, _("Works anywhere or, if it is derived, in this corpus."), default=True
+    ),
+    Field("cited_by_count", Kind.INTEGER, _("Citations of those works."), default=True),
     Field("summary_stats", Kind.SHOWN, _("Measures of impact."), OBJECT, default=True),
     Field("summary_stats.h_index", Kind.INTEGER, _("h-index.")),
     Field("summary_stats.i10_index", Kind.INTEGER, _("Works cited ten times or more.")),

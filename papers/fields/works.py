@@ -52,7 +52,12 @@ PAPERS = (
     Field("access_oa_url", Kind.SHOWN, _("Where it can be read free."), STRINGS),
     Field("locations", Kind.SHOWN, _("Where it is hosted, each with type, is_oa and url."), OBJECTS),
     Field("citation_count", Kind.INTEGER, _("Citations anywhere, as its source counts."), default=True),
-    Field("influential_citation_count", Kind.INTEGER, _("Empty: no format that is imported has it.")),
+    Field(
+        "influential_citation_count",
+        Kind.INTEGER,
+        _("is not supported: no format that can be imported has it. Use citation_count."),
+        is_refused=True,
+    ),
     Field("reference_count", Kind.INTEGER, _("How many works it cites, here or not.")),
     Field("fwci", Kind.FLOAT, _("Field-weighted citation impact; 1 is the average.")),
     Field("citation_normalized_percentile", Kind.SHOWN, _("Its rank in its field and year."), OBJECT),

@@ -1,6 +1,6 @@
 """The last step of every reader: from a work's values to its record."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -8,11 +8,12 @@ from django.utils.translation import gettext as _
 from papers.formats.kinds import is_marked_retracted
 from papers.formats.values import distinct, filled, line
 from papers.identifiers import bare
-from papers.records import BadRecord, Origin, Record
+from papers.records import BadRecord, Cited, Origin, Record
 
 _ID_FIELDS = {"openalex_id": "openalex", "doi": "doi", "pmid": "pmid", "pmcid": "pmcid", "arxiv_id": "arxiv"}
 _ARXIV_DOI = "10.48550/arxiv."
 _LONGEST_ID = 300
+_LONGEST_CITATION = 500  # Characters.
 
 
 def work(
@@ -21,6 +22,7 @@ def work(
     values: dict[str, Any],
     *,
     references: Iterable[str] = (),
+    cited: Sequence[Cited] = (),
     related: Iterable[str] = (),
     updated: str = "",
 ) -> Record | BadRecord:
@@ -31,7 +33,10 @@ def work(
         return BadRecord(place, _("it has neither a title nor an id"))
     if is_marked_retracted(values.get("title", "")) and values.get("type") != ["retraction"]:
         values["is_retracted"] = True
-    return Record(origin, values, ids, tuple(distinct(references)), tuple(distinct(related)), updated)
+    entries = tuple(Cited(distinct(each.ids), each.title[:_LONGEST_CITATION]) for each in cited)
+    every_id = tuple(distinct([*references, *(found for each in entries for found in each.ids)]))
+    entries = tuple(each for each in entries if any(each))
+    return Record(origin, values, ids, every_id, tuple(distinct(related)), updated, cited=entries)
 
 
 def _bare_ids(values: dict[str, Any]) -> tuple[str, ...]:

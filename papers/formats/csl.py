@@ -22,7 +22,7 @@ from papers.formats.values import (
     url,
 )
 from papers.identifiers import bare_doi, identifier
-from papers.records import Item, Origin
+from papers.records import Cited, Item, Origin
 
 _IDS = {"doi": "DOI", "pmid": "PMID", "pmcid": "PMCID", "arxiv_id": "arXiv"}
 _CSL_KEYS = ("DOI", "PMID", "issued", "container-title", "citation-key")
@@ -73,9 +73,15 @@ def _read_crossref(place: str, item: dict[str, Any]) -> Item:
     subtitle = _first(item.get("subtitle"))
     if values["title"] and subtitle.lower() not in values["title"].lower():
         values["title"] = f"{values['title'].rstrip(':')}: {subtitle}"
-    references = [identifier("doi", line(cited.get("DOI"))) for cited in objects(item.get("reference"))]
+    cited = list(map(_cited, objects(item.get("reference"))))
     updated = dates.timestamp(mapping(item.get("indexed") or item.get("deposited")).get("date-time"))
-    return work(Origin.CROSSREF, place, values, references=references, updated=updated)
+    return work(Origin.CROSSREF, place, values, cited=cited, updated=updated)
+
+
+def _cited(entry: dict[str, Any]) -> Cited:
+    title = entry.get("article-title") or entry.get("volume-title") or entry.get("unstructured")
+    parts = (line(entry.get(name)) for name in ("author", "journal-title", "year", "volume", "first-page"))
+    return Cited([identifier("doi", line(entry.get("DOI")))], plain(title) or ", ".join(filter(None, parts)))
 
 
 def _retractions(item: dict[str, Any]) -> list[str]:

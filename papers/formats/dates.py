@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any
 
 from papers.formats.values import integer, line
@@ -30,7 +31,11 @@ def from_parts(year: object, month: object = None, day: object = None) -> str:
 
 def date_in(value: object) -> str:
     """01/02/2024 could be in either month, and gives 2024."""
-    text = line(value)[:100]
+    return _date_in(line(value)[:100])
+
+
+@lru_cache(20_000)
+def _date_in(text: str) -> str:
     if found := _ISO.match(text):
         return from_parts(int(found[1]), int(found[2]), int(found[3]))
     text = _TIME.sub("", unicodedata.normalize("NFKC", text).lower())

@@ -9,7 +9,7 @@ from papers.formats.kinds import typed
 from papers.formats.languages import language
 from papers.formats.values import distinct, issns, pages, plain
 from papers.identifiers import bare, identifier
-from papers.records import Item, Origin
+from papers.records import Cited, Item, Origin
 
 _FULL_STOP = re.compile(r"(?<!\.\w)(?<!\.)\.$")
 _IN_BRACKETS = re.compile(r"\[([^][]*(?:\[[^][]*\][^][]*)*)\]")
@@ -57,14 +57,14 @@ def read_pubmed(place: str, entry: Any) -> Item:
         "language": language(_text(article, "Language")),
         "reference_count": len(cited) or None,
     }
-    references = [
-        identifier(_SCHEMES[kind], node.text or "")
-        for reference in cited
-        for node in reference.iter("ArticleId")
-        if (kind := node.get("IdType", "pubmed")) in _SCHEMES
-    ]
     updated = dates.timestamp(_date(citation.find("DateRevised")))
-    return work(Origin.PUBMED, place, values, references=references, updated=updated)
+    return work(Origin.PUBMED, place, values, cited=list(map(_cited, cited)), updated=updated)
+
+
+def _cited(reference: Any) -> Cited:
+    nodes = ((node.get("IdType", "pubmed"), node.text or "") for node in reference.iter("ArticleId"))
+    ids = [identifier(_SCHEMES[kind], text) for kind, text in nodes if kind in _SCHEMES]
+    return Cited(ids, _text(reference, "Citation"))
 
 
 def _content(node: Any) -> str:

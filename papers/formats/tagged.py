@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeAlias
 
 from django.utils.translation import gettext as _
@@ -92,7 +93,16 @@ def by_meaning(tags: Tags, meanings: Mapping[str, str]) -> dict[str, list[str]]:
     for tag, text in tags:
         if text:
             stated.setdefault(tag, []).append(text)
-    return {
-        meaning: next((stated[tag] for tag in names.upper().split("|") if tag in stated), [])
-        for meaning, names in meanings.items()
-    }
+    entry: dict[str, list[str]] = {}
+    for meaning, names in meanings.items():
+        entry[meaning] = []
+        for tag in _tags_in(names):
+            if tag in stated:
+                entry[meaning] = stated[tag]
+                break
+    return entry
+
+
+@cache
+def _tags_in(names: str) -> list[str]:
+    return names.upper().split("|")

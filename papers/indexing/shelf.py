@@ -1,6 +1,7 @@
 """Each collection has one index, which every organisation searches."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from functools import cache
@@ -10,6 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.indexing.shelf import Shelf
+from papers.entities.deriving import derive, is_behind
 from papers.indexing.rows import WORK, RowMaker, columns_of
 from papers.models import Change, Import, StoredRecord, Text
 from papers.records import Collection
@@ -21,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 _WORKS_A_READ = 50  # Few enough to stay in the processor's cache.
 _IMPORT_IS_ALIVE = timedelta(seconds=20)
+_SECONDS_DERIVING = 0.25
+_SECONDS_RESTING = 0.11  # SQLite's waiting writers try again every tenth of a second.
 _maker = cache(RowMaker)
 
 
@@ -38,18 +42,27 @@ class PaperShelf(Shelf):
         return [shelf for shelf in cls._left_alone() if shelf.changes().exists() or not shelf.text.stamp()]
 
     @classmethod
+    def to_derive_from(cls) -> list[Self]:
+        return [cls(Collection.PAPERS)] if is_behind() and not _is_importing() else []
+
+    @classmethod
     def to_embed(cls) -> list[Self]:
         return [shelf for shelf in cls._left_alone() if not shelf.changes().exists()]
 
     @classmethod
     def _left_alone(cls) -> list[Self]:
         """An import indexes for itself, and at a lower priority than the worker would."""
-        is_importing = Import.objects.filter(updated_at__gt=timezone.now() - _IMPORT_IS_ALIVE).exists()
-        return [] if is_importing else cls.every()
+        return [] if _is_importing() else cls.every()
 
     @property
     def fields(self) -> Fields:
         return columns_of(self.key)
+
+    def derive_a_while(self) -> bool:
+        """Take a turn at the authors and sources, and then leave the corpus's lock free for others."""
+        derive(_SECONDS_DERIVING)
+        time.sleep(_SECONDS_RESTING)
+        return True
 
     def changes(self) -> QuerySet[Change]:
         return Change.objects.filter(collection=self.key)
@@ -71,3 +84,7 @@ class PaperShelf(Shelf):
                 yield from _maker(self.key).rows(work, texts)
             except Exception:  # It would otherwise stay at the head of the queue, and hold up all the rest.
                 logger.exception("%s could not be indexed", work.values["unique_id"])
+
+
+def _is_importing() -> bool:
+    return Import.objects.filter(updated_at__gt=timezone.now() - _IMPORT_IS_ALIVE).exists()

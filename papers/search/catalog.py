@@ -30,7 +30,7 @@ async def catalog(
 ) -> dict[str, Any]:
     collection, samples, stats = Collection(collection), include_sample_values, include_field_stats
     async with free_of_charge(call, Scope.PAPERS):
-        fields = FIELDS[collection].values()
+        fields = [field for field in FIELDS[collection].values() if not field.is_refused]
         found = await in_corpus(_contents, collection, samples, stats) if samples or stats else {}
         return {
             "collection": collection,

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from core.database import in_corpus
 from core.errors import ApiError, Message
 from core.indexing.changes import restore
+from papers.entities.deriving import derive, is_behind
 from papers.indexing.rows import IDS, PART_BITS, RECORDS
 from papers.indexing.shelf import PaperShelf
 from papers.models import StoredRecord
@@ -17,6 +18,7 @@ from retrieval.index.listing import Listed, Listing
 from retrieval.index.text import TextIndex
 
 _MOST_ALIKE = 10
+_SECONDS_DERIVING = 1  # In a search that finds no authors or sources yet. It is enough for a small corpus.
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,11 @@ async def open_collection(collection: Collection) -> Opened | None:
     """None if it is empty, though the corpus is not."""
     opened, has_records = await in_corpus(_open, collection)
     if has_records and not opened:
+        if collection is not Collection.PAPERS:
+            await in_corpus(derive, _SECONDS_DERIVING)
         await restore(PaperShelf(collection))
-        if not (opened := (await in_corpus(_open, collection))[0]):
+        opened, has_records = await in_corpus(_open, collection)
+        if has_records and not opened:
             raise ApiError("overloaded", _("The papers are being indexed. Try again shortly."), retry_after=5)
     return opened
 
@@ -60,12 +65,13 @@ async def open_papers() -> Opened:
 
 def _open(collection: Collection) -> tuple[Opened | None, bool]:
     shelf = PaperShelf(collection)
+    is_deriving = collection is not Collection.PAPERS and is_behind()
     if (index := shelf.text_index()) and index.size:
         behind = [_("Some records are still being indexed, and were not searched.")]
-        return Opened(collection, index, [*behind] if shelf.changes().exists() else []), True
+        return Opened(collection, index, [*behind] if is_deriving or shelf.changes().exists() else []), True
     if not StoredRecord.objects.exists():
         raise _empty()
-    return None, (shelf.changes() if index else shelf.documents()).exists()
+    return None, is_deriving or (shelf.changes() if index else shelf.documents()).exists()
 
 
 def _empty() -> ApiError:

@@ -78,6 +78,8 @@ def field_named(collection: Collection, name: str) -> Field:
         return fields[parent]
     if name not in fields:
         raise unknown_field(name, fields)
+    if fields[name].is_refused:
+        raise invalid(name, fields[name].description)
     return fields[name]
 
 

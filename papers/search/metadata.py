@@ -26,8 +26,9 @@ from papers.records import Collection
 from papers.search.boosts import Boosts, boosted
 from papers.search.corpus import Opened, open_collection
 from papers.search.counting import commonest
-from papers.search.filters import Filter, conditions_of
+from papers.search.filters import Filter, conditions_of, field_named
 from papers.search.keywords import keywords_of
+from papers.search.unfilled import unfilled_warnings
 from retrieval.glossary import Glossary
 from retrieval.index.conditions import AllOf, Among, Condition, Not
 from retrieval.index.listing import Listed, Listing, Order, Page
@@ -48,6 +49,7 @@ class MetaRequest:
     page_size: int
     cursor: str
     warnings: tuple[Message, ...] = ()
+    sorted_by: tuple[str, ...] = ()  # The fields that the caller named, and not those of the default order.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,7 @@ class MetaOutcome:
     facets: dict[str, list[tuple[str, int]]]
     notices: list[Message]
     milliseconds: float = 0
+    warnings: tuple[Message, ...] = ()
 
 
 async def meta_search(call: Call, request: MetaRequest) -> tuple[MetaOutcome, Receipt]:
@@ -73,11 +76,12 @@ async def meta_search(call: Call, request: MetaRequest) -> tuple[MetaOutcome, Re
             outcome = await _search(opened, request, await in_corpus(_with_every_id, opened, listing))
         else:
             nothing = fill(_("No %(collection)s have been imported."), collection=request.collection)
-            outcome = MetaOutcome([], 0, request.page, "", {}, [nothing])
+            outcome = MetaOutcome([], 0, request.page, "", {}, [nothing], warnings=request.warnings)
+            return outcome, await meter.settle({}, characters=0)
         call.trace.lap("retrieve")
         outcome = replace(outcome, milliseconds=round((time.monotonic() - started) * 1000, 1))
         outcome = await _moderated(outcome, checks.replies)
-        work = Work.SEARCH_FAST if opened and opened.notices else Work.PAPER_SEARCH  # The index is behind.
+        work = Work.SEARCH_FAST if opened.notices else Work.PAPER_SEARCH  # The index is behind.
         return outcome, await meter.settle({work: 1}, characters=characters(outcome.results))
 
 
@@ -126,7 +130,17 @@ def _results(opened: Opened, request: MetaRequest, listing: Listing) -> MetaOutc
         next_cursor=signing.dumps([number + 1, page.end], salt=_salt(request)) if page.end else "",
         facets={field.name: commonest(opened, listing, field, size) for field, size in request.facets},
         notices=opened.notices,
+        warnings=(
+            *request.warnings,
+            *unfilled_warnings(opened, _columns_used(request), found_none=not page.rows),
+        ),
     )
+
+
+def _columns_used(request: MetaRequest) -> list[str]:
+    boosted_by = ["citation_count"] if request.boosts.impact != "NONE" else []
+    names = (*(each.field for each in request.filters), *request.sorted_by, *boosted_by)
+    return [column(field_named(request.collection, name)) for name in names]
 
 
 def _with_every_id(opened: Opened, listing: Listing) -> Listing:

@@ -1,5 +1,6 @@
-"""`/meta-paper-relations`: what a paper cites, what cites it, and what is related, within the corpus."""
+"""`/meta-paper-relations`: what a paper cites, what cites it, and what is related."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
@@ -11,7 +12,9 @@ from core.api.fields import invalid, printable
 from core.database import in_corpus
 from core.errors import ApiError, Message, fill
 from papers.indexing.rows import CITES, IDS, RECORDS, SHUFFLE
+from papers.records import Origin
 from papers.search.corpus import Opened, open_papers
+from papers.store.bodies import Body, scheme_of, strength_of
 from papers.store.works import Work
 from retrieval.index.conditions import AllOf, Among
 from retrieval.index.listing import Listing, Order
@@ -30,8 +33,18 @@ class RelationsRequest:
 
 
 @dataclass(frozen=True, slots=True)
+class Outside:
+    """A reference to a work that the corpus lacks. What its source does not give is empty."""
+
+    id: str
+    id_type: str
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
 class Relations:
     works: list[Work]
+    outside: list[Outside]  # These follow the works.
     total: int
     notices: list[Message]
 
@@ -57,6 +70,41 @@ def _relations(opened: Opened, request: RelationsRequest) -> Relations:
     if (total := opened.index.count(listing)) > MOST_RELATIONS and field == CITES:
         message = _("More than %(most)s papers cite it. %(instead)s")
         raise ApiError("too_many_relations", fill(message, most=MOST_RELATIONS, instead=_INSTEAD))
-    rows = opened.index.page(listing, request.page_size, skip=(request.page - 1) * request.page_size).rows
+    skip = (request.page - 1) * request.page_size
+    if request.relation == "REFERENCES":
+        here = list(opened.works(opened.index.page(listing, total).rows).values()) if total else []
+        return _references(work, here, slice(skip, skip + request.page_size), opened.notices)
+    rows = opened.index.page(listing, request.page_size, skip=skip).rows
     scope = _("This list covers only the papers in this server's corpus.")
-    return Relations(list(opened.works(rows).values()), total, [scope, *opened.notices])
+    return Relations(list(opened.works(rows).values()), [], total, [scope, *opened.notices])
+
+
+def _references(work: Work, here: list[Work], page: slice, notices: list[Message]) -> Relations:
+    known = {each for cited in here for each in cited.ids}
+    # Two records may name one reference by different ids, so only the longest list is taken.
+    entries = max(map(_entries, work.records), key=len)
+    listed = [*here, *(_outside(ids, title) for ids, title in entries if known.isdisjoint(ids))]
+    if (stated := work.values.get("reference_count", 0)) > max(len(entries), len(listed)):
+        message = _("The paper has %(stated)s references, of which its imported records identify %(listed)s.")
+        notices = [fill(message, stated=stated, listed=len(listed)), *notices]
+    elif "reference_count" not in work.values:
+        notices = [_("Its imported records do not give its whole list of references."), *notices]
+    shown = listed[page]
+    works, outside = [e for e in shown if isinstance(e, Work)], [e for e in shown if isinstance(e, Outside)]
+    return Relations(works, outside, len(listed), notices)
+
+
+def _entries(body: Body) -> list[tuple[list[str], str]]:
+    if "cited" in body:
+        return body["cited"]
+    ids = body["references"]
+    if ids and body["origin"] in (Origin.JATS, Origin.PUBMED):
+        # It was stored with no entries, and has several ids for some. Those of one scheme are surely distinct.
+        [(commonest, _count)] = Counter(map(scheme_of, ids)).most_common(1)
+        ids = [each for each in ids if scheme_of(each) == commonest]
+    return [([each], "") for each in ids]
+
+
+def _outside(ids: list[str], title: str) -> Outside:
+    scheme, _colon, value = min(ids, key=strength_of, default="").partition(":")
+    return Outside(value, scheme, title)

@@ -19,6 +19,7 @@ from core import admin_lists
 from core.database import in_corpus
 from core.errors import Message
 from core.indexing.meaning import meaning_of
+from core.indexing.queries import query_notices
 from core.moderation import SOME_WITHHELD, Check, moderation, texts_in
 from core.passages import Reader
 from core.rewriting import rewrites_of
@@ -26,6 +27,8 @@ from papers.indexing.rows import CHUNKS, PART_BITS, Provenance
 from papers.indexing.shelf import PaperShelf
 from papers.records import Collection
 from papers.search.corpus import Opened, open_papers
+from papers.search.soft_filters import softly_filtered
+from papers.search.unfilled import unfilled_warnings
 from papers.store.works import Work, works
 from retrieval.index import relevance
 from retrieval.index.conditions import AllOf, Condition
@@ -72,6 +75,7 @@ class Found:
     queries: list[str]
     was_reranked: bool
     notices: list[Message]
+    warnings: list[Message]
 
 
 async def semantic_search(call: Call, request: SemanticRequest) -> tuple[Found, Receipt]:
@@ -86,6 +90,7 @@ async def semantic_search(call: Call, request: SemanticRequest) -> tuple[Found, 
         if request.mode is Mode.QUALITY and not found.was_reranked:
             found.notices.append(_("The reranker was not available, so results are ranked by their words."))
         work = Charged.SEARCH_FAST if found.notices else Charged.PAPER_SEARCH
+        found.notices.extend(query_notices(request.query))
         found = await _moderated(found, checks.replies)
         size = sum(len(hit.match.section.text) for hit in found.hits)
         return found, await meter.settle({work: 1}, characters=size)
@@ -108,8 +113,10 @@ async def find_chunks(reader: Reader, request: SemanticRequest) -> Found:
     if request.mode is Mode.QUALITY:
         with suppress(ModelUnavailable):
             logits = await relevance.read([hit.match for hit in hits], reader.logits)
+    columns = softly_filtered(request.where)
+    warnings = await in_corpus(unfilled_warnings, opened, columns) if columns else []
     best = await asyncio.to_thread(_best, hits, logits or {}, request)
-    return Found(best, [reader.query, *rewritten], logits is not None, notices)
+    return Found(best, [reader.query, *rewritten], logits is not None, notices, warnings)
 
 
 async def _moderated(found: Found, check: Check) -> Found:

@@ -12,7 +12,7 @@ from papers.fields.declaration import NUMERIC, Field
 from papers.indexing.rows import LACKS, ON_CHUNKS
 from papers.records import Collection
 from papers.search.content import DOC_ID
-from papers.search.filters import MOST_VALUES, affordable, condition_of, unknown_field
+from papers.search.filters import MOST_VALUES, affordable, condition_of, field_named, unknown_field
 from retrieval.index.conditions import EVERYTHING, AllOf, Among, AnyOf, Condition, Is
 
 _FIELDS = FIELDS[Collection.PAPERS]
@@ -35,7 +35,7 @@ def _condition(name: str, value: Any) -> Condition:
         return _topics(value)
     if name == "metadata_type" and str(value).lower() not in ("paper", "ebook"):
         raise invalid(name, _("must be paper or ebook."))
-    return soft(_FIELDS["language" if name == "lang" else name], value)
+    return soft(field_named(Collection.PAPERS, "language" if name == "lang" else name), value)
 
 
 def soft(field: Field, value: Any) -> Condition:
@@ -43,6 +43,16 @@ def soft(field: Field, value: Any) -> Condition:
         return EVERYTHING
     hard = _numeric(field, value) if field.kind in NUMERIC else condition_of(field, "IN", value)
     return AnyOf((hard, Is(LACKS, column(field))))
+
+
+def softly_filtered(condition: Condition) -> list[str]:
+    """Return the columns that a paper may lack and still pass."""
+    match condition:
+        case AllOf(parts) | AnyOf(parts):
+            return [name for part in parts for name in softly_filtered(part)]
+        case Is(field, name) if field == LACKS:
+            return [str(name)]
+    return []
 
 
 def _numeric(field: Field, value: Any) -> Condition:

@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypedDict
 
 import orjson
 
+from papers.entities.tallies import linking_keys
 from papers.matching.traits import ID_SCHEMES
 from papers.matching.words import family_name, plain_words
 from papers.records import Collection, Deletion, Origin, Record
@@ -16,7 +17,10 @@ _DELETED, _MERGED = "~deleted", "~merged"
 _LONGEST_KEY = 320
 _SHORT_TITLE = 24  # bytes
 _TRUST = {origin.value: -place for place, origin in enumerate(Origin)}
-_STRENGTH = {scheme: place for place, scheme in enumerate(("doi", "text", *ID_SCHEMES[1:], "title"))}
+_STRENGTH = {
+    scheme: place
+    for place, scheme in enumerate(("doi", "text", *ID_SCHEMES[1:], "title", "orcid", "issn", "name"))
+}
 _PLACE = (
     *(
         f"publication_venue_{part}"
@@ -34,6 +38,7 @@ class Body(TypedDict):
     references: list[str]
     related: list[str]
     text: NotRequired[tuple[int, str]]  # Its full text's length and doc_id.
+    cited: NotRequired[list[tuple[list[str], str]]]  # The ids and title of each entry in its references.
 
 
 def body_of(item: Record | Deletion) -> Body:
@@ -50,6 +55,10 @@ def body_of(item: Record | Deletion) -> Body:
     )
     if item.collection is Collection.PAPERS and (key := _title_key(body)):
         body["keys"].append(key)
+    if item.collection is not Collection.PAPERS:
+        body["keys"] += linking_keys(item.collection, body["values"])
+    if item.cited:
+        body["cited"] = [(list(ids), title) for ids, title in item.cited]
     if item.full_text:
         body["text"] = len(item.full_text.markdown), doc_id_of(item.full_text.markdown)
         body["keys"].append(f"text:{body['text'][1]}")
@@ -67,7 +76,11 @@ def decoded(stored: bytes | memoryview) -> Body:
 
 def identity_of(body: Body, stored: bytes) -> str:
     own = body["keys"][0] if body["keys"] and body["origin"] == Origin.OPENALEX else ""
-    return own if own.startswith("openalex:") else _digest(stored)
+    if own.startswith("openalex:"):
+        return own
+    if "cited" in body:  # Left out, so that a record which was stored without it is known again.
+        stored = orjson.dumps({k: v for k, v in body.items() if k != "cited"}, option=orjson.OPT_SORT_KEYS)
+    return _digest(stored)
 
 
 def doc_id_of(text: str) -> str:

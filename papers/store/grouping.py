@@ -10,6 +10,9 @@ from papers.matching.titles import Likeness
 from papers.matching.traits import Traits, conflict_under_a_title, ids_disagree, likeness_under_an_id
 from papers.store.bodies import Body, names_of, scheme_of, strength_of, trust_in, twin_key
 
+# The keys that join authors or sources, each with the ids that keep two apart nonetheless.
+_APART_BY = {"orcid": ["openalex"], "issn": ["openalex"], "name": ["openalex", "orcid", "issn"]}
+
 
 @dataclass(eq=False)
 class Member:
@@ -78,6 +81,8 @@ def _tests_for(scheme: str) -> list[_Test]:
         return [lambda _one, _other: True]
     if scheme == "title":
         return [lambda one, other: not conflict_under_a_title(one.traits, other.traits)]
+    if scheme in _APART_BY:
+        return [lambda one, other: not ids_disagree(one.traits, other.traits, _APART_BY[scheme])]
     likeness = cache(likeness_under_an_id)
 
     def at_least(least: Likeness) -> _Test:

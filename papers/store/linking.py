@@ -31,7 +31,7 @@ def relink(tables: Tables, arriving: Sequence[Member], leaving: Sequence[Member]
     keys = {(key, each.number) for each in arriving for key in each.keys}
     tables.run(_ADD_KEY, sorted(keys | {(each.twin_key, each.number) for each in around.in_crowds()}))
     stale = {(each.collection, each.work) for each in (*changed, *leaving) if each.work}
-    tables.queue(sorted(stale | {(each.collection, places[each][0]) for each in changed}))
+    tables.changed(stale | {(each.collection, places[each][0]) for each in changed})
 
 
 class _Neighbourhood:

@@ -79,5 +79,5 @@ def _demote(numbers: list[int]) -> None:
     for step in in_steps(numbers):
         with tables.locked():
             records = StoredRecord.objects.filter(pk__in=step, is_current=True)
-            tables.queue(set(records.values_list("collection", "work")))
+            tables.changed(set(records.values_list("collection", "work")))
             records.update(is_current=False)

@@ -12,7 +12,7 @@ from papers.store.providers import Reading
 from papers.store.tables import Tables
 from papers.store.texts import save_text
 
-_REPLACE = "UPDATE papers_storedrecord SET body = %s WHERE id = %s"
+REPLACE = "UPDATE papers_storedrecord SET body = %s WHERE id = %s"
 _MAKE_CURRENT = "UPDATE papers_storedrecord SET is_current = TRUE WHERE id = %s"
 _STANDINGS = (
     "SELECT id, is_current, reading, version FROM papers_storedrecord "
@@ -48,10 +48,10 @@ def save(items: Sequence[Record | Deletion], reading: Reading | None = None) -> 
         standings = _standings(tables, reading, [each.number for each in known.values()])
         replaced = [old for key, old in known.items() if _replaces(arrived[key], old, reading, standings)]
         newer = [arrived[old.identity] for old in replaced]
-        tables.run(_REPLACE, ((each.stored, each.number) for each in newer))
+        tables.run(REPLACE, ((each.stored, each.number) for each in newer))
         revived = [old for old in known.values() if reading and _is_revived(standings[old.number], reading)]
         tables.run(_MAKE_CURRENT, ((each.number,) for each in revived))
-        tables.queue({(each.collection, each.work or 0) for each in revived})
+        tables.changed({(each.collection, each.work or 0) for each in revived})
         relink(tables, [*added, *newer], replaced)
         if reading:
             tables.run(_HOLD, ((each.number, *reading, crc32(each.stored)) for each in arrived.values()))

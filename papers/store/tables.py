@@ -8,8 +8,11 @@ from typing import Any
 from django.db import connections, transaction
 
 from core.routing import CORPUS
+from papers.records import Collection
 from papers.store.bodies import decoded
 from papers.store.grouping import Member
+
+MENTIONS = "mentions"  # The queue of works whose authors and source are yet to be derived.
 
 _VALUES_A_QUERY = 5000
 _MEMBERS = "SELECT id, collection, identity, body, work, ceded FROM papers_storedrecord WHERE {} IN ({{}})"
@@ -56,6 +59,13 @@ class Tables:
 
     def queue(self, changes: Iterable[tuple[str, int]]) -> None:
         self.run("INSERT INTO papers_change (collection, document_id) VALUES (%s, %s)", changes)
+
+    def changed(self, works: Iterable[tuple[str, int]]) -> None:
+        """Queue each for its collection's index, and a paper for its authors and source too."""
+        works = sorted(works)
+        self.queue(
+            [*works, *((MENTIONS, work) for collection, work in works if collection == Collection.PAPERS)]
+        )
 
     def among(self, statement: str, values: Sequence[object]) -> Iterator[tuple[Any, ...]]:
         """Run a query whose `{}` stands for the values."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from papers.entities.tallies import profile_of
 from papers.identifiers import bare_doi, identifier
 from papers.models import StoredRecord
 from papers.records import Collection, Origin
@@ -25,6 +26,7 @@ class Work:
     ids: list[str]  # Any of them finds it.
     references: list[str]
     related: list[str]
+    records: list[Body]  # The most trusted first.
     texts: list[str]  # The doc_id of each full text, the main one first.
 
     @property
@@ -64,21 +66,29 @@ def _merged(collection: Collection, number: int, accounts: list[_Account]) -> Wo
         accounts.sort(key=lambda each: trust_in(each.body, is_current=bool(each.is_current)), reverse=True)
     if not (live := [each.body for each in accounts if each.body["values"]]):
         return None
+    if live[0]["origin"] != Origin.DERIVED:  # OpenAlex knows more of an author or a source than this corpus.
+        live = [body for body in live if body["origin"] != Origin.DERIVED]
     ceded = {key for each in accounts if each.ceded for key in each.ceded.split(" ")}
     names = [key for body in live for key in names_of(body) if key not in ceded]
     twins = [twin_key(body) for body in live] if collection is Collection.PAPERS else []
     own = min(names or twins or names_of(live[0]), key=strength_of)
     ids = {own, *twins, *(key for each in accounts for key in names_of(each.body) if key not in ceded)}
-    values = live[0]["values"] if len(live) == 1 else _pooled([body["values"] for body in live])
+    stated = [body["values"] for body in live]
+    if live[0]["origin"] == Origin.DERIVED:
+        values = profile_of(collection, stated)
+    else:
+        values = stated[0] if len(live) == 1 else _pooled(stated)
     name = own.partition(":")[2] if collection is not Collection.PAPERS else own.removeprefix("doi:")
     values["unique_id"] = _PREFIXES[collection] + name
     texts = _texts(accounts)
     if collection is Collection.PAPERS:
         _complete(values, texts)
+    else:
+        ids = {id_of(key.partition(":")[2]) for key in ids}
     references, related = (
         [each for body in live for each in body[name]] for name in ("references", "related")
     )
-    return Work(number, values, sorted(ids), references, related, texts)
+    return Work(number, values, sorted(ids), references, related, live, texts)
 
 
 def _texts(accounts: list[_Account]) -> list[str]:

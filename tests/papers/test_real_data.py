@@ -12,6 +12,10 @@ from pathlib import Path
 
 import pytest
 
+from papers.fields.comparing import at_path
+from papers.models import StoredRecord
+from papers.records import Collection
+from papers.store.works import works as stored_works
 from tests.support.clients import python_env
 from tests.support.csl import write_csl_json
 from tests.support.data import SHARED, needs_shared, rows
@@ -125,8 +129,15 @@ class TestOpenAlexAlone:
             for side, relation in enumerate(["REFERENCES", "CITATIONS"]):
                 expected = {other[1 - side] for other in edges if other[side] == edge[side]}
                 reply = reader.related(edge[side], relation, page_size=200)
-                assert reply["total_count"] == len(expected)
-                assert {item["id"] for item in reply["items"]} <= expected
+                here = {item["id"] for item in reply["items"] if item["in_corpus"]}
+                assert here <= expected
+                assert len(here) == min(len(expected), 200)
+                versions = versions_by_unique_id()[edge[side]]
+                if relation == "CITATIONS":
+                    assert reply["total_count"] == len(expected)
+                elif len(versions) == 1:
+                    cited = {name_of.get(to, to) for to in versions[0]["referenced_works"]}
+                    assert reply["total_count"] == len(cited)
 
 
 @pytest.fixture(scope="module")
@@ -142,6 +153,19 @@ class TestEveryFormat:
         text = "".join(path.read_text("utf-8-sig") for path in DATA.glob("exports/ris/*"))
         dois = {doi.lower() for doi in re.findall(r"^DO  - .*?(10\.\S+)", text, re.M)}
         assert reader.meta(filters=[where("doi", "IN", sorted(dois))])["total_count"] == len(dois) > 10
+
+    @pytest.mark.parametrize("collection", Collection)
+    def test_every_field_in_the_catalog_is_filled_or_a_filter_on_it_says_that_it_is_not(
+        self, reader, collection
+    ):
+        numbers = StoredRecord.objects.filter(collection=collection).values_list("work", flat=True)
+        records = [work.values for work in stored_works(collection, numbers).values()]
+        names = [each["name"] for each in reader.get("meta-catalog", collection=collection)["fields"]]
+        unfilled = [name for name in names if not any(at_path(each, name.split(".")) for each in records)]
+        assert len(unfilled) < 4
+        for name in set(unfilled) - {"references_unique_id", "is_derived"}:  # Only a filter, and only shown.
+            reply = reader.meta(collection=collection, filters=[where(name, "EQ", "1")])
+            assert name in reply["warnings"][0]
 
     def test_the_chinese_records_match_in_either_script(self, reader):
         with gzip.open(DATA / "csl/ts.tsv.gz", "rt", encoding="utf-8") as lines:

@@ -26,11 +26,22 @@ def assert_came_apart(scholar):
     for then in team.WORKS:
         [now] = scholar.meta(filters=[where("unique_id", "EQ", then["unique_id"])])["results"]
         assert now.items() >= then.items()
+    by_name = {"collection": "sources", "query": "coastal quarterly"}
+    eventually(lambda: "notices" not in scholar.meta(**by_name), 60)
+    assert scholar.meta(**by_name)["results"][0]["works_count"] == 4
     [work] = (each for each in works if "other_doc_ids" in each)
     assert {
         hit["doc_id"]
         for hit in scholar.hits("estuary", mode="fast", filters={"doc_id": work["other_doc_ids"]})
     }
+
+
+def test_a_search_says_that_the_index_is_behind_until_a_worker_has_run():
+    server = KaiwuProcess("--no-worker")
+    team.unpack_into(server.data_dir)
+    with server, Client(server.url, **{"X-API-Key": team.KEYS["owner"]}) as client:
+        reply = client.post("/v1/papers/meta-search", json={}, headers={"Accept-Language": "en"})
+        assert "still being indexed" in reply.json()["notices"][0]
 
 
 def test_wrongly_merged_works_come_apart_and_their_files_can_be_corrected_and_removed(tmp_path):

@@ -6,6 +6,7 @@ from django.apps import apps
 
 from core.indexing.changes import catch_up, rebuild
 from papers import models
+from papers.entities.deriving import derive
 from papers.importing import Importer
 from papers.indexing.shelf import PaperShelf
 from papers.records import Collection, FullText, Origin, Record
@@ -25,6 +26,7 @@ def empty_corpus():
 
 def add(*records):
     new = save(records)
+    assert derive(60)
     assert catch_up(SHELVES, 60)
     return new
 

@@ -8,13 +8,14 @@ from celery.signals import worker_ready
 from django.core.management import CommandError
 
 from core.commands import MigratedCommand
-from core.indexing.background import start_indexing
+from core.indexing.background import start_indexing, start_rounds
 from core.memory import return_freed_memory
 from kaiwu.backup import unfinished
 from kaiwu.celery import app, reset_and_expire
 from kaiwu.children import add_child_option, end_with_parent, prepare_models
 from kaiwu.schedule import SharedScheduler
 from kaiwu.shelves import KINDS
+from papers.indexing.shelf import PaperShelf
 
 
 class Command(MigratedCommand):
@@ -35,6 +36,7 @@ class Command(MigratedCommand):
         warnings.simplefilter("ignore", SecurityWarning)  # About pickle as root; jobs here are JSON.
         reset_and_expire.apply()
         start_indexing(KINDS)
+        start_rounds(PaperShelf.to_derive_from, PaperShelf.derive_a_while)
         EmbeddedService(app, thread=True, scheduler_cls=SharedScheduler).start()
         app.Worker(
             pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True

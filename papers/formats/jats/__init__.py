@@ -11,9 +11,9 @@ from papers.formats.jats.front import front_values
 from papers.formats.jats.images import FolderGallery
 from papers.formats.jats.inline import escaped
 from papers.formats.jats.markdown import Writer
-from papers.formats.jats.references import cited_ids
+from papers.formats.jats.references import cited_ids, cited_title
 from papers.formats.jats.tree import Element, attribute, plain_copy, raw_text
-from papers.records import BadRecord, FullText, Origin, Record, UnreadableFile
+from papers.records import BadRecord, Cited, FullText, Origin, Record, UnreadableFile
 from retrieval.language import language_of
 
 
@@ -27,7 +27,7 @@ def read_jats(article: Element, folder: Path) -> Record:
         Origin.JATS,
         "",
         front_values(article, meta) | {"reference_count": len(cited) or None},
-        references=(found for reference in cited for found in cited_ids(reference)),
+        cited=[Cited(cited_ids(reference), cited_title(reference)) for reference in cited],
     )
     if isinstance(record, BadRecord):
         raise UnreadableFile(record.cause)

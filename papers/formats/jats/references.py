@@ -36,6 +36,15 @@ def cited_ids(reference: Element) -> list[str]:
     return list(dict.fromkeys(filter(None, _ids(reference))))
 
 
+def cited_title(reference: Element) -> str:
+    """Return the title of what it cites or, where none is marked, the whole citation."""
+    citation = next(reference.iter(*CITATIONS), reference)
+    marked = next(citation.iter("article-title", "chapter-title", "data-title"), None)
+    if marked is None and citation.tag != "mixed-citation":
+        marked = citation.find("source")  # A book's title.
+    return plain(citation if marked is None else marked)
+
+
 def _ids(reference: Element) -> Iterator[str]:
     for element in reference.iter(*_IDS, "ext-link", "uri"):
         kind = element.get("pub-id-type") or element.get("ext-link-type") or ""

@@ -17,6 +17,7 @@ from core.indexing.changes import Turns, catch_up
 from core.indexing.sidecar import indexing_meanwhile
 from core.routing import CORPUS
 from papers.curating import NothingToRemove, merged_works, remove
+from papers.entities.deriving import changed_works, derive
 from papers.importing import Importer
 from papers.indexing.shelf import PaperShelf
 from papers.records import Collection, NotPapers, UnreadableFile
@@ -24,6 +25,9 @@ from papers.store.providers import filter_name
 
 _WORTH_A_PROCESS = 4_000_000  # Bytes.
 _TURN_SECONDS = 60
+# A larger import leaves its authors and sources to the worker, since they take longer than the works themselves.
+_MOST_WORKS_DERIVED = 1000
+_MOST_SECONDS_DERIVING = 30
 _ENTITIES = {"works": Collection.PAPERS, "authors": Collection.AUTHORS, "sources": Collection.SOURCES}
 _SHELVES = [PaperShelf(collection) for collection in Collection]
 _NAMED_WHEN_SKIPPED = 10
@@ -65,6 +69,7 @@ class Command(MigratedCommand):
                 else:
                     self._import(paths, openalex, collection)
                     self._importer.settle(is_sure=options["replace"])
+            self._derive_if_brief()
             self._wait_for_the_index()
         except KeyboardInterrupt:
             raise CommandError(
@@ -133,6 +138,10 @@ class Command(MigratedCommand):
                 self._importer.openalex(collection, filter, lambda total: setattr(self._bar, "total", total))
             except UnreadableFile as error:
                 self._fail("OpenAlex", f"{error} Run the same command to go on from here.")
+
+    def _derive_if_brief(self) -> None:
+        if changed_works().count() > _MOST_WORKS_DERIVED or not derive(_MOST_SECONDS_DERIVING):
+            self._warn("The server will bring the authors and sources up to date in the background.")
 
     def _wait_for_the_index(self) -> None:
         def go_on(count: int) -> bool:

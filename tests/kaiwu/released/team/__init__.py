@@ -57,12 +57,23 @@ def assert_is_whole(server):
         found = [titles_found(owner, word) for word in ("婚假", "bowline", "causeway", "pelicans")]
         assert found == [["人事"], ["Knots"], ["Tides"], []]
         assert owner.post("/v1/search", json={"query": "contraband"}).json()["code"] == "blocked"
+        _index_the_regrouped_papers(server)
         works = owner.post("/v1/papers/meta-search", json={"page_size": 50}).json()["results"]
         assert {work["title"] for work in WORKS} <= {work["title"] for work in works}
     with Client(server.url, **{"X-API-Key": KEYS["outsider"]}) as outsider:
         assert titles_found(outsider, "pelicans") == ["備忘"]
     checked = server.command("ledger", "check")
     assert checked.returncode == 0, checked.stderr
+
+
+def _index_the_regrouped_papers(server):
+    """The upgrade queues them for the worker, which this server may lack. Until then, searches say so."""
+    program = (
+        "from core.indexing.changes import catch_up; from papers.indexing.shelf import PaperShelf; "
+        "assert catch_up(PaperShelf.every(), 60)"
+    )
+    indexed = server.command("shell", "-c", program)
+    assert indexed.returncode == 0, indexed.stderr
 
 
 def _assert_accounts(server):

@@ -1,0 +1,1 @@
+"""The authors and sources that are derived from the imported works."""
