@@ -94,7 +94,8 @@ class WebSearch:
             remarks.notices.append(
                 _("The language model failed or was late, so rules alone planned this search.")
             )
-        if unanswered := self._gathering.unanswered:
+        # `ultra-fast` promises only the first answer, and does not wait to see whether the others come.
+        if not self._gathering.first_only and (unanswered := self._gathering.unanswered):
             notice = fill(_UNANSWERED, queries="; ".join(dict.fromkeys(map(self._label, unanswered))))
             # What inference adds is a bonus, and does not lower the price when it is lost.
             is_promised = any(query in self.plan.queries for query in unanswered)

@@ -89,6 +89,15 @@ def test_ultra_fast_takes_the_first_engine_with_results(alice, engines):
     assert (len(reply["results"]), "unresponsive_engines" in reply, empty.queries) == (1, False, ["tea"])
 
 
+def test_ultra_fast_does_not_call_a_variant_unanswered_because_it_did_not_wait(alice, engine):
+    async def only_as_typed(asked):
+        return [hit("https://a.tw/", "茶葉")] if asked["q"] == "茶葉" else await asyncio.Event().wait()
+
+    engine.results = only_as_typed
+    reply = alice.search("茶葉", search_depth="ultra-fast").json()
+    assert (reply["planned"]["queries"], "notices" in reply) == (["茶葉"], False)
+
+
 def test_variants_are_in_flight_together(alice, engine):
     both_arrived = asyncio.Barrier(2)
 
