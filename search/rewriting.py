@@ -14,6 +14,8 @@ from search.inference import Intent
 from search.request import DAYS_IN_RANGE
 
 _LONGEST_WAIT = 2.0  # Seconds, most of which pass while the engines answer.
+# Seconds after which a late plan is given up: a server that runs one call at a time keeps the answer waiting for it.
+_LONGEST_CALL = 5.0
 _CACHE_BYTES = 4 * 1024 * 1024
 _KEPT_SECONDS = 15 * 60  # As long as the engines' replies, so that a repeated search gives the same results.
 
@@ -57,13 +59,13 @@ async def advice_on(organisation_id: int, variants: list[str]) -> Advice | None:
     await asyncio.wait([asking], timeout=_LONGEST_WAIT)
     try:
         return asking.result() if asking.done() else None
-    except ModelUnavailable:
+    except (ModelUnavailable, TimeoutError):
         return None
 
 
 async def _ask_model(variants: list[str]) -> Advice:
     instructions = _INSTRUCTIONS.format(today=timezone.now().date())
-    async with language_model() as model:
+    async with asyncio.timeout(_LONGEST_CALL), language_model() as model:
         reply = await model.json(instructions, variants[0], _SCHEMA, max_tokens=200)
     window = next((name for name in DAYS_IN_RANGE if name == reply.get("time_range")), None)
     return Advice(
