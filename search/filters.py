@@ -68,6 +68,9 @@ class Filters:
         is_in_time = isinstance(hit, Result) and hit.stored and hit.stored.is_in_time
         return self.wants_date and not (hit.published or (hit.in_window and self._has_days) or is_in_time)
 
+    def refuses_as_undated(self, hit: Hit | Result) -> bool:
+        return self._request.drop_undated and self.lacks_date(hit)
+
     def on_allowed_sites(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         """Before merging, which may pick another address of the same page."""
         if not (self._included or self._excluded):
@@ -88,7 +91,7 @@ class Filters:
         return not self._earliest or latest_moment(published) >= self._earliest
 
     def _shows_enough(self, hit: Hit | Result, page: str | None) -> bool:
-        if self._request.drop_undated and self.lacks_date(hit):
+        if self.refuses_as_undated(hit):
             return False
         if self.languages:
             found = language_of(page or hit.text)

@@ -240,12 +240,20 @@ class _Search:
             return _(
                 "The engines returned only pages about something else, or in another language. Try other words."
             )
+        if any(map(self.filters.refuses_as_undated, _fused(self.gathering.answers, self.filters))):
+            return _(
+                "The engines found pages with no date, and your filters leave those out. "
+                "News results usually have dates, and search_depth advanced looks for one on each page."
+            )
         return _("The engines found pages, but none passed your filters.")
 
 
+def _fused(answers: list[Answered], filters: Filters) -> list[Result]:
+    return fuse(filters.on_allowed_sites(answered.reply.hits) for answered in answers)
+
+
 def _candidates(answers: list[Answered], filters: Filters) -> list[Result]:
-    fused = fuse(filters.on_allowed_sites(answered.reply.hits) for answered in answers)
-    return list(filter(filters.may_allow, fused))
+    return list(filter(filters.may_allow, _fused(answers, filters)))
 
 
 def _score_early(ranker: Ranker, filters: Filters, answers: list[Answered], share_answered: float) -> None:

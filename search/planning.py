@@ -169,6 +169,20 @@ def _range_for_engines(request: SearchRequest) -> str | None:
     return next((name for name, days in DAYS_IN_RANGE.items() if age < days - 1), None)
 
 
+def in_recent_part(plan: Plan) -> list[Query]:
+    """Return the queries under the widest range that lies inside the caller's window and that all engines take."""
+    first, today = plan.queries[0], timezone.now().date()
+    if first.interval:
+        start, end = first.interval
+        days = (today - start).days if end >= today else 0
+    else:
+        days = DAYS_IN_RANGE.get(first.time_range or "", 0)
+    # Yahoo and the news sites have no range of a year.
+    inside = next((name for name in ("month", "week", "day") if DAYS_IN_RANGE[name] <= days), None)
+    narrowed = (replace(query, time_range=inside, interval=None) for query in plan.queries)
+    return [query for query in narrowed if inside and query not in plan.queries]
+
+
 def _interval(request: SearchRequest) -> tuple[date, date] | None:
     if not (request.start_date or request.end_date):
         return None

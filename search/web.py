@@ -1,6 +1,7 @@
 """The web's part in one search: asks the engines by the plan, and says what really ran."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -8,14 +9,19 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import fill
 from search.engines.base import Query
+from search.engines.supervision import configured_engines
 from search.gathering import Gathering
-from search.planning import MAX_VARIANTS, Plan
+from search.planning import MAX_VARIANTS, Plan, in_recent_part
 from search.request import Remarks, SearchRequest
 from search.results import Result
 from search.rewriting import advice_on
 
 _UNANSWERED = _(
     "No engine answered these queries, so pages that only they would find are missing: %(queries)s"
+)
+_ONLY_RECENT = _(
+    "The engines gave no dates, so they were asked again with time_range %(range)s, "
+    "which lies inside your date filter. Older pages are missing."
 )
 _UNFILTERED = _(
     "Safe search could not be confirmed for the results from %(engines)s, which may include adult content."
@@ -38,13 +44,14 @@ class WebSearch:
         self.plan = plan  # A language model may add to it.
         self._model_failed = False
         self._other_category: list[Query] = []
+        self._recent_part: list[Query] = []
 
     async def ask(self) -> None:
         """Raise `ApiError` if the engines are down."""
         plan = self.plan
         later = asyncio.create_task(self._queries_from_model()) if self._has_work_for_model() else None
         try:
-            await self._gathering.ask([*plan.queries, *plan.guesses], later, self._try_other_category)
+            await self._gathering.ask([*plan.queries, *plan.guesses], later, self._second_try)
         finally:
             if later:
                 later.cancel()
@@ -65,15 +72,22 @@ class WebSearch:
         self.plan = plan = self.plan.with_intent(advice.intent)
         return [*plan.guesses, *map(plan.query_for, advice.variants[: self._room_for_variants()])]
 
-    def _try_other_category(self) -> list[Query]:
+    def _second_try(self) -> list[Query]:
         self._other_category = self.plan.in_other_category
-        return self._other_category
+        # Scraped web results have no dates, so a filter that drops the undated keeps only what a range vouches for.
+        if self._request.drop_undated and all(each.engine.scraped for each in configured_engines.get()):
+            hits = (hit for answered in self._gathering.answers for hit in answered.reply.hits)
+            if any(not (hit.published or hit.in_window) for hit in hits):
+                self._recent_part = in_recent_part(self.plan)
+        return [*self._recent_part, *self._other_category]
+
+    def _bore_fruit(self, queries: Sequence[Query]) -> bool:
+        return any(each.reply.hits and each.query in queries for each in self._gathering.answers)
 
     def planned(self) -> Planned:
         request, plan, gathering = self._request, self.plan, self._gathering
-        fruitful = [answered.query for answered in gathering.answers if answered.reply.hits]
-        guessed = any(query in fruitful for query in plan.guesses)
-        fell_back = bool(self._other_category) and gathering.has_found
+        guessed = self._bore_fruit(plan.guesses)
+        fell_back = self._bore_fruit(self._other_category) and gathering.has_found
         news = request.category in ("news", "finance") or (guessed and plan.intent.news) or fell_back
         is_dated = bool(request.time_range or request.start_date or request.end_date)
         answered = {each.query.text for each in gathering.answers}
@@ -100,6 +114,8 @@ class WebSearch:
             # What inference adds is a bonus, and does not lower the price when it is lost.
             is_promised = any(query in self.plan.queries for query in unanswered)
             (remarks.left_out if is_promised else remarks.notices.append)(notice)
+        if self._bore_fruit(self._recent_part):
+            remarks.left_out(fill(_ONLY_RECENT, range=self._recent_part[0].time_range))
         if self._request.safe_search and (engines := self._unfiltered_engines(results)):
             remarks.notices.append(fill(_UNFILTERED, engines=", ".join(engines)))
 

@@ -135,7 +135,31 @@ def test_trawlias_date_filter_keeps_what_a_backend_returned_under_it(alice, scra
 def test_a_window_that_the_backend_cannot_apply_vouches_for_nothing(alice, scraped, fields):
     scraped.states |= {"duckduckgo": "refuses", "startpage": "refuses"}
     assert "have no date" in notices(fast(alice, "tea", **fields))
-    assert results(fast(alice, "tea", category="general", undated="drop", **fields)) == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "sent", "name"),
+    [
+        ({"time_range": "year"}, "m", "month"),
+        ({"start_date": 900}, "m", "month"),
+        ({"start_date": 10}, "w", "week"),
+    ],
+)
+def test_a_window_that_the_backend_cannot_apply_gives_its_recent_part(alice, scraped, fields, sent, name):
+    scraped.states |= {"duckduckgo": "refuses", "startpage": "refuses"}
+    if days := fields.get("start_date"):
+        fields = {"start_date": str((datetime.now(UTC) - timedelta(days)).date())}
+    reply = alice.post("/compat/trawlia/v1/search", json={"query": "茶葉", **fields})
+    assert {result["title"].split()[0] for result in reply.json()["results"]} == BOTH_SCRIPTS
+    assert [each.form.get("btf") for each in scraped.searches if each.site == "yahoo"][-2:] == [sent] * 2
+    assert f"asked again with time_range {name}," in notices(reply)
+
+
+def test_a_window_in_the_past_that_the_backend_cannot_apply_is_empty_and_says_why(alice, scraped):
+    scraped.states |= {"duckduckgo": "refuses", "startpage": "refuses"}
+    body = {"query": "tea", "start_date": "2024-05-01", "end_date": "2024-05-31"}
+    reply = alice.post("/compat/trawlia/v1/search", json=body)
+    assert (reply.json()["results"], "found pages with no date" in notices(reply)) == ([], True)
 
 
 def test_duckduckgos_own_dates_are_read_and_show_when_it_ignored_the_filter(alice, scraped):
