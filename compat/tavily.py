@@ -31,7 +31,7 @@ from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
 from search.operation import SearchOutcome, search
 from search.replies import all_notices
-from search.request import DAYS_IN_RANGE, SearchRequest
+from search.request import SearchRequest
 from search.results import Result
 from search.serializers import SearchRequestSerializer
 
@@ -106,7 +106,7 @@ class SearchView(TavilyView):
         if prefers:
             asked = replace(asked, include_domains=(), preferred_domains=asked.include_domains)
         if values.get("filter_by_published_date"):
-            asked = _dated_only(asked)
+            asked = replace(asked, needs_date=True)
         outcome, receipt = await search(self.call, asked)
         reply = _found(outcome, values)
         return json_reply(reply | self.closing(body, receipt, warnings + outcome.remarks.warnings))
@@ -142,13 +142,6 @@ def _days_as_date(values: Fields) -> Fields:
     return {"start_date": (timezone.now() - timedelta(values["days"])).date()}
 
 
-def _dated_only(asked: SearchRequest) -> SearchRequest:
-    """Tavily removes undated results even with no window, so the window then ends today in every time zone."""
-    if asked.time_range in DAYS_IN_RANGE or asked.start_date or asked.end_date:
-        return replace(asked, drop_undated=True)
-    return replace(asked, drop_undated=True, end_date=(timezone.now() + timedelta(1)).date())
-
-
 def within(timeout: float, *, most: float) -> float:
     """`timeout` is also how long the client waits, so one slow page must not use it all."""
     patience = min(timeout, 2 * most)
@@ -162,8 +155,7 @@ def _in_time(asked: ExtractRequest) -> ExtractRequest:
 def _found(outcome: SearchOutcome, values: Fields) -> Fields:
     request, findings = outcome.request, outcome.findings
     chosen = {"topic": findings.planned.category, "search_depth": request.depth}
-    # An engine can vouch that a result is in the window without dating it, which is not enough for Tavily.
-    results = [result for result in findings.results if result.published or not request.drop_undated]
+    results = findings.results[: values.get("max_results")]
     return {
         "query": request.query,
         "follow_up_questions": None,
@@ -172,7 +164,7 @@ def _found(outcome: SearchOutcome, values: Fields) -> Fields:
             {"url": image.url, "description": image.description} if request.describe_images else image.url
             for image in findings.images
         ],
-        "results": [_result(result, request, values) for result in results[: values.get("max_results")]],
+        "results": [_result(result, request, values) for result in results],
         **present(auto_parameters=request.auto_parameters and chosen, notices=all_notices(outcome)),
     }
 

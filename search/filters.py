@@ -58,7 +58,7 @@ class Filters:
 
     def doubtful_last(self, results: Iterable[Result]) -> Iterable[Result]:
         """Undated results follow the dated, and pages are read first where the snippet already passes."""
-        if not (self.wants_date or self._phrases or self.languages):
+        if not (self.wants_date or self._request.needs_date or self._phrases or self.languages):
             return results
         return sorted(
             results, key=lambda result: (self.lacks_date(result), not self._shows_enough(result, None))
@@ -69,7 +69,8 @@ class Filters:
         return self.wants_date and not (hit.published or (hit.in_window and self._has_days) or is_in_time)
 
     def refuses_as_undated(self, hit: Hit | Result) -> bool:
-        return self._request.drop_undated and self.lacks_date(hit)
+        request = self._request
+        return (request.needs_date and not hit.published) or (request.drop_undated and self.lacks_date(hit))
 
     def on_allowed_sites(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         """Before merging, which may pick another address of the same page."""

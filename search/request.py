@@ -53,6 +53,9 @@ class SearchRequest:
     start_date: date | None = None
     end_date: date | None = None
     drop_undated: bool = False
+    needs_date: bool = (
+        False  # Drops every undated result, with no window too, and even if an engine applied it.
+    )
     include_domains: tuple[Domain, ...] = ()
     preferred_domains: tuple[Domain, ...] = ()  # Asked for as well, and lifted. Not a filter.
     exclude_domains: tuple[Domain, ...] = ()

@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from accounts.keys import issue_key
 from tests.compat.tea import PUBLISHED, QUERY
@@ -57,11 +58,22 @@ def test_published_dates_are_shown_and_required_as_asked(alice, page, fields, da
     assert "warnings" not in reply
 
 
-def test_undated_results_do_not_take_the_places_of_dated_ones(alice, engine):
+@pytest.mark.parametrize("window", [{}, {"time_range": "week"}])
+def test_undated_results_do_not_take_the_places_of_dated_ones(alice, engine, window):
     undated = [hit(f"https://{name}.example/", f"oolong tea {name}", f"{name} oolong tea") for name in "abc"]
-    engine.results = [*undated, hit("https://old.example/", "Tea", "On oolong", published="1985-03-01")]
-    reply = alice.post(SEARCH, json={"query": QUERY, "max_results": 1, "filter_by_published_date": True})
-    assert [result["url"] for result in reply.json()["results"]] == ["https://old.example/"]
+    engine.results = [*undated, hit("https://dated.example/", "Tea", "On oolong", published=timezone.now())]
+    body = {"query": QUERY, "max_results": 1, "filter_by_published_date": True, **window}
+    assert [result["url"] for result in alice.post(SEARCH, json=body).json()["results"]] == [
+        "https://dated.example/"
+    ]
+
+
+def test_no_answer_is_made_from_results_that_are_dropped_as_undated(alice, engine):
+    engine.results = [hit("https://a.example/", "Oolong tea", "Oolong tea is partly oxidised.")]
+    body = {"query": QUERY, "time_range": "week", "filter_by_published_date": True, "include_answer": True}
+    reply = alice.post(SEARCH, json=body).json()
+    assert (reply["results"], reply["answer"]) == ([], None)
+    assert "found pages with no date" in reply["notices"][0]
 
 
 @pytest.mark.parametrize("path", ["search", "extract", "map", "crawl"])
