@@ -1,5 +1,6 @@
 """Which encoding a file's bytes are in."""
 
+import re
 from codecs import getincrementaldecoder
 from functools import partial
 from typing import IO
@@ -33,6 +34,8 @@ def encoding_of(stream: IO[bytes], named: str | None = None) -> str:
     if _is_mostly_utf8(sample):
         return "utf-8"
     encoding = _detected(sample, expected)
+    if encoding == "utf-8" and _is_sparse(sample):
+        return "cp1252"  # A few dashes and accents are too little for chardet.
     # Windows writes its own Big5, which has the euro sign and other punctuation but no Hong Kong characters.
     is_from_windows = "\ufffd" not in getincrementaldecoder("cp950")("replace").decode(sample)
     return "cp950" if encoding == "big5hkscs" and is_from_windows else encoding
@@ -55,6 +58,12 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     text = sample.decode("utf-8", "ignore")
     valid = len(text.encode())
     return valid - len(text) > 4 * (len(sample) - valid)
+
+
+def _is_sparse(sample: bytes) -> bool:
+    """Western text's bytes beyond ASCII mostly stand alone, and make no character of UTF-8."""
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
+    return max(runs) <= 2 and 2 * runs.count(1) >= len(runs) and sample.decode("utf-8", "ignore").isascii()
 
 
 def _detected(sample: bytes, expected: str) -> str:

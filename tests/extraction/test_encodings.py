@@ -51,3 +51,8 @@ def test_the_named_encoding_settles_what_is_too_short_to_tell(text, encoding):
 def test_a_damaged_file_is_refused_and_not_read_as_another_language(encoding):
     whole = (TRADITIONAL * 5).encode(encoding)
     assert refusal(whole + b"\xff " + whole, "text/plain", NO_ADDRESS) == "wrong_encoding"
+
+
+@pytest.mark.parametrize("text", ["5 µm – 20°C “so”", "pages 12–15", "© 2020", "O’Brien Núñez", "£5 €4"])
+def test_western_text_with_only_a_few_signs_needs_no_encoding(text):
+    assert document(f"{ENGLISH}{text}".encode("cp1252"), "text/plain", NO_ADDRESS).text == f"{ENGLISH}{text}"
