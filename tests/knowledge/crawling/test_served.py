@@ -1,9 +1,11 @@
 """Against the real `kaiwu serve` and its worker."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+from tests.knowledge.calls import contents
 from tests.knowledge.crawling.sites import asked, crawl, delivered, ended, paths, star, start, status
 from tests.support.process import KaiwuProcess
 from tests.support.server import Client, eventually
@@ -55,3 +57,38 @@ def test_a_real_manual_is_crawled_and_answers_questions(server, site):
             body = {"query": question, "sources": ["knowledge"], "max_results": 3}
             results = client.post("/v1/search", json=body).json()["results"]
             assert page in paths(result["url"] for result in results), question
+
+
+@pytest.mark.skipif(not MANUAL.is_dir(), reason="python-jinja2-doc is not installed")
+def test_a_real_manual_that_breaks_is_kept_through_kill_9_and_an_edited_one_is_followed(server, site):
+    def serve(change, delay=0):
+        for page in MANUAL.glob("*.html"):
+            site.page(f"/{page.name}", change(page.read_text()), delay=delay)
+        return start(client, site.url("/index.html"), save_to_knowledge=True)
+
+    def with_a_notice(page):
+        """The title, the menus and the footer stay."""
+        notice = "<p>Our documentation is being moved to another server. It will be back on Monday.</p>"
+        return re.sub(
+            r'(?s)(role="main">).*(<div class="sphinxsidebar")', rf"\1{notice}</div></div></div>\2", page
+        )
+
+    with Client(server.url, Authorization=f"Bearer {server.create_key('keeper@example.com')}") as client:
+        ended(client, serve(str), seconds=90)
+        edited = ended(client, serve(lambda page: page.replace("template", "stencil")), seconds=90)
+        assert (edited["stop_reason"], edited["counts"]["held"]) == ("finished", 0)
+        assert edited["counts"]["updated"] > 5
+        before = contents(client)
+
+        crawl_id = serve(with_a_notice, delay=0.5)
+        eventually(lambda: status(client, crawl_id)["counts"]["held"], 60)
+        [worker] = [process for process in server.processes() if "worker" in process.cmdline()]
+        worker.kill()
+        assert status(client, crawl_id)["status"] == "running"
+        broken = ended(client, crawl_id, seconds=90)
+        assert (broken["stop_reason"], broken["credits_spent"], contents(client)) == (
+            "site_changed",
+            0,
+            before,
+        )
+    assert server.command("ledger", "check").returncode == 0
