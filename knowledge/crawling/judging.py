@@ -20,8 +20,8 @@ _KINDS = {
     "alike": (Finding.ALIKE, Finding.COPY),
 }
 _CHANGE = _(
-    "Of %(pages)s saved pages, %(vanished)s have vanished, %(unreadable)s can no longer be read, %(shrunk)s have "
-    "shrunk by half and %(alike)s have become alike. Their documents were kept, and they were not charged."
+    "Of %(pages)s saved pages, %(vanished)s vanished, %(unreadable)s could not be read, %(shrunk)s shrank by half "
+    "and %(alike)s became alike. Their documents were kept, and they were not charged."
 )
 
 
@@ -32,7 +32,8 @@ def held_pages(crawl: Crawl) -> QuerySet[HeldPage]:
 def judge(crawl: Crawl, stop: Stop) -> None:
     """Afterwards either `site_change` is set, or every page that is still held may be saved."""
     _mark_the_alike(crawl)
-    found = Counter(crawl.saved.exclude(finding="").values_list("finding", flat=True))
+    judged = crawl.saved.exclude(finding="").exclude(finding=Finding.BARRED, is_excused=True)
+    found = Counter(judged.values_list("finding", flat=True))
     change = {kind: sum(found[each] for each in findings) for kind, findings in _KINDS.items()}
     # A page that did not answer says nothing either way.
     answered = found.total() - found[Finding.DOWN]
@@ -57,11 +58,11 @@ def raise_alarm(crawl: Crawl, pages: int, **change: int) -> None:
 
 
 def accept(crawl: Crawl) -> None:
-    """Removes the pages that are gone or are copies. Those that cannot be read stay, and are not refreshed."""
+    """Removes the pages that are gone or are copies. Those that cannot be read stay, and stop no more runs."""
     crawl.has_alerted, crawl.alert_due_at = False, None
     if crawl.walk_stop:
         saving.remove(crawl, crawl.saved.filter(finding__in=(Finding.GONE, Finding.COPY)))
-        crawl.saved.filter(finding=Finding.BARRED).delete()
+        crawl.saved.filter(finding=Finding.BARRED).update(is_excused=True)
     else:  # The start page leads to another site, which has yet to be walked.
         crawl.saved.all().delete()
         crawl.site_change, crawl.is_accepted = {}, False

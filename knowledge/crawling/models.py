@@ -151,6 +151,7 @@ class SavedPage(models.Model):
     document_uid = models.CharField(max_length=28)
     finding = models.CharField(max_length=10, blank=True)  # A `Finding` of this run.
     last_finding = models.CharField(max_length=10, blank=True)  # Of the run before, if that was sound.
+    is_excused = models.BooleanField(default=False)  # That it cannot be read has been accepted.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_saved_page_a_key")]

@@ -146,7 +146,7 @@ def _was_deleted(crawl: Crawl, url: str) -> bool:
 
 
 def _track(crawl: Crawl, url: str, depth: int, document_uid: str, **more: str) -> None:
-    page = {"url": url, "depth": depth, "document_uid": document_uid, **more}
+    page = {"url": url, "depth": depth, "document_uid": document_uid, "is_excused": False, **more}
     crawl.saved.update_or_create(key=_key(url), defaults=page)
 
 

@@ -72,9 +72,10 @@ class KnowledgeShelf(Shelf):
     def _sound_rows(self, documents: Sequence[int]) -> list[Row]:
         try:
             return [row for entry in entries_of(self.key, documents) for row in entry.rows()]
-        except OUTAGES:
-            raise  # The documents are sound, and their changes stay in the queue.
-        except Exception:
+        except Exception as error:
+            # SQLite reports a row that is not UTF-8 as it reports an outage.
+            if isinstance(error, OUTAGES) and "Could not decode" not in str(error):
+                raise  # The documents are sound, and their changes stay in the queue.
             if documents[1:]:
                 return [row for document in documents for row in self._sound_rows([document])]
             Unindexed.objects.update_or_create(pk=documents[0], organisation_id=self.key)

@@ -93,7 +93,7 @@ def test_a_changed_site_is_shown_and_a_manager_accepts_it_with_one_click(owner, 
     assert "Site changed" in owner.open(f"{HOME}/crawls").text
 
     member = colleague_of(owner, Role.MEMBER).open(page)
-    assert "Of 3 saved pages, 1 have vanished" in member.text
+    assert "Of 3 saved pages, 1 vanished" in member.text
     assert "It now says: This chapter is being rewritten." in member.text
     assert ("Accept the change" in member.text, member.post(f"{page}/accept").status) == (False, 403)
 

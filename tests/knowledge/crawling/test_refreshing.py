@@ -170,6 +170,18 @@ def test_accepting_carries_out_what_the_run_saw_and_charges_it_once(kept, site):
     assert kept.refresh()["stop_reason"] == "finished"
 
 
+def test_pages_accepted_as_unreadable_stay_stop_no_run_and_can_be_deleted_for_good(small, site):
+    each_page("", status=403)(site)
+    small.refresh()
+    small.accept()
+    assert (small.refresh()["stop_reason"], small.is_intact) == ("finished", True)
+    small.client.delete(f"{PATH}/{small.ids['/p0']}")
+    star(site, 2)
+    assert left_out(small.refresh()) == {"/p0": "deleted"}
+    each_page("", status=403)(site)
+    assert small.refresh()["stop_reason"] == "site_changed"
+
+
 def test_accepting_needs_the_crawls_organisation_and_the_right_to_write(kaiwu, small, site):
     not_found(site)
     small.refresh()

@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.core.management import call_command
 from django.db import connections
+from django.db.models.expressions import RawSQL
 
 from core.database import in_corpus
 from core.indexing.changes import Turns, take_turn
 from core.leases import Leaseholder
+from core.routing import CORPUS
 from knowledge.indexing import entries, make_searchable, try_to_make_searchable, vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document
@@ -127,3 +129,13 @@ def test_a_document_that_cannot_be_indexed_is_named_and_holds_up_no_other(owner,
     monkeypatch.undo()
     call_command("reindex")
     assert (owner.client.get(PATH).json()["unindexed"], len(owner.titles("poison"))) == ([], 2)
+
+
+@pytest.mark.skipif(connections[CORPUS].vendor != "sqlite", reason="PostgreSQL stores only valid text")
+def test_a_damaged_row_holds_up_no_other(owner):
+    bad, _good = owner.save(draft("Bad", "A memo."), draft("Good", "A memo."))
+    Document.objects.filter(pk=bad.pk).update(text=RawSQL("CAST(x'ff' AS TEXT)", ()))
+    assert make_searchable(organisation_id=owner.id)
+    assert (owner.titles("memo"), owner.client.get(PATH).json()["unindexed"]) == (["Good"], [bad.uid])
+    owner.client.delete(f"{PATH}/{bad.uid}")
+    assert owner.client.get(PATH).json()["unindexed"] == []
