@@ -60,12 +60,14 @@ class SearchView(SearxngView):
         if _page_number(values) > 1 or not category:
             return _reply(values["q"], [], {}, [])
         outcome, _receipt = await search(self.call, literal_search(_native(values, category)))
-        findings = outcome.findings
+        findings, notices = outcome.findings, all_notices(outcome)
         if category == "images":
             rows = [_image(image, place) for place, image in enumerate(findings.images, 1)]
+            if rows:  # Why no web page was found is then beside the point.
+                notices = [each for each in notices if each is not findings.why_empty]
         else:
             rows = [_result(result, place, category) for place, result in enumerate(findings.results, 1)]
-        return _reply(values["q"], rows, findings.unresponsive, all_notices(outcome))
+        return _reply(values["q"], rows, findings.unresponsive, notices)
 
     post = get
 

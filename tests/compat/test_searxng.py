@@ -3,6 +3,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.compat.tea import FACT, PUBLISHED, QUERY
+from tests.support.engines import hit
 
 BASE = "/compat/searxng"
 
@@ -44,6 +45,13 @@ def test_images_have_their_source(alice, page, site):
     assert [row["img_src"] for row in ask(alice, categories="images").json()["results"]] == [
         site.url("/garden.jpg")
     ]
+
+
+def test_images_come_with_no_word_that_nothing_was_found(alice, engine):
+    picture = hit("https://a.example/", QUERY) | {"img_src": "https://a.example/tea.jpg"}
+    engine.results = lambda asked: [picture] * (asked["categories"] == "images")
+    reply = ask(alice, categories="images").json()
+    assert (len(reply["results"]), "notices" in reply) == (1, False)
 
 
 @pytest.mark.parametrize(
