@@ -1,4 +1,3 @@
-import asyncio
 import json
 import threading
 from datetime import UTC, datetime, timedelta
@@ -181,19 +180,13 @@ def test_a_failed_or_late_plan_is_said_and_loses_no_result(alice, engine, llm, s
     assert (urls(reply), "rules alone planned" in reply.text) == (["https://a.tw/"], True)
 
 
-def test_a_late_plan_does_not_keep_the_answer_from_a_server_with_one_slot(alice, engine, llm, monkeypatch):
+def test_a_late_plan_does_not_hold_the_model_until_its_timeout(alice, engine, llm, monkeypatch, settings):
+    settings.KAIWU_LLM_TIMEOUT = 3600
     monkeypatch.setattr("search.rewriting._LONGEST_WAIT", 0.1)
     monkeypatch.setattr("search.rewriting._LONGEST_CALL", 2)
-    llm.says |= {"improve web searches": [STALL], "Answer the question": "Tea is a drink [1]."}
-    engine.results = [hit("https://a.tw/", "tea")]
-    slot = asyncio.Lock()
-
-    async def one_at_a_time(request):
-        async with slot:
-            return await llm._complete(request)
-
-    llm.route("/v1/chat/completions", one_at_a_time)
-    assert alice.search("tea", include_answer=True).json()["answer"] == "Tea is a drink [1]."
+    llm.says["improve web searches"] = [STALL]
+    alice.search("tea")
+    eventually(lambda: llm.hung_up)
 
 
 @pytest.mark.parametrize("earlier_status", [200, 429], ids=["working", "resting"])
