@@ -38,6 +38,7 @@ class Importer:
         self._warn, self._on_progress = warn, on_progress
         self._begun: list[int] = []
         self._read_again: list[Import] = []
+        self._may_be_cut: set[str] = set()  # Signatures.
         self._seen_alive, self._provider = -math.inf, ""
         self._first_number = (Numbering.objects.values_list("last_record", flat=True).first() or 0) + 1
         self.counts: Counter[str] = Counter()
@@ -92,7 +93,8 @@ class Importer:
                 name = record.body["values"].get("title") or record.keys[0]
                 self._warn(f"{job.source}: removed, as the file no longer has it: {name}")
 
-        kept = drop_outdated(_reading(job), remover, report, was_whole=not job.bad, is_sure=is_sure)
+        was_whole = not job.bad and (is_sure or job.signature not in self._may_be_cut)
+        kept = drop_outdated(_reading(job), remover, report, was_whole=was_whole, is_sure=is_sure)
         self.counts["kept"] += kept
         if kept:
             cause = "could not be read whole" if job.bad else "may be cut short, or another export"
@@ -140,6 +142,8 @@ class Importer:
             self._begun.append(row.pk)
         for item in bad:
             self._warn(f"{job.source}, {item.place}: {item.cause}")
+        if batch and isinstance(batch[-1], Record) and batch[-1].may_be_cut:
+            self._may_be_cut.add(job.signature)
         for text in (item.full_text for item in batch if isinstance(item, Record) and item.full_text):
             for warning in scan_warnings(text.scanned_pages):
                 self._warn(f"{job.source}: {warning}")

@@ -57,6 +57,8 @@ class Record:
     full_text: FullText | None = None
     collection: Collection = Collection.PAPERS
     cited: tuple[Cited, ...] = ()  # Where the source gives more of its references than one id each.
+    # Its file ends in the middle of a line, and its format has no mark for the end.
+    may_be_cut: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

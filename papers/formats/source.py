@@ -59,6 +59,7 @@ class Source:
         stream.seek(0)
         self._is_packed = stream.read(2) == b"\x1f\x8b"
         self.damage = ""  # If the head already shows it.
+        self.ends_mid_line = False  # Known once `lines` has come to the end.
         self.head = self._read_head()
 
     @cached_property
@@ -94,6 +95,7 @@ class Source:
                 rest = line
                 while rest and rest[-1] != "\n":
                     rest = text.readline(_HEAD)
+                self.ends_mid_line = not line.endswith("\n")
                 yield number, line if len(line) > MAX_RECORD else line.lstrip("\ufeff").rstrip("\n\x1a")
         finally:
             with suppress(ValueError):  # Its owner may have closed it first.

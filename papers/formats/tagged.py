@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from papers.formats.source import MAX_RECORD, Source, fault_in, too_large
 from papers.formats.values import without_colour
-from papers.records import BadRecord, Item
+from papers.records import BadRecord, Item, Record
 
 # In the file's order. A value that was wrapped keeps its line breaks.
 Tags: TypeAlias = list[tuple[str, str]]
@@ -68,12 +68,11 @@ def read_tagged(source: Source, dialect: Dialect) -> Iterator[Item]:
             if tag and tag == dialect.last:
                 yield draft.item(dialect)
                 draft = None
-    if draft:
-        yield (
-            BadRecord(f"line {draft.number}", _("the file ends inside it"))
-            if dialect.last
-            else draft.item(dialect)
-        )
+    if draft and dialect.last:
+        yield BadRecord(f"line {draft.number}", _("the file ends inside it"))
+    elif draft:
+        last = draft.item(dialect)
+        yield replace(last, may_be_cut=source.ends_mid_line) if isinstance(last, Record) else last
 
 
 def _as_exported(text: str) -> str:

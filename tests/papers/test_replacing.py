@@ -77,6 +77,15 @@ def test_a_file_that_cannot_be_read_whole_loses_nothing(scholar, run, library):
     assert run(library) == "Records: 0 new or changed, 10 unchanged, 0 bad, 0 merged.\n"
 
 
+def test_a_cut_in_a_format_with_no_closing_tag_loses_nothing(scholar, run, library):
+    whole = "".join(f"PMID- {n}\nTI  - Harbour report {n}\nAB  - The dose was low.\n\n" for n in range(1, 10))
+    library.write_text(whole)
+    run(library)
+    library.write_text(whole[: whole.index("AB", whole.index("PMID- 8")) - 3])
+    assert "1 of its earlier records were kept" in run(library)
+    assert len(doses(scholar)) == 9
+
+
 @pytest.mark.parametrize("count", [1, 9])
 def test_a_path_that_is_used_for_another_export_keeps_both_until_told(scholar, run, library, count):
     run(write_ris(library, *OTHERS[:count]))
