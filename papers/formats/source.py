@@ -69,12 +69,8 @@ class Source:
 
     @cached_property
     def _encoding(self) -> str:
-        sample, declared = self._read_beyond_ascii(), _XML_ENCODING.match(self.head)
-        encoding = encoding_of(BytesIO(sample), declared[1].decode() if declared else None)
-        if encoding != "utf-8" or declared or not sample:
-            return encoding
-        # Too few such bytes to tell by are taken for Western, as old reference managers write it.
-        return encoding_of(BytesIO(sample), "cp1252")
+        declared = _XML_ENCODING.match(self.head)
+        return encoding_of(BytesIO(self._read_beyond_ascii()), declared[1].decode() if declared else None)
 
     @property
     def _errors(self) -> str:

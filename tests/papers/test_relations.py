@@ -1,4 +1,5 @@
 from papers.search import relations
+from tests.mcp.wire import message, send
 from tests.support.papers import add, paper, where
 
 
@@ -48,6 +49,9 @@ def test_a_paper_lists_each_of_its_references_once_though_the_corpus_lacks_them(
         ("10.1000/far", "doi", "Far away", False),
         ("", "", "A pilot's notes, 1890.", False),
     ]
+    asked = {"unique_id": "paper:10.1000/new", "relation": "REFERENCES"}
+    said = send(scholar.client, message("tools/call", name="list_paper_relations", arguments=asked))
+    assert "doi=10.1000/far · not in this corpus" in said["result"]["content"][0]["text"]
 
 
 def test_a_list_of_references_that_is_not_whole_says_so(scholar):
