@@ -22,7 +22,8 @@ _TAG_NAMES = "a|abbr|b|code|del|em|font|i|img|ins|kbd|mark|picture|pre|s|small|s
 _TAG = re.compile(rf"</?(?:{_TAG_NAMES})[\s/>]")
 _PARTING_TAG = re.compile(rf"</?(?:br|{'|'.join(block_names)})[\s/>]", re.I)
 # CommonMark leaves the stars in `**注意：**請`, which Chinese writers mean as bold.
-_CHINESE_BOLD = re.compile(r"\*\*(?=[「『（《“])|(?<=[：。，！？」』）》”])\*\*")
+_CODE_OR_BOLD = re.compile(r"`[^`]*`|\*\*(?![\s*])((?:[^*]|\*(?!\*))+)\*\*")
+_CHINESE_EDGE = re.compile(r"\A[「『（《【“]|[：。，；、！？」』）》】”]\Z")
 _ADDRESS = re.compile(r"[!-~]*[/.#:][!-~]*")
 
 
@@ -37,6 +38,8 @@ def plain_text(markdown: str) -> str:
             depth += token.nesting
         elif token.type == "list_item_open":
             marker = f"{marker or '  ' * depth}{token.info}{token.markup} "
+        elif token.type == "list_item_close":
+            marker = ""  # It is still set if the item was empty.
         elif token.map and (text := _block_text(token, lines, definitions)):
             written += ["\n" if token.map[0] == last_end else "\n\n", marker, text]
             marker, last_end = "", token.map[1]
@@ -57,7 +60,12 @@ def _block_text(token: Token, lines: list[str], definitions: dict[str, Any]) -> 
 def _inline_text(source: str, definitions: dict[str, Any]) -> str:
     if not _MAY_HAVE_MARKUP.search(source):  # Parsing is most of the cost.
         return source
+    source = _CODE_OR_BOLD.sub(_without_chinese_bold, source)
     return "".join(_pieces(_INLINE.parseInline(source, definitions)[0].children or []))
+
+
+def _without_chinese_bold(span: re.Match[str]) -> str:
+    return span[1] if span[1] and _CHINESE_EDGE.search(span[1]) else span[0]
 
 
 def _pieces(tokens: list[Token]) -> Iterator[str]:
@@ -85,4 +93,4 @@ def _leaf_text(token: Token) -> str:
         return (
             " " if _PARTING_TAG.match(token.content) else "" if _TAG.match(token.content) else token.content
         )
-    return _CHINESE_BOLD.sub("", token.content) if token.type == "text" else token.content
+    return token.content
