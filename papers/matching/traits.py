@@ -89,6 +89,8 @@ def likeness_under_an_id(one: Traits, other: Traits) -> Likeness:
     found = max((likeness(*pair) for pair in product(one.titles, other.titles)), default=Likeness.UNKNOWN)
     if found < Likeness.UNKNOWN and _title_is_a_guess(one, other):
         found = Likeness.UNKNOWN
+    if found < Likeness.SAME and _are_parts_of_a_book(one, other):
+        found = min(found, Likeness.REWORDED)
     pages = {one.first_page, other.first_page}
     doubts = (
         ids_disagree([one], [other], ["pmid"])
@@ -104,6 +106,12 @@ def likeness_under_an_id(one: Traits, other: Traits) -> Likeness:
     has_own_id = any(one.ids(scheme) & other.ids(scheme) for scheme in ID_SCHEMES[1:])
     is_retitled = has_own_id or one.is_preprint or other.is_preprint
     return Likeness.UNKNOWN if is_in_one_place or is_retitled else Likeness.DIFFERENT
+
+
+def _are_parts_of_a_book(one: Traits, other: Traits) -> bool:
+    """Chapters so often carry their book's DOI that any difference between their titles counts."""
+    kinds = [{"book", "book-chapter"}.intersection(each.values.get("type", ())) for each in (one, other)]
+    return all([*kinds, one.titles, other.titles]) and "book-chapter" in kinds[0] | kinds[1]
 
 
 def _title_is_a_guess(one: Traits, other: Traits) -> bool:
@@ -137,7 +145,7 @@ def conflict_under_a_title(one: Group, other: Group) -> bool:
         none_agree(lambda each: each.first_page, str.__eq__)
         or none_agree(lambda each: each.numbering("volume"), _can_be_one_number)
         or none_agree(lambda each: each.numbering("issue"), _can_be_one_number)
-        or none_agree(_day_of_issue, str.__eq__)
+        or none_agree(_date_of_issue, lambda a, b: a == b or len(a) != len(b))
         or (none_agree(lambda each: each.venue, can_be_one_venue) and _issns(one).isdisjoint(_issns(other)))
     )
 
@@ -156,11 +164,11 @@ def _can_be_one_number(one: set[str], other: set[str]) -> bool:
     return one <= other or other <= one or min(one).isdecimal() != min(other).isdecimal()
 
 
-def _day_of_issue(record: Traits) -> str:
-    """Only a newspaper's issue goes by its day. An article has one day online and another in print."""
-    day = record.values.get("publication_published_date", "")
+def _date_of_issue(record: Traits) -> str:
+    """A newspaper's or a magazine's issue goes by its date. An article has one online and another in print."""
+    date = record.values.get("publication_published_date", "")
     is_placed = record.numbering("volume") or record.numbering("issue") or any(map(record.ids, ID_SCHEMES))
-    return day if len(day) == len("2024-05-20") and not is_placed else ""
+    return date if len(date) >= len("2024-05") and not is_placed else ""
 
 
 def _issns(group: Group) -> set[str]:

@@ -4,13 +4,14 @@ import re
 from functools import lru_cache
 from itertools import product
 
-from papers.matching.words import FILLERS, is_latin, plain_words
+from papers.matching.words import FILLERS, is_latin, is_respelling, plain_words
 from retrieval.chinese import fold
 
 _LONGEST_NAME = 300  # Characters that are compared.
 _LEAST_WORDS_OF_A_PART = 4  # With fewer, "Physical Review" would be a part of "Physical Review Letters".
 _LEAST_CHARACTERS_OF_A_PART = 6  # The same, for Chinese.
 _LETTERS_OF_AN_ACRONYM = range(3, 11)
+_LONGEST_CONTRACTION = 6  # Letters. With more, "Ecology" would stand for "Ecotoxicology".
 _QUALIFIER = re.compile(r"[(（]|:|：| = | - ")
 _NUMBERING = re.compile(r"\d+(?:st|nd|rd|th)?")
 _UNSAID = FILLERS | {"part", "de", "la", "du", "des", "der", "fur", "und", "et", "d", "l"}
@@ -54,6 +55,8 @@ def _is_another_series(short: list[str], long: list[str]) -> bool:
 
 def _abbreviates(short: str, long: str) -> bool:
     """Accept "sci" for "science", and "natl" for "national"."""
+    if len(short) > _LONGEST_CONTRACTION:
+        return long.startswith(short) or is_respelling(short, long)
     letters = iter(long)
     return short[0] == long[0] and all(letter in letters for letter in short)
 

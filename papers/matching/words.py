@@ -9,6 +9,7 @@ from retrieval.wording import words_in
 
 # "tumour" and "tumor" reach this ratio, and "hypertension" and "hypotension" do not.
 _SAME_WORD_RATIO = 0.9
+_LETTERS_OF_A_PREFIX = 3  # One changed letter among these makes another word, as "macro" is of "micro".
 _LATIN_WORD = re.compile("[a-z]{2,}")
 _OTHER_LETTER = re.compile(r"[^\W\d_a-z\u00c0-\u024f]")
 
@@ -37,9 +38,10 @@ def is_latin(words: list[str]) -> bool:
 
 
 def is_respelling(one: str, other: str) -> bool:
+    start = _LETTERS_OF_A_PREFIX if len(one) == len(other) else 1
     return (
         abs(len(one) - len(other)) <= 1
-        and one[0] == other[0]
+        and one[:start] == other[:start]
         and (one + other).isalpha()
         and SequenceMatcher(None, one, other).ratio() >= _SAME_WORD_RATIO
     )

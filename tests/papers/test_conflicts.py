@@ -29,6 +29,24 @@ APART = {
         DOI | {"TI": f"Salt and {each} in sailors"} for each in ("hypertension", "hypotension")
     ],
     "a title that opens another": [DOI | {"TI": title} for title in ("Sleep", "Sleep and memory at sea")],
+    **{
+        " / ".join(titles): [DOI | {"TI": title, "AU": "Lin, Mei", "TY": kind} for title in titles]
+        for kind, *titles in [
+            ("JOUR", "Coastal sediment transport", "Coastal sediment transport II"),
+            ("JOUR", "Coastal sediment transport", "Coastal sediment transport: Part 2"),
+            ("JOUR", "Linear models", "Generalized linear models"),
+            ("JOUR", "Small cell lung cancer in sailors", "Non-small cell lung cancer in sailors"),
+            ("JOUR", "Microeconomic policy", "Macroeconomic policy"),
+            ("JOUR", "小细胞肺癌的诊断与治疗进展", "非小细胞肺癌的诊断与治疗进展"),
+            ("JOUR", "臺灣西部海岸的潮汐", "臺灣西部海岸的潮汐（續）"),
+            ("JOUR", "Tides of the North Sea", "Erratum: Tides of the North Sea"),
+            ("CHAP", "El Niño", "Tides"),
+            ("CHAP", "Einleitung", "Die Gezeiten der Nordsee"),
+            ("CHAP", "Tides of the North Sea", "Tides of the North Sea: exercises"),
+        ]
+    },
+    "a monthly column": [TIDES | {"TY": "MGZN", "DA": f"2021/0{month}"} for month in (3, 4)],
+    "journals with like names": [TIDES | {"JO": venue} for venue in ("Ecology", "Ecotoxicology")],
     "Chinese chapters": [DOI | {"TI": title} for title in ("潮汐的成因", "海岸侵蝕與防治")],
     "abstracts with their own PMIDs": [
         DOI | {"TI": title, "AN": f"PMID: {pmid}"}
@@ -71,6 +89,9 @@ TOGETHER = {
     "markup": [
         DOI | {"TI": title} for title in ("CO<sub>2</sub> in <i>Ulva</i>", "CO 2 inUlva", "CO₂ in Ulva")
     ],
+    "a lost formula": [DOI | {"TI": f"Uptake of {gas}by giant kelp in cold water"} for gas in ("", "CO2 ")],
+    "an article": [DOI | {"TI": title} for title in ("A tidal atlas", "Tidal atlas")],
+    "a numbered chapter": [CHAPTERS[0] | {"SP": 7, "TI": title} for title in ("Dunes", "Chapter 2 - Dunes")],
     "spelling": [DOI | {"TI": f"{word} growth in cod"} for word in ("Tumour", "Tumor")],
     "a retraction's label": [DOI | TIDES, DOI | {"TI": f"RETRACTED: {TIDES['TI']}"}],
     "a Chinese title": [DOI | TIDES, DOI | {"TI": "深度學習於波浪預報之回顧", "AU": "王偉"}],
