@@ -46,6 +46,8 @@ def remove(names: Sequence[str], filters: Sequence[str]) -> Iterator[str]:
 
 def _meant_by(name: str) -> Work | list[Provider | str]:
     """A file that was imported before files were recorded is known by the identities of its records."""
+    if not name:  # An unset shell variable, which as a path would be the whole working folder.
+        return []
     path = _path(name)
     if providers := at_or_under(path):
         return [*providers, *_unrecorded(path)]

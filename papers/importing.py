@@ -23,7 +23,7 @@ from papers.records import BadRecord, Collection, Deletion, Item, Record, Unread
 from papers.store.grouping import Member
 from papers.store.providers import Reading, begin_reading, file_name, filter_name
 from papers.store.removal import Remover
-from papers.store.replacing import drop_outdated
+from papers.store.replacing import correct_moved, drop_outdated
 from papers.store.saving import save
 
 _ITEMS_A_BATCH, _WEIGHT_OF_FULL_TEXT = 1000, 100
@@ -39,6 +39,7 @@ class Importer:
         self._begun: list[int] = []
         self._read_again: list[Import] = []
         self._may_be_cut: set[str] = set()  # Signatures.
+        self._read_first: list[Reading] = []
         self._seen_alive, self._provider = -math.inf, ""
         self._first_number = (Numbering.objects.values_list("last_record", flat=True).first() or 0) + 1
         self.counts: Counter[str] = Counter()
@@ -59,6 +60,8 @@ class Importer:
                 self._save(job, [])
             if job.reading > 1:
                 self._read_again.append(job)
+            else:
+                self._read_first.append(_reading(job))
         finally:
             self._on_progress(status.st_size - done)
 
@@ -83,6 +86,8 @@ class Importer:
         new = StoredRecord.objects.filter(collection=Collection.PAPERS, pk__gte=self._first_number)
         new_works = new.filter(work__gte=self._first_number).values("work").distinct()
         self.counts["merged"] = new.count() - new_works.count()
+        for reading in self._read_first if self.counts["merged"] else ():
+            correct_moved(reading)
 
     def _replace(self, job: Import, remover: Remover, is_sure: bool) -> None:
         last_named = self.counts["removed"] + _NAMED_WHEN_REMOVED

@@ -1,12 +1,16 @@
 """After a file has been imported again, drops the records that it had before and has no longer."""
 
+import os
 from collections.abc import Callable
 from itertools import product
+from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from papers.matching.titles import Likeness, likeness
+from papers.matching.traits import ID_SCHEMES, Traits, ids_disagree
 from papers.models import Holding, Provider, StoredRecord
+from papers.records import Collection
 from papers.store.grouping import Member
 from papers.store.providers import KEPT, Reading
 from papers.store.removal import Remover, in_steps, records_in
@@ -14,6 +18,7 @@ from papers.store.tables import Tables
 
 # A file that has lost more records than this, and over a third of them, may be cut short or another export.
 _FEW_RECORDS = 2
+_TEXTS = ("title", "abstract")
 
 
 def drop_outdated(
@@ -33,36 +38,87 @@ def drop_outdated(
     if not (numbers := records_in(stale)):
         return 0
     corrected = _in_works_of(fresh, numbers)
-    _demote(corrected)
     elsewhere = Holding.objects.filter(record_id=OuterRef("record_id")).exclude(provider_id=reading.provider)
     lost = set(records_in(stale.exclude(Exists(elsewhere)))).difference(corrected)
     kept = set() if is_sure else lost.intersection(records_in(stale.filter(reading=KEPT)))
     newly_lost = sorted(lost - kept)
-    if newly_lost and not is_sure and _is_no_edit(newly_lost, reading, fresh):
+    is_no_edit = bool(newly_lost) and not is_sure and _is_no_edit(newly_lost, reading, stale, fresh)
+    if (is_no_edit or kept) and corrected and _was_cut(corrected[-1], fresh):
+        numbers.remove(corrected.pop())
+    _demote(corrected)
+    if is_no_edit:
         for step in in_steps(newly_lost):
             stale.filter(record_id__in=step).update(reading=KEPT)
-        return len(lost)
-    if not was_whole:
+    if is_no_edit or not was_whole:
         return len(lost)
     going = [number for number in numbers if number not in kept]
     remover.release(stale, going, lambda record: record.number in lost and on_removed(record))
     return len(kept)
 
 
-def _is_no_edit(lost: list[int], reading: Reading, fresh: QuerySet[Holding]) -> bool:
+def correct_moved(reading: Reading) -> None:
+    """A file that was moved, and corrected before it was imported again, wins over what it said at its old path."""
+    own = Holding.objects.filter(provider_id=reading.provider).values("record_id")
+    works = StoredRecord.objects.filter(pk__in=own).values("work")
+    rivals = StoredRecord.objects.filter(collection=Collection.PAPERS, work__in=works).exclude(pk__in=own)
+    held = Holding.objects.filter(record_id__in=rivals.values("pk"))
+    name = Path(Provider.objects.get(pk=reading.provider).name).name
+    for other in Provider.objects.filter(pk__in=held.values("provider_id")):
+        path, had = Path(other.name), Holding.objects.filter(provider_id=other.pk)
+        is_gone = path.is_absolute() and not os.path.exists(path)  # noqa: PTH110 - pathlib's can raise.
+        if is_gone and (path.name == name or 2 * had.filter(record_id__in=own).count() >= had.count()):
+            _demote(records_in(held.filter(provider_id=other.pk)))
+
+
+def _is_no_edit(
+    lost: list[int], reading: Reading, stale: QuerySet[Holding], fresh: QuerySet[Holding]
+) -> bool:
     size = Provider.objects.get(pk=reading.provider).size
+    unchanged = size - stale.exclude(reading=KEPT).count()
+    if unchanged and _has_lost_its_end(lost, unchanged, stale, fresh):
+        return True
     if len(lost) > _FEW_RECORDS:
         return 3 * len(lost) > size
     if len(lost) < size:
         return False
     # Nothing is left of a tiny file: either `download.ris` is now another paper, or a title was corrected.
     now = list(fresh.values_list("record_id", flat=True)[: _FEW_RECORDS + 1])
-    before, after = (
-        [t for each in Tables().members("id", n) for t in each.traits.titles] for n in (lost, now)
+    before, after = ([each.traits for each in Tables().members("id", numbers)] for numbers in (lost, now))
+    return not all(any(_is_retitled(old, new) for new in after) for old in before)
+
+
+def _has_lost_its_end(
+    lost: list[int], unchanged: int, stale: QuerySet[Holding], fresh: QuerySet[Holding]
+) -> bool:
+    """MEDLINE and the Chinese exports do not mark a record's end. Records are numbered in their file's order."""
+    if fresh.filter(record_id__lt=lost[0]).count() < unchanged:
+        return False
+    added = fresh.count() - unchanged
+    if len(lost) > _FEW_RECORDS + added:
+        return True
+    before = records_in(stale.filter(record_id__lte=lost[0]))[-2:]
+    return added == 1 and any(number != lost[-1] and _was_cut(number, fresh) for number in before)
+
+
+def _was_cut(number: int, fresh: QuerySet[Holding]) -> bool:
+    """Tell whether the file's newest record is only the beginning of this one."""
+    newest = list(fresh.order_by("-record_id").values_list("record_id", flat=True)[:1])
+    return any(
+        len(new.stored) < len(old.stored)
+        and all(
+            old.traits.values.get(name, "").startswith(new.traits.values.get(name, "")) for name in _TEXTS
+        )
+        for old, new in product(Tables().members("id", [number]), Tables().members("id", newest))
     )
-    return not any(
-        likeness(*pair) not in (Likeness.DIFFERENT, Likeness.UNKNOWN) for pair in product(before, after)
-    )
+
+
+def _is_retitled(old: Traits, new: Traits) -> bool:
+    """Under one title, a new id is a correction. Under a similar one, it is a sequel's."""
+    found = {likeness(*pair) for pair in product(old.titles, new.titles)}
+    is_elsewhere = ids_disagree([old], [new], ID_SCHEMES) or len({old.first_page, new.first_page} - {""}) > 1
+    is_sequel = any(one.marks != other.marks for one, other in zip(old.titles, new.titles, strict=False))
+    is_similar = not found.isdisjoint({Likeness.ALIKE, Likeness.REWORDED})
+    return Likeness.SAME in found or (is_similar and not (is_elsewhere or is_sequel))
 
 
 def _in_works_of(holdings: QuerySet[Holding], numbers: list[int]) -> list[int]:
@@ -70,7 +126,7 @@ def _in_works_of(holdings: QuerySet[Holding], numbers: list[int]) -> list[int]:
     held = StoredRecord.objects.filter(pk__in=holdings.values("record_id"))
     works = set(held.values_list("work", flat=True))
     rows = (StoredRecord.objects.filter(pk__in=step).values_list("pk", "work") for step in in_steps(numbers))
-    return [number for some in rows for number, work in some if work in works]
+    return sorted(number for some in rows for number, work in some if work in works)
 
 
 def _demote(numbers: list[int]) -> None:

@@ -97,6 +97,57 @@ def test_a_path_that_is_used_for_another_export_keeps_both_until_told(scholar, r
     assert scholar.titles() == [TRIAL["TI"]]
 
 
+@pytest.mark.parametrize("lost", [1, 3])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "PMID- {0}\nTI  - Harbour report number {0}\nDP  - 2020\nFAU - Lin, Mei\nAB  - The dose was {0}000 mg.\n\n",
+        "{{Reference Type}}: Journal Article\n{{Title}}: 港口報告第{0}號\n{{Author}}: 林美\n{{Year}}: 2020\n"
+        "{{Abstract}}: The dose was {0}000 mg.\n\n",
+    ],
+    ids=["MEDLINE", "NoteExpress"],
+)
+def test_a_cut_loses_nothing_in_a_format_that_does_not_mark_a_records_end(scholar, run, library, form, lost):
+    library.write_text(whole := "".join(form.format(n) for n in range(10, 22)))
+    run(library)
+    before = scholar.everything()
+    library.write_text(whole[: whole.index(f"{21 - lost}000 mg") + 3])
+    for _again in range(2):
+        assert f"{lost} of its earlier records were kept" in run(library)
+        assert sorted(map(str, scholar.everything())) == sorted(map(str, before))
+
+
+def test_a_files_last_record_can_be_retitled_and_taken_out(scholar, run, library):
+    for last in ([TRIAL], [TRIAL | {"TI": "Meclizine"}], []):
+        assert "kept" not in run(write_ris(library, *OTHERS, *last))
+        assert scholar.meta()["total_count"] == len(OTHERS + last)
+
+
+@pytest.mark.parametrize(
+    "sequel", [{"TI": "Tides, part II"}, {"TI": "Waves, part I", "DO": "10.5555/waves"}], ids=["part", "DOI"]
+)
+def test_a_path_that_is_used_for_a_similar_paper_keeps_both(scholar, run, library, sequel):
+    run(write_ris(library, TRIAL | DOI | {"TI": "Tides, part I"}))
+    assert "1 of its earlier records were kept" in run(write_ris(library, TRIAL | sequel))
+    assert scholar.meta()["total_count"] == 2
+
+
+@pytest.mark.parametrize(("name", "others"), [("lib.ris", []), ("renamed.ris", OTHERS)])
+def test_a_file_that_was_moved_and_corrected_wins(scholar, run, library, name, others):
+    run(write_ris(library, dose(500), *others))
+    library.unlink()
+    library.with_name("moved").mkdir()
+    run(write_ris(library.with_name("moved") / name, dose(50), *others))
+    assert doses(scholar) == ["The dose was 50 mg a day."]
+
+
+def test_an_empty_name_is_not_the_working_folder(scholar, run, library, monkeypatch):
+    run(write_ris(library, *OTHERS))
+    monkeypatch.chdir(library.parent)
+    assert "Failed" in run("", action="remove")
+    assert scholar.meta()["total_count"] == len(OTHERS)
+
+
 def test_a_work_is_removed_by_any_of_its_ids_and_an_unknown_name_removes_nothing(scholar, run, library):
     run(write_ris(library, dose(50), TRIAL | DOI, *OTHERS[:2]))
     assert "Failed: 10.5555/none is no paper's id" in run("10.5555/0", "10.5555/none", action="remove")
