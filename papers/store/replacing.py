@@ -43,7 +43,7 @@ def drop_outdated(
     kept = set() if is_sure else lost.intersection(records_in(stale.filter(reading=KEPT)))
     newly_lost = sorted(lost - kept)
     is_no_edit = bool(newly_lost) and not is_sure and _is_no_edit(newly_lost, reading, stale, fresh)
-    if (is_no_edit or kept) and corrected and _was_cut(corrected[-1], fresh):
+    if (is_no_edit or kept) and corrected and _was_cut(corrected[-1], min(lost), fresh):
         numbers.remove(corrected.pop())
     _demote(corrected)
     if is_no_edit:
@@ -97,11 +97,13 @@ def _has_lost_its_end(
     if len(lost) > _FEW_RECORDS + added:
         return True
     before = records_in(stale.filter(record_id__lte=lost[0]))[-2:]
-    return added == 1 and any(number != lost[-1] and _was_cut(number, fresh) for number in before)
+    return added == 1 and any(number != lost[-1] and _was_cut(number, lost[0], fresh) for number in before)
 
 
-def _was_cut(number: int, fresh: QuerySet[Holding]) -> bool:
-    """Tell whether the file's newest record is only the beginning of this one."""
+def _was_cut(number: int, first_lost: int, fresh: QuerySet[Holding]) -> bool:
+    """Tell whether the file now ends at this record, and has only the beginning of it."""
+    if number > first_lost or fresh.filter(record_id__range=(number, first_lost)).exists():
+        return False
     newest = list(fresh.order_by("-record_id").values_list("record_id", flat=True)[:1])
     return any(
         len(new.stored) < len(old.stored)
