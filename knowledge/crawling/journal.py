@@ -171,7 +171,7 @@ def _check_running(crawl: Crawl) -> None:
 def _begin_refresh(crawl: Crawl) -> None:
     HeldPage.objects.filter(page__crawl=crawl).delete()
     crawl.pages.only("pk").delete()
-    was_sound = crawl.walk_stop and not crawl.site_change
+    was_sound = crawl.walk_stop not in ("", Stop.SITE_UNAVAILABLE) and not crawl.site_change
     crawl.saved.update(last_finding=F("finding") if was_sound else "", finding="")
     crawl.run, crawl.status, crawl.counts, crawl.size = crawl.run + 1, Status.QUEUED, {}, 0
     crawl.stop_reason, crawl.origin, crawl.finished_at, crawl.omissions = "", "", None, {}

@@ -42,6 +42,9 @@ def judge(crawl: Crawl, stop: Stop) -> None:
     if likeness.is_over_a_third(sum(change.values()), answered):
         raise_alarm(crawl, answered, **change)
         return
+    if is_down:  # What a failing site says of its other pages is not to be trusted either.
+        held_pages(crawl).delete()
+        return
     crawl.has_alerted, crawl.alert_due_at = False, None
     gone = crawl.saved.filter(finding=Finding.GONE)
     saving.remove(crawl, gone.filter(last_finding=Finding.GONE))
