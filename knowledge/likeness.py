@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from zlib import crc32
 
-Sample = list[int]
+Sample = tuple[int, list[int]]  # A text's number of words, and the hashes of some of its phrases.
 
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W\u3040-\u9fff\uac00-\ud7af]+")
 _WORDS_A_PHRASE = 3
@@ -33,7 +33,7 @@ def are_copies(one: str, other: str) -> bool:
 
 def sample_of(text: str) -> Sample:
     """The lowest hashes, so that texts with the same phrases pick the same ones."""
-    return heapq.nsmallest(_PHRASES_A_SAMPLE, _phrases(text))
+    return len(_words(text)), heapq.nsmallest(_PHRASES_A_SAMPLE, _phrases(text))
 
 
 def became_alike(changes: Sequence[Sequence[Sample]]) -> list[bool]:
@@ -45,16 +45,33 @@ def became_alike(changes: Sequence[Sequence[Sample]]) -> list[bool]:
     return [2 * new < old for old, new in zip(before, after, strict=True)]
 
 
+def lost_own_text(changes: Sequence[Sequence[Sample]]) -> list[bool]:
+    """For each pair of an old and a new sample, whether the words that only this page has fell by half.
+
+    A paywall keeps an article's opening and adds a notice, which together may be over half as long as it was.
+    """
+    before, after = (_own_words([change[side] for change in changes]) for side in (0, 1))
+    return [2 * new < old for old, new in zip(before, after, strict=True)]
+
+
 def is_over_a_third(part: int, whole: int) -> bool:
     return 3 * part > whole
 
 
 def _own_shares(samples: list[Sample]) -> list[float]:
-    pages_with = Counter(phrase for sample in samples for phrase in sample)
-    return [sum(pages_with[phrase] == 1 for phrase in sample) / len(sample) for sample in samples]
+    pages_with = Counter(phrase for _count, phrases in samples for phrase in phrases)
+    return [sum(pages_with[phrase] == 1 for phrase in phrases) / len(phrases) for _count, phrases in samples]
+
+
+def _own_words(samples: list[Sample]) -> list[float]:
+    return [count * share for (count, _hashes), share in zip(samples, _own_shares(samples), strict=True)]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text[:_CHARACTERS_READ].lower())
 
 
 def _phrases(text: str) -> set[int]:
-    words = _WORD.findall(text[:_CHARACTERS_READ].lower())
+    words = _words(text)
     starts = range(max(len(words) - _WORDS_A_PHRASE, 0) + 1)
     return {crc32(" ".join(words[at : at + _WORDS_A_PHRASE]).encode(errors="replace")) for at in starts}

@@ -1,6 +1,7 @@
 """Keeps a site that is broken, or behind a login, from overwriting pages that are added again."""
 
 from dataclasses import replace
+from itertools import compress
 
 from django.utils.translation import gettext_lazy as _
 
@@ -53,7 +54,7 @@ def _as_one_page(organisation_id: int, item: Item, pages: dict[str | None, Draft
 
 def _doubtful(texts: dict[str | None, tuple[str, str]], shrunk: set[str | None]) -> set[str | None]:
     changed = [key for key, (old, new) in texts.items() if old != new and not likeness.is_an_edit(old, new)]
-    verdicts = likeness.became_alike([[likeness.sample_of(text) for text in texts[key]] for key in changed])
-    alike = {key for key, is_alike in zip(changed, verdicts, strict=True) if is_alike}
-    both = alike | shrunk
+    changes = [[likeness.sample_of(text) for text in texts[key]] for key in changed]
+    alike = set(compress(changed, likeness.became_alike(changes)))
+    both = alike | shrunk | set(compress(changed, likeness.lost_own_text(changes)))
     return both if len(both) > 1 and likeness.is_over_a_third(len(both), len(texts)) else alike

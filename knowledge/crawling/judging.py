@@ -1,6 +1,7 @@
 """Decides, when a run has seen the whole site, whether what it found may change the saved documents."""
 
 from collections import Counter
+from itertools import compress
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -31,7 +32,7 @@ def held_pages(crawl: Crawl) -> QuerySet[HeldPage]:
 
 def judge(crawl: Crawl, stop: Stop) -> None:
     """Afterwards either `site_change` is set, or every page that is still held may be saved."""
-    _mark_the_alike(crawl)
+    _compare_held_pages(crawl)
     judged = crawl.saved.exclude(finding="").exclude(finding=Finding.BARRED, is_excused=True)
     found = Counter(judged.values_list("finding", flat=True))
     change = {kind: sum(found[each] for each in findings) for kind, findings in _KINDS.items()}
@@ -75,17 +76,21 @@ def explained(crawl: Crawl) -> Message:
     return fill(_CHANGE, **crawl.site_change)
 
 
-def _mark_the_alike(crawl: Crawl) -> None:
+def _compare_held_pages(crawl: Crawl) -> None:
+    """Notes the findings that show only when pages are set side by side."""
     copies = crawl.pages.filter(details__has_key="copy_of").values_list("details", flat=True)
     copied = {details["copy_of"] for details in copies}
     held = list(
         held_pages(crawl).exclude(fingerprint="").values_list("page__document_uid", "page__digest", "samples")
     )
-    verdicts = likeness.became_alike([samples for _uid, _digest, samples in held])
+    changes = [samples for _uid, _digest, samples in held]
+    shrunk = list(compress((uid for uid, _digest, _samples in held), likeness.lost_own_text(changes)))
+    verdicts = likeness.became_alike(changes)
     alike = [
         uid
         for (uid, digest, _s), is_alike in zip(held, verdicts, strict=True)
         if is_alike or digest in copied
     ]
-    for some in in_parts(alike):
-        crawl.saved.filter(document_uid__in=some).update(finding=Finding.ALIKE)
+    for finding, uids in ((Finding.SHRUNK, shrunk), (Finding.ALIKE, alike)):
+        for some in in_parts(uids):
+            crawl.saved.filter(document_uid__in=some).update(finding=finding)

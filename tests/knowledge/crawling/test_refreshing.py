@@ -231,6 +231,36 @@ def test_a_site_that_is_mostly_down_is_not_called_complete(small, site):
     assert (small.refresh()["stop_reason"], small.is_intact) == ("site_unavailable", True)
 
 
+def test_a_run_that_is_mostly_down_overwrites_and_removes_nothing_and_counts_as_no_miss(kept, site):
+    not_found(site, ["/p0"])
+    kept.refresh()
+    each_page("", status=500)(site, PAGES[2:7])
+    database_error(site, ["/p1"])
+    reply = kept.refresh()
+    assert (reply["stop_reason"], kept.is_intact, kept.spent) == ("site_unavailable", True, 12 + 6)
+    for path in PAGES[1:7]:
+        put(site, path, "/")
+    assert [kept.refresh()["counts"]["removed"] for _run in range(2)] == [0, 1]
+
+
+def test_a_paywall_that_leaves_each_articles_opening_overwrites_nothing(owner, site, worker):
+    def publish(words, ending=""):
+        for path in PAGES:
+            article = " ".join(f"{path[1:]}word{number}" for number in range(words))
+            site.page(path, f"<title>{path}</title><p>{article}</p><p>{ending}</p>")
+
+    urls = [site.url(path) for path in PAGES]
+    kept = Kept(owner, site, worker, 12)
+    publish(150)
+    kept.refresh()
+    kept.before, kept.spent_before = contents(owner), owner.spent
+    publish(65, LONG_NOTICE[:200])
+    assert (kept.refresh()["site_change"]["shrunk"], kept.is_intact, kept.spent) == (12, True, 1)
+    assert (set(statuses(add(owner, urls=urls))), kept.is_intact) == ({"site_changed"}, True)
+    publish(110, LONG_NOTICE[:200])
+    assert kept.refresh()["counts"]["updated"] == 12
+
+
 def test_a_start_page_that_leads_to_another_site_is_followed_only_when_accepted(small, site):
     with Site() as other:
         redirect(site, "/", put(other, "/elsewhere"))
