@@ -1,10 +1,10 @@
 """`/v1/knowledge`."""
 
-import asyncio
 import hashlib
 from contextlib import nullcontext
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -90,7 +90,9 @@ class KnowledgeView(KeyedView):
         is_small = request.incoming.ended.is_set()
         async with nullcontext() if is_small else _large_bodies.get().take(self.call.organisation_id):
             body = await _whole_body(request)
-            outcome = await operation.add(self.call, await asyncio.to_thread(self._asked, request, body))
+            # Unlike `asyncio.to_thread`, this takes the caller's language along, for a refusal.
+            asked = await sync_to_async(self._asked, thread_sensitive=False)(request, body)
+            outcome = await operation.add(self.call, asked)
         failed = sum(result.status == "failed" for result in outcome.results)
         return json_reply(
             {

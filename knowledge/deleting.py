@@ -1,5 +1,6 @@
 """A user's delete, which also takes the copies of the document's text that are kept elsewhere."""
 
+import orjson
 from django.db import transaction
 
 from billing.models import IdempotentCall
@@ -11,6 +12,8 @@ from knowledge.matching import in_parts
 from knowledge.models import Document
 
 _REPLIES_A_READ = 20  # Each may be megabytes.
+# Only the replies to an add and to the start of a crawl have one of these fields.
+_FIELDS_OF_WRITES = ("searchable", "save_to_knowledge")
 
 
 async def delete_for_good(organisation_id: int, uid: str) -> bool:
@@ -39,6 +42,14 @@ def _forget_replies(organisation_id: int, document: Document) -> None:
     marks = [mark.encode() for mark in (document.uid, document.page_url) if mark]
     kept = IdempotentCall.objects.filter(organisation=organisation_id, bytes_so_far__isnull=False)
     replies = kept.values_list("pk", "reply").iterator(_REPLIES_A_READ)
-    quoting = [pk for pk, reply in replies if any(mark in bytes(reply or b"") for mark in marks)]
+    quoting = [pk for pk, reply in replies if _quotes(bytes(reply or b""), marks)]
     for some in in_parts(quoting):
         kept.filter(pk__in=some).update(reply=None, bytes_so_far=None)
+
+
+def _quotes(reply: bytes, marks: list[bytes]) -> bool:
+    """The reply to a write holds no text, and must stay: doing that call again would undo the delete."""
+    if not any(mark in reply for mark in marks):
+        return False
+    is_stream = not reply.startswith(b"{")
+    return is_stream or not any(field in orjson.loads(reply) for field in _FIELDS_OF_WRITES)

@@ -188,6 +188,30 @@ def test_a_text_is_not_called_unchanged_and_then_replaced_by_its_own_call(owner)
     assert contents(owner) == ["1", "2"]
 
 
+def test_a_retried_add_does_not_bring_back_what_was_deleted_since(owner):
+    def send():
+        return owner.post(PATH, json={"text": "A draft."}, headers={"Idempotency-Key": "k"}).json()["results"]
+
+    [added] = send()
+    owner.delete(f"{PATH}/{added['id']}")
+    assert (send(), contents(owner)) == ([added], [])
+
+
+def test_a_retried_stream_does_not_quote_what_was_deleted_since(owner):
+    def search():
+        asked = {"query": "pelicans", "sources": ["knowledge"], "search_depth": "fast", "stream": True}
+        return owner.post("/v1/search", json=asked, headers={"Idempotency-Key": "k"}).text
+
+    [added] = add(owner, {"text": "Pelicans nest on the jetty."})
+    assert "jetty" in search()
+    assert (owner.delete(f"{PATH}/{added['id']}").status_code, "jetty" in search()) == (200, False)
+
+
+def test_a_refusal_is_in_the_callers_language(owner):
+    reply = owner.post(PATH, json={"text": "a", "external_id": 7}, headers={"Accept-Language": "en"})
+    assert reply.json()["error"] == "external_id: must be a string."
+
+
 def test_a_name_that_many_share_lists_the_latest_ten(owner):
     many = add(owner, *({"title": title, "text": str(n)} for n in range(30) for title in "TU"))
     results = add(
