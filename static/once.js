@@ -39,7 +39,8 @@
     lastSent = { form, time: timeOf(event) };
     if (click) sessionStorage.setItem(LAST_SENDING, JSON.stringify(click));
     // No new page follows a download, so nothing would free its form.
-    if (method === "post" && !event.defaultPrevented && !("download" in form.dataset)) form.ariaBusy = "true";
+    const isDownload = (event.submitter ?? form).closest("[data-download]");
+    if (method === "post" && !event.defaultPrevented && !isDownload) form.ariaBusy = "true";
   });
 
   // Whoever has typed or chosen something means to send the form again.

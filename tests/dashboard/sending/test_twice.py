@@ -12,7 +12,7 @@ from tests.accounts.test_social import provider  # noqa: F401
 from tests.dashboard.sending.cases import CASES
 from tests.dashboard.sending.records import ACTIONS, NEW_ROWS, ROWS, address, models_to
 from tests.dashboard.sending.stage import SECONDS_BETWEEN_CLICKS, click_time
-from tests.support.browser import PASSWORD, new_email
+from tests.support.browser import PASSWORD, Visitor, new_email
 from tests.support.teams import founder, new_secret
 
 _ERRORS = ".notice.error, .badge.error, .messagelist .error, .errorlist, .errornote"
@@ -149,6 +149,16 @@ def test_a_double_click_downloads_once_and_the_next_click_downloads_again(stage)
     with stage.page.expect_download():
         stage.button("Download").click()
     assert stage.wire.posts == ["/dashboard/account/export"] * 2
+
+
+def test_a_button_that_downloads_leaves_its_forms_other_buttons_working(stage):
+    stage.settings.KAIWU_SIGNUP, guest = "invite", Visitor.signed_in(is_guest=True)
+    guest.user.memberships.all().delete()
+    stage.sign_in(guest).open("/dashboard/team/none")
+    with stage.page.expect_download():
+        stage.button("Export your data").click()
+    time.sleep(0.5)
+    expect(stage.press("Sign Out").page.locator("body")).to_contain_text("signed out")
 
 
 def test_a_form_can_be_sent_again_after_back_after_a_refusal_and_after_stop(stage):
