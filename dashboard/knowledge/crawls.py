@@ -31,7 +31,7 @@ _REASONS: dict[str, Message] = {
     Stop.CANCELLED: _("It was cancelled. The documents that it saved stay."),
     Stop.START_FAILED: _("The first page could not be read."),
     Stop.SITE_UNAVAILABLE: _("The site stopped answering."),
-    Stop.SITE_CHANGED: _("The site has changed too much to be followed unasked."),
+    Stop.SITE_CHANGED: _("Much of the site has changed, so the change needs to be accepted first."),
     Stop.STORAGE_FULL: _("The organisation's storage is full."),
     Stop.INSUFFICIENT_CREDITS: _("The organisation ran out of credits."),
 }

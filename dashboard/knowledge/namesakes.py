@@ -20,7 +20,7 @@ from knowledge.indexing import try_to_make_searchable
 from knowledge.models import Document
 
 _QUESTIONS_SHOWN = 100
-_OPENING = 120  # Characters of a document's text, to tell it from its namesakes.
+_OPENING = 200  # Characters of a document's text: more than the page shows, so that it can mark the cut.
 
 
 def questions_about(membership: Membership, results: list[dict[str, Any]]) -> dict[str, object]:

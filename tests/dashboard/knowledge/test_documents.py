@@ -158,6 +158,15 @@ def test_a_namesake_is_kept_beside_and_its_uploader_is_asked(owner, alice):
     assert ("Kept side by side: 1." in owner.submit().text, texts_of(alice)) == (True, ["hr", "it"])
 
 
+def test_both_namesakes_can_be_read_without_leaving_the_question(owner):
+    upload(owner, {"README.md": b"The first text."})
+    links = upload(owner, {"README.md": b"The second text."}).page.xpath(
+        "//fieldset//a[@target='_blank']/@href"
+    )
+    later, earlier = (owner.open(link).text for link in links)
+    assert ("The first text." in earlier, "The second text." in later) == (True, True)
+
+
 def test_choosing_to_replace_keeps_the_id_and_needs_no_second_upload_or_charge(owner, alice):
     document = first_link(add_text(owner, text="Fourteen days."))
     assert "Replaced: 1." in replace_the_earlier(add_text(owner, text="Twenty days.")).text
