@@ -70,7 +70,7 @@ def _unrecorded(path: Path) -> Iterator[str]:
 
 
 def _records_of(work: Work) -> list[int]:
-    """OpenAlex's deletions stay, so that what they withdrew does not come back."""
+    """Deletions stay, so that what they withdrew does not come back."""
     rows = _PAPERS.filter(work=work.number).values_list("pk", "body")
     return [number for number, stored in rows.iterator() if decoded(stored)["values"]]
 
@@ -97,7 +97,11 @@ def merged_works(paths: Sequence[str]) -> Iterator[str]:
     sizes = _PAPERS.values("work").annotate(size=Count("pk"))
     numbers = set(sizes.filter(size__gt=1).values_list("work", flat=True))
     if paths:
-        providers = (each.pk for path in paths for each in at_or_under(_path(path)))
+        known = {path: at_or_under(_path(path)) for path in paths}
+        if unknown := [path for path, found in known.items() if not found]:
+            yield f"No stored record is known to have come from {unknown[0]}."
+            return
+        providers = (each.pk for found in known.values() for each in found)
         held = (Holding.objects.filter(provider_id=each).values("record_id") for each in providers)
         numbers &= {work for each in held for (work,) in _PAPERS.filter(pk__in=each).values_list("work")}
     for step in in_steps(sorted(numbers)):

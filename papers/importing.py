@@ -23,12 +23,13 @@ from papers.records import BadRecord, Collection, Deletion, Item, Record, Unread
 from papers.store.grouping import Member
 from papers.store.providers import Reading, begin_reading, file_name, filter_name
 from papers.store.removal import Remover
-from papers.store.replacing import correct_moved, drop_outdated
+from papers.store.replacing import correct_moved, drop_outdated, drop_unrecorded_versions
 from papers.store.saving import save
 
 _ITEMS_A_BATCH, _WEIGHT_OF_FULL_TEXT = 1000, 100
 _SECONDS_UNSEEN = 2
 _NAMED_WHEN_REMOVED = 100  # Records of one file. More would bury the rest of the report.
+_UNREAD_FIGURE = "this figure was left out, as it is damaged, too large or in a format that is not read"
 _PROGRESS = ("source", "items", "bad", "cursor", "is_finished", "provider_id", "reading")
 _NO_FAULT_OF_A_RECORD = (*OUTAGES, OSError, MemoryError)
 
@@ -88,6 +89,7 @@ class Importer:
         self.counts["merged"] = new.count() - new_works.count()
         for reading in self._read_first if self.counts["merged"] else ():
             correct_moved(reading)
+            drop_unrecorded_versions(reading, self._first_number, remover)
 
     def _replace(self, job: Import, remover: Remover, is_sure: bool) -> None:
         last_named = self.counts["removed"] + _NAMED_WHEN_REMOVED
@@ -150,8 +152,10 @@ class Importer:
         if batch and isinstance(batch[-1], Record) and batch[-1].may_be_cut:
             self._may_be_cut.add(job.signature)
         for text in (item.full_text for item in batch if isinstance(item, Record) and item.full_text):
-            for warning in scan_warnings(text.scanned_pages):
+            figures = (f"{name}: {_UNREAD_FIGURE}" for name in text.unread_figures)
+            for warning in (*scan_warnings(text.scanned_pages), *figures):
                 self._warn(f"{job.source}: {warning}")
+            if text.scanned_pages or text.unread_figures:
                 self.counts["in part"] += 1
         self.counts.update(new=new, unchanged=len(batch) - len(bad) - new, bad=len(bad))
 

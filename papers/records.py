@@ -35,6 +35,7 @@ class FullText:
     page_starts: tuple[int, ...] = ()  # In code points of `markdown`.
     images: Mapping[str, bytes] = field(default_factory=dict)  # By their names in `markdown`.
     scanned_pages: tuple[int, ...] = ()  # From 1. Their text was not read.
+    unread_figures: tuple[str, ...] = ()  # Their files are there, but are damaged or too large.
 
 
 class Cited(NamedTuple):
@@ -63,7 +64,7 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Deletion:
-    """OpenAlex has withdrawn this id, or merged it into another."""
+    """OpenAlex or PubMed has withdrawn this id, or merged it into another."""
 
     id: str
     merged_into: str = ""

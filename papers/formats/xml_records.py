@@ -10,7 +10,8 @@ from lxml import etree
 
 from papers.formats.pubmed import read_pubmed
 from papers.formats.source import MAX_RECORD, Broken, Source, fault_in, too_large
-from papers.records import BadRecord, Item, NotPapers, UnreadableFile
+from papers.identifiers import identifier
+from papers.records import BadRecord, Deletion, Item, NotPapers, UnreadableFile
 
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w+:)?([A-Za-z][\w.-]*)", re.S)
 _PUBMED_ROOTS = ("PubmedArticleSet", "PubmedBookArticleSet", "PubmedArticle", "PubmedBookArticle")
@@ -19,13 +20,23 @@ _PUBMED_ROOTS = ("PubmedArticleSet", "PubmedBookArticleSet", "PubmedArticle", "P
 def read_xml(source: Source, folder: Path) -> Iterator[Item]:
     root = next((found[1] for found in _ROOT.finditer(source.opening) if found[1]), "")
     if root in _PUBMED_ROOTS:
-        entries = _elements(source, ("PubmedArticle", "PubmedBookArticle"))
-        return (read_pubmed(f"line {entry.sourceline}", entry) for entry in entries)
+        return _read_citations(source)
     if root == "article":
         return (_read_jats(article, folder) for article in _elements(source, ("{*}article",)))
     if root in ("pmc-articleset", "OAI-PMH", "articles"):
         return _read_articles(source, folder)
     raise NotPapers(_("it is XML or HTML, but neither JATS nor PubMed's"))
+
+
+def _read_citations(source: Source) -> Iterator[Item]:
+    for entry in _elements(source, ("PubmedArticle", "PubmedBookArticle", "DeleteCitation")):
+        if entry.tag != "DeleteCitation":
+            yield read_pubmed(f"line {entry.sourceline}", entry)
+            continue
+        # A later version is deleted alone, and the PMID lives on.
+        for pmid in entry.xpath("PMID[not(@Version > 1)]/text()"):
+            if withdrawn := identifier("pmid", pmid.strip()):
+                yield Deletion(withdrawn)
 
 
 def _read_articles(source: Source, folder: Path) -> Iterator[Item]:

@@ -11,6 +11,7 @@ from papers.matching.titles import Likeness, likeness
 from papers.matching.traits import ID_SCHEMES, Traits, ids_disagree
 from papers.models import Holding, Provider, StoredRecord
 from papers.records import Collection
+from papers.store.bodies import Body
 from papers.store.grouping import Member
 from papers.store.providers import KEPT, Reading
 from papers.store.removal import Remover, in_steps, records_in
@@ -68,6 +69,31 @@ def correct_moved(reading: Reading) -> None:
         is_gone = path.is_absolute() and not os.path.exists(path)  # noqa: PTH110 - pathlib's can raise.
         if is_gone and (path.name == name or 2 * had.filter(record_id__in=own).count() >= had.count()):
             _demote(records_in(held.filter(provider_id=other.pk)))
+
+
+def drop_unrecorded_versions(reading: Reading, first_new: int, remover: Remover) -> None:
+    """Drop what a file said before files were recorded, if it has corrected that. It would outlive the correction.
+
+    The file must still have other records from then, and the old version must give nothing that the new lacks.
+    """
+    own = Holding.objects.filter(provider_id=reading.provider).values("record_id")
+    elsewhere = Holding.objects.filter(record_id=OuterRef("record_id")).exclude(provider_id=reading.provider)
+    if not own.filter(record_id__lt=first_new).exclude(Exists(elsewhere)).exists():
+        return
+    new = StoredRecord.objects.filter(collection=Collection.PAPERS, pk__in=own, pk__gte=first_new)
+    old = StoredRecord.objects.filter(
+        collection=Collection.PAPERS, is_current=None, work__in=new.values("work")
+    )
+    outdated = []
+    for before in Tables().members("id", list(old.values_list("pk", flat=True))):
+        later = Tables().members("id", list(new.filter(work=before.work).values_list("pk", flat=True)))
+        if "text" not in before.body and any(_covers(each.body, before.body) for each in later):
+            outdated.append(before.identity)
+    remover.unheld(outdated)
+
+
+def _covers(new: Body, old: Body) -> bool:
+    return new["origin"] == old["origin"] and new["values"].keys() >= old["values"].keys()
 
 
 def _is_no_edit(

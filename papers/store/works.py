@@ -64,6 +64,9 @@ def id_of(unique_id: str) -> str:
 def _merged(collection: Collection, number: int, accounts: list[_Account]) -> Work | None:
     if len(accounts) > 1:
         accounts.sort(key=lambda each: trust_in(each.body, is_current=bool(each.is_current)), reverse=True)
+    deleted = {key for each in accounts if not each.body["values"] for key in each.body["keys"]}
+    if deleted:  # OpenAlex's deletion has taken its record's place. PubMed's stands beside it.
+        accounts = [each for each in accounts if not _is_withdrawn(each.body, deleted)]
     if not (live := [each.body for each in accounts if each.body["values"]]):
         return None
     if live[0]["origin"] != Origin.DERIVED:  # OpenAlex knows more of an author or a source than this corpus.
@@ -89,6 +92,10 @@ def _merged(collection: Collection, number: int, accounts: list[_Account]) -> Wo
         [each for body in live for each in body[name]] for name in ("references", "related")
     )
     return Work(number, values, sorted(ids), references, related, live, texts)
+
+
+def _is_withdrawn(body: Body, deleted: set[str]) -> bool:
+    return body["origin"] == Origin.PUBMED and not deleted.isdisjoint(body["keys"])
 
 
 def _texts(accounts: list[_Account]) -> list[str]:

@@ -141,6 +141,40 @@ def test_a_file_that_was_moved_and_corrected_wins(scholar, run, library, name, o
     assert doses(scholar) == ["The dose was 50 mg a day."]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_pubmed_withdraws_its_own_records_and_no_others(scholar, run, library, order):
+    article = (
+        "<PubmedArticle><MedlineCitation><PMID>{0}</PMID><Article><ArticleTitle>Report {0}</ArticleTitle>"
+        "</Article></MedlineCitation></PubmedArticle>"
+    )
+    deletion = (
+        '<DeleteCitation><PMID Version="1">1</PMID><PMID>2</PMID><PMID Version="2">3</PMID></DeleteCitation>'
+    )
+    run(write_ris(library, {"TI": "Report 2: mine", "AN": "PMID: 2"}))
+    for number, content in enumerate(["".join(map(article.format, (1, 2, 3))), deletion][::order]):
+        (path := library.with_name(f"{number}.xml")).write_text(
+            f"<PubmedArticleSet>{content}</PubmedArticleSet>"
+        )
+        assert "Failed" not in run(path)
+    assert sorted(scholar.titles()) == ["Report 2: mine", "Report 3"]
+
+
+def test_a_damaged_figure_is_named_and_one_with_no_file_is_not(scholar, run, tmp_path):
+    figures = "".join(f'<fig><graphic href="{name}"/></fig>' for name in ("damaged", "absent"))
+    (path := tmp_path / "a.xml").write_text(
+        "<article><front><article-meta><title-group><article-title>Tides</article-title></title-group>"
+        f"</article-meta></front><body><p>They rise.</p>{figures}</body></article>"
+    )
+    (tmp_path / "damaged.png").write_bytes(b"\x89PNG")
+    said = run(path)
+    assert f"{path}: damaged: this figure was left out" in said
+    assert ("absent" in said, "Files read in part: 1." in said) == (False, True)
+
+
+def test_the_merge_report_says_that_it_does_not_know_a_path(scholar, run, library):
+    assert "No stored record is known to have come from" in run(library, action="merged")
+
+
 def test_an_empty_name_is_not_the_working_folder(scholar, run, library, monkeypatch):
     run(write_ris(library, *OTHERS))
     monkeypatch.chdir(library.parent)

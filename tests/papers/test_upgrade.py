@@ -54,6 +54,8 @@ def test_wrongly_merged_works_come_apart_and_their_files_can_be_corrected_and_re
         library.write_text(library.read_text().replace("500 mg", "50 mg"))
         assert server.command("papers", "import", str(library)).returncode == 0
         assert scholar.meta(query="meclizine")["results"][0]["abstract"] == "The dose was 50 mg a day."
+        assert server.command("papers", "remove", str(library)).returncode == 0
+        assert "abstract" not in scholar.meta(query="meclizine")["results"][0]  # `same.bib` has it too.
         removed = server.command("papers", "remove", str(tmp_path / "papers/chapters.ris"))
         assert "Records removed: 3." in removed.stdout
         assert scholar.titles(query="10.5555/coasts") == []

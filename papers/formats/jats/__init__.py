@@ -47,4 +47,4 @@ def _full_text(article: Element, meta: Element, title: str, folder: Path) -> Ful
         )
     )
     images = {name: image for name, image in gallery.images.items() if name in markdown}
-    return FullText(markdown, "web", images=images)
+    return FullText(markdown, "web", images=images, unread_figures=tuple(gallery.unread))

@@ -1,6 +1,7 @@
 """A paper's pictures, in the formats that every client can show."""
 
 import re
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from urllib.parse import unquote
@@ -67,20 +68,26 @@ class FolderGallery(Gallery):
         super().__init__()
         self._folder = folder.resolve()
         self._names: dict[Path, str] = {}
+        self.unread: dict[str, None] = {}  # In order, the references whose files are there but were not kept.
 
     def add_reference(self, reference: str) -> str:
-        return next(filter(None, map(self._add_path, _spellings(reference))), "") if reference else ""
+        for path in filter(None, map(self._file_at, _spellings(reference) if reference else ())):
+            if name := self._add_path(path):
+                self.unread.pop(reference, None)
+                return name
+            self.unread[reference] = None
+        return ""
 
-    def _add_path(self, relative: str) -> str:
-        try:
-            if not (path := self._folder / relative).is_file():
-                return ""
-            if not (path := path.resolve()).is_relative_to(self._folder):
-                return ""
+    def _file_at(self, relative: str) -> Path | None:
+        with suppress(OSError):
+            if (path := self._folder / relative).is_file() and path.resolve().is_relative_to(self._folder):
+                return path.resolve()
+        return None
+
+    def _add_path(self, path: Path) -> str:
+        with suppress(OSError):
             if path not in self._names and path.stat().st_size <= MAX_FILE_BYTES:
                 self._names[path] = self.add_file(path.read_bytes())
-        except OSError:
-            return ""
         return self._names.get(path, "")
 
 

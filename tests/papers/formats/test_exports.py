@@ -177,7 +177,7 @@ def test_a_chapter_in_pubmed_names_its_book():
         <Publisher><PublisherName>Quay</PublisherName></Publisher><PubDate><Year>1993</Year></PubDate>
         <AuthorList Type="editors"><Author><LastName>Editor</LastName></Author></AuthorList></Book>
         <ArticleTitle>Tides</ArticleTitle><AuthorList><Author><LastName>Writer</LastName></Author></AuthorList>
-        </BookDocument></PubmedBookArticle><DeleteCitation><PMID>3</PMID></DeleteCitation></PubmedArticleSet>"""
+        </BookDocument></PubmedBookArticle></PubmedArticleSet>"""
     )
     assert (found["title"], found["type"], names(found)) == ("Tides", ["book-chapter"], ["Writer"])
     assert (found["publication_venue_name_unified"], found["publication_publisher"]) == ("Seas", "Quay")
