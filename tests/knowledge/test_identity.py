@@ -199,7 +199,7 @@ def test_a_retried_add_does_not_bring_back_what_was_deleted_since(owner):
 
 def test_a_retried_stream_does_not_quote_what_was_deleted_since(owner):
     def search():
-        asked = {"query": "pelicans", "sources": ["knowledge"], "search_depth": "fast", "stream": True}
+        asked = {"query": "pelicans", "sources": ["knowledge"], "include_answer": True, "stream": True}
         return owner.post("/v1/search", json=asked, headers={"Idempotency-Key": "k"}).text
 
     [added] = add(owner, {"text": "Pelicans nest on the jetty."})
