@@ -86,7 +86,7 @@ def drop_unrecorded_versions(reading: Reading, first_new: int, remover: Remover)
     )
     outdated = []
     for before in Tables().members("id", list(old.values_list("pk", flat=True))):
-        later = Tables().members("id", list(new.filter(work=before.work).values_list("pk", flat=True)))
+        later = Tables().members("id", list(new.filter(work=before.work or 0).values_list("pk", flat=True)))
         if "text" not in before.body and any(_covers(each.body, before.body) for each in later):
             outdated.append(before.identity)
     remover.unheld(outdated)
