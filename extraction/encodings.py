@@ -13,6 +13,8 @@ _BLOCK_BYTES = 1_000_000
 # files had half of it at most.
 _CONVINCING_LEAD = 0.02
 _CHINESE = {"big5hkscs", "gb18030"}
+# Words in these alphabets are whole runs of bytes beyond ASCII. chardet guesses them for a lone "×" or "à".
+_NEVER_SPARSE = {"utf-8", "koi8-r", "koi8-u", "cp874", "cp1251", "cp1253", "cp1255", "cp1256"}
 
 
 def scannable(body: bytes) -> bytes:
@@ -34,7 +36,7 @@ def encoding_of(stream: IO[bytes], named: str | None = None) -> str:
     if _is_mostly_utf8(sample):
         return "utf-8"
     encoding = _detected(sample, expected)
-    if encoding == "utf-8" and _is_sparse(sample):
+    if encoding in _NEVER_SPARSE and expected == "utf-8" and _is_sparse(sample):
         return "cp1252"  # A few dashes and accents are too little for chardet.
     # Windows writes its own Big5, which has the euro sign and other punctuation but no Hong Kong characters.
     is_from_windows = "\ufffd" not in getincrementaldecoder("cp950")("replace").decode(sample)

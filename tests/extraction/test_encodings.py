@@ -53,6 +53,8 @@ def test_a_damaged_file_is_refused_and_not_read_as_another_language(encoding):
     assert refusal(whole + b"\xff " + whole, "text/plain", NO_ADDRESS) == "wrong_encoding"
 
 
-@pytest.mark.parametrize("text", ["5 µm – 20°C “so”", "pages 12–15", "© 2020", "O’Brien Núñez", "£5 €4"])
+@pytest.mark.parametrize(
+    "text", ["5 µm – 20°C “so”", "pages 12–15", "© 2020", "O’Brien Núñez", "£5 €4", "2 × 2", "à 5"]
+)
 def test_western_text_with_only_a_few_signs_needs_no_encoding(text):
     assert document(f"{ENGLISH}{text}".encode("cp1252"), "text/plain", NO_ADDRESS).text == f"{ENGLISH}{text}"
