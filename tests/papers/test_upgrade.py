@@ -10,10 +10,21 @@ from tests.support.process import KaiwuProcess
 from tests.support.server import Client, eventually
 
 
+def wait_for_the_index(client, **search):
+    """Until then a search has a notice, or is told to try again."""
+
+    def is_whole():
+        reply = client.post("/v1/papers/meta-search", json=search)
+        assert reply.status_code in (200, 429), reply.text
+        return reply.status_code == 200 and "notices" not in reply.json()
+
+    eventually(is_whole, 60)
+
+
 @contextmanager
 def scholar_of(server):
     with server, Client(server.url, **{"X-API-Key": team.KEYS["owner"]}) as client:
-        eventually(lambda: "notices" not in client.post("/v1/papers/meta-search", json={}).json(), 60)
+        wait_for_the_index(client)
         yield Scholar(client)
 
 
@@ -27,7 +38,7 @@ def assert_came_apart(scholar):
         [now] = scholar.meta(filters=[where("unique_id", "EQ", then["unique_id"])])["results"]
         assert now.items() >= then.items()
     by_name = {"collection": "sources", "query": "coastal quarterly"}
-    eventually(lambda: "notices" not in scholar.meta(**by_name), 60)
+    wait_for_the_index(scholar.client, **by_name)
     assert scholar.meta(**by_name)["results"][0]["works_count"] == 4
     [work] = (each for each in works if "other_doc_ids" in each)
     assert {
