@@ -37,7 +37,7 @@ def sample_of(text: str) -> Sample:
 
 
 def became_alike(changes: Sequence[Sequence[Sample]]) -> list[bool]:
-    """For each pair of an old and a new sample, whether the share that only this page has fell by half.
+    """Tell, for each page's old and new sample, whether the share that no other page has fell by half.
 
     Comparing with the old share allows for pages that were always cut from one template.
     """
@@ -46,7 +46,7 @@ def became_alike(changes: Sequence[Sequence[Sample]]) -> list[bool]:
 
 
 def lost_own_text(changes: Sequence[Sequence[Sample]]) -> list[bool]:
-    """For each pair of an old and a new sample, whether the words that only this page has fell by half.
+    """Tell, for each page's old and new sample, whether the words that no other page has fell by half.
 
     A paywall keeps an article's opening and adds a notice, which together may be over half as long as it was.
     """

@@ -73,7 +73,7 @@ class Matcher:
         return Match(None, identity, self._namesakes(draft, row, None), holder, is_ambiguous)
 
     def admit(self, row: Document) -> None:
-        """From now on the row stands for the stored document with its id."""
+        """The row stands for the stored document with its id from now on."""
         if earlier := self._by_uid.get(row.uid):
             self._by_identity.pop(earlier.identity or "", None)
             del self._by_content[_content_key(earlier)][row.uid]

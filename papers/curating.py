@@ -26,7 +26,7 @@ _PLACE = ("publication_published_year", "publication_venue_name_unified")
 
 
 class NothingToRemove(Exception):
-    """Its message names what was not found."""
+    """A path, id or filter matched no record. The message names it."""
 
 
 def remove(names: Sequence[str], filters: Sequence[str]) -> Iterator[str]:

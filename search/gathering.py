@@ -56,7 +56,7 @@ class Gathering:
 
     @property
     def answers(self) -> list[Answered]:
-        """In the order of the queries, so that who answers first does not change the ranking."""
+        """Answers come in the order of the queries, so that who answers first does not change the ranking."""
         as_asked = (self._answers[order] for order in sorted(self._answers))
         return sorted(as_asked, key=lambda answered: self.queries.index(answered.query))
 

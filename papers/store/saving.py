@@ -79,7 +79,7 @@ def _standings(tables: Tables, reading: Reading | None, numbers: list[int]) -> d
 
 
 def _replaces(new: Member, old: Member, reading: Reading | None, standings: dict[int, _Standing]) -> bool:
-    """Of two versions with one date the fuller wins, unless a file is correcting what it gave before."""
+    """The fuller of two versions with one date wins, unless a file is correcting what it gave before."""
     if new.stored == old.stored:
         return False
     if reading and new.body["updated"] == old.body["updated"]:

@@ -13,7 +13,7 @@ Pair = tuple[Supervised, Query]
 
 
 class Assignment:
-    """Its generators may be told of an answer between two yields, as happens when it was cached."""
+    """Decides which engine is asked which query. A cached answer may arrive between two of its yields."""
 
     def __init__(self) -> None:
         self.answered: set[Query] = set()
@@ -39,7 +39,7 @@ class Assignment:
     def for_scraped(
         self, engines: list[Supervised], queries: Sequence[Query], *, overdue: bool = False
     ) -> Iterator[Pair]:
-        """With `overdue`, a query that another engine is slow to answer is given out again."""
+        """A query that another engine is slow to answer is given out again if `overdue` is set."""
         takers = [engine for engine in engines if engine.engine.scraped]
         while takers:
             engine = takers.pop(0)
