@@ -336,10 +336,10 @@ def test_the_mail_waits_for_a_mail_server_that_is_down(small, site, monkeypatch)
         raise ConnectionRefusedError
 
     not_found(site)
-    small.refresh()
     with monkeypatch.context() as down:
         down.setattr(alerts, "send_mail", refuse)
         down.setattr(alerts, "RETRY_AFTER", alerts.RETRY_AFTER * 0)
+        small.refresh()
         assert small.mails == []
     assert (len(small.mails), len(small.mails)) == (1, 1)
 
