@@ -33,7 +33,7 @@ SUITE = [
     "search/test_knowledge.py",
     *(f"papers/test_{name}.py" for name in ("listing", "metadata", "relations", "semantic")),
 ]
-ABOUT_THE_FOLDER = "lost_index or reindex_rebuilds"
+ABOUT_THE_EMBEDDED_PARTS = "lost_index or reindex_rebuilds or damaged_row"
 
 
 def titles(client, query):
@@ -51,7 +51,7 @@ def test_every_promise_of_search_holds_on_opensearch_and_pgvector(opensearch, pg
     sql(url := pgvector_server.new_database(), "CREATE EXTENSION vector")
     parts = {"TEST_DATABASE_URL": url, "TEST_OPENSEARCH_URL": opensearch.url, "TEST_VECTORS": "pgvector"}
     files = [Path(__file__).parent / name for name in SUITE]
-    command = [sys.executable, "-m", "pytest", "-q", "-k", f"not ({ABOUT_THE_FOLDER})", *files]
+    command = [sys.executable, "-m", "pytest", "-q", "-k", f"not ({ABOUT_THE_EMBEDDED_PARTS})", *files]
     run = subprocess.run(command, env=os.environ | parts, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
 

@@ -10,7 +10,6 @@ from django.db.models.expressions import RawSQL
 from core.database import in_corpus
 from core.indexing.changes import Turns, take_turn
 from core.leases import Leaseholder
-from core.routing import CORPUS
 from knowledge.indexing import entries, make_searchable, try_to_make_searchable, vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document
@@ -131,8 +130,8 @@ def test_a_document_that_cannot_be_indexed_is_named_and_holds_up_no_other(owner,
     assert (owner.client.get(PATH).json()["unindexed"], len(owner.titles("poison"))) == ([], 2)
 
 
-@pytest.mark.skipif(connections[CORPUS].vendor != "sqlite", reason="PostgreSQL stores only valid text")
 def test_a_damaged_row_holds_up_no_other(owner):
+    """Only SQLite can hold text that is not valid."""
     bad, _good = owner.save(draft("Bad", "A memo."), draft("Good", "A memo."))
     Document.objects.filter(pk=bad.pk).update(text=RawSQL("CAST(x'ff' AS TEXT)", ()))
     assert make_searchable(organisation_id=owner.id)
