@@ -29,8 +29,8 @@ _MARKUP = re.compile(r"^(?=[#>]|```|~~~)|(?=<[a-zA-Z/!])|(?<=\])(?=\()")
 
 def read_pdf(body: bytes) -> Document:
     with closing(opened(body)) as pdf:
-        runs = page_runs(pdf)
-        pages, scanned = in_reading_order(runs), scanned_pages(pdf, runs)
+        runs, scanned = page_runs(pdf)
+        pages = in_reading_order(runs)
         declared = {key: declared_value(pdf, key) for key in ("Title", "Author", "CreationDate")}
     paragraphs = paragraphs_of(pages)
     size = body_size(pages)
@@ -66,26 +66,19 @@ def in_reading_order(pages: list[list[Run]]) -> list[list[Line]]:
     return [lines_in_order(runs) for runs in without_running_heads(pages)]
 
 
-def page_runs(pdf: pypdfium2.PdfDocument) -> list[list[Run]]:
+def page_runs(pdf: pypdfium2.PdfDocument) -> tuple[list[list[Run]], tuple[int, ...]]:
+    """Return each page's runs, and the numbers, from 1, of the pages that show a picture and next to no text."""
     if len(pdf) > MAX_PAGES:
         raise Unreadable("too_many_pages", limit=MAX_PAGES)
-    pages, repair = [], FontRepair()
+    pages, scanned, repair = [], [], FontRepair()
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:
-            pages.append(runs_of(page, repair))
-    if pages and len(scanned_pages(pdf, pages)) >= 0.9 * len(pages):
+            pages.append(runs := runs_of(page, repair))
+            if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _is_a_picture(page):
+                scanned.append(index + 1)
+    if scanned and len(scanned) >= 0.9 * len(pages):
         raise Unreadable("scanned_pdf")
-    return pages
-
-
-def scanned_pages(pdf: pypdfium2.PdfDocument, pages: list[list[Run]]) -> tuple[int, ...]:
-    """Return the numbers, from 1, of the pages that show a picture and next to no text."""
-    scanned = []
-    for index, runs in enumerate(pages):
-        if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
-            with closing(pdf[index]) as page:
-                scanned += [index + 1] * _is_a_picture(page)
-    return tuple(scanned)
+    return pages, tuple(scanned)
 
 
 def _is_a_picture(page: pypdfium2.PdfPage) -> bool:

@@ -17,7 +17,6 @@ from extraction.formats.pdf import (
     in_reading_order,
     opened,
     page_runs,
-    scanned_pages,
     title_of,
 )
 from extraction.formats.pdf.glyphs import Run
@@ -69,12 +68,12 @@ def _contents(
 ) -> tuple[list[list[Run]], list[Picture], dict[str, str], tuple[int, ...]]:
     try:
         with closing(opened(body)) as pdf:
-            runs = page_runs(pdf)
+            runs, scanned = page_runs(pdf)
             return (
                 runs,
                 pictures_of(pdf, runs, gallery),
                 {key: declared_value(pdf, key) for key in _PROPERTIES},
-                scanned_pages(pdf, runs),
+                scanned,
             )
     except Unreadable as error:
         if error.code != "unreadable":
