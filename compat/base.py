@@ -12,9 +12,9 @@ from core.api.fields import Day, RequestSerializer, invalid, without_unknown
 from core.errors import Message
 from extraction.failures import PageFailure
 from extraction.operation import Extracted, ExtractOutcome
+from search.api.serializers import search_request
 from search.request import SearchRequest
 from search.results import Result
-from search.serializers import search_request
 
 Fields = dict[str, Any]
 

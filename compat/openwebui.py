@@ -7,8 +7,8 @@ from core.api.fields import Integer
 from core.api.views import json_reply, present
 from extraction.operation import Extracted, extract
 from extraction.serializers import ExtractRequestSerializer
+from search.api.serializers import SearchRequestSerializer
 from search.operation import search
-from search.serializers import SearchRequestSerializer
 
 
 class OpenWebUiSearchSerializer(FormatSerializer, SearchRequestSerializer):

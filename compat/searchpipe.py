@@ -9,12 +9,12 @@ from compat.base import Fields, FormatSerializer, FormatView, IsoDay, literal_se
 from core.api.fields import Choice, Flag, Integer, Text, ignored
 from core.api.views import json_reply
 from core.errors import ApiError, Message
+from search.api.replies import all_notices, evidence
+from search.api.serializers import SearchRequestSerializer
+from search.api.streaming import stream_search
 from search.operation import SearchOutcome, search
-from search.replies import all_notices, evidence
 from search.request import DAYS_IN_RANGE, MAX_RESULTS, Depth
 from search.results import Result
-from search.serializers import SearchRequestSerializer
-from search.streaming import stream_search
 
 _VALIDATION_TYPES = {
     "invalid_json": "json_invalid",

@@ -14,11 +14,11 @@ from core.api.fields import Choice, Text, invalid
 from core.api.views import json_reply, present, read_bytes
 from core.errors import Message
 from extraction.document import Image
+from search.api.replies import all_notices
+from search.api.serializers import SearchRequestSerializer
 from search.operation import search
-from search.replies import all_notices
 from search.request import MAX_RESULTS, Depth
 from search.results import Result
-from search.serializers import SearchRequestSerializer
 
 _SERVED = ["general", "web", "news", "images"]
 # Web pages would be the wrong kind of thing for these. Any other category is a subject, which the web covers.

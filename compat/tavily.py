@@ -29,11 +29,11 @@ from core.database import in_database
 from core.errors import ApiError, Message
 from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
+from search.api.replies import all_notices
+from search.api.serializers import SearchRequestSerializer
 from search.operation import SearchOutcome, search
-from search.replies import all_notices
 from search.request import SearchRequest
 from search.results import Result
-from search.serializers import SearchRequestSerializer
 
 _CLIENT_TIMEOUT = 30  # What the clients wait for an extract, unless they say otherwise.
 _LIMIT_EXCEEDED = 432  # Tavily's status for a spent plan or key. Its 429 means "slow down and try again".

@@ -24,11 +24,11 @@ from core.errors import ApiError
 from extraction.browser.installation import browser_available
 from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
+from search.api.replies import all_notices, answer_citations
+from search.api.serializers import SearchRequestSerializer
 from search.operation import SearchOutcome, search
-from search.replies import all_notices, answer_citations
 from search.request import DAYS_IN_RANGE, MAX_RESULTS, Depth, SearchRequest
 from search.results import Result
-from search.serializers import SearchRequestSerializer
 
 _DATE_FILTERS = frozenset({"time_range", "start_date", "end_date"})
 

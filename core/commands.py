@@ -11,9 +11,8 @@ from django.db import DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from core.indexing import pgvector
 from core.nodes.claims import SecondNode, claim
-from core.nodes.parts import database_parts, other_parts
+from core.nodes.parts import database_parts
 from core.routing import migrated_databases
 
 
@@ -58,21 +57,16 @@ class MigratedCommand(BaseCommand):
     """A command that works on an empty data folder, and beside others that start at the same moment."""
 
     requires_system_checks = []
-    # One that uses the database alone may run on any machine.
-    needs_only_the_database = False
-    signs = False  # With the secret key.
+
+    def claim_other_parts(self) -> None:
+        """A command that uses the database alone claims nothing more, and so may run on any machine."""
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             with installation_lock():
                 claim(database_parts())
                 migrate()
-                if not self.needs_only_the_database:
-                    if settings.KAIWU_VECTORS == "pgvector":
-                        pgvector.enable()
-                    claim(other_parts(signs=self.signs))
-        except pgvector.PgvectorMissing as error:
-            raise CommandError(str(error)) from None
+                self.claim_other_parts()
         except DatabaseError as error:
             raise CommandError(
                 f"The database cannot be used: {error}\n`kaiwu doctor` says how to mend it."

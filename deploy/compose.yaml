@@ -1,4 +1,4 @@
-# Kaiwu with SearXNG, PostgreSQL and Redis on one host. Settings go in .env beside this file: see docs/operations.md.
+# Kaiwu with SearXNG, PostgreSQL and Redis on one host. Settings go in .env beside this file: see docs/running/operations.md.
 name: kaiwu
 
 x-kaiwu: &kaiwu

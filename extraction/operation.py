@@ -13,8 +13,6 @@ from billing.metering import metered
 from billing.models import Work
 from core import admin_lists
 from core.errors import ApiError, Message, fill
-from core.moderation import moderation
-from core.passages import Gap, Reader
 from core.urls import without_tracking
 from extraction.addresses import normalise_url
 from extraction.browser import PAGES_AT_ONCE
@@ -22,6 +20,8 @@ from extraction.browser.installation import require_browser
 from extraction.cutting import cut
 from extraction.failures import PageFailure
 from extraction.pages import Page, read_page
+from inference.moderation import moderation
+from inference.passages import Gap, Reader
 from retrieval.passages import in_page_order
 
 MAX_TIMEOUT = 60

@@ -19,7 +19,7 @@ from knowledge.api import DocumentView, KnowledgeView
 from knowledge.crawling.api import AcceptView, CrawlsView, CrawlView, MapView
 from mcp import urls as mcp_urls
 from papers.api import urls as papers_urls
-from search.api import SearchView, VerifyView
+from search.api.views import SearchView, VerifyView
 
 urlpatterns = [
     path("v1/search", SearchView.as_view()),

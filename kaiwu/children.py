@@ -10,7 +10,7 @@ from argparse import SUPPRESS, ArgumentParser
 
 from django.conf import settings
 
-from core.neural import local_models_in_use
+from inference.neural import local_models_in_use
 
 logger = logging.getLogger(__name__)
 

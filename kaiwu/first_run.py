@@ -18,7 +18,7 @@ from knowledge.drafts import Draft
 from knowledge.indexing import make_searchable
 from knowledge.store import save_many
 from retrieval.language import load_identifier
-from search.engines.probing import probe_engines
+from search.sources.web.engines.probing import probe_engines
 
 ADMIN_EMAIL = "admin@localhost"
 STORAGE_MEGABYTES = 100_000
@@ -86,7 +86,7 @@ def add_manual() -> None:
     organisation_id, root = organisation_of(User.objects.get(email=ADMIN_EMAIL)).pk, settings.ASSETS_DIR
     drafts = [
         Draft(read_markdown(page.read_text("utf-8")), name=f"kaiwu/{page.relative_to(root)}")
-        for page in [root / "README.md", *sorted(root.glob("docs/*.md"))]
+        for page in [root / "README.md", *sorted(root.glob("docs/**/*.md"))]
     ]
     save_many(organisation_id, drafts, storage_megabytes=STORAGE_MEGABYTES)
     make_searchable(organisation_id=organisation_id)

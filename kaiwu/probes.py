@@ -12,8 +12,8 @@ from core import redis, sql
 from core.api.views import ApiView, json_reply
 from core.database import in_database
 from core.errors import ApiError
-from core.indexing import opensearch
 from core.shutdown import stopping
+from indexing import opensearch
 
 _SECONDS = 2
 

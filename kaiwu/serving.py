@@ -7,9 +7,9 @@ from typing import Any
 
 from django.conf import settings
 
-from core import neural
 from core.memory import return_freed_memory
 from extraction import pages
+from inference import neural
 from kaiwu import asgi
 from kaiwu.observing import observed
 

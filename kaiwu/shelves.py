@@ -1,6 +1,6 @@
 """Every kind of index."""
 
-from core.indexing.shelf import Shelf
+from indexing.shelf import Shelf
 from knowledge.indexing.shelf import KnowledgeShelf
 from papers.indexing.shelf import PaperShelf
 

@@ -8,10 +8,10 @@ from itertools import islice
 from django.db.models import QuerySet
 
 from core.database import in_corpus
-from core.indexing.changes import restore
-from core.indexing.meaning import meaning_of
-from core.passages import Reader
 from extraction.pages import Page
+from indexing.changes import restore
+from indexing.meaning import meaning_of
+from inference.passages import Reader
 from knowledge.indexing.entries import version_of
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Change, Document

@@ -9,33 +9,34 @@ from itertools import islice
 from django.utils.translation import gettext_lazy as _
 
 from billing.trace import Trace
-from core import admin_lists, neural
+from core import admin_lists
 from core.errors import ApiError, Message, fill
-from core.passages import Reader
 from extraction.document import Image
+from inference import neural
+from inference.passages import Reader
 from retrieval.bm25 import Terms
 from retrieval.index.failures import IndexUnavailable
 from retrieval.language import load_identifier
-from search.duplicates import without_copies
-from search.engines.cache import Answered
-from search.evidence import with_quote
-from search.filters import Filters
-from search.fusion import fuse
-from search.gathering import Gathering
-from search.images import article_images, search_images
-from search.inference import subject_of
-from search.knowledge import KnowledgeSearch
 from search.locales import Locale
-from search.papers import PaperSearch
-from search.planning import plan_search
-from search.preferences import preferences
-from search.ranking import Ranker
-from search.reading import read_results
+from search.planning.intent import subject_of
+from search.planning.plan import plan_search
+from search.ranking.duplicates import without_copies
+from search.ranking.filters import Filters
+from search.ranking.preferences import preferences
+from search.ranking.ranker import Ranker
+from search.reading.evidence import with_quote
+from search.reading.pages import read_results
 from search.request import Depth, Remarks, SearchRequest, Source
 from search.results import Result
-from search.stored import StoredSearch
+from search.sources.knowledge import KnowledgeSearch
+from search.sources.papers import PaperSearch
+from search.sources.stored import StoredSearch
+from search.sources.web.engines.cache import Answered
+from search.sources.web.fusion import fuse
+from search.sources.web.gathering import Gathering
+from search.sources.web.images import article_images, search_images
+from search.sources.web.source import Planned, WebSearch
 from search.tracing import note_search
-from search.web import Planned, WebSearch
 
 # If several are down and nothing else answers, the first one's failure is the search's.
 _WHEN_DOWN = {

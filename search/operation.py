@@ -13,14 +13,14 @@ from billing.calls import Call
 from billing.metering import metered
 from billing.models import Work
 from core.errors import fill
-from core.indexing.queries import query_notices
-from core.moderation import moderation
+from indexing.queries import query_notices
+from inference.moderation import moderation
 from search.answers.audit import Audit, audit
 from search.answers.citations import Answer
-from search.composing import Composer
+from search.answers.composing import Composer
 from search.finding import Findings, find
-from search.options import depth_of, workable
-from search.reading import remark_on_pages
+from search.planning.options import depth_of, workable
+from search.reading.pages import remark_on_pages
 from search.request import Depth, Remarks, SearchRequest, Source
 
 _SCOPE_OF_SOURCE = {Source.KNOWLEDGE: Scope.KNOWLEDGE_READ, Source.PAPERS: Scope.PAPERS}

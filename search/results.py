@@ -2,9 +2,9 @@ import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from core.passages import Gap
 from extraction.failures import PageFailure
 from extraction.pages import Page
+from inference.passages import Gap
 from retrieval.passages import Passage
 
 

@@ -1,9 +1,9 @@
 """What the request log keeps of a search: its plan, and each engine's outcome."""
 
 from billing.trace import Trace
-from search.gathering import Gathering
-from search.planning import Plan
+from search.planning.plan import Plan
 from search.request import SearchRequest
+from search.sources.web.gathering import Gathering
 
 
 def note_search(trace: Trace, request: SearchRequest, plan: Plan, gathering: Gathering) -> None:

@@ -9,10 +9,10 @@ from aiohttp import web
 from django.db import connections, transaction
 
 from benchmarks.support.relevance import ndcg
-from core.indexing import opensearch
-from core.indexing.changes import rebuild, take_turn
 from core.models import Lease
 from core.routing import CORPUS
+from indexing import opensearch
+from indexing.changes import rebuild, take_turn
 from kaiwu.doctor import Fault, indexes
 from knowledge import store
 from knowledge.indexing import make_searchable

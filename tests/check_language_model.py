@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.search.test_answers import events
+from tests.search.answers.test_answers import events
 from tests.support.engines import hit
 from tests.support.process import KaiwuProcess
 from tests.support.server import Client

@@ -28,9 +28,9 @@ pytestmark = pytest.mark.distributed
 
 SUITE = [
     "check_distributed_indexes.py",
-    "core/indexing",
+    "indexing",
     "knowledge/indexing",
-    "search/test_knowledge.py",
+    "search/sources/test_knowledge.py",
     *(f"papers/test_{name}.py" for name in ("listing", "metadata", "relations", "semantic")),
 ]
 ABOUT_THE_EMBEDDED_PARTS = "lost_index or reindex_rebuilds or damaged_row"

@@ -18,10 +18,10 @@ from extraction.serializers import ExtractRequestSerializer
 from mcp.tools import TOOLS
 from papers.api.meta_request import MetaSearchSerializer
 from papers.api.requests import AgenticSearchSerializer
-from search.serializers import SearchRequestSerializer
+from search.api.serializers import SearchRequestSerializer
 
 ROOT = Path(__file__).parents[1]
-DOCS = "\n".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+DOCS = "\n".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
 
 
 @pytest.mark.parametrize(
@@ -42,12 +42,12 @@ def test_every_public_name_is_documented(names):
 
 
 def test_every_price_is_documented_as_the_default_plan_has_it():
-    table = re.findall(r"^\| `(\w+)` \|.*?\| \+?([\d.]+)", (ROOT / "docs/billing.md").read_text(), re.M)
+    table = re.findall(r"^\| `(\w+)` \|.*?\| \+?([\d.]+)", (ROOT / "docs/guide/billing.md").read_text(), re.M)
     assert dict(table) == {work: str(as_credits(getattr(Plan(), f"price_{work}"))) for work in Work}
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
         for target in re.findall(r"\]\(([\w/.-]+\.(?:md|png)|LICENSE)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 

@@ -18,7 +18,7 @@ from papers.store.saving import save
 from retrieval.models.service import Service
 from tests.dashboard.test_playground import RUN, TOKEN, cookies_of
 from tests.mcp.wire import message
-from tests.search.test_answers import ANSWER, FILL, JUDGE, SCHEMA
+from tests.search.answers.test_answers import ANSWER, FILL, JUDGE, SCHEMA
 from tests.support.browser import pages  # noqa: F401
 from tests.support.engines import hit
 from tests.support.knowledge import MockEmbedder, Owner, draft, fill_vectors

@@ -6,9 +6,9 @@ from functools import cache
 from dashboard.keys.snippets import as_json
 from retrieval.glossary import Glossary
 from retrieval.judge import judge
-from search.judging import Citation
-from search.planning import plan_search
+from search.planning.plan import plan_search
 from search.request import SearchRequest
+from search.verify.judging import Citation
 
 # The claim is in Simplified Chinese and Arabic figures, and its source in Traditional and Chinese ones.
 CLAIM = "《天工开物》全书共18篇。"

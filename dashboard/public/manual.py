@@ -43,10 +43,10 @@ class Rendered:
 def pages() -> dict[str, Page]:
     """In the order of the README's table of contents, and then any that it leaves out."""
     readme = _read(README, "README.md")
-    listed = re.findall(r"\(docs/([\w-]+)\.md\)", readme.markdown.rpartition("\n## ")[2])
-    found = sorted(path.stem for path in settings.ASSETS_DIR.glob("docs/*.md"))
+    listed = re.findall(r"\(docs/guide/([\w-]+)\.md\)", readme.markdown.rpartition("\n## ")[2])
+    found = sorted(path.stem for path in settings.ASSETS_DIR.glob("docs/guide/*.md"))
     slugs = dict.fromkeys(slug for slug in (*listed, *found) if slug in found)
-    return {README: readme} | {slug: _read(slug, f"docs/{slug}.md") for slug in slugs}
+    return {README: readme} | {slug: _read(slug, f"docs/guide/{slug}.md") for slug in slugs}
 
 
 def _read(slug: str, path: str) -> Page:

@@ -1,4 +1,4 @@
-"""A parsed page's main content. `docs/extraction-model.md` says how it is found."""
+"""A parsed page's main content. `docs/contributing/extraction-model.md` says how it is found."""
 
 import gc
 from collections.abc import Iterator

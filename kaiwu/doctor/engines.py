@@ -3,7 +3,7 @@
 from functools import partial
 
 from kaiwu.doctor import Caution, Checks, Fault
-from search.engines.probing import Probe, probe_engines
+from search.sources.web.engines.probing import Probe, probe_engines
 
 _REMEDIES = {
     "searxng": "Check KAIWU_SEARXNG_URLS. In SearXNG's settings.yml, `search.formats` must have `json` "

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 
-from core.indexing import opensearch, pgvector
+from indexing import opensearch, pgvector
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 
 _NEARLY_FULL = 0.9

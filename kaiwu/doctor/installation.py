@@ -7,8 +7,8 @@ from pathlib import Path
 from django.conf import settings
 
 from core import __version__
-from core.neural import local_models_in_use
 from extraction.browser.installation import browser_available, chromium_path
+from inference.neural import local_models_in_use
 from kaiwu.doctor import Caution, Checks, Fault
 
 

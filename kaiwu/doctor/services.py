@@ -8,14 +8,14 @@ from typing import TypeVar
 from django.conf import settings
 from django.core import mail
 
-from core import neural
 from core.http import service_session
-from core.language_model import language_model
 from core.resources import close_resources
+from inference import neural
+from inference.language_model import language_model
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 from retrieval.models import remote
 from retrieval.models.service import ModelUnavailable
-from search.ranking import MOST_SCORED
+from search.ranking.ranker import MOST_SCORED
 
 T = TypeVar("T")
 Question = Callable[[], Awaitable[str]]

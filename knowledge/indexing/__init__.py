@@ -10,9 +10,9 @@ from functools import partial
 from django.db import connections
 from django.utils.translation import gettext_lazy as _
 
-from core.indexing import changes, embedding
 from core.resources import PerLoop
 from extraction.turns import Turns
+from indexing import changes, embedding
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document, Unindexed
 

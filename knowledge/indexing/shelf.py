@@ -7,7 +7,7 @@ from typing import Self
 from django.db.models import QuerySet
 
 from core.database import OUTAGES
-from core.indexing.shelf import Shelf
+from indexing.shelf import Shelf
 from knowledge.indexing.entries import FIELDS, entries_of
 from knowledge.models import Change, Document, Storage, Unindexed
 from retrieval.index.rows import DOCUMENT, Row

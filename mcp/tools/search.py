@@ -10,11 +10,11 @@ from core.api.views import to_json
 from core.errors import fill
 from mcp.markdown import Section, closing, document, link, one_line, source_head
 from mcp.tools.tool import Tool
+from search.api.replies import all_notices
+from search.api.serializers import SearchRequestSerializer, search_request
 from search.operation import SearchOutcome, search
-from search.replies import all_notices
 from search.request import SearchRequest
 from search.results import Result
-from search.serializers import SearchRequestSerializer, search_request
 
 _READ_THE_PAGE = _("Cut. Read the page with kaiwu_extract.")
 _READ_ON = _("Cut. To read on, call kaiwu_extract with this URL, format=%(format)s and start=%(start)s.")

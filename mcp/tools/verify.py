@@ -8,8 +8,8 @@ from billing.calls import Call
 from core.errors import fill
 from mcp.markdown import Section, closing, document, source_head
 from mcp.tools.tool import Tool
-from search.serializers import VerifyRequestSerializer, verify_request
-from search.verification import verify
+from search.api.serializers import VerifyRequestSerializer, verify_request
+from search.verify.operation import verify
 
 
 async def _run(call: Call, arguments: dict[str, Any], limit: int) -> str:

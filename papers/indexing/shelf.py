@@ -10,7 +10,7 @@ from typing import Self
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from core.indexing.shelf import Shelf
+from indexing.shelf import Shelf
 from papers.entities.deriving import derive, is_behind
 from papers.indexing.rows import WORK, RowMaker, columns_of
 from papers.models import Change, Import, StoredRecord, Text

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.database import in_corpus
 from core.errors import ApiError, Message
-from core.indexing.changes import restore
+from indexing.changes import restore
 from papers.entities.deriving import derive, is_behind
 from papers.indexing.rows import IDS, PART_BITS, RECORDS
 from papers.indexing.shelf import PaperShelf

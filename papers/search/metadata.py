@@ -18,7 +18,7 @@ from core.api.fields import invalid
 from core.api.views import to_json
 from core.database import in_corpus
 from core.errors import Message, fill
-from core.moderation import SOME_WITHHELD, Check, moderation, texts_in
+from inference.moderation import SOME_WITHHELD, Check, moderation, texts_in
 from papers.fields.comparing import column
 from papers.fields.declaration import Field
 from papers.indexing.rows import CITES, RECORDS, SHUFFLE

@@ -18,11 +18,11 @@ from billing.models import Work as Charged
 from core import admin_lists
 from core.database import in_corpus
 from core.errors import Message
-from core.indexing.meaning import meaning_of
-from core.indexing.queries import query_notices
-from core.moderation import SOME_WITHHELD, Check, moderation, texts_in
-from core.passages import Reader
-from core.rewriting import rewrites_of
+from indexing.meaning import meaning_of
+from indexing.queries import query_notices
+from inference.moderation import SOME_WITHHELD, Check, moderation, texts_in
+from inference.passages import Reader
+from inference.rewriting import rewrites_of
 from papers.indexing.rows import CHUNKS, PART_BITS, Provenance
 from papers.indexing.shelf import PaperShelf
 from papers.records import Collection

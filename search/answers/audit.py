@@ -10,8 +10,8 @@ from core.errors import fill
 from retrieval.passages import sentence_spans
 from search.answers.citations import MARK, cited
 from search.finding import Findings
-from search.judging import Citation, Source, judge_version, rule_on
 from search.request import Remarks
+from search.verify.judging import Citation, Source, judge_version, rule_on
 
 _MOST_JUDGED = 30
 _LEADING_MARKS = re.compile(r"(?:\s*\[[1-9]\d?\])+")

@@ -10,7 +10,7 @@ from jsonschema.exceptions import best_match
 from rest_framework import serializers
 
 from core.api.fields import printable, refuse_unstorable
-from core.language_model import language_model
+from inference.language_model import language_model
 from retrieval.models.service import ModelUnavailable
 from search.answers.editing import Editor
 from search.answers.prompts import instructions, question_and_sources

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
 
-from core.language_model import language_model
+from inference.language_model import language_model
 from retrieval.models.service import ModelUnavailable
 from search.answers.citations import MARK, Answer
 from search.answers.editing import Editor

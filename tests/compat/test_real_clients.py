@@ -130,7 +130,7 @@ def test_a_client_that_turns_to_another_host_is_ended_before_it_connects(canary)
 
 @pytest.mark.parametrize(("language", "run"), [("python", run_python), ("js", run_node)])
 def test_the_documented_snippets_run(kaiwu, alice, page, language, run):
-    manual = (Path(__file__).parents[2] / "docs/clients.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/guide/clients.md").read_text()
     snippets = re.findall(rf"```{language}\n(.*?)```", manual, re.DOTALL)
     assert snippets
     for snippet in snippets:

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from billing.models import RequestLog
 from dashboard.playground.tabs import TABS
-from search.serializers import SearchRequestSerializer
+from search.api.serializers import SearchRequestSerializer
 from tests.support.browser import Visitor, chromium
 from tests.support.engines import hit
 from tests.support.models import STALL

@@ -66,7 +66,12 @@ def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatc
     async def refuse(*_args, **_options):
         raise PageFailure("forbidden_url")
 
-    for module in ("extraction.operation", "knowledge.adding.items", "search.verification", "search.reading"):
+    for module in (
+        "extraction.operation",
+        "knowledge.adding.items",
+        "search.verify.operation",
+        "search.reading.pages",
+    ):
         monkeypatch.setattr(f"{module}.read_page", refuse)  # Generated URLs name real hosts.
     monkeypatch.setattr("knowledge.crawling.polite.PoliteClient.fetch", refuse)
     alice = kaiwu.customer(credits=10**6, rate=10**6, scopes=Scope.values)

@@ -56,7 +56,7 @@ def test_the_typescript_sdk(kaiwu, alice, page, sdk, revision):
 
 @pytest.mark.parametrize("language", ["python", "js"])
 def test_the_snippets_in_the_manual_run(kaiwu, alice, page, language):
-    manual = (Path(__file__).parents[2] / "docs/mcp.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/guide/mcp.md").read_text()
     [snippet] = re.findall(rf"```{language}\n(.*?)```", manual, re.DOTALL)
     snippet = snippet.replace("http://127.0.0.1:8000", kaiwu.url).replace("kw_YOUR_KEY", alice.secret)
     assert page in (

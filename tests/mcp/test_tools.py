@@ -61,7 +61,7 @@ def test_schemas_suit_a_strict_provider(alice):
 
 
 def test_every_tool_and_argument_is_documented():
-    page = (Path(__file__).parents[2] / "docs/mcp.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guide/mcp.md").read_text()
     for name, tool in TOOLS.items():
         assert [each for each in (name, *tool.input_schema["properties"]) if f"`{each}`" not in page] == []
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.model_servers.conftest import FACT
-from tests.search.test_answers import ANSWER, FILL, JUDGE, SCHEMA, ask, verify
+from tests.search.answers.test_answers import ANSWER, FILL, JUDGE, SCHEMA, ask, verify
 from tests.support.engines import hit
 from tests.support.model_servers import prompt_tokens
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.search.test_answers import ANSWER, FILL, JUDGE, SCHEMA, events
+from tests.search.answers.test_answers import ANSWER, FILL, JUDGE, SCHEMA, events
 from tests.support.engines import hit
 from tests.support.models import Ends
 from tests.support.web import article

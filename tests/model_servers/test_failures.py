@@ -7,7 +7,7 @@ from aiohttp import web
 
 from retrieval.models.service import Service
 from tests.kaiwu.test_doctor import diagnosis
-from tests.search.test_answers import ask
+from tests.search.answers.test_answers import ask
 from tests.support.process import free_port
 
 KEY = "0123456789abcdef"

@@ -3,7 +3,7 @@
 import pytest
 
 from core.http import proxy_for
-from tests.search.test_answers import ANSWER, ask
+from tests.search.answers.test_answers import ANSWER, ask
 from tests.support.model_servers import TEI
 from tests.support.web import Site
 

@@ -7,7 +7,7 @@ import pytest
 
 from retrieval.llm import LanguageModel
 from retrieval.models.service import ModelUnavailable
-from tests.search.test_answers import ANSWER, FILL, SCHEMA, ask, stream
+from tests.search.answers.test_answers import ANSWER, FILL, SCHEMA, ask, stream
 from tests.support.models import Ends
 
 THOUGHT = "Well, the user asks about it. SECRET: it may be 40 [1]. Let me check.\n"

@@ -1,4 +1,4 @@
-"""The whole path against each named server's mock, with the settings that docs/models.md gives for it."""
+"""The whole path against each named server's mock, with the settings that docs/running/models.md gives for it."""
 
 import io
 import json
@@ -13,12 +13,12 @@ from knowledge.indexing import vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf
 from tests.kaiwu.test_doctor import diagnosis
 from tests.model_servers.conftest import FACT
-from tests.search.test_answers import ANSWER, FILL, JUDGE, SCHEMA, ask, stream, verify
+from tests.search.answers.test_answers import ANSWER, FILL, JUDGE, SCHEMA, ask, stream, verify
 from tests.support.knowledge import Owner, draft, fill_vectors
 from tests.support.model_servers import TEI, VLLM, DashScope, DeepSeek, Ollama, OpenAI
 from tests.support.server import eventually
 
-MANUAL = (Path(__file__).parents[2] / "docs/models.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/running/models.md").read_text()
 RECIPES = dict(re.findall(r"^### (\w+)\n.*?```sh\n(.*?)```", MANUAL, re.M | re.S))
 MOCKS = {
     "Ollama": Ollama,

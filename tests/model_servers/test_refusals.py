@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from aiohttp import web
 
-from core import neural
+from inference import neural
 from retrieval.llm import LanguageModel
 from retrieval.models.service import ModelUnavailable, Service
 from tests.support.model_servers import TEI, DashScope, OpenAI, format_of, vector_of

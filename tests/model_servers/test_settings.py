@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from tests.search.test_answers import ANSWER, ask
+from tests.search.answers.test_answers import ANSWER, ask
 
 
 def test_extra_fields_are_added_and_override_or_remove_kaiwus_own(alice, mountain, llm, configure):

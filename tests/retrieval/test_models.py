@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from aiohttp import web
 
-from core import neural
+from inference import neural
 from retrieval.models.service import ModelUnavailable, Service
 
 # Query, text, and what the original checkpoints give in transformers at full precision: logit and cosine.

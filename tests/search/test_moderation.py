@@ -6,7 +6,7 @@ from aiohttp import web
 from core.models import BlockedTerm
 from retrieval.models.service import Service
 from tests.mcp.wire import message, send
-from tests.search.test_answers import ANSWER, stream
+from tests.search.answers.test_answers import ANSWER, stream
 from tests.support.engines import hit
 from tests.support.papers import Scholar, add, empty_corpus, paper, where
 

@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from accounts.models import Scope
-from core.indexing.embedding import Turn, vector_turn
 from extraction.document import Document
+from indexing.embedding import Turn, vector_turn
 from knowledge import store
 from knowledge.drafts import Draft
 from knowledge.indexing import make_searchable

@@ -4,7 +4,7 @@ import json
 
 from django.apps import apps
 
-from core.indexing.changes import catch_up, rebuild
+from indexing.changes import catch_up, rebuild
 from papers import models
 from papers.entities.deriving import derive
 from papers.importing import Importer

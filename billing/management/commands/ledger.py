@@ -10,7 +10,6 @@ from core.commands import MigratedCommand
 
 class Command(MigratedCommand):
     help = "Proves that every account's totals equal the sum of its ledger entries."
-    needs_only_the_database = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("action", choices=["check"])

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import Error
 
-from core.commands import MigratedCommand
+from indexing.commands import NodeCommand
 from kaiwu.backup import unfinished
 from kaiwu.backup.archive import BackupError
 from kaiwu.backup.files import is_in_storage
@@ -16,7 +16,7 @@ from kaiwu.backup.saving import save
 from kaiwu.backup.schema import has_been_used
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "Saves all data to one private file. The server may be running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

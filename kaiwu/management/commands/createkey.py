@@ -15,7 +15,6 @@ from core.commands import MigratedCommand, whole_number
 
 class Command(MigratedCommand):
     help = "Prints a new key with every scope, making the verified user and their organisation if need be."
-    needs_only_the_database = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("email", type=str.strip)

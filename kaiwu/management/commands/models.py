@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from core.http import proxy_for, tls_context
-from core.neural import local_models_in_use
+from inference.neural import local_models_in_use
 from kaiwu.children import add_child_option, end_with_parent
 from retrieval.models.preparation import prepare
 

@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management import CommandError
 from tqdm import tqdm
 
-from core.commands import MigratedCommand
-from core.indexing.changes import catch_up, rebuild
+from indexing.changes import catch_up, rebuild
+from indexing.commands import NodeCommand
 from kaiwu.shelves import KINDS
 from retrieval.index.failures import IndexUnavailable
 from retrieval.index.text import WriterBusy
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "Rebuilds the indexes from the database. Searches go on meanwhile."
 
     def handle(self, **_options: Any) -> None:

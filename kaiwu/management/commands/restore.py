@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import Error
 
-from core.commands import MigratedCommand
+from indexing.commands import NodeCommand
 from kaiwu import environment
 from kaiwu.backup import unfinished
 from kaiwu.backup.archive import BackupError
@@ -14,7 +14,7 @@ from kaiwu.backup.restoring import restore
 from kaiwu.backup.schema import has_been_used
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "Restores a backup, from this release or an older one and from either database, and indexes it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -14,14 +14,15 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import connections
 
-from core.commands import MigratedCommand, installation_lock, whole_number
+from core.commands import installation_lock, whole_number
 from core.memory import return_freed_memory
+from indexing.commands import NodeCommand
 from kaiwu.backup import unfinished
 from kaiwu.children import prepare_models, start_child
 from kaiwu.first_run import add_manual, report_engines, welcome
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "Migrates, then serves the API and the dashboard, and runs background jobs."
     signs = True
 

@@ -7,9 +7,9 @@ from celery.exceptions import SecurityWarning
 from celery.signals import worker_ready
 from django.core.management import CommandError
 
-from core.commands import MigratedCommand
-from core.indexing.background import start_indexing, start_rounds
 from core.memory import return_freed_memory
+from indexing.background import start_indexing, start_rounds
+from indexing.commands import NodeCommand
 from kaiwu.backup import unfinished
 from kaiwu.celery import app, reset_and_expire
 from kaiwu.children import add_child_option, end_with_parent, prepare_models
@@ -18,7 +18,7 @@ from kaiwu.shelves import KINDS
 from papers.indexing.shelf import PaperShelf
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "Runs background jobs and their schedule. `kaiwu serve` starts this by itself."
     signs = True
 

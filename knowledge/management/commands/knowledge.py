@@ -17,10 +17,11 @@ from accounts.models import User
 from accounts.organisations import organisation_of, verified_user
 from billing.books import Terms, open_books
 from billing.ledger import set_limits
-from core.commands import MigratedCommand, whole_number
-from core.indexing.sidecar import indexing_meanwhile
+from core.commands import whole_number
 from core.resources import close_resources
 from extraction.failures import PageFailure
+from indexing.commands import NodeCommand
+from indexing.sidecar import indexing_meanwhile
 from knowledge.adding.files import known_encoding
 from knowledge.adding.importing import Import, Source, size_of
 from knowledge.adding.items import Item
@@ -42,7 +43,7 @@ _HOW_TO_RAISE = (
 )
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "`add` puts files, folders and pages into an organisation's knowledge, free of credits."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -10,12 +10,12 @@ from django.db import connections
 from django.utils import translation
 from tqdm import tqdm
 
-from core.commands import MigratedCommand
 from core.database import OUTAGES
 from core.folders import files_under, shown
-from core.indexing.changes import Turns, catch_up
-from core.indexing.sidecar import indexing_meanwhile
 from core.routing import CORPUS
+from indexing.changes import Turns, catch_up
+from indexing.commands import NodeCommand
+from indexing.sidecar import indexing_meanwhile
 from papers.curating import NothingToRemove, merged_works, remove
 from papers.entities.deriving import changed_works, derive
 from papers.importing import Importer
@@ -33,7 +33,7 @@ _SHELVES = [PaperShelf(collection) for collection in Collection]
 _NAMED_WHEN_SKIPPED = 10
 
 
-class Command(MigratedCommand):
+class Command(NodeCommand):
     help = "Manages the papers that every organisation can search."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from django.db import connections
 from django.db.models.expressions import RawSQL
 
 from core.database import in_corpus
-from core.indexing.changes import Turns, take_turn
 from core.leases import Leaseholder
+from indexing.changes import Turns, take_turn
 from knowledge.indexing import entries, make_searchable, try_to_make_searchable, vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from core import neural
+from inference import neural
 from knowledge import store
 from knowledge.indexing import make_searchable, vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf

@@ -1,0 +1,1 @@
+"""This package serves the reranker, the embedder and the language model, fairly between organisations."""

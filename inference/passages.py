@@ -1,0 +1,79 @@
+"""A page's best passages for a query: found by words, and settled by the reranker where words leave doubt."""
+
+import asyncio
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message
+from inference import neural
+from retrieval.bm25 import Terms
+from retrieval.chinese import to_simplified
+from retrieval.glossary import Glossary
+from retrieval.models.service import ModelUnavailable
+from retrieval.passages import Passage, best_passages, leading_passages
+
+_TOKENS = 200
+_CONTENDERS, _SHARE_OF_BEST = 4, 0.7
+_WEIGHT_OF_WORDS = 12
+# With no word in common, as across languages, only the model can tell.
+_UNMATCHED_CONTENDERS, _LEAST_MATCH = 12, 0.02
+
+
+class Gap(Enum):
+    """Why the passages that were chosen may not be the best."""
+
+    NO_RERANKER = auto()
+    OPENING_ONLY = auto()
+
+    @property
+    def message(self) -> Message:
+        if self is Gap.NO_RERANKER:
+            return _("The reranker was not available, so passages were chosen by their words.")
+        return _("A page shares no word with the query, so its passages come only from its opening.")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads texts for one query."""
+
+    organisation_id: int
+    query: str
+    glossary: Glossary
+
+    async def logits(self, texts: list[str], tokens: int, *, essential: bool = False) -> list[float]:
+        """The reranker learnt its Chinese in the Mainland's script and words. Raises `ModelUnavailable`."""
+        query, *texts = (to_simplified(self.glossary.reword(text, "CN")) for text in (self.query, *texts))
+        return await neural.rerank(self.organisation_id, query, texts, tokens, essential=essential)
+
+    async def passages(
+        self, text: str, count: int, *, use_model: bool = True
+    ) -> tuple[list[Passage], Gap | None]:
+        """Returns the best passages, best first. Without the model, words alone decide."""
+        terms = Terms(self.query, self.glossary)
+        found = await asyncio.to_thread(best_passages, terms, text, max(count, _CONTENDERS))
+        if not found:
+            return [], None
+        has_model = use_model and neural.reranker_is_configured()
+        if found[0].score < _LEAST_MATCH:
+            contenders = leading_passages(text, _UNMATCHED_CONTENDERS) if has_model else found[:count]
+            rest, unseen = [], text[contenders[-1].end :] if contenders else ""
+            gap = Gap.OPENING_ONLY if any(map(str.isalnum, unseen)) else None
+        else:
+            contenders = [passage for passage in found if passage.score >= _SHARE_OF_BEST * found[0].score]
+            rest, gap = found[len(contenders) :], None
+        try:
+            return [*await self._ordered(contenders), *rest][:count] if has_model else found[:count], gap
+        except ModelUnavailable:
+            return found[:count], Gap.NO_RERANKER
+
+    async def _ordered(self, passages: list[Passage]) -> list[Passage]:
+        if len(passages) < 2:
+            return passages
+        logits = await self.logits([passage.text for passage in passages], _TOKENS)
+        best = passages[0].score or 1
+        marks = {
+            p: logit + _WEIGHT_OF_WORDS * p.score / best for p, logit in zip(passages, logits, strict=True)
+        }
+        return sorted(passages, key=lambda passage: -marks[passage])

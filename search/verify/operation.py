@@ -1,0 +1,91 @@
+"""Checking a claim, from admission to the charge."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from accounts.models import Scope
+from billing.admission import Receipt
+from billing.calls import Call
+from billing.metering import metered
+from billing.models import Work
+from core import admin_lists
+from core.api.fields import invalid
+from core.errors import ApiError, Message
+from extraction.failures import PageFailure
+from extraction.pages import read_page
+from inference.moderation import SOME_WITHHELD, moderation
+from search.finding import find
+from search.reading.pages import omissions_of, unread, unread_parts
+from search.request import Depth, Remarks, SearchRequest
+from search.verify.judging import Ruling, Source, rule_on
+
+
+@dataclass(frozen=True, slots=True)
+class VerifyRequest:
+    claim: str
+    urls: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class VerifyOutcome:
+    ruling: Ruling
+    notices: list[Message]
+    receipt: Receipt
+
+
+async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
+    remarks = Remarks()
+    call.query = request.claim
+    async with metered(call, Scope.SEARCH, at_most={Work.VERIFY: 1}) as meter:
+        checks = await moderation.get()
+        await checks.queries.refuse_if_flagged(request.claim)
+        gather = _given if request.urls or request.texts else _searched
+        sources = await gather(request, call, meter.terms.fetch_timeout, remarks)
+        ruling = await rule_on(request.claim, sources, await admin_lists.glossary.get(), remarks)
+        call.trace.lap("judge")
+        citations = await checks.replies.allowed(ruling.citations, lambda c: f"{c.title or ''}\n{c.quote}")
+        if len(citations) < len(ruling.citations):
+            ruling = replace(ruling, citations=citations)
+            remarks.notices.append(SOME_WITHHELD)
+        receipt = await meter.settle(
+            {_work(ruling, remarks): 1}, characters=sum(len(citation.quote or "") for citation in citations)
+        )
+    return VerifyOutcome(ruling, remarks.notices, receipt)
+
+
+def _work(ruling: Ruling, remarks: Remarks) -> Work:
+    if ruling.verdict == "inconclusive" and not ruling.model_answered:
+        return Work.SEARCH_FAST
+    return Work.SEARCH_BASIC if remarks.is_partial else Work.VERIFY
+
+
+async def _given(request: VerifyRequest, call: Call, timeout: float, remarks: Remarks) -> list[Source]:
+    async def read(url: str) -> Source | PageFailure:
+        try:
+            page = await read_page(url, organisation_id=call.organisation_id, timeout=timeout)
+        except PageFailure as failure:
+            remarks.left_out(unread(url, failure))
+            return failure
+        remarks.left_out(*omissions_of(url, page))
+        return Source(url, page.document.title, page.document.markdown)
+
+    urls = dict.fromkeys(request.urls)
+    pages = await asyncio.gather(*map(read, urls))
+    call.trace.lap("read")
+    call.trace.note_pages(urls, [page.code if isinstance(page, PageFailure) else "read" for page in pages])
+    sources = [Source(f"text:{index}", None, text) for index, text in enumerate(request.texts)]
+    sources += [page for page in pages if isinstance(page, Source)]
+    if not sources:
+        if all(isinstance(page, PageFailure) and page.code == "forbidden_url" for page in pages):
+            raise invalid("urls", remarks.notices[0])
+        raise ApiError("upstream_unavailable", remarks.notices[0])
+    return sources
+
+
+async def _searched(request: VerifyRequest, call: Call, timeout: float, remarks: Remarks) -> list[Source]:
+    search = SearchRequest(request.claim, depth=Depth.ADVANCED, default_locale=None, chunks_per_source=1)
+    findings = await find(call.organisation_id, search, timeout, remarks, call.trace)
+    remarks.notices += filter(None, [findings.why_empty])
+    remarks.left_out(*unread_parts(findings.results))
+    return [Source(result.url, result.title, result.body("markdown")) for result in findings.results]
