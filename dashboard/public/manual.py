@@ -1,12 +1,10 @@
-"""The README and `docs/`, as the guide."""
+"""This module renders `docs/guide/`, the guide for API users, which is served at `/developers`."""
 
-import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.template.loader import render_to_string
@@ -16,20 +14,19 @@ from django.utils.translation import get_language
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-README = "about"
-
+_FIRST_PAGE = "about"
+_TO_A_PAGE = re.compile(r"(?P<slug>[\w-]+)\.md(?P<anchor>#[\w-]+)?")
 _OWN_ADDRESS = re.compile(r"http://127\.0\.0\.1:8000(?=/(?:v1|mcp|compat))")
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
     slug: str
-    path: str  # From the project's root.
     title: str
     markdown: str
 
     def source(self, base: str) -> str:
-        """Its examples call this server."""
+        """Return the Markdown, with its examples changed to call the server at `base`."""
         return _OWN_ADDRESS.sub(lambda _: base, self.markdown)
 
 
@@ -41,17 +38,13 @@ class Rendered:
 
 @cache
 def pages() -> dict[str, Page]:
-    """In the order of the README's table of contents, and then any that it leaves out."""
-    readme = _read(README, "README.md")
-    listed = re.findall(r"\(docs/guide/([\w-]+)\.md\)", readme.markdown.rpartition("\n## ")[2])
-    found = sorted(path.stem for path in settings.ASSETS_DIR.glob("docs/guide/*.md"))
-    slugs = dict.fromkeys(slug for slug in (*listed, *found) if slug in found)
-    return {README: readme} | {slug: _read(slug, f"docs/guide/{slug}.md") for slug in slugs}
-
-
-def _read(slug: str, path: str) -> Page:
-    markdown = (settings.ASSETS_DIR / path).read_text("utf-8")
-    return Page(slug, path, markdown.partition("\n")[0].lstrip("# "), markdown)
+    """Return the pages by slug, in the order in which the first page links to them."""
+    found = {path.stem: path.read_text("utf-8") for path in settings.ASSETS_DIR.glob("docs/guide/*.md")}
+    linked = (link["slug"] for link in _TO_A_PAGE.finditer(found[_FIRST_PAGE]))
+    return {
+        slug: Page(slug, found[slug].partition("\n")[0].lstrip("# "), found[slug])
+        for slug in (_FIRST_PAGE, *linked, *sorted(found))
+    }
 
 
 def rendered(page: Page, base: str) -> Rendered:
@@ -66,7 +59,7 @@ def _rendered(page: Page, base: str, _language: str) -> Rendered:
     for token in tokens:
         if token.attrs.pop("style", "") == "text-align:right":  # The CSP allows no inline style.
             token.attrSet("class", "number")
-        _point_links(token.children or [], page)
+        _point_links(token.children or [])
     return Rendered(mark_safe(parser.renderer.render(tokens, parser.options, {})), sections)
 
 
@@ -83,7 +76,7 @@ def _code(fence: Token) -> str:
 
 
 def _anchor_headings(tokens: list[Token]) -> list[tuple[str, str]]:
-    """Anchors are spelt as on GitHub, so that one link serves both."""
+    """Give each heading the anchor that GitHub would, so that a link works in both places."""
     sections, seen = [], Counter[str]()
     for opening, inline in pairwise(tokens):
         if opening.type == "heading_open":
@@ -95,19 +88,8 @@ def _anchor_headings(tokens: list[Token]) -> list[tuple[str, str]]:
     return sections
 
 
-def _point_links(inline: list[Token], page: Page) -> None:
+def _point_links(inline: list[Token]) -> None:
+    """Point each link to another page of the guide at that page's address on this server."""
     for token in inline:
-        for name in token.attrs.keys() & {"href", "src"}:
-            if address := _address(str(token.attrs.pop(name)), page):
-                token.attrSet(name, address)
-
-
-def _address(link: str, page: Page) -> str | None:
-    """None for a file of the repository that this server does not have."""
-    parts = urlsplit(link)
-    if parts.scheme or not parts.path or parts.path.startswith("/"):
-        return link
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(page.path), parts.path))
-    if target := next((other for other in pages().values() if other.path == path), None):
-        return reverse("guide", args=[target.slug]) + (f"#{parts.fragment}" if parts.fragment else "")
-    return f"{reverse('developers')}/{path.removeprefix('docs/')}" if path.startswith("docs/") else None
+        if token.type == "link_open" and (link := _TO_A_PAGE.fullmatch(str(token.attrs["href"]))):
+            token.attrSet("href", reverse("guide", args=[link["slug"]]) + (link["anchor"] or ""))

@@ -11,7 +11,4 @@ urlpatterns = [
     path("developers/reference/<str:operation_id>", views.operation, name="operation"),
     path("developers/<slug:slug>", views.guide, name="guide"),
     path("developers/<slug:slug>.md", views.guide_source, name="guide_source"),
-    re_path(
-        r"^developers/(?P<name>(?:[\w-]+/)*[\w-]+\.(?:png|webp|jpg))$", views.picture, name="guide_picture"
-    ),
 ]

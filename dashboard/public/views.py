@@ -1,9 +1,7 @@
 """The pages that need no account."""
 
-from mimetypes import guess_type
 from typing import TypeVar
 
-from django.conf import settings
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -56,13 +54,6 @@ def guide(request: HttpRequest, slug: str) -> HttpResponse:
 @require_safe
 def guide_source(request: HttpRequest, slug: str) -> HttpResponse:
     return HttpResponse(_found(manual.pages(), slug).source(base_url(request)), "text/plain; charset=utf-8")
-
-
-@require_safe
-def picture(request: HttpRequest, name: str) -> HttpResponse:
-    if not (path := settings.ASSETS_DIR / "docs" / name).is_file():
-        raise Http404
-    return HttpResponse(path.read_bytes(), guess_type(name)[0])
 
 
 @require_safe

@@ -51,9 +51,7 @@ def test_only_public_plans_are_shown_and_with_every_price():
 
 
 def test_the_guide_has_every_page_of_the_manual_and_each_link_leads_somewhere():
-    paths = {f"/developers/{page.stem}" for page in settings.ASSETS_DIR.glob("docs/*.md")} | {
-        "/developers/about"
-    }
+    paths = {f"/developers/{page.stem}" for page in settings.ASSETS_DIR.glob("docs/guide/*.md")}
     assert paths <= set(Visitor().open("/developers").page.xpath("//a/@href"))
     pages = {path: Visitor().open(path).page for path in paths}
     links = [
@@ -77,14 +75,14 @@ def test_the_guides_examples_call_this_server(settings):
 
 
 def test_markup_in_the_manual_stays_text():
-    page = manual.Page(
-        "x", "docs/x.md", "X", "<script>a</script> [b](javascript:c)\n\n```html\n<img src=d>\n```"
-    )
+    page = manual.Page("x", "X", "<script>a</script> [b](javascript:c)\n\n```html\n<img src=d>\n```")
     html = manual.rendered(page, "").html
     assert not any(markup in html for markup in ("<script", "<img", "<a "))
 
 
-@pytest.mark.parametrize("path", ["nothing", "nothing.md", "nothing.png", "reference/nothing"])
+@pytest.mark.parametrize(
+    "path", ["nothing", "nothing.md", "nothing.png", "reference/nothing", "architecture", "settings"]
+)
 def test_what_the_guide_lacks_is_not_found(path):
     assert Visitor().open(f"/developers/{path}").status == 404
 
