@@ -1,4 +1,4 @@
-"""Judges each statement of an answer against the results that it cites."""
+"""The audit judges each statement of an answer against the results that it cites."""
 
 import asyncio
 import re
@@ -13,7 +13,7 @@ from search.finding import Findings
 from search.request import Remarks
 from search.verify.judging import Citation, Source, judge_version, rule_on
 
-_MOST_JUDGED = 30
+_MOST_JUDGED = 30  # Statements. Each may cost a call to the language model; chosen by judgement.
 _LEADING_MARKS = re.compile(r"(?:\s*\[[1-9]\d?\])+")
 
 
@@ -49,7 +49,7 @@ async def audit(answer: str, findings: Findings, form: str | None, remarks: Rema
 
 
 def _statements(answer: str) -> list[str]:
-    """A mark after a full stop belongs to the sentence before it."""
+    """Split an answer into sentences. A citation after a full stop stays with the sentence before it."""
     statements: list[str] = []
     spaced_marks = re.sub(r"(?<=[.!?])(?=\[\d)", " ", answer)
     for start, end in sentence_spans(spaced_marks, 3000):

@@ -1,11 +1,11 @@
-"""The `[n]` marks that tie an answer to its results."""
+"""An answer cites the nth result with the mark `[n]`."""
 
 import re
 from dataclasses import dataclass
 
 from search.results import Result
 
-# `argv[1] is` indexes a list. A mark that is attached to a Latin word ends its clause.
+# In `argv[1] is`, the brackets index a list. After a Latin word they cite only if the clause ends there.
 NOT_AN_INDEX = r"(?:(?<![A-Za-z_])|(?=(?:\[[^\]]{1,20}\])+\s*(?:[.,;:。，；]|$)))"
 MARK = re.compile(rf"(?: |{NOT_AN_INDEX})\[([1-9]\d?)\]")
 
@@ -17,6 +17,6 @@ class Answer:
 
 
 def cited(text: str, results: list[Result]) -> list[Result]:
-    """In order of first mention."""
+    """Return the results that the text cites, in order of first mention."""
     numbers = dict.fromkeys(map(int, MARK.findall(text)))
     return [results[number - 1] for number in numbers if 0 < number <= len(results)]

@@ -1,4 +1,4 @@
-"""What is added to the results: summaries, image descriptions, and an answer or structured output."""
+"""The composer adds summaries, image descriptions, and an answer or structured output to the results."""
 
 import asyncio
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from search.request import Remarks, SearchRequest
 from search.results import Result
 from search.sources.web.images import describe
 
-_SUMMARISED = 3
+_SUMMARISED = 3  # Results, from the top. The API promises this number.
 _WITHHELD = _("The answer was withheld under this server's content policy.")
 
 
@@ -34,7 +34,7 @@ class Composer:
     request: SearchRequest
     check: Check
     remarks: Remarks
-    # For a stream: given each piece of the answer, or None when the pieces so far are withdrawn.
+    # A stream is given each piece of the answer, or None when the pieces so far are withdrawn.
     on_text: Callable[[str | None], None] | None = None
     used_model: bool = False
 

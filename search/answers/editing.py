@@ -1,4 +1,4 @@
-"""Checks what a model writes, a piece at a time, so that a streamed answer gets the same checks as a whole one."""
+"""The editor checks a model's text piece by piece, so a streamed answer gets the same checks as a whole one."""
 
 import re
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _TAG = re.compile(r"<(?=img|script|iframe|a\s)", re.IGNORECASE)
 _AFTER_CLAUSE = re.compile(r"(?<=[。！？，；：\n])(?=[^ ])|(?<=\S)(?= [^\W\d])")
 _AFTER_SENTENCE = re.compile(r"(?<=[。！？\n])(?=[^ ])|(?<=[.!?])(?= [^\W\d])")
 _PAIRS = ("「」", "『』", "“”", "[]", "【】", "［］", "()")
-_LONGEST_PIECE = 1000
+_LONGEST_PIECE = 1000  # Characters held back for an unclosed bracket or quotation; chosen by judgement.
 
 
 class Editor:
@@ -42,7 +42,7 @@ class Editor:
         self._held = ""
 
     def add(self, text: str) -> str:
-        """The edited text that is ready, which may be none."""
+        """Take more of the model's text, and return the edited part that is ready to send, if any."""
         held = self._held = self._held + text
         ends = reversed([boundary.start() for boundary in self._boundary.finditer(held)])
         end = next((end for end in ends if end > _LONGEST_PIECE or _is_closed(held[:end])), 0)

@@ -1,4 +1,4 @@
-"""Structured output: a flat JSON object that a language model fills in, checked against the caller's schema."""
+"""Structured output is a flat JSON object that a language model fills in to fit the caller's schema."""
 
 import json
 from typing import Any
@@ -17,10 +17,11 @@ from search.answers.prompts import instructions, question_and_sources
 from search.finding import Findings
 from search.request import Remarks
 
-_MOST_PROPERTIES, _MOST_CHARACTERS = 20, 4000
+_MOST_PROPERTIES = 20  # The API documents this limit and the next.
+_MOST_CHARACTERS = 4000  # Of the schema, as compact JSON.
 _TYPES = ("string", "number", "integer", "boolean", "null")
-# No `$ref`, which would be fetched, and no `pattern`, which could run for hours.
 _NOTES = {"title", "description", "default", "examples"}
+# These leave out `$ref`, which would be fetched, and `pattern`, which could run for hours.
 _OBJECT_KEYWORDS = {"$schema", "type", "properties", "required", "additionalProperties", *_NOTES}
 _VALUE_KEYWORDS = {"type", "enum", "format", "minimum", "maximum", "minLength", "maxLength", *_NOTES}
 _TASK = "Fill in the object from the sources, in {language}. Leave out any optional property that they do not give."
@@ -79,7 +80,7 @@ async def fill_in(findings: Findings, schema: dict[str, Any], remarks: Remarks) 
                 if isinstance(value, str) and "enum" not in rules
                 else value
                 for name, rules in schema["properties"].items()
-                if name in reply and _fits(value := reply[name])
+                if name in reply and _fits_64_bits(value := reply[name])
             }
             if not output:
                 break
@@ -90,5 +91,5 @@ async def fill_in(findings: Findings, schema: dict[str, Any], remarks: Remarks) 
         raise ModelUnavailable("its reply was empty or broke the schema")
 
 
-def _fits(value: Any) -> bool:
+def _fits_64_bits(value: Any) -> bool:
     return not isinstance(value, int) or abs(value) < 2**63

@@ -1,4 +1,4 @@
-"""Answers and summaries that a language model writes. Each raises `ModelUnavailable` if it cannot."""
+"""A language model writes answers and summaries. Each function raises `ModelUnavailable` if it fails."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
@@ -35,17 +35,17 @@ async def write_answer(
     whole_sentences: bool,
     remarks: Remarks,
 ) -> Answer:
-    """`deliver` gets each piece once it is checked."""
-    task, wishes = _EFFORTS[effort]
+    """Write the answer, and pass each piece to `deliver` once the editor has checked it."""
+    task, options = _EFFORTS[effort]
     task, text = instructions(task, findings.locale), ""
     async with language_model() as model:
-        room = model.room(task, wishes["max_tokens"])
+        room = model.room(task, options["max_tokens"])
         sources = question_and_sources(findings.reader.query, findings.results, room, remarks)
         editor = Editor(
             findings.results, findings.locale, whole_sentences=whole_sentences, unread=sources.left_out
         )
         prompt = task, sources.message
-        pieces = model.pieces(*prompt, **wishes) if streamed else _only(model.text(*prompt, **wishes))
+        pieces = model.pieces(*prompt, **options) if streamed else _only(model.text(*prompt, **options))
         async with aclosing(pieces), aclosing(_edited(pieces, editor)) as edited:
             async for piece in edited:
                 await deliver(piece)
