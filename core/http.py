@@ -1,8 +1,14 @@
-"""What all outbound HTTP has in common."""
+"""Outbound HTTP: httpx for the operator's services, and aiohttp for search engines.
+
+Engines get aiohttp because httpx costs far more CPU with hundreds of kept connections. A URL that comes from a
+caller or a page must use neither, but the guarded fetcher in `extraction`.
+"""
 
 import ssl
 from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import ip_address
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -10,6 +16,9 @@ from django.conf import settings
 
 from core import __version__
 from core.resources import PerLoop
+
+if TYPE_CHECKING:
+    import httpx2
 
 USER_AGENT = f"Mozilla/5.0 (compatible; Kaiwu/{__version__})"
 
@@ -31,13 +40,37 @@ def proxy_for(url: str) -> str | None:
 
 
 def _is_on_own_network(host: str) -> bool:
-    """Names are not looked up: where a proxy is needed, local DNS often gives false addresses for outside ones."""
+    # The name is not looked up: where a proxy is needed, local DNS often gives false addresses for outside hosts.
     try:
         return not ip_address(host).is_global
     except ValueError:
         name = host.rstrip(".")
         domains = (*_PRIVATE_DOMAINS, *settings.KAIWU_NO_PROXY)
         return "." not in name or any(f".{name}".endswith(f".{domain}") for domain in domains)
+
+
+def new_service_client(proxy: str | None) -> "httpx2.AsyncClient":
+    """Return a client with no timeout, since callers set their own deadlines."""
+    import httpx2  # A server that uses no service starts without it.
+
+    return httpx2.AsyncClient(
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        headers={"User-Agent": USER_AGENT},
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
+        proxy=proxy,
+        timeout=None,
+        trust_env=False,
+        verify=tls_context(),
+    )
+
+
+_direct_client = PerLoop(lambda: new_service_client(None), lambda client: client.aclose())
+_proxied_client = PerLoop(lambda: new_service_client(settings.KAIWU_PROXY), lambda client: client.aclose())
+
+
+def service_client(url: str) -> "httpx2.AsyncClient":
+    """Return the shared client that reaches this service, through the proxy if it needs one."""
+    return (_proxied_client if proxy_for(url) else _direct_client).get()
 
 
 async def _direct_on_own_network(
@@ -48,7 +81,7 @@ async def _direct_on_own_network(
     return await send(request)
 
 
-def _service_session() -> aiohttp.ClientSession:
+def _engine_session() -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=tls_context()),
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -59,5 +92,4 @@ def _service_session() -> aiohttp.ClientSession:
     )
 
 
-# For services that the operator configured. A URL from a caller or a page goes through the guarded fetcher.
-service_session = PerLoop(_service_session, aiohttp.ClientSession.close)
+engine_session = PerLoop(_engine_session, aiohttp.ClientSession.close)

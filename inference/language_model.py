@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import ApiError, fill
-from core.http import proxy_for, tls_context
+from core.http import new_service_client, proxy_for
 from core.resources import PerLoop
 from retrieval.models.service import ModelUnavailable, Service
 
@@ -22,16 +22,11 @@ logger = logging.getLogger(__name__)
 
 def _connect(service: Service | None) -> "LanguageModel":
     assert service
-    # These take a second to import, which a server with no language model is spared.
-    import httpx2
+    from retrieval.llm import (
+        LanguageModel,
+    )  # It takes a second to import, which a server without one is spared.
 
-    from retrieval.llm import LanguageModel
-
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
-    client = httpx2.AsyncClient(
-        proxy=proxy_for(service.url), verify=tls_context(), trust_env=False, timeout=None, limits=limits
-    )
-    return LanguageModel(service, client)
+    return LanguageModel(service, new_service_client(proxy_for(service.url)))
 
 
 _text = PerLoop(lambda: _connect(settings.KAIWU_LLM), lambda model: model.close())

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.admin_lists import AdminList
 from core.errors import ApiError
-from core.http import service_session
+from core.http import service_client
 from core.models import BlockedTerm
 from retrieval.chinese import fold
 from retrieval.models.remote import post
@@ -111,7 +111,7 @@ async def _ask_endpoint(texts: Sequence[str]) -> list[bool]:
     try:
         async with asyncio.timeout(_SECONDS):
             sent = {"input": list(texts)}
-            results = (await post(service_session.get(), settings.KAIWU_MODERATION, sent))["results"]
+            results = (await post(service_client, settings.KAIWU_MODERATION, sent))["results"]
         # A verdict of null is no verdict.
         return [{True: True, False: False}[results[index]["flagged"]] for index in range(len(texts))]
     except (ModelUnavailable, TimeoutError, LookupError, TypeError) as error:

@@ -15,7 +15,7 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from core.cache import TenantCache
-from core.http import service_session
+from core.http import service_client
 from core.resources import PerLoop
 from retrieval.models import remote
 from retrieval.models.catalog import EMBEDDER, RERANKER, LocalModel
@@ -76,7 +76,7 @@ async def rerank(
     scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
     if new := [text for text, score in scores.items() if score is None]:
         if settings.KAIWU_RERANK:
-            found = await _in_time(remote.rerank(service_session.get(), settings.KAIWU_RERANK, query, new))
+            found = await _in_time(remote.rerank(service_client, settings.KAIWU_RERANK, query, new))
         else:
             with _queued(
                 RERANKER, organisation_id, len(new) * tokens, MOST_WAITING * (2 if essential else 1)
@@ -93,7 +93,7 @@ async def rerank(
 async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float32]:
     """A vector of length 1 for each text. Raises `ModelUnavailable`."""
     if settings.KAIWU_EMBEDDING:
-        return await _in_time(remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, texts))
+        return await _in_time(remote.embed(service_client, settings.KAIWU_EMBEDDING, texts))
     with _queued(EMBEDDER, organisation_id, sum(min(len(text), 128) for text in texts), MOST_WAITING):
         return np.array(await _locally(EMBEDDER, texts, lambda model, text: model.embedding(text)))
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.core import mail
 
-from core.http import service_session
+from core.http import service_client
 from core.resources import close_resources
 from inference import neural
 from inference.language_model import language_model
@@ -99,20 +99,20 @@ async def _see() -> str:
 
 async def _rerank() -> str:
     assert settings.KAIWU_RERANK
-    scores = await _in_time(remote.rerank(service_session.get(), settings.KAIWU_RERANK, _QUERY, _TEXTS))
+    scores = await _in_time(remote.rerank(service_client, settings.KAIWU_RERANK, _QUERY, _TEXTS))
     return f"scores {len(scores)} texts"
 
 
 async def _embed() -> str:
     assert settings.KAIWU_EMBEDDING
-    vectors = await _in_time(remote.embed(service_session.get(), settings.KAIWU_EMBEDDING, _TEXTS))
+    vectors = await _in_time(remote.embed(service_client, settings.KAIWU_EMBEDDING, _TEXTS))
     return f"gives {len(vectors)} vectors of {vectors.shape[1]} dimensions"
 
 
 async def _moderate() -> str:
     assert settings.KAIWU_MODERATION
     sent = {"input": [_QUERY, _PASSAGE]}
-    reply = await _in_time(remote.post(service_session.get(), settings.KAIWU_MODERATION, sent))
+    reply = await _in_time(remote.post(service_client, settings.KAIWU_MODERATION, sent))
     match reply:
         case {"results": [{"flagged": bool()}, {"flagged": bool()}]}:
             return "gives a verdict on each text"

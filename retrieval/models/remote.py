@@ -1,21 +1,26 @@
 """Rerank and embedding services over HTTP, which can take the local models' place."""
 
 import asyncio
+import json
 import math
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import aiohttp
 import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.models.failures import complaint_in, describe, unavailable
 from retrieval.models.service import ModelUnavailable, Service
 
+if TYPE_CHECKING:
+    import httpx2
+
 T = TypeVar("T")
+# Gives the HTTP client for a service's URL.
+ClientFor = Callable[[str], "httpx2.AsyncClient"]
 
 _TOO_MANY = re.compile(
     r"batch|too many|(larger|more) than|at most|max(imum)?\b.*\b(input|document|text|item)", re.IGNORECASE
@@ -45,29 +50,31 @@ class _Refused(ModelUnavailable):
     complaint = ""
 
 
-async def post(session: aiohttp.ClientSession, service: Service, body: dict[str, Any]) -> Any:
-    headers = {"Authorization": f"Bearer {service.api_key}"} if service.api_key else {}
+async def post(client_for: ClientFor, service: Service, body: dict[str, Any]) -> Any:
+    from httpx2 import HTTPError, InvalidURL  # A server that uses no service starts without it.
+
+    headers = {"Content-Type": "application/json"}
+    if service.api_key:
+        headers["Authorization"] = f"Bearer {service.api_key}"
     named = {"model": service.model, **body} if service.model else body
     try:
-        async with session.post(service.url, json=named, headers=headers, allow_redirects=False) as response:
-            if response.status == 200:
-                return await response.json(content_type=None)
-            complaint = complaint_in(await response.text(errors="replace"))
-    except aiohttp.ClientError as error:
+        response = await client_for(service.url).post(service.url, content=json.dumps(named), headers=headers)
+        if response.status_code == 200:
+            return response.json()
+        complaint = complaint_in(response.text)
+    except (HTTPError, InvalidURL) as error:
         raise unavailable(describe(error), service, []) from None
     except (ValueError, RecursionError):
         raise ModelUnavailable("its reply is not JSON") from None
     sent = [str(text) for value in body.values() for text in (value if isinstance(value, list) else [value])]
-    failure = unavailable(f"HTTP {response.status}: {complaint}", service, sent)
-    if response.status in (400, 413, 422):
+    failure = unavailable(f"HTTP {response.status_code}: {complaint}", service, sent)
+    if response.status_code in (400, 413, 422):
         failure = _Refused(str(failure))
         failure.complaint = complaint
     raise failure
 
 
-async def rerank(
-    session: aiohttp.ClientSession, service: Service, query: str, texts: Sequence[str]
-) -> list[float]:
+async def rerank(client_for: ClientFor, service: Service, query: str, texts: Sequence[str]) -> list[float]:
     """Return logits, by the request that Cohere, Jina, Voyage, vLLM and llama.cpp share, or else by TEI's."""
     learnt = _learnt(service)
 
@@ -75,7 +82,7 @@ async def rerank(
         as_tei = learnt.is_tei
         fields = {"texts": batch, "truncate": True} if as_tei else {"documents": batch}
         try:
-            body = await post(session, service, {"query": query, **fields})
+            body = await post(client_for, service, {"query": query, **fields})
         except _Refused as refusal:
             if as_tei or not re.search(r"missing field .?texts", refusal.complaint):
                 raise
@@ -99,13 +106,11 @@ def _scores(body: Any, count: int) -> list[float]:
         raise ModelUnavailable("its reply does not have a score for each text") from None
 
 
-async def embed(
-    session: aiohttp.ClientSession, service: Service, texts: Sequence[str]
-) -> NDArray[np.float32]:
+async def embed(client_for: ClientFor, service: Service, texts: Sequence[str]) -> NDArray[np.float32]:
     """Return vectors of length 1, by OpenAI's embeddings request."""
 
     async def ask(batch: list[str]) -> list[Any]:
-        body = await post(session, service, {"input": batch})
+        body = await post(client_for, service, {"input": batch})
         # Gemini leaves out an index of 0, and some servers leave out all.
         found = {row.get("index", place): row["embedding"] for place, row in enumerate(body["data"])}
         return [found[index] for index in range(len(batch))]

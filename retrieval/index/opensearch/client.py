@@ -12,7 +12,6 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import orjson
-import urllib3
 
 from retrieval.index.failures import IndexUnavailable, TooManyClauses
 
@@ -36,16 +35,21 @@ class _Node:
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self.url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
-        self.headers = urllib3.make_headers(basic_auth=login, basic_auth_encoding="utf-8")
-        self.headers["Content-Type"] = "application/json"
+        self.login = (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
         self.rests_until = 0.0
 
 
 class Client:
     def __init__(self, urls: Sequence[str], tls: ssl.SSLContext | None = None) -> None:
+        import httpx2  # A server without OpenSearch starts without it.
+
         self._nodes, self._turns = [_Node(url) for url in urls], itertools.count()
-        self._pool = urllib3.PoolManager(len(urls), maxsize=_CONNECTIONS, ssl_context=tls, retries=False)
+        self._pool = httpx2.Client(
+            headers={"Content-Type": "application/json", "Accept-Encoding": "identity"},
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=_CONNECTIONS * len(urls)),
+            trust_env=False,
+            verify=tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # Plain HTTP needs no certificates loaded.
+        )
         self._probing, self._next_warning = threading.Lock(), 0.0
 
     def ask(self, method: str, path: str, body: object = None, seconds: float = READ_SECONDS) -> Any:
@@ -97,17 +101,21 @@ class Client:
         return min(self._nodes, key=lambda node: node.rests_until)
 
     def _attempt(self, node: _Node, method: str, path: str, body: bytes | None, seconds: float) -> Any:
+        import httpx2
+
         if node.rests_until:  # This request alone finds out whether it is back.
             node.rests_until = time.monotonic() + _REST_SECONDS
-        timeout = urllib3.Timeout(connect=_CONNECT_SECONDS, read=seconds)
+        timeout = httpx2.Timeout(seconds, connect=_CONNECT_SECONDS)
         try:
-            reply = self._pool.request(method, node.url + path, body, headers=node.headers, timeout=timeout)
-        except urllib3.exceptions.HTTPError as error:
+            reply = self._pool.request(
+                method, node.url + path, content=body, auth=node.login, timeout=timeout
+            )
+        except httpx2.HTTPError as error:
             node.rests_until = time.monotonic() + _REST_SECONDS
-            cause = error if isinstance(error, urllib3.exceptions.SSLError) else type(error).__name__
+            cause = error if "[SSL" in str(error) else type(error).__name__
             raise IndexUnavailable(f"OpenSearch at {node.url} does not answer ({cause}).") from None
         node.rests_until = 0
-        return _checked(reply.status, reply.data, is_search="/_search" in path)
+        return _checked(reply.status_code, reply.content, is_search="/_search" in path)
 
 
 def _checked(status: int, data: bytes, *, is_search: bool) -> Any:

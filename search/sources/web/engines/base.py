@@ -13,7 +13,7 @@ import ada_url
 import aiohttp
 from yarl import URL
 
-from core.http import service_session
+from core.http import engine_session
 from core.urls import page_key, without_tracking
 from retrieval.visible import visible
 from search.locales import Locale
@@ -139,7 +139,7 @@ class JsonEngine(Engine):
         params = "&".join(f"{name}={quote(value, safe='')}" for name, value in request.params.items())
         url = URL(f"{request.url}?{params}", encoded=True)
         try:
-            async with service_session.get().get(
+            async with engine_session.get().get(
                 url, headers=request.headers, allow_redirects=False
             ) as response:
                 body = await response.read()
