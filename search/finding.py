@@ -15,7 +15,6 @@ from extraction.document import Image
 from inference import neural
 from inference.passages import Reader
 from retrieval.bm25 import Terms
-from retrieval.index.failures import IndexUnavailable
 from retrieval.language import load_identifier
 from search.locales import Locale
 from search.planning.intent import subject_of
@@ -28,9 +27,9 @@ from search.reading.evidence import with_quote
 from search.reading.pages import read_results
 from search.request import Depth, Remarks, SearchRequest, Source
 from search.results import Result
-from search.sources.knowledge import KnowledgeSearch
-from search.sources.papers import PaperSearch
-from search.sources.stored import StoredSearch
+from search.sources.base import Outage, SourceQuery, SourceReport
+from search.sources.knowledge import search_knowledge
+from search.sources.papers import search_papers
 from search.sources.web.engines.cache import Answered
 from search.sources.web.fusion import fuse
 from search.sources.web.gathering import Gathering
@@ -38,12 +37,8 @@ from search.sources.web.images import article_images, search_images
 from search.sources.web.source import Planned, WebSearch
 from search.tracing import note_search
 
-# If several are down and nothing else answers, the first one's failure is the search's.
-_WHEN_DOWN = {
-    Source.KNOWLEDGE: _("The search index is not available just now, so your documents were not searched."),
-    Source.PAPERS: _("The search index is not available just now, so papers were not searched."),
-    Source.WEB: _("No web engine answered, so these results are only from what this server holds."),
-}
+_STORED = {Source.KNOWLEDGE: search_knowledge, Source.PAPERS: search_papers}
+_WEB_DOWN = _("No web engine answered, so these results are only from what this server holds.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,12 +96,9 @@ class _Search:
         )
         self.web = WebSearch(request, plan, self.gathering)
         self.asks_web = Source.WEB in request.sources
-        self.stored: list[StoredSearch] = [
-            kind(request, judge, self.filters, use_models=self.ranker.used_model)
-            for kind in (KnowledgeSearch, PaperSearch)
-            if kind.source in request.sources
-        ]
-        self.outages: dict[Source, Exception] = {}
+        self.query = SourceQuery(request, judge, filters, ranker.used_model)
+        self.stored = [search for source, search in _STORED.items() if source in request.sources]
+        self.reports: list[SourceReport] = []
 
     async def run(self, fetch_timeout: float) -> Findings:
         request, reads, pictures = self.request, self.depth is Depth.ADVANCED, None
@@ -131,8 +123,8 @@ class _Search:
             self.ranker.stop()
             if pictures:
                 pictures.cancel()
-        if self.outages and not any(map(self._stands_alone, results)):
-            raise self.outages[self._down()[0]]
+        if (outages := [r.outage for r in self.reports if r.outage]) and all(r.is_weak for r in results):
+            raise outages[0].error
         if request.include_evidence:
             results = await asyncio.to_thread(
                 list, (with_quote(r, self.terms, request.raw_content) for r in results)
@@ -156,30 +148,23 @@ class _Search:
         if not self.stored:
             await self._ask_web()
             return await self._rank(self._candidates())
-        *lists, _none = await asyncio.gather(*map(self._ask_stored_if_up, self.stored), self._ask_web_if_up())
+        asked = (search(self.query) for search in self.stored)
+        self.reports = await asyncio.gather(*asked, self._ask_web_if_up())
         self.trace.lap("retrieve")
-        own = [result for found in lists for result in found or ()]
-        self.ranker.used_model &= all(source.used_model for source in self.stored)
-        if not (pages := self._candidates()) and sum(map(bool, lists)) < 2:
+        own = [result for report in self.reports for result in report.results]
+        self.ranker.used_model &= not any(report.missed_model for report in self.reports)
+        if not (pages := self._candidates()) and sum(bool(report.results) for report in self.reports) < 2:
             return iter(own)
-        self.ranker.take_as_read(
-            {key: logit for source in self.stored for key, logit in source.logits.items()}
-        )
+        self.ranker.take_as_read({result.key: result.logit for result in own if result.logit is not None})
         return await self._rank([*own, *pages])
 
-    async def _ask_stored_if_up(self, stored: StoredSearch) -> list[Result]:
-        try:
-            return await stored.results()
-        except IndexUnavailable as outage:
-            self.outages[stored.source] = outage
-            return []
-
-    async def _ask_web_if_up(self) -> None:
+    async def _ask_web_if_up(self) -> SourceReport:
         try:
             if self.asks_web:
                 await self._ask_web()
-        except ApiError as outage:
-            self.outages[Source.WEB] = outage
+        except ApiError as error:
+            return SourceReport(outage=Outage(error, _WEB_DOWN))
+        return SourceReport()
 
     async def _ask_web(self) -> None:
         try:
@@ -196,18 +181,11 @@ class _Search:
     def _candidates(self) -> list[Result]:
         return _candidates(self.gathering.answers, self.filters)
 
-    def _down(self) -> list[Source]:
-        return [source for source in _WHEN_DOWN if source in self.outages]
-
-    def _stands_alone(self, result: Result) -> bool:
-        """Whether it is worth a reply while a source is down. A weak match must not hide an outage."""
-        return not result.stored or any(result.key in source.convincing for source in self.stored)
-
     def _remark(self, results: list[Result]) -> None:
         notices = self.remarks.notices
-        self.remarks.left_out(*(_WHEN_DOWN[source] for source in self._down()))
-        self.remarks.left_out(*(gap for source in self.stored for gap in source.gaps))
-        notices += (notice for source in self.stored for notice in source.notices)
+        self.remarks.left_out(*(report.outage.notice for report in self.reports if report.outage))
+        self.remarks.left_out(*(gap for report in self.reports for gap in report.gaps))
+        notices += (notice for report in self.reports for notice in report.notices)
         self.web.remark(results, self.remarks)
         if not (self.depth.is_fast or self.ranker.used_model):
             unranked = _("The reranker was not available, so results are ranked by their words.")

@@ -29,6 +29,8 @@ class Result:
     engine: str
     rank: int  # From 1, in the engines' fused order.
     score: float = 0
+    logit: float | None = None  # The reranker's verdict, if it read this result.
+    is_weak: bool = False  # It is too poor a match to be the reply while another source is down.
     is_stray: bool = False  # Its title and snippet are about something else.
     page: Page | None = None
     failure: PageFailure | None = None

@@ -13,7 +13,13 @@ from retrieval.index.conditions import AllOf, AnyOf, Condition, Not
 from search.domains import Domain
 from search.request import Source
 from search.results import Result, Stored
+from search.sources.base import SourceQuery, SourceReport
 from search.sources.stored import StoredSearch
+
+
+async def search_knowledge(query: SourceQuery) -> SourceReport:
+    when_down = _("The search index is not available just now, so your documents were not searched.")
+    return await KnowledgeSearch(query).report(when_down)
 
 
 class KnowledgeSearch(StoredSearch):

@@ -29,11 +29,17 @@ from retrieval.index.conditions import AllOf, AnyOf, Between, Condition, Is
 from retrieval.passages import best_passages
 from search.request import Source
 from search.results import Result, Stored
+from search.sources.base import SourceQuery, SourceReport
 from search.sources.stored import StoredSearch
 
 _FIELDS = FIELDS[Collection.PAPERS]
 _DATE, _YEAR = "publication_published_date", "publication_published_year"
 _CHUNKS_FOR_A_PHRASE, _PASSAGES_A_CHUNK = 3, 10
+
+
+async def search_papers(query: SourceQuery) -> SourceReport:
+    when_down = _("The search index is not available just now, so papers were not searched.")
+    return await PaperSearch(query).report(when_down)
 
 
 class PaperSearch(StoredSearch):

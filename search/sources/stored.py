@@ -1,23 +1,25 @@
 """What the sources that Kaiwu holds itself have in common."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 from core.errors import Message
-from inference.passages import Reader
 from retrieval.chinese import fold
 from retrieval.index.conditions import AllOf, AnyOf, Condition, Mentions
-from search.ranking.filters import Filters
-from search.request import Depth, SearchRequest, Source
+from retrieval.index.failures import IndexUnavailable
+from search.request import Depth, Source
 from search.results import Result
+from search.sources.base import Outage, SourceQuery, SourceReport
 
 
 class StoredSearch(ABC):
-    def __init__(self, request: SearchRequest, reader: Reader, filters: Filters, *, use_models: bool) -> None:
-        self._request, self._reader, self._filters = request, reader, filters
+    def __init__(self, query: SourceQuery) -> None:
+        request, self._query = query.request, query
+        self._request, self._reader, self._filters = request, query.reader, query.filters
         # Reading may rule some out, which others then replace.
         self._wanted = request.max_results * (2 if request.depth is Depth.ADVANCED else 1)
         self._strict = request.sources > {self.source}
-        self.used_model = use_models
+        self.used_model = query.use_models
         self.notices: list[Message] = []
         self.gaps: list[Message] = []  # Notices of work that was left undone.
         # By the results' keys.
@@ -31,6 +33,19 @@ class StoredSearch(ABC):
     @abstractmethod
     async def results(self) -> list[Result]:
         """Best first."""
+
+    async def report(self, when_down: Message) -> SourceReport:
+        try:
+            found = await self.results()
+        except IndexUnavailable as error:
+            found, outage = [], Outage(error, when_down)
+        else:
+            outage = None
+        results = [
+            replace(r, logit=self.logits.get(r.key), is_weak=r.key not in self.convincing) for r in found
+        ]
+        missed_model = self._query.use_models and not self.used_model
+        return SourceReport(results, missed_model, self.notices, self.gaps, outage)
 
     def _may_have(self, phrase: str) -> Condition:
         rest, wordings = fold(phrase), []
