@@ -9,11 +9,15 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.dispatch import Signal
 from filelock import FileLock
 
 from core.nodes.claims import SecondNode, claim
 from core.nodes.parts import database_parts
 from core.routing import migrated_databases
+
+# Sent at every start, once the tables are current, so that an app can finish what its migrations queued.
+migrated = Signal()
 
 
 def migrate() -> None:
@@ -22,6 +26,7 @@ def migrate() -> None:
         if migrations.migration_plan(migrations.loader.graph.leaf_nodes()):
             with _ids_kept(alias):
                 call_command("migrate", database=alias, verbosity=0, interactive=False, skip_checks=True)
+    migrated.send(None)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import connections, transaction
 
+from core.batches import in_batches
 from core.routing import CORPUS
 from papers.records import Collection
 from papers.store.bodies import decoded
@@ -20,20 +21,16 @@ _HOLDERS = 'SELECT "key", record_id FROM papers_key WHERE "key" IN ({{}}) LIMIT 
 
 
 class Tables:
-    def __init__(self, database: str = CORPUS) -> None:
-        """A migration names its own database, since on PostgreSQL another connection would wait for it."""
-        self._database = database
-
     @contextmanager
     def locked(self) -> Iterator[None]:
         """One process at a time changes records."""
-        with transaction.atomic(using=self._database):
+        with transaction.atomic(using=CORPUS):
             self.numbers(0)
             yield
 
     def numbers(self, count: int) -> range:
         """Give out numbers that no record or work has ever had."""
-        with connections[self._database].cursor() as cursor:
+        with connections[CORPUS].cursor() as cursor:
             cursor.execute(
                 "INSERT INTO papers_numbering (id, last_record) VALUES (1, %s) ON CONFLICT (id) DO UPDATE "
                 "SET last_record = papers_numbering.last_record + excluded.last_record RETURNING last_record",
@@ -67,15 +64,14 @@ class Tables:
             [*works, *((MENTIONS, work) for collection, work in works if collection == Collection.PAPERS)]
         )
 
-    def among(self, statement: str, values: Sequence[object]) -> Iterator[tuple[Any, ...]]:
+    def among(self, statement: str, values: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
         """Run a query whose `{}` stands for the values."""
-        for start in range(0, len(values), _VALUES_A_QUERY):
-            some: Any = values[start : start + _VALUES_A_QUERY]
-            with connections[self._database].cursor() as cursor:
+        for some in in_batches(values, _VALUES_A_QUERY):
+            with connections[CORPUS].cursor() as cursor:
                 cursor.execute(statement.format(", ".join(["%s"] * len(some))), some)
                 yield from cursor.fetchall()
 
     def run(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
         if values := list(rows):
-            with connections[self._database].cursor() as cursor:
+            with connections[CORPUS].cursor() as cursor:
                 cursor.executemany(statement, values)
