@@ -54,15 +54,3 @@ class Lease(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class RemoteIndex(models.Model):
-    """The index in OpenSearch that follows a shelf's queue of changes."""
-
-    shelf = models.CharField(max_length=100, primary_key=True)
-    alias = models.CharField(max_length=200)
-    turn = models.BigIntegerField(default=0)  # Of the last writer to begin.
-    committed = models.BigIntegerField(null=True)  # The last turn to end. None while it cannot be trusted.
-
-    def __str__(self) -> str:
-        return self.alias

@@ -11,6 +11,7 @@ from typing import Any
 from django.db import connections, transaction
 from django.db.models import Max, QuerySet
 
+from core.batches import in_batches
 from core.leases import Leaseholder
 from core.routing import CORPUS
 from indexing.shelf import Shelf
@@ -122,8 +123,8 @@ def _apply(shelf: Shelf, writer: TextWriter, lease: Leaseholder, turns: Turns) -
         shelf.queue(done)
         raise
     applied = [change for own in done.values() for change in own]
-    for start in range(0, len(applied), _CHANGES_A_STEP):
-        shelf.changes().filter(pk__in=applied[start : start + _CHANGES_A_STEP]).delete()
+    for some in in_batches(applied, _CHANGES_A_STEP):
+        shelf.changes().filter(pk__in=some).delete()
 
 
 def _queued(shelf: Shelf) -> Iterator[dict[int, list[int]]]:

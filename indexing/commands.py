@@ -5,6 +5,7 @@ from core.commands import MigratedCommand
 from core.nodes.claims import claim
 from core.nodes.parts import other_parts
 from indexing import pgvector
+from indexing.nodes import index_parts
 
 
 class NodeCommand(MigratedCommand):
@@ -18,4 +19,4 @@ class NodeCommand(MigratedCommand):
                 pgvector.enable()
             except pgvector.PgvectorMissing as error:
                 raise CommandError(str(error)) from None
-        claim(other_parts(signs=self.signs))
+        claim([*index_parts(), *other_parts(signs=self.signs)])

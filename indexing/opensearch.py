@@ -17,7 +17,7 @@ from django.db.models import F, QuerySet
 
 from core import sql
 from core.http import tls_context
-from core.models import RemoteIndex
+from indexing.models import RemoteIndex
 from retrieval.index.opensearch.client import Client
 from retrieval.index.opensearch.indexes import Alias
 from retrieval.index.opensearch.reading import OpenSearchIndex

@@ -20,6 +20,10 @@ from retrieval.index.rows import Fields, Row
 from retrieval.index.text import TextIndex
 
 
+def index_folder() -> Path:
+    return Path(settings.KAIWU_DATA_DIR) / "index"
+
+
 @dataclass(frozen=True)
 class Shelf(ABC):
     key: Any
@@ -73,7 +77,7 @@ class Shelf(ABC):
 
     @classmethod
     def root(cls) -> Path:
-        return Path(settings.KAIWU_DATA_DIR) / "index" / cls.kind
+        return index_folder() / cls.kind
 
     @property
     def folder(self) -> Path:

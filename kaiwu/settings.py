@@ -134,6 +134,7 @@ INSTALLED_APPS = [
     "papers",
     "knowledge",
     "extraction",
+    "indexing",
     "billing",
     "accounts",
     "core",

@@ -4,11 +4,11 @@ import orjson
 from django.db import transaction
 
 from billing.models import IdempotentCall
+from core.batches import in_batches
 from core.database import in_corpus, in_database
 from core.routing import CORPUS
 from knowledge import store
 from knowledge.crawling.models import CrawlPage, HeldPage
-from knowledge.matching import in_parts
 from knowledge.models import Document
 
 _REPLIES_A_READ = 20  # Each may be megabytes.
@@ -43,7 +43,7 @@ def _forget_replies(organisation_id: int, document: Document) -> None:
     kept = IdempotentCall.objects.filter(organisation=organisation_id, bytes_so_far__isnull=False)
     replies = kept.values_list("pk", "reply").iterator(_REPLIES_A_READ)
     quoting = [pk for pk, reply in replies if _quotes(bytes(reply or b""), marks)]
-    for some in in_parts(quoting):
+    for some in in_batches(quoting):
         kept.filter(pk__in=some).update(reply=None, bytes_so_far=None)
 
 

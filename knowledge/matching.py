@@ -4,18 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypeVar
 
 from django.db.models import QuerySet
 from django.db.models.functions import Length
 
+from core.batches import in_batches
 from knowledge.drafts import Draft, hashed, url_key
 from knowledge.models import Document
 
-T = TypeVar("T")
-
 NAMESAKES_LISTED = 10
-ROWS_A_STATEMENT = 500
 _BRIEF = ("uid", "identity", "name_key", "fingerprint", "external_id", "source", "name", "title", "page_url")
 
 
@@ -130,7 +127,7 @@ class Matcher:
         if not self._policy.replace:
             stored = {(document.name_key, document.fingerprint) for document in found}
             batch = [(d, row) for d, row in batch if d.key or (row.name_key, row.fingerprint) not in stored]
-        for names in in_parts(list({row.name_key for draft, row in batch if draft.is_named})):
+        for names in in_batches(list({row.name_key for draft, row in batch if draft.is_named})):
             found += self._named(names)
         for document in sorted({document.pk: document for document in found}.values(), key=lambda d: d.pk):
             self._note(document)
@@ -141,7 +138,7 @@ class Matcher:
         unidentified = self._mine.alias(known=Length("identity")).filter(known__isnull=True)
         yield from _where(unidentified, "fingerprint", {row.fingerprint for d, row in batch if d.key})
 
-    def _named(self, names: list[str]) -> list[Document]:
+    def _named(self, names: Sequence[str]) -> list[Document]:
         """At least the latest few of each name, without reading all of a name that thousands share."""
         named = self._mine.filter(name_key__in=names)
         most = len(names) * (NAMESAKES_LISTED + 1)
@@ -160,7 +157,7 @@ class Matcher:
 
 
 def _where(documents: QuerySet[Document], column: str, values: set[str]) -> Iterator[Document]:
-    for some in in_parts(list(values)):
+    for some in in_batches(list(values)):
         yield from documents.filter(**{f"{column}__in": some})
 
 
@@ -172,7 +169,3 @@ def inherited_identity(earlier: Document) -> str | None:
     """A text that takes a page's place is not that page, or the next fetch would overwrite it."""
     is_page = earlier.page_url and earlier.identity == hashed(url_key(earlier.page_url))
     return None if is_page else earlier.identity
-
-
-def in_parts(values: list[T]) -> Iterator[list[T]]:
-    return (values[start : start + ROWS_A_STATEMENT] for start in range(0, len(values), ROWS_A_STATEMENT))

@@ -11,11 +11,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from core.batches import ROWS_A_STATEMENT, in_batches
 from core.folders import shown
 from core.routing import CORPUS
 from extraction import document as extracted
 from knowledge.drafts import Draft, hashed
-from knowledge.matching import ROWS_A_STATEMENT, Match, Matcher, Policy, in_parts, inherited_identity
+from knowledge.matching import Match, Matcher, Policy, inherited_identity
 from knowledge.models import Change, Document, Storage, Unindexed
 
 MEGABYTE = 1024 * 1024
@@ -98,7 +99,7 @@ def delete(organisation_id: int, uids: Iterable[str]) -> int:
     """Returns how many of them the organisation had."""
     mine = Document.objects.filter(organisation_id=organisation_id)
     with _locked_storage(organisation_id) as storage:
-        return sum(_remove(mine.filter(uid__in=some), storage) for some in in_parts(list(uids)))
+        return sum(_remove(mine.filter(uid__in=some), storage) for some in in_batches(list(uids)))
 
 
 def delete_all(organisation_id: int) -> None:

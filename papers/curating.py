@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Count
 
+from core.batches import in_batches
 from core.folders import files_under
 from papers.importing import batches, items_in
 from papers.indexing.shelf import PaperShelf
@@ -17,7 +18,7 @@ from papers.records import BadRecord, Collection, UnreadableFile
 from papers.search.corpus import Opened
 from papers.store.bodies import decoded
 from papers.store.providers import at_or_under, named
-from papers.store.removal import Remover, in_steps
+from papers.store.removal import Remover
 from papers.store.saving import newest
 from papers.store.works import Work, works
 
@@ -81,13 +82,15 @@ def _remove_files(target: Sequence[Provider | str], remover: Remover) -> str:
     identities = [each for each in target if isinstance(each, str)]
     numbers = sorted({number for rows in held for (number,) in rows})
     touched = {
-        work for step in in_steps(numbers) for (work,) in _PAPERS.filter(pk__in=step).values_list("work")
+        work for step in in_batches(numbers) for (work,) in _PAPERS.filter(pk__in=step).values_list("work")
     }
     others = [
-        n for step in in_steps(sorted(touched)) for (n,) in _PAPERS.filter(work__in=step).values_list("pk")
+        n for step in in_batches(sorted(touched)) for (n,) in _PAPERS.filter(work__in=step).values_list("pk")
     ]
     count = sum(map(remover.provider, providers)) + remover.unheld(identities)
-    left = {work for step in in_steps(others) for (work,) in _PAPERS.filter(pk__in=step).values_list("work")}
+    left = {
+        work for step in in_batches(others) for (work,) in _PAPERS.filter(pk__in=step).values_list("work")
+    }
     staying = f" Works that stay, since other imports have them too: {len(left):,}." if left else ""
     return f"Records removed: {count:,}.{staying}"
 
@@ -104,7 +107,7 @@ def merged_works(paths: Sequence[str]) -> Iterator[str]:
         providers = (each.pk for found in known.values() for each in found)
         held = (Holding.objects.filter(provider_id=each).values("record_id") for each in providers)
         numbers &= {work for each in held for (work,) in _PAPERS.filter(pk__in=each).values_list("work")}
-    for step in in_steps(sorted(numbers)):
+    for step in in_batches(sorted(numbers)):
         records = _described_records(step)
         for number, work in works(Collection.PAPERS, step).items():
             yield work.values["unique_id"]

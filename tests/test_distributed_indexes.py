@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from core.nodes.parts import TEXT_KIND
 from core.nodes.registers import FileRegister
+from indexing.nodes import TEXT_KIND
 from retrieval.index.conditions import EVERYTHING
 from retrieval.index.failures import IndexUnavailable
 from retrieval.index.listing import Listing

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from django.db import Error, connections
 
-from core.nodes.parts import Part, discard_text_indexes
+from core.nodes.parts import Part
 
 logger = logging.getLogger(__name__)
 
@@ -38,8 +38,8 @@ def claim(parts: Iterable[Part]) -> None:
     """Call it under the installation's lock."""
     check(new := [part for part in parts if part.name not in _held])
     for part in new:
-        if (last := part.register.read(part.name)) and not part.is_ours(last):
-            _take_over(part)
+        if part.on_take_over and (last := part.register.read(part.name)) and not part.is_ours(last):
+            part.on_take_over()
         _hold(part)
         if not _held:
             threading.Thread(target=_keep_claims, name="claims", daemon=True).start()
@@ -53,13 +53,6 @@ def _claimed_by_others(parts: list[Part]) -> dict[Part, float]:
         for part, claim in claims.items()
         if claim and claim.until > time.time() and not part.is_ours(claim)
     }
-
-
-def _take_over(part: Part) -> None:
-    if part.has_text_index:
-        discard_text_indexes()  # They missed the changes that the last holder applied to its own.
-    elif part.name == "files":
-        logger.warning("The last node kept stored files elsewhere. Copy them, or restore a backup.")
 
 
 def _keep_claims() -> None:

@@ -1,9 +1,9 @@
 """The parts that every node of an installation must have in common, and how to tell that they do."""
 
+import logging
 import os
-import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -12,10 +12,11 @@ from django.conf import settings
 from django.core.files.storage import FileSystemStorage, storages
 from django.db import connection
 
-from core.models import RemoteIndex
 from core.nodes.registers import Claim, DatabaseRegister, FileRegister, RedisRegister, Register
 
-MARKER, TEXT_KIND = ".kaiwu-folder", "text-index"
+logger = logging.getLogger(__name__)
+
+MARKER = ".kaiwu-folder"
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")  # Containers on one machine have the same.
 
 
@@ -27,7 +28,7 @@ class Part:
     refusal: str
     # An embedded part is known by its folder, whatever the host or container is called. Any other, by a value.
     place: Path | str
-    has_text_index: bool = False
+    on_take_over: Callable[[], object] | None = None  # Runs when the last holder was another node.
 
     def holder(self) -> str:
         if isinstance(self.place, str):
@@ -54,17 +55,6 @@ class Part:
         return marked
 
 
-def index_folder() -> Path:
-    return Path(settings.KAIWU_DATA_DIR) / "index"
-
-
-def discard_text_indexes() -> None:
-    """Of either kind. A missing one is rebuilt. Vectors are kept, since a passage's vector is never stale."""
-    RemoteIndex.objects.update(committed=None)
-    for path in index_folder().glob("*/*/text-*"):
-        shutil.rmtree(path)
-
-
 def database_parts() -> Iterator[Part]:
     """Those to be sure of before the database is touched."""
     if connection.vendor != "sqlite":
@@ -79,14 +69,16 @@ def database_parts() -> Iterator[Part]:
         )
 
 
+def shared_register() -> Register:
+    return (
+        FileRegister(Path(settings.KAIWU_DATA_DIR)) if connection.vendor == "sqlite" else DatabaseRegister()
+    )
+
+
 def other_parts(*, signs: bool) -> Iterator[Part]:
-    is_alone = connection.vendor == "sqlite"
-    register = FileRegister(Path(settings.KAIWU_DATA_DIR)) if is_alone else DatabaseRegister()
-    refusal = "another kind of text index. Set KAIWU_OPENSEARCH_URL for every node and command, or for none."
-    kind = "opensearch" if settings.KAIWU_OPENSEARCH_URL else "embedded"
-    yield Part(TEXT_KIND, register, refusal, kind, has_text_index=True)
-    if is_alone:
+    if connection.vendor == "sqlite":
         return
+    register = shared_register()
     storage = storages["default"]
     yield Part(
         "jobs",
@@ -99,20 +91,8 @@ def other_parts(*, signs: bool) -> Iterator[Part]:
         register,
         "stored files in another place. Set KAIWU_STORAGE on every node, to one storage or one shared folder.",
         Path(storage.location) if isinstance(storage, FileSystemStorage) else "storage",
+        lambda: logger.warning("The last node kept stored files elsewhere. Copy them, or restore a backup."),
     )
-    yield from _index_parts(register)
     if signs:
         refusal = "another secret key. Set the same KAIWU_SECRET_KEY on every node."
         yield Part("secret", register, refusal, settings.SECRET_KEY)
-
-
-def _index_parts(register: Register) -> Iterator[Part]:
-    refusal = "another kind of vector index. Set the same KAIWU_VECTORS on every node."
-    yield Part("vectors", register, refusal, settings.KAIWU_VECTORS)
-    has_text, has_vectors = not settings.KAIWU_OPENSEARCH_URL, settings.KAIWU_VECTORS == "embedded"
-    if held := " and ".join(["a text index"] * has_text + ["vectors"] * has_vectors):
-        refusal = (
-            f"{held} in another place. Set KAIWU_OPENSEARCH_URL and KAIWU_VECTORS=pgvector, or mount one shared "
-            f"folder at {index_folder()} (`index` in KAIWU_DATA_DIR), on every node."
-        )
-        yield Part("index", register, refusal, index_folder(), has_text_index=has_text)

@@ -13,7 +13,7 @@ from zipfile import ZipFile
 
 from django.conf import settings
 
-from core.nodes.parts import discard_text_indexes
+from indexing.nodes import discard_text_indexes
 from kaiwu import environment
 from kaiwu.backup import rows, unfinished
 from kaiwu.backup.archive import SECRET_KEY, BackupError, Manifest, SavedTable, member_of, opened

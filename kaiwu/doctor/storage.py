@@ -15,6 +15,7 @@ from core import redis
 from core.models import Lease
 from core.nodes import claims, parts
 from core.routing import migrated_databases
+from indexing.nodes import index_parts
 from kaiwu.backup import unfinished
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 from kaiwu.schedule import LEASE_PREFIX
@@ -100,7 +101,7 @@ def _stored_files() -> str:
 
 def _nodes() -> str:
     try:
-        claims.check([*parts.database_parts(), *parts.other_parts(signs=True)])
+        claims.check([*parts.database_parts(), *index_parts(), *parts.other_parts(signs=True)])
     except claims.SecondNode as refusal:
         raise Fault("This would be a second node on parts that cannot be shared.", str(refusal)) from None
     return "no other node conflicts with this one"

@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core.batches import in_batches
 from core.errors import Message, fill
 from knowledge import likeness
 from knowledge.crawling import saving
 from knowledge.crawling.models import Crawl, Finding, HeldPage
 from knowledge.crawling.stops import Stop
-from knowledge.matching import in_parts
 
 _KINDS = {
     "vanished": (Finding.GONE,),
@@ -92,5 +92,5 @@ def _compare_held_pages(crawl: Crawl) -> None:
         if is_alike or digest in copied
     ]
     for finding, uids in ((Finding.SHRUNK, shrunk), (Finding.ALIKE, alike)):
-        for some in in_parts(uids):
+        for some in in_batches(uids):
             crawl.saved.filter(document_uid__in=some).update(finding=finding)

@@ -1,16 +1,15 @@
 """Takes records out, with the texts and figures that only they had."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from django.db.models import QuerySet
 
+from core.batches import in_batches
 from papers.models import Holding, Provider, StoredRecord
 from papers.store.grouping import Member
 from papers.store.linking import relink
 from papers.store.tables import Tables
 from papers.store.texts import delete_unused_figures, delete_unused_texts
-
-_RECORDS_A_STEP = 1000
 
 
 class Remover:
@@ -42,7 +41,7 @@ class Remover:
     ) -> int:
         """Drop these holdings of the records, and delete each record that then has none."""
         count = 0
-        for step in in_steps(numbers):
+        for step in in_batches(numbers):
             with self._tables.locked():
                 holdings.filter(record_id__in=step).delete()
                 held = set(records_in(Holding.objects.filter(record_id__in=step)))
@@ -62,7 +61,3 @@ class Remover:
 
 def records_in(holdings: QuerySet[Holding]) -> list[int]:
     return sorted(holdings.values_list("record_id", flat=True))
-
-
-def in_steps(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (numbers[start : start + _RECORDS_A_STEP] for start in range(0, len(numbers), _RECORDS_A_STEP))

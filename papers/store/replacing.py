@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from core.batches import in_batches
 from papers.matching.titles import Likeness, likeness
 from papers.matching.traits import ID_SCHEMES, Traits, ids_disagree
 from papers.models import Holding, Provider, StoredRecord
@@ -14,7 +15,7 @@ from papers.records import Collection
 from papers.store.bodies import Body
 from papers.store.grouping import Member
 from papers.store.providers import KEPT, Reading
-from papers.store.removal import Remover, in_steps, records_in
+from papers.store.removal import Remover, records_in
 from papers.store.tables import Tables
 
 # A file that has lost more records than this, and over a third of them, may be cut short or another export.
@@ -48,7 +49,7 @@ def drop_outdated(
         numbers.remove(corrected.pop())
     _demote(corrected)
     if is_no_edit:
-        for step in in_steps(newly_lost):
+        for step in in_batches(newly_lost):
             stale.filter(record_id__in=step).update(reading=KEPT)
     if is_no_edit or not was_whole:
         return len(lost)
@@ -153,14 +154,16 @@ def _in_works_of(holdings: QuerySet[Holding], numbers: list[int]) -> list[int]:
     """Return the records whose work has a record among these holdings."""
     held = StoredRecord.objects.filter(pk__in=holdings.values("record_id"))
     works = set(held.values_list("work", flat=True))
-    rows = (StoredRecord.objects.filter(pk__in=step).values_list("pk", "work") for step in in_steps(numbers))
+    rows = (
+        StoredRecord.objects.filter(pk__in=step).values_list("pk", "work") for step in in_batches(numbers)
+    )
     return sorted(number for some in rows for number, work in some if work in works)
 
 
 def _demote(numbers: list[int]) -> None:
     """Another file may hold a copy of a record that was corrected, and the copy must not win."""
     tables = Tables()
-    for step in in_steps(numbers):
+    for step in in_batches(numbers):
         with tables.locked():
             records = StoredRecord.objects.filter(pk__in=step, is_current=True)
             tables.changed(set(records.values_list("collection", "work")))

@@ -1,0 +1,18 @@
+from django.db import models
+
+
+class RemoteIndex(models.Model):
+    """This row names the index in OpenSearch that follows a shelf's queue of changes."""
+
+    shelf = models.CharField(max_length=100, primary_key=True)
+    alias = models.CharField(max_length=200)
+    turn = models.BigIntegerField(default=0)  # The turn of the last writer to begin.
+    committed = models.BigIntegerField(
+        null=True
+    )  # The last turn to end, or None if the index is not trusted.
+
+    class Meta:
+        app_label = "core"  # Released databases and backups know its table by this label.
+
+    def __str__(self) -> str:
+        return self.alias
