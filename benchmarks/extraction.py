@@ -11,7 +11,7 @@ from extraction.content import main_content
 from extraction.content.model import Model
 from tests.support.data import SHARED
 from training.examples import examples_of
-from training.pages import FOLDS, Page, load_pages
+from training.pages import FOLDS, GoldPage, load_pages
 from training.scoring import f1
 from training.trainer import held_out
 
@@ -30,13 +30,13 @@ def run() -> Iterator[Table]:
     yield accuracy(real_pages())
 
 
-def real_pages() -> list[Page]:
+def real_pages() -> list[GoldPage]:
     pages = load_pages(SHARED / "data/extraction")
     require(pages, "the pages are missing. Put the data in ../shared, or set TEST_SHARED_DIR.")
     return pages
 
 
-def accuracy(pages: list[Page]) -> Table:
+def accuracy(pages: list[GoldPage]) -> Table:
     scores = [(page, *both_scores(page, model)) for page, model in held_out(pages, examples_of(pages))]
     rows = []
     for group in (*F1_TARGETS, *sorted({page.set for page in pages} - set(F1_TARGETS))):
@@ -54,7 +54,7 @@ def accuracy(pages: list[Page]) -> Table:
     )
 
 
-def both_scores(page: Page, model: Model) -> tuple[float, float]:
+def both_scores(page: GoldPage, model: Model) -> tuple[float, float]:
     ours = main_content(LexborHTMLParser(page.html), base_url=page.url, title=None, model=model).markdown
     theirs = trafilatura.extract(page.html, output_format="markdown") or ""
     return f1(ours, page.text, page.title), f1(theirs, page.text, page.title)

@@ -18,7 +18,7 @@ from extraction.pool import CORES
 from extraction.reader import read_document
 from tests.support.process import KaiwuProcess
 from tests.support.web import Site
-from training.pages import Page
+from training.pages import GoldPage
 
 HTML = "text/html; charset=utf-8"
 TURN, WARM_UP_STRIDE = 50, 25
@@ -45,7 +45,7 @@ def cpu_taken(work: Sequence[Callable[[], object]]) -> float:
     return time.process_time() - start
 
 
-def cpu(pages: list[Page]) -> Table:
+def cpu(pages: list[GoldPage]) -> Table:
     ours = [partial(read, page.html.encode(), page.url) for page in pages]
     theirs = [partial(trafilatura.extract, page.html) for page in pages]
     cpu_taken([*ours[::WARM_UP_STRIDE], *theirs[::WARM_UP_STRIDE]])
@@ -62,7 +62,7 @@ def cpu(pages: list[Page]) -> Table:
     )
 
 
-def cores(pages: list[Page]) -> Table:
+def cores(pages: list[GoldPage]) -> Table:
     chosen = pages[:: max(len(pages) // ((BATCHES + 1) * BATCH_SIZE), 1)][: (BATCHES + 1) * BATCH_SIZE]
     with Site() as site, KaiwuProcess("--workers", "1", KAIWU_FETCH_ALLOW="127.0.0.1/32") as server:
         urls = [site.page(f"/{number}", page.html) for number, page in enumerate(chosen)]

@@ -1,1 +1,1 @@
-"""Builds the model in `extraction/content`. Not part of the installed package."""
+"""This package trains Kaiwu's own models. It is not installed with the product."""

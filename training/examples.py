@@ -1,5 +1,3 @@
-"""What the network learns from."""
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,7 +14,7 @@ from extraction.content.terms import Floats, Integers
 from extraction.content.wording import Head, head_of
 from training.grafts import distraction_in, grafted
 from training.labels import labels_of
-from training.pages import Page
+from training.pages import GoldPage
 from training.scoring import tokens_of
 from training.variants import Labelled, nameless, shortened
 
@@ -28,7 +26,7 @@ _MIN_COVERAGE = 0.4
 
 @dataclass(frozen=True)
 class Example:
-    page: Page
+    page: GoldPage
     names: tuple[str, ...]
     features: Array
     groups: Integers
@@ -38,8 +36,8 @@ class Example:
     frequency: float  # How often it is drawn, beside the page that it was made from.
 
 
-def examples_of(pages: Iterable[Page]) -> list[Example]:
-    """Of those that may be trained on, and of altered copies of them."""
+def examples_of(pages: Iterable[GoldPage]) -> list[Example]:
+    """Make examples of the pages that may be trained on, and of altered copies of them."""
     usable = [found for page in pages if page.may_train and (found := _labelled(page))]
     grafts: dict[tuple[int, bool], list[Labelled]] = defaultdict(list)
     for page, _, labelled in usable:
@@ -52,12 +50,12 @@ def examples_of(pages: Iterable[Page]) -> list[Example]:
     ]
 
 
-def _circle(page: Page) -> tuple[int, bool]:
+def _circle(page: GoldPage) -> tuple[int, bool]:
     """Pages lend parts only within a fold, or a site would reach the model that is tested on it."""
     return page.fold, page.lang.startswith("zh")
 
 
-def _labelled(page: Page) -> tuple[Page, Head, Labelled] | None:
+def _labelled(page: GoldPage) -> tuple[GoldPage, Head, Labelled] | None:
     tree = LexborHTMLParser(page.html)
     outline = visible_outline(tree)
     if not outline.blocks:
@@ -68,7 +66,7 @@ def _labelled(page: Page) -> tuple[Page, Head, Labelled] | None:
     return (page, head_of(tree, None), Labelled(outline, labels, tokens)) if is_usable else None
 
 
-def _variants(page: Page, labelled: Labelled, grafts: list[Labelled]) -> Iterator[tuple[Labelled, float]]:
+def _variants(page: GoldPage, labelled: Labelled, grafts: list[Labelled]) -> Iterator[tuple[Labelled, float]]:
     random = np.random.default_rng(crc32(page.id.encode()))
     yield labelled, 1
     yield nameless(labelled), 0.3
@@ -79,7 +77,7 @@ def _variants(page: Page, labelled: Labelled, grafts: list[Labelled]) -> Iterato
             yield grafted(labelled, grafts[index], random), 0.25
 
 
-def _example(page: Page, evidence: Evidence, labels: Floats, tokens: Floats, frequency: float) -> Example:
+def _example(page: GoldPage, evidence: Evidence, labels: Floats, tokens: Floats, frequency: float) -> Example:
     # F1 counts tokens against the size of the gold text; the power leaves short blocks a say.
     weights = (tokens + 1) ** 0.75 * (tokens > 0)
     weights /= 0.5 * weights @ labels + 0.15 * weights.sum() + 5

@@ -1,4 +1,4 @@
-"""Several networks as one ONNX graph, which gives the mean of their chances."""
+"""This module writes several networks as one ONNX graph, which gives the mean of their chances."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -89,6 +89,6 @@ class _Graph:
 
 
 def _unscaled(weights: Weights, scaling: Scaling) -> Weights:
-    """With the scaling folded into the first layer."""
+    """Fold the scaling into the first layer."""
     first = weights.first / scaling.spread[:, None]
     return weights._replace(first=first, first_bias=weights.first_bias - scaling.mean @ first)

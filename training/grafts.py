@@ -1,4 +1,4 @@
-"""Short articles followed by another page's comments or teasers, which outweigh them."""
+"""A graft puts another page's comments or teasers after a short article, which they outweigh."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ _MIN_BLOCKS = 6
 
 
 def distraction_in(page: Labelled) -> Labelled | None:
-    """The box with the most prose that is not content, as a page of its own."""
+    """Return the box with the most prose that is not content, as a page of its own."""
     outline = page.outline
     is_prose = [len(block.text.encode()) > 90 and block.runs[0][2] is None for block in outline.blocks]
     prose, gold, every = (np.cumsum([0, *(page.tokens * share)]) for share in (is_prose, page.labels, 1))

@@ -1,5 +1,3 @@
-"""How much of each block is in the gold text."""
-
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -11,7 +9,7 @@ from training.scoring import WIDTH, shingles_of, tokens_of
 
 
 def labels_of(texts: Sequence[str], gold: str) -> tuple[Floats, Floats]:
-    """For each block, the share of its tokens that the gold has, and the number of its tokens."""
+    """Return for each block the share of its tokens that the gold text has, and the number of its tokens."""
     blocks = [tokens_of(text) for text in texts]
     sizes = np.array([len(tokens) for tokens in blocks])
     covered = _covered([token for tokens in blocks for token in tokens], tokens_of(gold))

@@ -1,4 +1,4 @@
-"""A network of two layers. The first reads a block; the second adds what the first made of its surroundings."""
+"""The network has two layers. The first reads a block; the second adds what the first made of its surroundings."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class Weights(NamedTuple):
 
 
 class Lesson:
-    """An example, scaled, with the sparse matrices that carry messages between its blocks."""
+    """A lesson is a scaled example, with the sparse matrices that carry messages between its blocks."""
 
     def __init__(self, example: Example, scaling: Scaling) -> None:
         self.inputs, self._labels, self._weights = (
@@ -73,14 +73,14 @@ class Lesson:
         self._unpool, self._unspread = self._pool.T, self._spread.T
 
     def forward(self, weights: Weights) -> tuple[Array, Array, Array]:
-        """Both layers' outputs, and each block's chance."""
+        """Return both layers' outputs, and each block's chance."""
         first = np.maximum(self.inputs @ weights.first + weights.first_bias, 0)
         messages = (first @ weights.second).reshape(-1, SECOND_WIDTH)
         second = np.maximum(self._spread @ (self._pool @ messages) + weights.second_bias, 0)
         return first, second, 1 / (1 + np.exp(-np.clip(second @ weights.last + weights.last_bias, -30, 30)))
 
     def gradient(self, weights: Weights, mask: Array) -> Weights:
-        """Of the weighted cross-entropy. `mask` drops features for the whole page."""
+        """Return the gradient of the weighted cross-entropy. `mask` drops features for the whole page."""
         first, second, chances = self.forward(weights._replace(first=weights.first * mask))
         at_last = (chances - self._labels) * self._weights
         at_second = at_last[:, None] * weights.last * (second > 0)
@@ -97,7 +97,7 @@ class Lesson:
 
 
 def fit(lessons: Sequence[Lesson], frequencies: Sequence[float], *, steps: int, seed: int) -> Weights:
-    """By AdamW."""
+    """Fit one network with AdamW."""
     random = np.random.default_rng(seed)
     width = lessons[0].inputs.shape[1]
     weights = _initial(width, lessons[0].parts, random)

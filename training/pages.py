@@ -1,5 +1,3 @@
-"""Pages with gold text, from a folder of gzip JSON Lines files."""
-
 import gzip
 import json
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ _REGISTRIES = frozenset({"ac", "co", "com", "edu", "gov", "net", "org"})
 
 
 @dataclass(frozen=True)
-class Page:
+class GoldPage:
     id: str
     set: str
     url: str
@@ -30,7 +28,7 @@ class Page:
 
     @property
     def site(self) -> str:
-        """The name under the public suffix, so that `news.sina.com.cn` and `sina.com` are one site."""
+        """A site is the name under the public suffix, so that `news.sina.com.cn` and `sina.com` are one."""
         labels = (urlsplit(self.url).hostname or self.id).split(".")
         labels = labels[:-1] or labels
         return labels[-2] if len(labels) > 1 and labels[-1] in _REGISTRIES else labels[-1]
@@ -40,10 +38,12 @@ class Page:
         return crc32(self.site.encode()) % FOLDS
 
 
-def load_pages(folder: Path) -> list[Page]:
-    pages: list[Page] = []
+def load_pages(folder: Path) -> list[GoldPage]:
+    pages: list[GoldPage] = []
     for path in sorted(folder.glob("*.jsonl.gz")):
         with gzip.open(path) as lines:
             rows = map(json.loads, lines)
-            pages += [Page(**{name: row.get(name) or "" for name in Page.__annotations__}) for row in rows]
+            pages += [
+                GoldPage(**{name: row.get(name) or "" for name in GoldPage.__annotations__}) for row in rows
+            ]
     return pages

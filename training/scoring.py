@@ -1,4 +1,4 @@
-"""How close an extraction is to the gold text: F1 over runs of four tokens."""
+"""An extraction is scored against the gold text by F1 over runs of four tokens."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ Shingle = tuple[str, ...]
 
 
 def tokens_of(markdown: str) -> list[str]:
-    """Words and single ideographs, whatever their case and width."""
+    """Split the text into words and single ideographs, whatever their case and width."""
     text = _MARKUP.sub("", markdown.replace("<br>", " "))
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
 

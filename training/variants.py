@@ -1,4 +1,4 @@
-"""Altered copies of a page, which teach the model what a thousand pages show too rarely."""
+"""Altered copies of a page teach the model what a thousand pages show too rarely."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Labelled(NamedTuple):
 
 
 def shortened(page: Labelled, tokens: float) -> Labelled:
-    """With only the opening of its content, which is then outweighed by what surrounds it."""
+    """Keep only the opening of the content, which is then outweighed by what surrounds it."""
     gold = page.tokens * (page.labels > 0.5)
     return only(page, (page.labels <= 0.5) | (np.cumsum(gold) - gold < tokens))
 
@@ -35,7 +35,7 @@ def only(page: Labelled, kept: NDArray[np.bool_]) -> Labelled:
 
 
 def nameless(page: Labelled) -> Labelled:
-    """As from a site whose classes are generated: they tell elements apart, and mean nothing."""
+    """Replace the classes with generated ones, which tell elements apart and mean nothing."""
     numbers: dict[str, int] = {}
     boxes = []
     for box in page.outline.boxes:

@@ -1,3 +1,3 @@
-"""Rendering pages in Chromium. Only `installation` can be imported without Playwright."""
+"""This package renders pages in Chromium. Only `installation` can be imported without Playwright."""
 
 PAGES_AT_ONCE = 4

@@ -1,4 +1,4 @@
-"""The one Chromium of a web process: started on first use, replaced if it dies, stopped when idle."""
+"""Each web process has one Chromium, which starts on first use, is replaced if it dies and stops when idle."""
 
 import asyncio
 import logging
@@ -115,7 +115,7 @@ class Chromium:
 
     @asynccontextmanager
     async def context(self, proxy: str, **options: Any) -> AsyncIterator[BrowserContext]:
-        """Shares no cookie, storage, cache or connection with any other."""
+        """Open a context that shares no cookie, storage, cache or connection with any other."""
         options |= {"proxy": {"server": proxy, "bypass": _NO_BYPASS}}
         async with self._in_use() as process:
             # A context that is still opening when its caller leaves must be closed too.

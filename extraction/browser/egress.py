@@ -1,4 +1,4 @@
-"""A page's only way out: an HTTP proxy on loopback that checks each address and dials what it checked."""
+"""A page's only way out is an HTTP proxy on loopback, which checks each address and dials what it checked."""
 
 import asyncio
 import re
@@ -21,7 +21,7 @@ from extraction.networks import Address
 
 MAX_BYTES = 50_000_000
 MAX_CONNECTIONS = 128
-# Word of a request and its connection come by different routes, so either may be first.
+# Playwright's report of a request may come after its connection, which waits this long for it.
 ANNOUNCEMENT_SECONDS = 3
 
 _END_OF_HEAD = b"\r\n\r\n"
@@ -32,7 +32,7 @@ Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class Egress:
-    """Serves one page. It goes only to hosts that the page asked for, which shuts out Chromium's own traffic."""
+    """This proxy serves one page, and only for hosts that the page asked for. That shuts out Chromium's own traffic."""
 
     def __init__(self, organisation_id: int) -> None:
         self._resolver = GuardedResolver(organisation_id)
@@ -60,7 +60,7 @@ class Egress:
         return await self._resolver.check(url.hostname.strip("[]"))
 
     def failure_at(self, url: str) -> PageFailure | None:
-        """Why the URL could not be reached, which Chromium is not told."""
+        """Return why the URL could not be reached, which Chromium is not told."""
         return self._failures.get(URL(url).origin)
 
     def check_size(self) -> None:
@@ -121,7 +121,7 @@ class Egress:
             uploading.cancel()
 
     async def _reply_head(self, site: asyncio.StreamReader) -> bytes:
-        """Marked as the connection's last, so that the next request is checked for itself."""
+        """Read a reply's head and mark it as the connection's last, so that the next request is checked too."""
         while True:
             head = self._counted(await site.readuntil(_END_OF_HEAD))
             if settings.KAIWU_PROXY and _status(head) == 407:

@@ -1,5 +1,3 @@
-"""Whether this installation has a browser."""
-
 import shutil
 from importlib.util import find_spec
 
@@ -25,7 +23,7 @@ def chromium_path() -> str | None:
 
 
 def browser_available() -> bool:
-    """Whether Playwright and Chromium are installed. Starts neither."""
+    """Tell whether Playwright and Chromium are installed, without starting either."""
     return bool(find_spec("playwright") and chromium_path())
 
 

@@ -1,4 +1,4 @@
-"""Rendering a page: its turn, its proxy, its context, and a second try if Chromium dies."""
+"""To be rendered, a page gets a turn, a proxy and a context, and a second try if Chromium dies."""
 
 from contextlib import suppress
 from typing import Any
@@ -11,18 +11,18 @@ from core.resources import PerLoop
 from extraction.browser import PAGES_AT_ONCE
 from extraction.browser.chromium import Chromium, Died
 from extraction.browser.egress import Egress
-from extraction.browser.tab import NotHtml, Rendered, Tab
+from extraction.browser.tab import BrowserTab, NotHtml, RenderedPage
 from extraction.failures import PageFailure
 from extraction.turns import Turns
 
-RESERVE = 2
+RESERVE = 2  # Further pages at once, for organisations that have none open.
 
 _chromium = PerLoop(Chromium, Chromium.close)
 _turns = PerLoop(lambda: Turns(each=PAGES_AT_ONCE, total=PAGES_AT_ONCE, reserve=RESERVE))
 
 
-async def render(url: str, organisation_id: int, deadline: float) -> Rendered | NotHtml:
-    """Takes a normalised URL. The deadline, on the monotonic clock, ends only the wait for the page to settle."""
+async def render(url: str, organisation_id: int, deadline: float) -> RenderedPage | NotHtml:
+    """Render a normalised URL. The deadline, on the monotonic clock, ends only the wait for the page to settle."""
     async with _turns.get().take(organisation_id):
         try:
             with suppress(Died):
@@ -32,7 +32,7 @@ async def render(url: str, organisation_id: int, deadline: float) -> Rendered | 
             raise PageFailure("browser") from None
 
 
-async def _attempt(url: URL, organisation_id: int, deadline: float) -> Rendered | NotHtml:
+async def _attempt(url: URL, organisation_id: int, deadline: float) -> RenderedPage | NotHtml:
     options: dict[str, Any] = {"accept_downloads": False, "service_workers": "block"}
     if url.username or url.password:
         credentials = {"username": unquote(url.username), "password": unquote(url.password)}
@@ -41,4 +41,4 @@ async def _attempt(url: URL, organisation_id: int, deadline: float) -> Rendered 
     async with Egress(organisation_id) as egress:
         await egress.check(url)
         async with _chromium.get().context(egress.url, **options) as context:
-            return await Tab(egress).read(context, url.href, deadline)
+            return await BrowserTab(egress).read(context, url.href, deadline)

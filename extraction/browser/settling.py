@@ -1,4 +1,4 @@
-"""When a page has finished building itself, although it may never stop using the network."""
+"""This module decides when a page has finished building itself, although it may never stop using the network."""
 
 import re
 import time

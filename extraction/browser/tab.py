@@ -1,4 +1,4 @@
-"""One page in the browser, from its address to its finished DOM."""
+"""A tab takes one page from its address to its finished DOM."""
 
 import asyncio
 import re
@@ -35,12 +35,12 @@ _BLANK_IMAGE = b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRA
 
 
 @dataclass(frozen=True)
-class Rendered:
+class RenderedPage:
     url: str
     redirected: bool
     status: int
     html: bytes
-    freshness: list[Freshness]  # Of each hop.
+    freshness: list[Freshness]  # One for each hop.
     hurried: bool  # The deadline, or the limit on requests, came before the page had settled.
 
 
@@ -51,7 +51,7 @@ class NotHtml:
     url: str | None = None  # If the page's script led elsewhere.
 
 
-class Tab:
+class BrowserTab:
     def __init__(self, egress: Egress) -> None:
         self._egress = egress
         self._settling = Settling()
@@ -60,8 +60,8 @@ class Tab:
         self._replies: dict[str, Response] = {}
         self._gone = asyncio.Event()
 
-    async def read(self, context: BrowserContext, url: str, deadline: float) -> Rendered | NotHtml:
-        """Takes the page as it stands at the deadline, on the monotonic clock, if it has not settled before."""
+    async def read(self, context: BrowserContext, url: str, deadline: float) -> RenderedPage | NotHtml:
+        """Return the page once it settles, or as it stands at the deadline, which is on the monotonic clock."""
         await self._open(context)
         # A question put to a page that then crashes is never answered.
         tasks = [
@@ -77,7 +77,7 @@ class Tab:
             for task in tasks:
                 task.cancel()
 
-    async def _read(self, url: str, deadline: float) -> Rendered | NotHtml:
+    async def _read(self, url: str, deadline: float) -> RenderedPage | NotHtml:
         try:
             await self._page.goto(url, wait_until="commit", timeout=0)
         except Error as error:
@@ -111,7 +111,7 @@ class Tab:
         self._page.on("crash", lambda _: self._gone.set())
         self._page.on("close", lambda _: self._gone.set())
 
-    async def _look(self, patience: float, deadline: float) -> Rendered | NotHtml | None:
+    async def _look(self, patience: float, deadline: float) -> RenderedPage | NotHtml | None:
         self._egress.check_size()
         state = await self._evaluate(_STATE)
         if state["hasFailed"]:
@@ -130,16 +130,16 @@ class Tab:
             return await self._snapshot(reply, hurried=deadline < patience)
         return None
 
-    async def _snapshot(self, reply: Response, *, hurried: bool) -> Rendered:
+    async def _snapshot(self, reply: Response, *, hurried: bool) -> RenderedPage:
         html = await self._evaluate(f"({_SNAPSHOT})({MAX_BYTES})")
         if html is None:
             raise PageFailure("too_large", megabytes=MAX_BYTES // 1_000_000)
         redirected = reply.url != self._hops[0].url
         freshness = [Freshness.of(hop.headers.items()) for hop in self._replies.values()]
-        return Rendered(self._page.url, redirected, reply.status, html.encode(), freshness, hurried)
+        return RenderedPage(self._page.url, redirected, reply.status, html.encode(), freshness, hurried)
 
     async def _evaluate(self, expression: str) -> Any:
-        """Runs in a world of its own, where the page's scripts cannot redefine anything."""
+        """Evaluate in an isolated world, where the page's scripts cannot redefine anything."""
         world = await self._devtools.send(
             "Page.createIsolatedWorld", {"frameId": self._frame_id, "worldName": "kaiwu"}
         )

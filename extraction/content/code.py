@@ -1,4 +1,4 @@
-"""What highlighters make of a listing: its language, and the line numbers that are no part of it."""
+"""Syntax highlighters add a language name and line numbers to code. This module recognises both."""
 
 import re
 
@@ -23,13 +23,13 @@ def is_gutter(attributes: Attributes) -> bool:
 
 
 def starts_a_line(node: LexborNode) -> bool:
-    """Of a `<code>` in a `<pre>`. Bare ones in a row are a line each; those with classes are tokens."""
+    """Tell whether a `<code>` in a `<pre>` is a new line. Bare ones are lines; those with classes are tokens."""
     before = node.prev
     return before is not None and before.tag == "code" and not (before.attributes or node.attributes)
 
 
 def language_in(names: list[str]) -> str:
-    """From `class` attributes, the nearest first."""
+    """Return the language that the nearest of these `class` attributes names."""
     found = _LANGUAGE.search(f"{'; '.join(names)};")
     language = (found[1] or found[2]).lower() if found else ""
     return "" if language in _NO_LANGUAGE else language

@@ -1,4 +1,4 @@
-"""Where a line of page text needs a backslash to stay text in CommonMark, with tables and strikethrough."""
+"""This module finds where page text needs a backslash so that Markdown does not read it as markup."""
 
 import re
 
@@ -37,13 +37,13 @@ def escape_offsets(text: str, *, starts_line: bool, has_emphasis: bool, has_code
 
 
 def _paired(delimiter: re.Pattern[str], text: str, has_partner: bool) -> list[int]:
-    """One delimiter alone, as in `2*3`, marks nothing."""
+    """Return the offsets of delimiters that could pair up. One alone, as in `2*3`, marks nothing."""
     offsets = [match.start() for match in delimiter.finditer(text)]
     return offsets if has_partner or len(offsets) > 1 else []
 
 
 def _underscores(text: str, has_markup: bool) -> list[int]:
-    """Those inside a word, as in `snake_case`, mark nothing."""
+    """Return the offsets of underscores that could pair up. Those in `snake_case` cannot."""
     runs = [
         range(*match.span())
         for match in _UNDERSCORES.finditer(text)

@@ -1,4 +1,4 @@
-"""What the model knows of each block. No feature is negative. Changing any calls for training again."""
+"""The model's features describe each block. None is negative, and a change to any calls for training again."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,7 @@ def features_of(outline: Outline, structure: Structure, head: Head) -> Features:
 
 
 def matrix_of(features: Features) -> NDArray[np.float32]:
-    """A row a feature."""
+    """Stack the features, one to a row."""
     return np.concatenate(list(features.values()), dtype=np.float32).reshape(len(features), -1)
 
 
@@ -73,7 +73,7 @@ def _names(structure: Structure, own: Features) -> Features:
 
 
 def _page_kind(own: Features, structure: Structure, head: Head) -> Features:
-    """The same for every block."""
+    """Return the features of the whole page, which are the same for every block."""
     size, prose = own["size"], own["prose"]
     named = (np.array([own[name] for name in _TELLING_NAMES]) > 0) @ prose / (prose.sum() + 1)
     said = np.array([own[name] for name in _TELLING_WORDS]) @ size / size.sum()

@@ -1,4 +1,4 @@
-"""Formulas, as TeX where the page has it."""
+"""This module reads formulas as TeX."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ class Formula(NamedTuple):
 
 
 def formula(node: LexborNode, attributes: Attributes) -> Formula | None:
-    """Of a `<math>`, or of a `<script>` that holds one for MathJax."""
+    """Read a `<math>`, or a `<script>` that holds a formula for MathJax."""
     if node.tag == "script":
         kind = attributes.get("type") or ""
         return Formula(node.text(), "display" in kind) if kind.startswith("math/tex") else None

@@ -1,4 +1,4 @@
-"""Which elements a reader of the page does not see."""
+"""This module tells which elements a reader of the page does not see."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ _HIDING_STYLE = re.compile(
     | (?:left|top|text-indent|margin-left)\s*:\s*-(?:\d{4}|999) | clip\s*:\s*rect\(\s*[01](?:px)?[\s,]+[01])""",
     re.X,
 )
-_SUSPECT_STYLE = re.compile(r"none|hidden|collapse|transparent|rect|opacity|font-size|-\d{3}")  # Far quicker.
+# This quick test spares most styles the slower ones.
+_SUSPECT_STYLE = re.compile(r"none|hidden|collapse|transparent|rect|opacity|font-size|-\d{3}")
 _NO_OPACITY = re.compile(rf"(?<![\w-])opacity\s*:\s*{_ZERO}")
 _NO_FONT = re.compile(rf"font-size\s*:\s*(?:{_ZERO}|1px)")
 _NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1px)")
@@ -28,8 +29,7 @@ _STREAMED = re.compile(r"S:[0-9a-f]+")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _SIMPLE_SELECTOR = re.compile(r"\s*[a-z0-9]*([.#][\w-]+)\s*")
 _LAST_NAME = re.compile(r"[.#][\w-]+")
-# Larger sheets are whole frameworks, whose rules depend on one another.
-_MAX_SHEET = 10_000
+_MAX_SHEET = 10_000  # Characters. A larger sheet is a whole framework, whose rules depend on one another.
 
 
 class Concealment:
@@ -37,7 +37,7 @@ class Concealment:
         names = _names_hidden_by_sheets(tree)
         self._class_hides = _HidingClasses(_HIDING_CLASSES | {name[1:] for name in names if name[0] == "."})
         self._ids = {name[1:] for name in names if name[0] == "#"}
-        self.revealed: set[int] = set()  # `mem_id`s
+        self.revealed: set[int] = set()  # The `mem_id` of each element that is read although it is hidden.
 
     def hides(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
         is_hidden = (
@@ -52,7 +52,7 @@ class Concealment:
 
 
 class _HidingClasses(dict[str | None, bool]):
-    """Whether a `class` attribute hides its element. A page uses the same ones over and over."""
+    """This remembers whether a `class` attribute hides its element, since a page repeats its classes."""
 
     def __init__(self, names: frozenset[str]) -> None:
         self._names = names
@@ -64,7 +64,7 @@ class _HidingClasses(dict[str | None, bool]):
 
 
 def _is_stand_in(node: LexborNode, tag: str) -> bool:
-    """A picture that has yet to load, a part that React moves into place, or the MathML behind a picture."""
+    """Recognise a picture that has yet to load, a part that React moves into place, or a picture's MathML."""
     child = node.first_child
     return (
         tag == "img"
@@ -90,7 +90,7 @@ def _style_hides(style: str, node: LexborNode) -> bool:
 
 
 def _is_camouflaged(style: str) -> bool:
-    """White on white, and the like."""
+    """Tell whether the text has the colour of its background."""
     colours = dict(_COLOUR.findall(style.replace(" ", "")))
     return "color" in colours and colours["color"] in (
         colours.get("background"),
@@ -105,7 +105,7 @@ def _sets_font(node: LexborNode) -> bool:
 
 
 def _names_hidden_by_sheets(tree: LexborHTMLParser) -> set[str]:
-    """`.class` and `#id` names that the page's own sheets hide, and under no condition show."""
+    """Return the `.class` and `#id` names that the page's own sheets hide and never show."""
     hidden: set[str] = set()
     shown: set[str] = set()
     for element in tree.tags("style"):
@@ -126,7 +126,7 @@ def _is_for_no_script(element: LexborNode) -> bool:
 
 
 def _rules(sheet: str) -> Iterator[tuple[str, str, bool]]:
-    """Selectors, declarations, and whether the rule is inside another, such as `@media`."""
+    """Yield each rule's selectors and declarations, and whether it is inside another, such as `@media`."""
     depth = 0
     for piece in _COMMENT.sub("", sheet).split("}"):
         *heads, style = piece.split("{")

@@ -1,4 +1,4 @@
-"""The pictures that belong to the chosen text, with their captions."""
+"""This module lists the pictures that belong to the chosen text, with their captions."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from itertools import accumulate
 from extraction.content.hidden import Attributes
 from extraction.content.inline import line_of
 from extraction.content.links import absolute
-from extraction.content.outline import Box, Outline, Picture
+from extraction.content.outline import Box, ImageTag, Outline
 from extraction.document import Image
 from retrieval.visible import visible
 
 _MAX_IMAGES = 100
-_MAX_CAPTION = 500
-_MIN_PIXELS = 64
+_MAX_CAPTION = 500  # Characters.
+_MIN_PIXELS = 64  # A narrower or lower picture is an icon.
 # A lazy loader keeps the real address in one of the first, and a placeholder in `src`.
 _SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "data-lazy", "data-url", "file")
 _ADDRESSES = (*_SOURCES, "data-srcset", "data-lazy-srcset", "src", "srcset")
@@ -43,15 +43,15 @@ def images_of(outline: Outline, kept: Sequence[bool], base_url: str) -> tuple[Im
 
 
 def _holders(boxes: list[Box]) -> list[int]:
-    """For each box, the nearest that has text: itself or an ancestor."""
+    """Return for each box the nearest that has text, which is itself or an ancestor."""
     holders = [0]
     for index, box in enumerate(boxes[1:], 1):
         holders.append(index if box.end > box.first else holders[box.parent])
     return holders
 
 
-def _belongs(picture: Picture, holder: Box, outline: Outline, counts: list[int]) -> bool:
-    """It is among text that is mostly kept, and next to some. A caption need not be kept for its figure to be."""
+def _belongs(picture: ImageTag, holder: Box, outline: Outline, counts: list[int]) -> bool:
+    """A picture belongs if it is next to kept text, in a box that is mostly kept. Its caption may be dropped."""
     if _caption(picture, holder, outline) is not None:
         first, end, holder = holder.first, holder.end, outline.boxes[holder.parent]
         while holder.parent and (holder.first, holder.end) == (first, end):
@@ -61,8 +61,8 @@ def _belongs(picture: Picture, holder: Box, outline: Outline, counts: list[int])
     return is_near and 2 * (counts[holder.end] - counts[holder.first]) >= holder.end - holder.first
 
 
-def _caption(picture: Picture, holder: Box, outline: Outline) -> int | None:
-    """The index of its block."""
+def _caption(picture: ImageTag, holder: Box, outline: Outline) -> int | None:
+    """Return the index of the block that is the picture's caption."""
     if holder.end - holder.first > 3:
         return None
     for index in sorted(range(holder.first, holder.end), key=lambda index: index < picture.position):
@@ -74,7 +74,7 @@ def _caption(picture: Picture, holder: Box, outline: Outline) -> int | None:
     return None
 
 
-def _description(picture: Picture, holder: Box, outline: Outline, base_url: str) -> str | None:
+def _description(picture: ImageTag, holder: Box, outline: Outline, base_url: str) -> str | None:
     index = _caption(picture, holder, outline)
     if index is None and picture.position < holder.end and _is_centred_line(outline, picture.position):
         index = picture.position
@@ -84,7 +84,7 @@ def _description(picture: Picture, holder: Box, outline: Outline, base_url: str)
 
 
 def _is_centred_line(outline: Outline, index: int) -> bool:
-    """How editors without figures set a caption."""
+    """Editors that have no `<figure>` set a caption as a short centred line."""
     block = outline.blocks[index]
     box = outline.boxes[block.box]
     layout = f"{box.tag} {box.attributes.get('align')} {box.attributes.get('style')}"

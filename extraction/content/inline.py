@@ -1,4 +1,4 @@
-"""A block's runs as one line of plain text, and as one line of Markdown."""
+"""This module writes a block's runs as one line of plain text and one line of Markdown."""
 
 import re
 import unicodedata
@@ -36,7 +36,7 @@ class Line:
 
 @dataclass(slots=True)
 class _Span:
-    """A link, some code or a plain stretch: what emphasis goes around and never into."""
+    """A span is a link, some code or plain text. Emphasis goes around a span and never into it."""
 
     gap: str  # The space before it, if any.
     text: str
@@ -45,7 +45,7 @@ class _Span:
 
 
 def line_of_block(block: Block, base_url: str) -> Line:
-    """As `line_of`, with a short way for the many blocks that are one plain run."""
+    """Do what `line_of` does, with a shortcut for the many blocks that are one plain run."""
     raw, marks, href = block.runs[0]
     # Its white space being collapsed already, this is the quickest test for invisible characters.
     clean: Cleaner = str if block.text.isprintable() else visible
@@ -88,7 +88,7 @@ def line_of(
 
 
 def _set_struck_apart(spans: list[_Span]) -> None:
-    """An old price and the new one are not one number."""
+    """Put a space between an old price and the new one, so that they do not read as one number."""
     for before, span in pairwise(spans):
         last, first = before.text[-1], span.text[0]
         if (
@@ -104,7 +104,7 @@ def _is_price(text: str) -> bool:
 
 
 def _struck_through(spans: list[_Span]) -> list[_Span]:
-    """What was withdrawn must not read as if it stood."""
+    """Put struck-out text between tildes, so that it does not read as current."""
     written: list[_Span] = []
     for is_struck, group in groupby(spans, lambda span: span.marks & STRUCK):
         run = list(group)
@@ -188,7 +188,7 @@ def _code(text: str) -> str:
 
 
 def _formula(tex: str, marks: int) -> str:
-    """TeX ignores spaces, and with them it cannot open a tag or a link."""
+    """Put TeX between dollars, adding spaces (which TeX ignores) where it could open a tag or a link."""
     dollars = "$$" if marks & DISPLAYED else "$"
     return (
         dollars
@@ -198,7 +198,7 @@ def _formula(tex: str, marks: int) -> str:
 
 
 def _joined(spans: list[_Span]) -> str:
-    """Keeps two neighbours from reading as one construct: an image, or a longer run of backticks."""
+    """Join the spans so that no two read as one construct, such as an image or a longer run of backticks."""
     written = [span.text for span in spans[:1]]
     for before, span in pairwise(spans):
         if not span.gap and before.text[-1] == "!" and span.text[0] == "[":

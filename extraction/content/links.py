@@ -8,7 +8,7 @@ _ACTIVE = re.compile(r'[ <>\\`|"]')
 
 
 def absolute(reference: str, base_url: str, *, mail: bool = False) -> str | None:
-    """The address that a browser would go to, if it is on the web."""
+    """Return the address that a browser would go to, if it is on the web."""
     if len(reference) > _MAX_LENGTH:
         return None
     try:

@@ -1,4 +1,4 @@
-"""The small network that gives each block its chance of being content."""
+"""A small network gives each block its chance of being content."""
 
 from functools import cache
 from pathlib import Path
@@ -15,8 +15,8 @@ from extraction.content.terms import Floats, Integers
 from extraction.content.wording import Features, Head
 
 MODEL_FILE = Path(__file__).with_name("model.onnx")
-_KIN = 1  # Its row among the groupings.
-_KIN_PULL = 0.4
+_KIN = 1  # The row of `Evidence.groups` that groups blocks by the template that made them.
+_KIN_PULL = 0.4  # How far a block's chance moves to its template's mean. Chosen by trial.
 
 
 class Evidence(NamedTuple):
@@ -24,7 +24,7 @@ class Evidence(NamedTuple):
 
     features: Features
     groups: Integers  # A row for each way of grouping, numbering the groups from 0.
-    shares: NDArray[np.float32]  # Likewise: the block's weight in its group's mean.
+    shares: NDArray[np.float32]  # For each way of grouping, the block's weight in its group's mean.
 
 
 def evidence_of(outline: Outline, head: Head) -> Evidence:

@@ -1,4 +1,4 @@
-"""What the author called each element."""
+"""This module sorts the class names, ids and roles of elements into the families of `NAME_FAMILIES`."""
 
 import re
 from functools import lru_cache
@@ -20,15 +20,15 @@ _PART = re.compile(
 )
 # Such classes describe an element's state or subject, and not its role.
 _NOT_A_ROLE = re.compile(r"(?:has|no|with|is|tag|category|text|justify|items|align|border|float)-|.*[:\[]")
-_MAX_NAMES = 300
+_MAX_NAMES = 300  # Characters of an attribute that are read.
 _OTHER_NAMES = frozenset({"id", "role", "itemprop", "aria-hidden"})
 
 
 class Names(NamedTuple):
-    families: Integers  # Of each box, a bit for each of `NAME_FAMILIES`.
-    shapes: Integers  # Of each box: the same for those that one template made.
-    classes: int  # How many different ones the boxes begin with.
-    inline_families: Integers  # Of each block's opening inline element.
+    families: Integers  # For each box, a bit for each family that its names are in.
+    shapes: Integers  # For each box, a number that it shares with boxes of the same tag and first class.
+    classes: int  # How many different first classes the boxes have.
+    inline_families: Integers  # For each block, the families of the inline element that opens it.
 
 
 @lru_cache(8192)

@@ -1,4 +1,4 @@
-"""trafilatura's second opinion. It only votes on our blocks, so it can bring back nothing that is hidden."""
+"""trafilatura gives a second opinion. It only votes on our blocks, so it cannot bring back hidden text."""
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
@@ -7,11 +7,10 @@ from extraction.content.outline import Block
 from extraction.content.terms import Floats
 
 BELOW_CONFIDENCE = 0.4
-# Its time grows faster than the page.
-MAX_BOXES = 2000
+MAX_BOXES = 2000  # trafilatura's time grows faster than the page.
 _MAX_CHARACTERS = 300_000
-_WEIGHT = 0.1
-_OPENING = 40
+_WEIGHT = 0.1  # How far a block's chance moves to the vote.
+_OPENING = 40  # Characters of a block that are looked for in trafilatura's text.
 
 
 def with_second_opinion(chances: Floats, blocks: list[Block], tree: LexborHTMLParser) -> Floats:

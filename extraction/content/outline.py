@@ -1,4 +1,4 @@
-"""One walk over a page, which cuts its visible text into blocks that know their ancestors."""
+"""One walk over a page cuts its visible text into blocks that know their ancestors."""
 
 import re
 from dataclasses import dataclass, field
@@ -29,7 +29,16 @@ _FURNITURE = words("footer header nav ul")
 _MENU = re.compile(r"(?:^|[ _-])(?:sub|mega)?(?:menu|nav)(?:$|[ _])")
 _FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
-BOLD, ITALIC, CODE, FORMULA, DISPLAYED, CONTROL, SUPERSCRIPT, TIME, STRUCK = (1 << bit for bit in range(9))
+# The marks of a run, a bit each.
+BOLD = 1
+ITALIC = 2
+CODE = 4
+FORMULA = 8
+DISPLAYED = 16  # A formula on a line of its own.
+CONTROL = 32  # The text of a button or a label.
+SUPERSCRIPT = 64
+TIME = 128
+STRUCK = 256
 _MARKS = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
@@ -47,7 +56,7 @@ Run = tuple[str, int, str | None]
 
 @dataclass(slots=True)
 class Box:
-    """A block-level element. It holds `blocks[first:end]`, and comes after its parent in `boxes`."""
+    """A box is a block-level element. It holds `blocks[first:end]`, and comes after its parent in `boxes`."""
 
     tag: str
     attributes: Attributes
@@ -58,7 +67,7 @@ class Box:
 
 @dataclass(slots=True)
 class Block:
-    """The text between two line breaks, or the whole of a `<pre>`."""
+    """A block is the text between two line breaks, or the whole of a `<pre>`."""
 
     box: int
     runs: list[Run]
@@ -68,7 +77,7 @@ class Block:
 
 
 @dataclass(slots=True)
-class Picture:
+class ImageTag:
     attributes: Attributes
     box: int
     position: int  # The index of the block that it is in, or that follows it.
@@ -84,7 +93,7 @@ class Hidden:
 class Outline:
     boxes: list[Box] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
-    pictures: list[Picture] = field(default_factory=list)
+    pictures: list[ImageTag] = field(default_factory=list)
     hidden: list[Hidden] = field(default_factory=list)
 
 
@@ -93,7 +102,7 @@ def outline_of(body: LexborNode, concealment: Concealment) -> Outline:
 
 
 class _Walk:
-    """The hottest loop of extraction: a call or an attribute saved here shows in the benchmark."""
+    """This is the hottest loop of extraction: a call or an attribute saved here shows in the benchmark."""
 
     def __init__(self, concealment: Concealment) -> None:
         self._hides = concealment.hides
@@ -133,7 +142,7 @@ class _Walk:
         return self._outline
 
     def _enter(self, node: LexborNode, tag: str, attributes: Attributes, marks: int) -> bool:
-        """Whether the element's children are to be read."""
+        """Open an element, and return whether its children are to be read."""
         if (attributes or tag in ("noscript", "dialog")) and self._hides(node, tag, attributes):
             self._outline.hidden.append(Hidden(node, self._box))
             self._referred = max(self._referred, self._box)
@@ -160,7 +169,7 @@ class _Walk:
 
     def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
         if tag == "img":
-            self._outline.pictures.append(Picture(attributes, self._box, len(self._blocks)))
+            self._outline.pictures.append(ImageTag(attributes, self._box, len(self._blocks)))
             self._referred = max(self._referred, self._box)
         elif tag == "br" and self._pre:
             self._runs.append(("\n", 0, None))
@@ -182,7 +191,7 @@ class _Walk:
         return True
 
     def _is_furniture(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
-        """Menus and footers that say what they are: a third of the usual page, and not worth judging."""
+        """Recognise menus and footers that declare themselves. They are a third of the usual page."""
         if tag == "ul" and "role" not in attributes:
             is_declared = (
                 bool(_MENU.search(attributes.get("class") or "")) and node.css_first("li > a") is not None
@@ -214,7 +223,7 @@ class _Walk:
         self._box = box.parent
 
     def _end_block(self) -> bool:
-        """Whether that made a block."""
+        """Turn the runs into a block, and return whether they had any text."""
         runs = self._runs
         if self._pre:
             # Highlighters put each line of code in an element of its own.
@@ -230,7 +239,7 @@ class _Walk:
 
 
 def _is_set_apart(node: LexborNode, before: str) -> bool:
-    """Whether only a style sheet parts it from its twin, as in `<a>Cotton</a><a>Wool</a>`."""
+    """Tell whether only a style sheet parts the element from the last, as in `<a>Cotton</a><a>Wool</a>`."""
     if not before[-1:].isalnum() or before[-1] > "z" or (twin := node.prev) is None or twin.tag != node.tag:
         return False
     first = node.text(deep=False)[:1]

@@ -1,4 +1,4 @@
-"""The chosen blocks as Markdown and as plain text."""
+"""This module writes the chosen blocks as Markdown and as plain text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from retrieval.visible import visible
 
 _FRAMING = HEADINGS | {"li", "blockquote", "ul", "ol"}
 _MAX_NESTING = 8
-_LONGEST_SIGN = 20
+_LONGEST_SIGN = 20  # Characters of `alt` that may stand for a picture in an empty cell.
 # A style or a framework's class by which a browser shows the source's line breaks.
 _KEEPS_LINES = re.compile(
     r"white-space\s*:\s*(?:pre|break-spaces)|\bwhitespace-pre|\bpre-(?:wrap|line)\b|\bbbs-screen\b"
@@ -25,10 +25,8 @@ _SPACE: Run = (" ", 0, None)
 
 @dataclass(slots=True)
 class _Context:
-    """What a box's ancestors make of its text."""
-
-    frames: tuple[int, ...]  # The list items and quotes around it.
-    heading: int
+    frames: tuple[int, ...]  # The list items and quotes around a box.
+    heading: int  # The level of the heading that it is in, or 0.
 
 
 @dataclass(slots=True)
@@ -41,7 +39,7 @@ class _Part:
 
 def render(
     outline: Outline,
-    data_tables: list[tables.Table],
+    data_tables: list[tables.HtmlTable],
     kept: Sequence[bool],
     post_starts: set[int],
     base_url: str,
@@ -55,10 +53,10 @@ class _Writer:
         self._boxes, self._blocks, self._base_url = outline.boxes, outline.blocks, base_url
         self._pictures = outline.pictures
         self._contexts = _contexts(outline.boxes)
-        self._indents: dict[int, str] = {}  # Of the list items that have begun.
-        self._numbers: dict[int, int] = {}  # The next of each ordered list.
+        self._indents: dict[int, str] = {}  # The indent of each list item that has begun.
+        self._numbers: dict[int, int] = {}  # The next number of each ordered list.
 
-    def write(self, data_tables: list[tables.Table], kept: Sequence[bool]) -> Line:
+    def write(self, data_tables: list[tables.HtmlTable], kept: Sequence[bool]) -> Line:
         parts = [part for part in self._parts(data_tables, kept) if part.line.text]
         markdown: list[str] = []
         for before, part in zip([None, *parts], parts, strict=False):
@@ -71,7 +69,7 @@ class _Writer:
             return part.line.markdown
         return "\n".join([self._prefixed(line, frames) for line in part.line.markdown.split("\n")])
 
-    def _parts(self, data_tables: list[tables.Table], kept: Sequence[bool]) -> Iterator[_Part]:
+    def _parts(self, data_tables: list[tables.HtmlTable], kept: Sequence[bool]) -> Iterator[_Part]:
         table_at = {table.blocks.start: table for table in data_tables}
         done = 0
         for index, block in enumerate(self._blocks):
@@ -113,7 +111,7 @@ class _Writer:
 
     @cached_property
     def _signs(self) -> dict[int, str]:
-        """By the `id` of its box, what a picture such as a tick stands for."""
+        """Map the `id` of a box to the meaning of its picture, such as a tick."""
         named = ((picture.box, picture.attributes.get("alt") or "") for picture in self._pictures)
         return {id(self._boxes[box]): name for box, name in named if 0 < len(name) <= _LONGEST_SIGN}
 
@@ -154,7 +152,7 @@ class _Writer:
         return f"\n{self._prefixed('', tuple(shared))}\n"
 
     def _follows_closely(self, frame: int, old: tuple[int, ...]) -> bool:
-        """Whether it is the next item of a list, or the first of a list inside an item."""
+        """Tell whether the frame is the next item of a list, or the first of a list inside an item."""
         item = self._boxes[frame]
         if item.tag != "li" or frame in self._indents or not old:
             return False
@@ -209,7 +207,7 @@ def _has_loose_delimiter(line: Line) -> bool:
 
 def _contexts(boxes: list[Box]) -> list[_Context]:
     contexts = [_Context((), 0)]
-    last_item: dict[int, int] = {}  # Of each list.
+    last_item: dict[int, int] = {}  # The latest item of each list.
     for index, box in enumerate(boxes[1:], 1):
         context = contexts[box.parent]
         if box.tag not in _FRAMING:

@@ -1,4 +1,4 @@
-"""A page's outline, with an article body that is hidden only until a script shows it."""
+"""Some pages hide their article until a script shows it. This module outlines a page with that article shown."""
 
 import re
 from heapq import nlargest
@@ -11,12 +11,10 @@ from extraction.content.outline import HEADINGS, Block, Hidden, Outline, outline
 
 _SENTENCE_END = re.compile(r"[。！？]|\w{2}[.!?](?:\s|$)")
 _FURNITURE = frozenset({"aside", "footer", "header", "nav"})
-# In UTF-8 bytes. A page with this much prose in sight is not waiting for its article.
-_ENOUGH_PROSE = 1500
-_CANDIDATES = 4
-_MIN_BODY = 30
-# A `<noscript>` shorter than this only asks for scripts to be turned on.
-_MIN_NOSCRIPT = 600
+_ENOUGH_PROSE = 1500  # Bytes of UTF-8. A page with this much in sight is not waiting for its article.
+_CANDIDATES = 4  # Hidden elements that are measured closely.
+_MIN_BODY = 30  # Bytes.
+_MIN_NOSCRIPT = 600  # Bytes. A shorter `<noscript>` only asks for scripts to be turned on.
 
 
 def visible_outline(tree: LexborHTMLParser) -> Outline:
@@ -31,7 +29,7 @@ def visible_outline(tree: LexborHTMLParser) -> Outline:
 
 
 def _awaited_body(outline: Outline) -> LexborNode | None:
-    """The largest hidden element, if it stands where an article should be and there is none."""
+    """Return the largest hidden element, if it stands where an article should be and there is none."""
     paragraphs = (len(block.text) for block in outline.blocks if len(block.text) > 100)
     if not outline.hidden or sum(paragraphs) > _ENOUGH_PROSE:
         return None
@@ -64,7 +62,7 @@ def _prose_size(block: Block, tag: str) -> int:
 
 
 def _text_size(node: LexborNode) -> int:
-    """Of the text outside links and code."""
+    """Count the bytes of text outside links and code."""
     if node.tag == "script":
         return 0
     copy = node.clone()
@@ -73,7 +71,7 @@ def _text_size(node: LexborNode) -> int:
 
 
 def _surroundings(outline: Outline, part: Hidden) -> tuple[int, int]:
-    """The blocks of the nearest ancestor that has any."""
+    """Return the range of blocks of the nearest ancestor that has any."""
     index = part.box
     while index and outline.boxes[index].first == outline.boxes[index].end:
         index = outline.boxes[index].parent

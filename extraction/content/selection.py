@@ -1,4 +1,4 @@
-"""From each block's chance of being content to the blocks that are kept."""
+"""This module turns each block's chance of being content into the choice of blocks to keep."""
 
 from typing import NamedTuple
 
@@ -10,19 +10,20 @@ from extraction.content.wording import Features
 
 Mask = NDArray[np.bool_]
 
-# A page with no more classes and no more links than this has next to no template.
+# A page within these limits has next to no template. They were chosen by judgement.
 _PLAIN_CLASSES = 4
-_SMALL_CLASSES, _SMALL_BLOCKS = 12, 12  # A small page may have a few more.
 _PLAIN_LINKS = 12
-_DOUBT = 0.75
+_SMALL_BLOCKS = 12
+_SMALL_CLASSES = 12  # A page of up to `_SMALL_BLOCKS` may have this many.
+_DOUBT = 0.75  # Below this expected F1, more is kept. Chosen by trial.
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     kept: Mask
     confidence: float
 
 
-def choose(chances: Floats, features: Features, tables: list[range]) -> Choice:
+def choose(chances: Floats, features: Features, tables: list[range]) -> Selection:
     size = features["size"]
     chances = _tables_as_one(chances, size, tables)
     kept, confidence = _best_cut(chances, size)
@@ -33,11 +34,11 @@ def choose(chances: Floats, features: Features, tables: list[range]) -> Choice:
         kept, confidence = _all_but_furniture(kept, features), 1.0
     else:
         kept = _mended(kept, chances, features)
-    return Choice(_tables_as_one(kept.astype(float), size, tables) >= 0.5, confidence)
+    return Selection(_tables_as_one(kept.astype(float), size, tables) >= 0.5, confidence)
 
 
 def post_starts(kept: Mask, features: Features) -> set[int]:
-    """The kept blocks at which another person begins to speak: the first after a line that names a member."""
+    """Return the kept blocks that begin another person's post: the first after a line that names a member."""
     is_member = (features["profile_link"] > 0.3) | (
         (features["named_author"] > 0.9) & (features["size"] < 40)
     )
@@ -58,17 +59,17 @@ def _tables_as_one(values: Floats, size: Floats, tables: list[range]) -> Floats:
     return values
 
 
-def _best_cut(chances: Floats, size: Floats) -> Choice:
-    """Takes the likeliest blocks for as long as that raises the expected F1."""
+def _best_cut(chances: Floats, size: Floats) -> Selection:
+    """Take the likeliest blocks for as long as that raises the expected F1."""
     order = np.argsort(-chances)
     gain = (chances * size)[order]
     expected = 2 * np.cumsum(gain) / (np.cumsum(size[order]) + gain.sum())
     best = expected.argmax()
-    return Choice(chances >= chances[order[best]], float(expected[best]))
+    return Selection(chances >= chances[order[best]], float(expected[best]))
 
 
 def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:
-    """Headings, code and short lines weigh little in F1, but a reader misses them."""
+    """Add headings, code and short lines. They weigh little in F1, but a reader misses them."""
     before, after = np.append(False, kept[:-1]), np.append(kept[1:], False)
     is_inside = np.maximum.accumulate(kept) & np.maximum.accumulate(kept[::-1])[::-1]
     is_text = (features["link"] < 0.5) | (features["page_link"] > 0.5)
@@ -86,7 +87,7 @@ def _is_plain(features: Features) -> bool:
 
 
 def _all_but_furniture(likely: Mask, features: Features) -> Mask:
-    """The model has seen only full-dress pages. A plain one is kept whole, less what is plainly not content."""
+    """Keep a plain page whole, less what is plainly not content. The model has seen few such pages."""
     size, is_link = features["size"], features["link"] > 0.6
     is_inside = (features["named_article"] > 0) | (features["named_main"] > 0)
     is_aside = (features["clutter"] > is_inside * (features["named_note"] > 0)) | (

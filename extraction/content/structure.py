@@ -1,4 +1,4 @@
-"""A page's boxes as arrays, so that sums over ancestors and look-alikes take no loop."""
+"""A page's boxes are held as arrays, so that sums over ancestors and look-alikes need no loop."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,8 @@ class Structure:
         self.container = _last(np.where(is_wrapped, parent, np.arange(len(boxes))))
         self.above = self.container[parent[self.container]]
         self.depth = _down_from_body(1 - is_wrapped, parent)
-        # Boxes with the same tags above them; with the same name and parent's name too; and siblings alike.
+        # Boxes share a `path` if the tags above them are the same. They are `kin` if their own and their
+        # parents' first classes are the same too. A `brood` is siblings with one tag and first class.
         self.path = _numbered(_down_from_body(_TAG_HASHES[self.tags] * (np.arange(len(boxes)) > 0), parent))
         self.kin = _numbered((self.path * len(boxes) + shape) * len(boxes) + shape[parent])
         self.brood = _numbered(parent * len(boxes) + np.where(self.end > self.first, shape, len(boxes) - 1))
@@ -40,19 +41,19 @@ class Structure:
         self.home = np.where(self.end[own] - self.first[own] > 1, own, self.above[own])
 
     def totals(self, values: Floats) -> Floats:
-        """For each box, the sum over its blocks."""
+        """Return for each box the sum over its blocks."""
         sums = np.concatenate(([0], np.cumsum(values)))
         return np.asarray(sums[self.end] - sums[self.first], np.float64)
 
     def nearest(self, is_wanted: NDArray[np.bool_]) -> Integers:
-        """For each row of wanted boxes, each block's nearest container among them, or else the body."""
+        """Return, for each row of wanted boxes, each block's nearest container among them, or else the body."""
         rows = np.arange(len(is_wanted))[:, None] * len(self.above)
         pointers = np.where(is_wanted, np.arange(len(self.above)), self.above) + rows
         found: Integers = _last(pointers.ravel())[self.home + rows] - rows
         return found
 
     def nearest_named(self, values: Floats, families: int) -> Floats:
-        """A row a family: for each block, the value of its nearest ancestor of that family, or 0."""
+        """Return, for each family and block, the value of the nearest ancestor of that family, or 0."""
         rows, bits = np.zeros((families, len(self.box_of))), 1 << np.arange(families)
         named = np.flatnonzero(self.names.families)
         places, family_of = np.divmod(np.flatnonzero(self.names.families[named, None] & bits), families)
@@ -65,14 +66,14 @@ class Structure:
 
 
 def _last(pointers: Integers) -> Integers:
-    """Where following the pointers ends. Each round doubles the stride."""
+    """Follow the pointers to their ends. Each round doubles the stride."""
     while ((further := pointers[pointers]) != pointers).any():
         pointers = further
     return pointers
 
 
 def _down_from_body(values: Integers, parent: Integers) -> Integers:
-    """For each box, the sum over itself and its ancestors. The body's own value must be 0."""
+    """Return for each box the sum over itself and its ancestors. The body's own value must be 0."""
     while parent.any():
         values, parent = values + values[parent], parent[parent]
     return values

@@ -1,4 +1,4 @@
-"""Features of where a block is: its neighbours, its containers, its look-alikes and the page's landmarks.
+"""These features say where a block is among its neighbours, containers, look-alikes and the page's landmarks.
 
 On a page of the usual size a numpy call costs more than its arithmetic, so like features are made as one array.
 """
@@ -13,11 +13,13 @@ from extraction.content.terms import Floats, Integers
 from extraction.content.wording import Features
 
 # Evidence that adds up over a set of blocks. The first three are amounts, and the others become shares of those.
-_BLOCKS, _SIZE, _PROSE = range(3)
+_BLOCKS = 0
+_SIZE = 1
+_PROSE = 2
 _PER_SIZE = ("prose_density", "link", "topic", "title", "repeated", "paragraph")
 _PER_BLOCK = ("headings", "pictures", "dated", "members", "teasers")
 _PROFILE = ("blocks", "block_size", "prose_share", *_PER_SIZE, *_PER_BLOCK)
-_REACH = 6
+_REACH = 6  # Blocks on each side that count as neighbours.
 _ENDINGS = ("onward", "discussion", "credit", "share", "legal")
 _HEADING_SIGNS = ("says_onward", "says_discussion", "link", "in_title")
 
@@ -41,7 +43,7 @@ class Surroundings:
         return self._neighbours() | self._containers() | self._look_alikes() | self._landmarks()
 
     def _profiles(self, sets: tuple[str, ...], totals: Floats) -> Features:
-        """Describes sets of blocks, given their evidence by kind, set and block."""
+        """Describe sets of blocks, given their evidence by kind, set and block."""
         blocks, size, split = totals[_BLOCKS] + 1e-3, totals[_SIZE] + 1, _PROSE + len(_PER_SIZE)
         basics = (blocks, size / blocks, totals[_PROSE] / self._all_prose)
         return _named(
@@ -106,7 +108,7 @@ class Surroundings:
         return self._profiles(names, totals) | _named(names, ("rank",), [ranks])
 
     def _landmarks(self) -> Features:
-        """The headline, the first prose after it, the densest container, and the text that the description quotes."""
+        """Place each block against the headline, the first prose, the densest container and the description's text."""
         structure, index, core = self._structure, self._index, self._density.argmax()
         in_core = (structure.first[core] <= index) & (index < structure.end[core])
         places = {
@@ -142,7 +144,7 @@ class Surroundings:
         }
 
     def _endings(self, opening: int) -> Features:
-        """How many labels that mark an end have gone by since the text began."""
+        """Count the labels that mark an end, such as "Related", since the text began."""
         is_label = (self._size < 60) & (self._index > opening)
         labels = (np.array([self._own[f"says_{name}"] for name in _ENDINGS]) > 0.1) & is_label
         found = _named(_ENDINGS, ("passed",), [np.cumsum(labels, axis=1, dtype=float)])

@@ -1,4 +1,4 @@
-"""Tells tables of data from tables that lay out a page, and writes the first kind."""
+"""This module tells tables of data from tables that lay out a page, and writes the first kind."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -16,33 +16,33 @@ _EMPTY = Line("", "")
 
 
 @dataclass
-class Table:
+class HtmlTable:
     box: Box
     rows: list[list[Box]] = field(default_factory=list)
     lays_out: bool = False
 
     @property
     def blocks(self) -> range:
-        """Those of its cells; a caption comes before them."""
+        """These are the blocks of the cells. A caption comes before them."""
         return range(self.rows[0][0].first, self.rows[-1][-1].end)
 
 
-def data_tables(outline: Outline) -> list[Table]:
-    tables: dict[int, Table] = {}
-    around: list[Table | None] = []
+def data_tables(outline: Outline) -> list[HtmlTable]:
+    tables: dict[int, HtmlTable] = {}
+    around: list[HtmlTable | None] = []
     for index, box in enumerate(outline.boxes):
         table = around[box.parent] if index else None
         if table:
             _add(table, box)
         if box.tag == "table":
-            table = tables[index] = Table(box)
+            table = tables[index] = HtmlTable(box)
         around.append(table)
     for table in tables.values():
         table.rows = [row for row in table.rows if row]
     return [table for table in tables.values() if _holds_data(table, outline)]
 
 
-def _add(table: Table, box: Box) -> None:
+def _add(table: HtmlTable, box: Box) -> None:
     if box.tag == "tr":
         table.rows.append([])
     elif box.tag in ("td", "th") and table.rows:
@@ -53,7 +53,7 @@ def _add(table: Table, box: Box) -> None:
         table.lays_out |= table.rows[0][0].tag != "th"
 
 
-def _holds_data(table: Table, outline: Outline) -> bool:
+def _holds_data(table: HtmlTable, outline: Outline) -> bool:
     if table.lays_out or table.box.attributes.get("role") in ("presentation", "none"):
         return False
     filled = [[cell for cell in row if cell.end > cell.first] for row in table.rows]
@@ -76,7 +76,7 @@ def _is_brief(cell: Box, outline: Outline) -> bool:
     return not is_menu and sum(len(block.text) for block in blocks) <= _MAX_CELL_CHARACTERS
 
 
-def written(table: Table, line_of: Callable[[Box], Line]) -> Line:
+def written(table: HtmlTable, line_of: Callable[[Box], Line]) -> Line:
     lines = [[line_of(cell) for cell in row] for row in table.rows]
     grid = [row for row in _grid(table, lines) if any(cell.text for cell in row.values())]
     columns = sorted({column for row in grid for column, cell in row.items() if cell.text})
@@ -89,7 +89,7 @@ def written(table: Table, line_of: Callable[[Box], Line]) -> Line:
     return Line("\n".join(f"| {' | '.join(row)} |" for row in cells), "\n".join(filter(None, text)))
 
 
-def _grid(table: Table, lines: list[list[Line]]) -> Iterator[dict[int, Line]]:
+def _grid(table: HtmlTable, lines: list[list[Line]]) -> Iterator[dict[int, Line]]:
     hanging: dict[int, tuple[int, Line]] = {}  # By column: the last row that a cell from above covers.
     repeats = _MAX_PLACES_A_CELL * sum(map(len, table.rows))
     for number, (cells, texts) in enumerate(zip(table.rows, lines, strict=True)):

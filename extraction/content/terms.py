@@ -1,4 +1,4 @@
-"""Counts of characters and words in many texts at once. Per-block Python would take most of a page's time."""
+"""This module counts characters and words in many texts at once, since a loop would take most of a page's time."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ CHARACTER_KINDS = (
     "money",
     "other",
 )
-_LETTER, _CAPITAL, _HAN, _DIGIT = range(4)
+_LETTER, _CAPITAL, _HAN, _DIGIT = map(CHARACTER_KINDS.index, ("letter", "capital", "han", "digit"))
 _PUNCTUATION = {
     "comma": ",，、;；",
     "stop": ".。!！",
@@ -37,8 +37,8 @@ _HAN_RANGES = ((0x3040, 0x3100), (0x3400, 0xA000), (0xAC00, 0xD7B0), (0xF900, 0x
 _LAST_CODE = 0xFFFF
 
 
-class Terms:
-    """The words of some texts, and their pairs of Han characters, as hashes."""
+class HashedTerms:
+    """This holds the words of some texts, and their pairs of Han characters, as hashes."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._size = len(texts)
@@ -53,7 +53,7 @@ class Terms:
         self.owners = self._text_of[starts]
 
     def characters(self) -> Floats:
-        """A row for each of `CHARACTER_KINDS`."""
+        """Count each text's characters, with a row for each of `CHARACTER_KINDS`."""
         counts = np.bincount(self._text_of * (_SPACE + 1) + self._kinds, minlength=self._size * (_SPACE + 1))
         return counts.reshape(self._size, -1).T[:_SPACE].astype(np.float64)
 
@@ -61,7 +61,7 @@ class Terms:
         return np.asarray(self._kinds[self._ends - 1], np.int64)
 
     def total(self, values: NDArray[np.float64 | np.bool_] | None = None) -> Floats:
-        """For each text, the sum of a value that each term has."""
+        """Sum over each text a value that each term has, or count the terms."""
         return np.bincount(self.owners, values, self._size).astype(np.float64)
 
 
@@ -78,7 +78,7 @@ def _hashes(kinds: NDArray[np.uint8], values: NDArray[np.uint64]) -> tuple[Integ
 
 @cache
 def _tables() -> tuple[NDArray[np.uint8], NDArray[np.uint64]]:
-    """For each character, its kind and a scrambled number that ignores case."""
+    """Return each character's kind, and a scrambled number for it that ignores case."""
     kinds = np.full(_LAST_CODE + 1, CHARACTER_KINDS.index("other"), np.uint8)
     values = np.arange(1, _LAST_CODE + 2, dtype=np.uint64)
     categories = {"Ll": _LETTER, "Lo": _LETTER, "Mn": _LETTER, "Mc": _LETTER, "Lu": _CAPITAL, "Nd": _DIGIT}

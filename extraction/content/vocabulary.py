@@ -1,4 +1,4 @@
-"""The words that say what a part of a page is for."""
+"""These words say what a part of a page is for."""
 
 
 def words(text: str) -> frozenset[str]:

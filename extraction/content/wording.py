@@ -1,4 +1,4 @@
-"""Features of what a block says."""
+"""These features describe what a block says."""
 
 import re
 from collections import Counter
@@ -11,17 +11,20 @@ from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.content.outline import BOLD, CONTROL, ITALIC, TIME, Block
-from extraction.content.terms import CHARACTER_KINDS, Floats, Integers, Terms
+from extraction.content.terms import CHARACTER_KINDS, Floats, HashedTerms, Integers
 from extraction.content.vocabulary import PAGE_KINDS, TEXT_FAMILIES
 
 Features = dict[str, Floats]
 
 HAN_WEIGHT = 3  # A Han character says about as much as three letters.
 _BUCKETS = 1 << 14
-_MAX_SCHEMA = 5000
-_MAX_HEAD = 1000
+_MAX_SCHEMA = 5000  # Characters of each JSON-LD script that are searched for types.
+_MAX_HEAD = 1000  # Characters of the title and of the description.
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
-_ELSEWHERE, _SAME_PAGE, _PROFILE = 1, 2, 3
+# Where a link leads.
+_ELSEWHERE = 1
+_SAME_PAGE = 2
+_PROFILE = 3
 _PROFILE_PATH = re.compile(r"/(?:u/|user|member|profile|people/|space|@)|uid=")
 _COPYRIGHT = re.compile(r"©|Copyright (?:©|\(c\)|\d{4})|All [Rr]ights [Rr]eserved|版[权權]所有")
 _SHARE_NAMES = [f"{kind}_share" for kind in CHARACTER_KINDS]
@@ -29,8 +32,6 @@ _DIGITS = b"0123456789"
 
 
 class Head(NamedTuple):
-    """What a page says of itself."""
-
     title: str
     description: str
     kinds: frozenset[str]
@@ -58,7 +59,7 @@ def head_of(tree: LexborHTMLParser, title: str | None) -> Head:
 
 def wording_features(blocks: list[Block], head: Head) -> Features:
     texts = [block.text for block in blocks]
-    terms = Terms(texts)
+    terms = HashedTerms(texts)
     found = _characters(terms) | _styles(blocks, terms.lengths) | _cues(terms) | _repetition(texts)
     found["ends_in_ellipsis"] = np.array([text.endswith(("...", "…", "…]", "...]")) for text in texts], float)
     found["is_copyright"] = np.zeros(len(texts))
@@ -70,7 +71,7 @@ def wording_features(blocks: list[Block], head: Head) -> Features:
     return found | _topic(terms, head, found["prose"])
 
 
-def _characters(terms: Terms) -> Features:
+def _characters(terms: HashedTerms) -> Features:
     counts, last = terms.characters(), terms.last_kinds()
     count = dict(zip(CHARACTER_KINDS, counts, strict=True))
     return {
@@ -111,7 +112,7 @@ def _link_kind(href: str) -> int:
     return _PROFILE if _PROFILE_PATH.search(href) else _ELSEWHERE
 
 
-def _cues(terms: Terms) -> Features:
+def _cues(terms: HashedTerms) -> Features:
     hashes, families = _cue_table()
     buckets = terms.hashes & len(hashes) - 1
     hits = hashes[buckets] == terms.hashes
@@ -125,8 +126,8 @@ def _cues(terms: Terms) -> Features:
 
 @cache
 def _cue_table() -> tuple[Integers, NDArray[np.int8]]:
-    """A hash table that is large enough for no two cues to share a bucket."""
-    cues = Terms([" ".join(sorted(members)) for members in TEXT_FAMILIES.values()])
+    """Build a hash table that is large enough for no two cues to share a bucket."""
+    cues = HashedTerms([" ".join(sorted(members)) for members in TEXT_FAMILIES.values()])
     size = _BUCKETS
     while len(set(cues.hashes % size)) < len(set(cues.hashes)):
         size *= 2
@@ -150,9 +151,9 @@ def _repetition(texts: list[str]) -> Features:
     }
 
 
-def _topic(terms: Terms, head: Head, prose: Floats) -> Features:
+def _topic(terms: HashedTerms, head: Head, prose: Floats) -> Features:
     buckets, count = terms.hashes & _BUCKETS - 1, terms.total()
-    said = Terms([head.title, head.description])
+    said = HashedTerms([head.title, head.description])
     found: Features = {}
     for index, name in enumerate(("title", "description")):
         wanted = np.zeros(_BUCKETS, bool)

@@ -1,4 +1,4 @@
-"""What a page says about itself."""
+"""This package reads what a page says about itself."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Metadata:
 
 
 def read_metadata(tree: LexborHTMLParser, url: str) -> Metadata:
-    """Leaves the tree as it was."""
+    """Read the metadata, leaving the tree as it was."""
     declared = Declarations(tree, url)
     title, heading = headline_of(tree, declared)
     vicinity = Vicinity(heading)

@@ -1,5 +1,3 @@
-"""Who wrote the page."""
-
 import re
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""What a page declares for machines: meta tags, links and JSON-LD."""
+"""A page declares facts for machines in meta tags, links and JSON-LD."""
 
 import json
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class Declarations:
                     self._meta.setdefault(name.strip().lower(), content)
 
     def meta(self, *names: str) -> Iterator[str]:
-        """The values of those that are present, in the order asked for."""
+        """Yield the values of those meta tags that are present, in the order asked for."""
         return filter(None, (tidy(self._meta[name]) for name in names if name in self._meta))
 
     def link(self, relation: str) -> str | None:
@@ -43,7 +43,7 @@ class Declarations:
         return next(filter(None, (_web_address(href, self.base_url) for href in hrefs)), None)
 
     def stated(self, key: str) -> Iterator[str]:
-        """A JSON-LD property of the page's subject. A person or an organisation is given by name."""
+        """Yield a JSON-LD property of the page's subject. A person or an organisation is given by name."""
         for thing in self._subjects:
             if names := [name for value in _listed(thing.get(key)) if (name := self._name(value))]:
                 yield tidy(unescape(", ".join(dict.fromkeys(names))))
@@ -70,7 +70,7 @@ class Declarations:
 
     @cached_property
     def _things(self) -> list[Thing]:
-        """Only the outermost: reviews, comments and related articles are nested, and have their own dates."""
+        """Only the outermost things count, since nested reviews and related articles have their own dates."""
         found = []
         for script in self._tree.tags("script"):
             if "ld+json" in script.attrs.sget("type"):

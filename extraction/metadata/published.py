@@ -1,4 +1,4 @@
-"""The day of publication. Search filters on it, so a wrong date is worse than none."""
+"""This module finds the day of publication. Search filters on it, so a wrong date is worse than none."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -69,7 +69,7 @@ def published_on(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicin
 
 
 def labelled_date(lines: Iterable[str]) -> date | None:
-    """The first that the text itself calls the date of publication."""
+    """Return the first date that the text itself calls the date of publication."""
     found = (mention for line in lines for mention in mentions(line))
     return next((mention.day for mention in found if _is_labelled(mention)), None)
 
@@ -89,13 +89,13 @@ def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity
 
 
 def _in_wechat_script(tree: LexborHTMLParser) -> date | None:
-    """Its articles have no date until a script writes it in."""
+    """WeChat's articles show no date until a script writes it in."""
     found = next(filter(None, (_WECHAT_TIME.search(script.text()) for script in tree.tags("script"))), None)
     return datetime.fromtimestamp(int(found[1]), _BEIJING).date() if found else None
 
 
 def _with_their_labels(lines: Iterable[str]) -> list[str]:
-    """A label often has a cell or a line to itself."""
+    """Join each label that has a cell or a line to itself to the line after it."""
     joined: list[str] = []
     for line in lines:
         last = joined[-1] if joined else ""
@@ -117,13 +117,13 @@ def _is_labelled(mention: Mention) -> bool:
 
 
 def _dateline(lines: Iterable[str]) -> date | None:
-    """A date that stands among names and counts, not in a sentence. Three or more make a list."""
+    """Find a date that stands among names and counts, not in a sentence. Three or more are a list."""
     found = [mention for line in lines for mention in mentions(line) if _stands_alone(mention)]
     return found[0].day if found and len({mention.day for mention in found}) < 3 else None
 
 
 def _dateline_above(lines: list[str]) -> date | None:
-    """Here a clock may stand, which shows today or names the day of the week."""
+    """Above the headline a date may be a clock, which shows today or names the day of the week."""
     day = _dateline(line for line in lines if not re.search("星期|day", line))
     return day if day and (datetime.now(UTC).date() - day).days > 1 else None
 
@@ -142,7 +142,7 @@ def _stands_alone(mention: Mention) -> bool:
 
 
 def _marked_up(tree: LexborHTMLParser, heading: LexborNode | None) -> date | None:
-    """Microdata. Where there are several, as in a thread, the page's own is the first after its headline."""
+    """Read the date from microdata, leaving out that of comments and reviews."""
     nodes = tree.css("[itemprop~=datePublished], time[pubdate], time.published")[:20]
     own = [node for node in nodes if not _is_in_another_item(node, heading)]
     values = (node.attrs.get("content") or node.attrs.get("datetime") or node.text() for node in own)
@@ -162,7 +162,7 @@ def _is_in_another_item(node: LexborNode, heading: LexborNode | None) -> bool:
 
 
 def _labelled_in_page(tree: LexborHTMLParser, heading: LexborNode | None) -> date | None:
-    """Official sites print it below the text. It counts if it is the only one outside lists and comments."""
+    """Official sites print the date below the text. It counts if it is the only one outside lists and comments."""
     days = _labelled_days(tree.body) if tree.body else set()
     if not 0 < len(days) < 10:
         return None

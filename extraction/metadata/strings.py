@@ -1,5 +1,3 @@
-"""Small measures of text, shared by everything that reads metadata."""
-
 import re
 
 from retrieval.visible import visible
@@ -10,15 +8,15 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
 def tidy(text: str | None) -> str:
-    """One line, of bounded length, with nothing invisible."""
+    """Return the text as one line of bounded length, with nothing invisible."""
     return " ".join(visible((text or "").strip()[: 10 * MAX_LENGTH]).split())[:MAX_LENGTH]
 
 
 def letters(text: str) -> str:
-    """For comparing texts that differ in case, spacing or punctuation."""
+    """Drop case, spacing and punctuation, so that two spellings of a text compare equal."""
     return _NOT_LETTERS.sub("", text).lower()
 
 
 def weight(text: str) -> int:
-    """A length that is fair between scripts: a Chinese character says about as much as three letters."""
+    """Return a length that is fair between scripts: a Chinese character says about as much as three letters."""
     return len(text.encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""The headline, without the name of the site."""
+"""This module finds the headline, without the name of the site."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ Heading = tuple[str, LexborNode]
 
 
 def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | None, LexborNode | None]:
-    """The title, and the element that shows it."""
+    """Return the title, and the element that shows it."""
     headings = _headings(tree.tags("h1"))
     logos = [text for text, node in headings if _is_logo(node)]
     site = _Site(declared, logos)
@@ -96,7 +96,7 @@ def _headings(nodes: list[LexborNode]) -> list[Heading]:
 
 
 def _shown(text: str, node: LexborNode) -> str:
-    """Less any permalink sign, and text that a reader would not see."""
+    """Drop any permalink sign, and text that a reader would not see."""
     if node.first_child is not None and (
         node.first_child.next is not None or node.first_child.is_element_node
     ):
@@ -124,7 +124,7 @@ def _is_logo(node: LexborNode) -> bool:
 
 
 def _leading(headings: list[Heading], full: list[str]) -> Heading | None:
-    """A heading that is the whole first part of a declared title, unless a longer part is the headline."""
+    """Find a heading that is the whole first part of a declared title, unless a longer part is the headline."""
     divided = (title.partition(" | ") for title in full)
     firsts = {letters(parts[0]) for parts in divided if parts[1] and not _is_prefix(parts)}
     return next((heading for heading in headings if letters(heading[0]) in firsts), None)
@@ -145,7 +145,7 @@ def _showing(tree: LexborHTMLParser, title: str) -> LexborNode | None:
 
 
 def _echoed(headings: Iterable[Heading], titles: list[str], full: list[str]) -> Heading | None:
-    """The longest heading that a declared title repeats. A logo or a section's name is only a small part of one."""
+    """Find the longest heading that a declared title repeats. A logo or a section's name is too small a part."""
     bare, whole = [letters(title) for title in titles], [letters(title) for title in full]
 
     def is_echoed(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The lines around the headline, where a page prints its byline and date."""
+"""A page prints its byline and date in the lines around the headline."""
 
 import re
 from collections.abc import Iterator
@@ -30,12 +30,12 @@ class Vicinity:
         [self._below] = tee(_until_the_article(self._lines(forwards=True)), 1)
 
     def below(self) -> Iterator[str]:
-        """Walks only as far as it is read, and only once."""
+        """Yield the lines below the headline. The page is walked once, and only as far as they are read."""
         return copy(self._below)
 
     @cached_property
     def above(self) -> list[str]:
-        """Nearest first, and only within the article's own header: the site's may show today's date."""
+        """These come nearest first, and only from the article's header: the site's may show today's date."""
         lines = self._lines(forwards=False)
         return [line for line in islice(lines, 4) if not _is_prose(line)]
 
@@ -49,7 +49,7 @@ class Vicinity:
                 pieces.append(piece)
 
     def _pieces(self, forwards: bool) -> Iterator[str | None]:
-        """Texts in the order met, with None wherever a line ends."""
+        """Yield texts in the order met, with None wherever a line ends."""
         node, may_enter, depth = self.heading, False, 0
         for _ in range(_MAX_NODES):
             if node is None or node.tag == "body" or (not forwards and _is_outside_header(node, depth)):
@@ -75,7 +75,7 @@ class Vicinity:
 
 
 def _until_the_article(lines: Iterator[str]) -> Iterator[str]:
-    """One paragraph may be a standfirst, with the byline after it."""
+    """Stop at the second paragraph, since the first may be a summary with the byline after it."""
     paragraphs = 0
     for line in islice(lines, _MAX_LINES):
         if _is_prose(line):
@@ -97,7 +97,7 @@ def _is_outside_header(node: LexborNode, depth: int) -> bool:
 
 
 def _stamped(time: LexborNode, stamp: str) -> str:
-    """The date as written for machines, with any sign that it is a revision's."""
+    """Return the date as written for machines, with "updated" before it if it is a revision's."""
     markup = time.html or ""
     return f"updated {stamp}" if _UPDATED.search(markup) and "publish" not in markup else stamp
 

@@ -1,4 +1,4 @@
-"""Pages that answer 200 but stand in for the real one.
+"""A wall is a page that answers 200 but stands in for the real one, such as a CAPTCHA or a login prompt.
 
 A page is a wall when turning the reader away is most of what it says. Phrases count only at the start of a
 clause, as they are said to the reader, so that writing about them is not mistaken for them.
@@ -22,10 +22,10 @@ from extraction.walls.phrases import (
 )
 from retrieval.chinese import fold
 
-# In bytes of UTF-8. No wall says more than the first; the others are what one may say besides its message.
-_MAX_WALL = 3000
-_ASIDES_TO_A_TITLED_MESSAGE = 800
-_ASIDES_TO_A_TITLE = {"not_found": 200}  # These like to be witty.
+# These sizes are in bytes of UTF-8, and were chosen by judgement. An aside is any text but the wall's message.
+_MAX_WALL = 3000  # No wall says more.
+_ASIDES_TO_A_TITLED_MESSAGE = 800  # Allowed when both the title and the text turn the reader away.
+_ASIDES_TO_A_TITLE = {"not_found": 200}  # Allowed when only the title does. Error pages often add a joke.
 
 _CLAUSE_END = re.compile(r"[\n,。!?;:|、]|\.+(?!\w)|\s[-–—·]\s|(?<![ -~])[ _-](?![ -~])")
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, app-root"
@@ -34,7 +34,7 @@ _UNSEEN = ["script", "style", "template", "svg", "nav", "footer", "select"]
 
 
 def wall_in(title: str | None, text: str) -> str | None:
-    """The failure's code, if the page is a wall."""
+    """Return the failure's code, if the page is a wall."""
     if len(text) > _MAX_WALL or weight(text := _before_any_feed(text)) > _MAX_WALL:
         return None
     heading = _clauses(title or "")
@@ -68,7 +68,7 @@ def wall_without_content(source: str, title: str | None) -> str | None:
 
 
 def is_script_shell(source: str, text: str) -> bool:
-    """Whether the page's content is still to be written by its scripts."""
+    """Tell whether the page's content is still to be written by its scripts."""
     if len(text) > 400:
         return False
     tree = LexborHTMLParser(source)

@@ -1,4 +1,4 @@
-"""What walls say. All of it is matched against folded clauses, which are Simplified and in lower case."""
+"""Walls say these phrases. They are matched against folded clauses, which are Simplified and in lower case."""
 
 import re
 

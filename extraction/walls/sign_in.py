@@ -1,4 +1,4 @@
-"""Sign-in pages, which seldom say that they stand in for another and are known by their form and address."""
+"""A sign-in page seldom says that it stands in for another, so it is known by its form and its address."""
 
 import re
 
@@ -6,9 +6,8 @@ from extraction.metadata.strings import weight
 from extraction.walls.phrases import EXPLAINS
 from retrieval.chinese import fold
 
-# In bytes of UTF-8: the most that a sign-in page says, its legal notice included, and the most that says nothing.
-_MAX_TEXT = 3000
-_BARE_TEXT = 400
+_MAX_TEXT = 3000  # Bytes of UTF-8. No sign-in page says more, its legal notice included.
+_BARE_TEXT = 400  # Bytes of UTF-8. A page with no more text needs one sign fewer.
 
 _WORDS = "log[ _-]?[io]n|sign[ _-]?[io]n|sso|saml2?|oauth2?|auth(?:enticat(?:e|ion)|orize)?|adfs|cas|idp"
 _ADDRESS = re.compile(rf"[/._-](?:{_WORDS})(?:[/._;-]|$)", re.I)

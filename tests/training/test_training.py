@@ -15,7 +15,7 @@ from training.examples import examples_of
 from training.export import exported
 from training.labels import labels_of
 from training.network import Lesson, Scaling, fit
-from training.pages import Page
+from training.pages import GoldPage
 from training.scoring import f1
 
 ROW = {
@@ -54,7 +54,7 @@ def test_the_evaluation_set_is_never_trained_on(tmp_path, monkeypatch, capsys):
 
 def test_the_exported_graph_computes_what_was_trained(monkeypatch):
     monkeypatch.setattr("extraction.content.model._KIN_PULL", 0)
-    example = examples_of([Page(**ROW)])[0]
+    example = examples_of([GoldPage(**ROW)])[0]
     lesson = Lesson(example, scaling := Scaling.of([example]))
     networks = [fit([lesson], [1], steps=20, seed=seed) for seed in range(2)]
     evidence = Evidence(
@@ -68,7 +68,7 @@ def test_the_exported_graph_computes_what_was_trained(monkeypatch):
 
 def test_hosts_of_one_site_are_one_site():
     hosts = ["news.sina.com.cn", "sina.com", "www.sina.com.tw"]
-    assert {Page(**ROW | {"url": f"http://{host}/"}).site for host in hosts} == {"sina"}
+    assert {GoldPage(**ROW | {"url": f"http://{host}/"}).site for host in hosts} == {"sina"}
 
 
 def test_a_teaser_gets_no_credit_for_the_text_that_it_quotes():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from extraction.content.inline import Line
 from extraction.content.outline import Box
-from extraction.content.tables import Table, written
+from extraction.content.tables import HtmlTable, written
 from papers.formats.jats.tree import Element
 
 _MAX_PLACES_A_CELL = 50
@@ -19,7 +19,7 @@ def table_markdown(table: Element, line_of: Callable[[Element], Line]) -> str:
     boxes = [[Box("td", _spans(cell, columns), 0, next(numbers)) for cell in row] for row in rows]
     if len(rows) * max(map(len, rows), default=0) > _MAX_PLACES_A_CELL * len(cells):  # Nearly all padding.
         return "\n".join("| " + " | ".join(lines[box.first].markdown for box in row) for row in boxes)
-    return written(Table(Box("table", {}, 0, 0), boxes), lambda box: lines[box.first]).markdown
+    return written(HtmlTable(Box("table", {}, 0, 0), boxes), lambda box: lines[box.first]).markdown
 
 
 def _rows(table: Element) -> list[Element]:
