@@ -1,14 +1,18 @@
-"""Which encoding a file's bytes are in."""
+"""Turns bytes into text, for pages, files and papers alike."""
 
 import re
 from codecs import getincrementaldecoder
-from functools import partial
-from typing import IO
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
 
-from w3lib.encoding import read_bom, resolve_encoding
+from w3lib import encoding as web
 
-_SAMPLE_BYTES = 50_000
-_BLOCK_BYTES = 1_000_000
+from extraction.document import NO_ADDRESS, Unreadable
+from extraction.formats.table import HTML, format_of_type
+
+BLOCK_BYTES = 64 * 1024
+_SAMPLE_BYTES = 50_000  # Chosen by judgement: chardet is sure long before this.
 # On Chinese of eight characters or more, chardet's right answers led by more than this. Its answers for damaged
 # files had half of it at most.
 _CONVINCING_LEAD = 0.02
@@ -17,21 +21,35 @@ _CHINESE = {"big5hkscs", "gb18030"}
 _NEVER_SPARSE = {"utf-8", "koi8-r", "koi8-u", "cp874", "cp1251", "cp1253", "cp1255", "cp1256"}
 
 
-def scannable(body: bytes) -> bytes:
-    """w3lib's scanner panics if the bytes end just after `<meta`, as a page that was cut short may."""
-    return body + b" " if body[-5:].lower() == b"<meta" else body
+class Decoded(NamedTuple):
+    encoding: str
+    text: str
 
 
-def encoding_of(stream: IO[bytes], named: str | None = None) -> str:
-    """Return the codec of a text file, which is read from its start and left anywhere.
+def decode(body: bytes, content_type: str, url: str) -> Decoded:
+    """Decode a page as a browser would, and a file exactly: its owner can mend it, so bad bytes are an error."""
+    # w3lib's scanner panics if the bytes end just after `<meta`, as a page that was cut short may.
+    scannable = body + b" " if body[-5:].lower() == b"<meta" else body
+    if url != NO_ADDRESS:
+        return Decoded(*web.html_to_unicode(content_type, scannable, url=url))
+    declared = web.html_body_declared_encoding(scannable) if format_of_type(content_type) is HTML else None
+    blocks = (body[start : start + BLOCK_BYTES] for start in range(0, len(body), BLOCK_BYTES))
+    encoding = encoding_of(blocks, declared or web.http_content_type_encoding(content_type))
+    try:
+        return Decoded(encoding, body.decode(encoding).removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        raise Unreadable("wrong_encoding", encoding=encoding) from None
+
+
+def encoding_of(blocks: Iterator[bytes], named: str | None = None) -> str:
+    """Return the codec that `decode` would use for a file. A file too large to hold is streamed with it.
 
     `named` is the owner's word for it, and stands unless the bytes plainly say otherwise. It defaults to UTF-8, so
     that a file whose encoding cannot be told fails to decode and does not give mojibake.
     """
-    expected = (named and resolve_encoding(named)) or "utf-8"
-    marked, _mark = read_bom(stream.read(4))
-    stream.seek(0)
-    if marked or expected.startswith("utf-16") or not (sample := _words_beyond_ascii(stream)):
+    expected = (named and web.resolve_encoding(named)) or "utf-8"
+    marked, _mark = web.read_bom(first := next(blocks, b""))
+    if marked or expected.startswith("utf-16") or not (sample := _words_beyond_ascii(chain([first], blocks))):
         return marked or expected
     if _is_mostly_utf8(sample):
         return "utf-8"
@@ -43,16 +61,18 @@ def encoding_of(stream: IO[bytes], named: str | None = None) -> str:
     return "cp950" if encoding == "big5hkscs" and is_from_windows else encoding
 
 
-def _words_beyond_ascii(stream: IO[bytes]) -> bytes:
+def _words_beyond_ascii(blocks: Iterable[bytes]) -> bytes:
     """English around a few Chinese names would outvote them, and a quoted `<meta charset>` would be obeyed."""
-    sample = b""
-    for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
-        if not block.isascii():
-            words = (block + stream.readline(_BLOCK_BYTES)).split()
+    sample = cut_word = b""
+    for block in chain(blocks, [b" "]):
+        if cut_word or not block.isascii():
+            words = (cut_word + block).split()
+            last = b"" if block[-1:].isspace() else words.pop()
+            cut_word = b"" if last.isascii() else last
             sample += b"".join(word + b" " for word in words if not word.isascii())
-        if len(sample) >= _SAMPLE_BYTES:
+        if len(sample) + len(cut_word) >= _SAMPLE_BYTES:
             break
-    return sample[:_SAMPLE_BYTES]
+    return (sample + cut_word)[:_SAMPLE_BYTES]
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:

@@ -15,8 +15,8 @@ from core.http import USER_AGENT
 from core.resources import PerLoop
 from extraction.addresses import join_url
 from extraction.bodies import ACCEPT_ENCODING, read_body
-from extraction.document import media_type
 from extraction.failures import PageFailure
+from extraction.formats.table import media_type
 from extraction.freshness import Freshness
 from extraction.transport import Transport
 from extraction.turns import Turns

@@ -17,9 +17,10 @@ from core.errors import Message
 from core.resources import PerLoop
 from core.shared_cache import SharedCache
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
-from extraction.document import NO_ADDRESS, READABLE_TYPES, RENDERED_HTML, Document
+from extraction.document import NO_ADDRESS, RENDERED_HTML, Document
 from extraction.failures import PageFailure
 from extraction.fetcher import Visit
+from extraction.formats.table import READABLE_TYPES
 from extraction.freshness import Freshness
 from extraction.omissions import scan_warnings
 from extraction.pool import Pool

@@ -16,20 +16,18 @@ from pkgutil import resolve_name
 from queue import SimpleQueue
 from threading import Thread
 
-from w3lib.encoding import html_to_unicode
 from w3lib.html import get_meta_refresh
 
 from extraction.document import (
-    HTML_TYPES,
     NO_ADDRESS,
     RENDERED_HTML,
     Document,
     Done,
     Refresh,
     Unreadable,
-    media_type,
 )
-from extraction.encodings import scannable
+from extraction.encodings import decode
+from extraction.formats.table import HTML, format_of_type
 
 # A page for the worker's reader, or any other task.
 Job = tuple[bytes, str, str] | Callable[[], object]
@@ -104,9 +102,9 @@ def _page(
 
 
 def refresh_in(body: bytes, content_type: str, url: str) -> Refresh | None:
-    if media_type(content_type) not in HTML_TYPES or content_type == RENDERED_HTML or url == NO_ADDRESS:
+    if format_of_type(content_type) is not HTML or content_type == RENDERED_HTML or url == NO_ADDRESS:
         return None
-    encoding, source = html_to_unicode(content_type, scannable(body), url=url)
+    encoding, source = decode(body, content_type, url)
     delay, target = get_meta_refresh(source, url, encoding)
     if delay is None or target is None or delay > MAX_REFRESH_SECONDS:
         return None

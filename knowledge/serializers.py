@@ -10,7 +10,7 @@ from billing.views import ReceiptSerializer
 from core.api.fields import Flag, RequestSerializer, Text, invalid
 from core.errors import ApiError, fill
 from extraction.serializers import FORMATS, MAX_URLS, Urls
-from knowledge.adding.files import JSON_LINES, File, known_encoding
+from knowledge.adding.files import File, known_encoding
 from knowledge.adding.items import MAX_EXTERNAL_ID, is_usable_id
 from knowledge.operation import MAX_DOCUMENTS, AddRequest, Typed
 
@@ -125,7 +125,7 @@ class AddFormSerializer(AddRequestSerializer):
 
 def _file(name: str, encoding: str | None, external_id: str) -> File:
     file = File(name or "upload", name, encoding, external_id=external_id)
-    if external_id and file.type == JSON_LINES:
+    if external_id and file.has_rows:
         raise invalid("external_id", _("must be empty for JSON Lines, where each line has its own id."))
     return file
 

@@ -17,6 +17,7 @@ from dashboard import operations
 from dashboard.access import for_members
 from dashboard.knowledge.forms import PagesForm, TextForm, UploadForm
 from dashboard.knowledge.namesakes import questions_about
+from extraction.formats import table
 from knowledge.api import MAX_BODY
 
 _TOO_LARGE = fill(_("Send at most %(size)s MB at a time."), size=MAX_BODY // 2**20)
@@ -35,8 +36,9 @@ def upload(request: HttpRequest, membership: Membership) -> HttpResponse:
             reply = operations.run(request, membership, "POST", "/v1/knowledge", body, content_type=label)
         else:
             form.add_error(None, _("Choose at least one file."))
+    formats = {"extensions": ",".join(table.BY_EXTENSION), "format_names": table.NAMES}
     limits = {"most_bytes": MAX_BODY, "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES}
-    return _outcome(request, membership, form, reply, "dashboard/knowledge/upload.html", **limits)
+    return _outcome(request, membership, form, reply, "dashboard/knowledge/upload.html", **limits, **formats)
 
 
 @for_members()

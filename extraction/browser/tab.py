@@ -14,8 +14,8 @@ from playwright.async_api import BrowserContext, Error, Page, Request, Response,
 from extraction.bodies import MAX_BYTES
 from extraction.browser.egress import Egress
 from extraction.browser.settling import Settling
-from extraction.document import HTML_TYPES
 from extraction.failures import PageFailure
+from extraction.formats.table import HTML
 from extraction.freshness import Freshness
 
 SETTLE_SECONDS = 10.0
@@ -120,7 +120,7 @@ class BrowserTab:
             return None
         if not reply.ok:
             raise PageFailure("http_error", status=reply.status)
-        if state["type"] not in HTML_TYPES:
+        if state["type"] not in HTML.media_types:
             return NotHtml(None if _first_of(reply.request) is self._hops[0] else reply.url)
         self._settling.saw(state["characters"])
         if self._settling.is_settled() or self._requests > MAX_REQUESTS:

@@ -1,30 +1,21 @@
-"""A file that is one document."""
+"""Reads an uploaded or local file into an item."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from django.utils.translation import gettext_lazy as _
 from w3lib.encoding import resolve_encoding
 
-from extraction.document import WORD_TYPE
 from extraction.failures import PageFailure
+from extraction.formats import table
 from extraction.omissions import scan_warnings
 from extraction.pages import read_file
 from knowledge.adding.items import Item, identified
 from knowledge.drafts import Draft
 
-JSON_LINES = "application/jsonl"
+JSON_LINES = table.JSON_LINES
 MAX_FILE_BYTES = 50_000_000
 
-_TYPES = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
-    **dict.fromkeys((".md", ".markdown", ".mdx"), "text/markdown"),
-    **dict.fromkeys((".txt", ".text", ".rst", ""), "text/plain"),
-    **dict.fromkeys((".jsonl", ".ndjson"), JSON_LINES),
-    **dict.fromkeys((".docx", ".doc"), WORD_TYPE),
-    ".pdf": "application/pdf",
-}
-_UNSUPPORTED = _("the name must end in .html, .pdf, .md, .txt, .docx or .jsonl")
+_UNSUPPORTED = _("the name must end in one of %(extensions)s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,20 +27,19 @@ class File:
     external_id: str | None = None
 
     @property
-    def type(self) -> str | None:
-        return _TYPES.get(_extension(self.name))
+    def format(self) -> table.Format | None:
+        return table.format_of_name(self.name) if table.extension_of(self.name) else table.TEXT
 
+    type = format
 
-def has_known_extension(name: str) -> bool:
-    return bool(extension := _extension(name)) and extension in _TYPES
-
-
-def _extension(name: str) -> str:
-    return PurePosixPath(name.strip()).suffix.lower()
+    @property
+    def has_rows(self) -> bool:
+        """Each line of such a file is a document of its own."""
+        return self.format is table.JSON_LINES
 
 
 def known_encoding(label: str) -> str:
-    """Raises `ValueError` unless a browser would know it."""
+    """Return the label as browsers spell it, or raise `ValueError` if they would not know it."""
     # Windows users know their encodings by code page.
     label = {"cp950": "big5", "cp936": "gbk", "utf-8-sig": "utf-8"}.get(label := label.strip().lower(), label)
     if not (label.isascii() and resolve_encoding(label)):
@@ -58,9 +48,9 @@ def known_encoding(label: str) -> str:
 
 
 def refusal_of(file: File, size: int) -> PageFailure | None:
-    """Why it need not be opened."""
-    if not file.type:
-        return PageFailure("unsupported_type", _UNSUPPORTED)
+    """Return the failure that the file's name or size shows without its being opened."""
+    if not file.format:
+        return PageFailure("unsupported_type", _UNSUPPORTED, extensions=" ".join(table.BY_EXTENSION))
     if size > MAX_FILE_BYTES:
         message = _("the file is larger than %(megabytes)s MB")
         return PageFailure("too_large", message, megabytes=MAX_FILE_BYTES // 1_000_000)
@@ -70,9 +60,10 @@ def refusal_of(file: File, size: int) -> PageFailure | None:
 async def file_item(file: File, body: bytes, organisation_id: int) -> Item:
     if refusal := refusal_of(file, len(body)):
         return Item(file.name, refusal)
-    label = f"{file.type}; charset={file.encoding}" if file.encoding else file.type
+    assert file.format
+    label = file.format.media_types[0] + (f"; charset={file.encoding}" if file.encoding else "")
     try:
-        document = await read_file(body, str(label), organisation_id=organisation_id)
+        document = await read_file(body, label, organisation_id=organisation_id)
     except PageFailure as failure:
         return Item(file.name, failure)
     draft = Draft(

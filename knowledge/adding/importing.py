@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Callable, Sequence
 
 from billing.books import Terms
 from core.database import in_corpus
-from knowledge.adding.files import JSON_LINES
 from knowledge.adding.items import Item, RepeatedIds, page_item
 from knowledge.adding.paths import LocalFile, local_item, unopened
 from knowledge.adding.rows import rows_of
@@ -52,7 +51,7 @@ class Import:
     async def _items(self, sources: Sequence[Source]) -> AsyncIterator[Item]:
         reads: deque[asyncio.Task[Item]] = deque()
         for source in sources:
-            if isinstance(source, LocalFile) and source.file.type == JSON_LINES:
+            if isinstance(source, LocalFile) and source.file.has_rows:
                 # Reading rows holds the event loop, which would make pages time out.
                 while reads:
                     yield await reads.popleft()

@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from core.folders import files_under, shown
 from extraction.failures import PageFailure
-from knowledge.adding.files import File, file_item, has_known_extension, refusal_of
+from extraction.formats.table import format_of_name
+from knowledge.adding.files import File, file_item, refusal_of
 from knowledge.adding.items import Item
 
 
@@ -25,7 +26,7 @@ class LocalFile:
 
     @property
     def is_wanted(self) -> bool:
-        return self.was_named or has_known_extension(self.file.name)
+        return self.was_named or format_of_name(self.file.name) is not None
 
 
 def files_at(typed: str, encoding: str | None) -> Iterator[LocalFile | Item]:

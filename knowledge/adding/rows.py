@@ -10,7 +10,7 @@ from typing import IO
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import fill
-from extraction.encodings import encoding_of
+from extraction.encodings import BLOCK_BYTES, encoding_of
 from extraction.failures import PageFailure
 from knowledge.adding.files import File
 from knowledge.adding.items import MAX_EXTERNAL_ID, Item, identified, is_usable_id, typed_draft
@@ -38,7 +38,7 @@ def rows_of(file: File, stream: IO[bytes]) -> Iterator[Item]:
 
 def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFailure]]:
     """Each line that is not blank, by name. At least one, so that an empty file is reported."""
-    encoding = encoding_of(stream, file.encoding)
+    encoding = encoding_of(iter(lambda: stream.read(BLOCK_BYTES), b""), file.encoding)
     stream.seek(0)
     # Bad bytes are kept apart, so that they spoil only their own line.
     text, is_empty = TextIOWrapper(stream, encoding, "surrogateescape"), True

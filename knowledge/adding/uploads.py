@@ -10,8 +10,8 @@ from python_multipart import MultipartParser
 from python_multipart.multipart import parse_options_header
 
 from core.errors import ApiError, fill
+from extraction.formats.table import format_of_name
 from extraction.metadata.strings import tidy
-from knowledge.adding.files import has_known_extension
 
 MAX_PARTS = 1000
 
@@ -56,7 +56,7 @@ def read_form(label: bytes, body: bytes) -> tuple[dict[str, Any], list[tuple[str
 
 def _is_stand_in(filename: str, field_name: str) -> bool:
     """A field may also be named after its file."""
-    return filename in (field_name, *_STAND_INS) and not has_known_extension(filename)
+    return filename in (field_name, *_STAND_INS) and not format_of_name(filename)
 
 
 def _parts(label: bytes, body: bytes) -> list[Part]:

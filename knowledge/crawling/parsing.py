@@ -11,10 +11,10 @@ from itertools import islice
 from ada_url import join_url
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
-from w3lib.encoding import html_to_unicode
 
-from extraction.document import HTML_TYPES, Document, Refresh, Unreadable, media_type
-from extraction.encodings import scannable
+from extraction.document import Document, Refresh, Unreadable
+from extraction.encodings import decode
+from extraction.formats.table import HTML, format_of_type
 from extraction.nesting import check_nesting
 from extraction.worker import refresh_in
 from knowledge.crawling.bounds import ROBOT_NAME, Bounds
@@ -88,11 +88,7 @@ def _repaired(xml: bytes) -> bytes:
 
 
 def _tree(body: bytes, content_type: str, url: str) -> LexborHTMLParser:
-    source = (
-        html_to_unicode(content_type, scannable(body), url=url)[1]
-        if media_type(content_type) in HTML_TYPES
-        else ""
-    )
+    source = decode(body, content_type, url).text if format_of_type(content_type) is HTML else ""
     check_nesting(source)
     return LexborHTMLParser(source)
 

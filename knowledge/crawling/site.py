@@ -10,9 +10,10 @@ from typing import TypeVar
 from ada_url import URL
 
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
-from extraction.document import HTML_TYPES, READABLE_TYPES, Document, Refresh, Unreadable
+from extraction.document import Document, Refresh, Unreadable
 from extraction.failures import PageFailure
 from extraction.fetcher import Reply, Visit
+from extraction.formats.table import HTML, READABLE_TYPES
 from extraction.pages import pool
 from knowledge.crawling.bounds import Bounds, allows, delay_and_sitemaps, same_site
 from knowledge.crawling.failures import is_site_trouble, refusal
@@ -116,7 +117,7 @@ class Site:
         return await self._in_worker(partial(parse_sitemap, reply.body, reply.url, bounds))
 
     async def _visit(self, url: str, check: Check) -> Visited:
-        types = READABLE_TYPES if self._with_content else HTML_TYPES
+        types = READABLE_TYPES if self._with_content else HTML.media_types
         hops: list[str] = []
 
         async def checked(hop: str) -> None:

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from io import BufferedReader, BytesIO, RawIOBase, TextIOWrapper
+from io import BufferedReader, RawIOBase, TextIOWrapper
 from typing import Any, BinaryIO
 
 from django.utils.translation import gettext as _
@@ -70,7 +70,7 @@ class Source:
     @cached_property
     def _encoding(self) -> str:
         declared = _XML_ENCODING.match(self.head)
-        return encoding_of(BytesIO(self._read_beyond_ascii()), declared[1].decode() if declared else None)
+        return encoding_of(self._intact_blocks(), declared[1].decode() if declared else None)
 
     @property
     def _errors(self) -> str:
@@ -111,15 +111,9 @@ class Source:
         stream = self.binary()
         return iter(partial(getattr(stream, "read1", stream.read), _BLOCK), b"")
 
-    def _read_beyond_ascii(self) -> bytes:
-        """Return the first blocks that are not ASCII, however far into the file they are."""
-        sample, stream = b"", self.binary()
+    def _intact_blocks(self) -> Iterator[bytes]:
         with suppress(*DAMAGE):  # It is reported when the records are read.
-            while len(sample) < _HEAD and (block := stream.read(_BLOCK)):
-                if not block.isascii():
-                    sample += block
-                    sample += stream.readline(_BLOCK)
-        return sample
+            yield from self._blocks()
 
     def _read_head(self) -> bytes:
         head, blocks = b"", self._blocks()

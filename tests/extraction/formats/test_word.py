@@ -5,7 +5,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import docx
 import pytest
 
-from extraction.document import NO_ADDRESS, WORD_TYPE, Unreadable
+from extraction.document import NO_ADDRESS, Unreadable
+from extraction.formats.table import WORD
 from extraction.reader import read_document
 
 
@@ -35,12 +36,12 @@ def zipped(name, content):
 
 def refusal(body):
     with pytest.raises(Unreadable) as refused:
-        read_document(body, WORD_TYPE, NO_ADDRESS)
+        read_document(body, WORD.media_types[0], NO_ADDRESS)
     return refused.value.code
 
 
 def test_headings_lists_and_tables_are_kept_and_struck_and_hidden_text_is_not():
-    document = read_document(handbook(), WORD_TYPE, NO_ADDRESS)
+    document = read_document(handbook(), WORD.media_types[0], NO_ADDRESS)
     assert (document.title, document.language) == ("員工手冊", "zh-Hant")
     assert document.markdown == (
         "# 員工手冊\n\n## 請假\n\n特休每年**十四天**\n\n- 病假\n- 事假\n\n1. 填表\n2. 簽核\n\n"
