@@ -5,8 +5,8 @@ import re
 from extraction.document import Document
 from extraction.formats.plain_markdown import plain_text
 from extraction.formats.text import clean
-from extraction.metadata.dates import parse_date
 from extraction.metadata.strings import tidy
+from retrieval.dates import parse_date
 from retrieval.language import language_of
 from retrieval.visible import visible
 

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from extraction.metadata.dates import Mention, date_in_path, mentions, parse_date
 from extraction.metadata.declarations import Declarations
 from extraction.metadata.strings import tidy, weight
 from extraction.metadata.vicinity import Vicinity
+from retrieval.dates import Mention, date_in_path, mentions, parse_date
 
 _PUBLISHED_META = (
     *("article:published_time", "og:article:published_time", "og:published_time", "og:release_date"),

@@ -1,62 +1,23 @@
-"""Dates as YYYY, YYYY-MM or YYYY-MM-DD: as much as is certain, however it was spelt."""
+"""A record's dates, as YYYY, YYYY-MM or YYYY-MM-DD, from values of any type."""
 
 import re
-import unicodedata
-from datetime import UTC, date, datetime
-from functools import lru_cache
+from datetime import UTC, datetime
 from typing import Any
 
 from papers.formats.values import integer, line
+from retrieval import dates
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = re.compile(rf"(?<![a-z])({'|'.join(_MONTHS)})")
-_ISO = re.compile(r"([12][0-9]{3})-?([01][0-9])-?([0-3][0-9])(?![0-9])")
-_TIME = re.compile(r"t?\d{1,2}:\d\d.*")
 _CLOCK = re.compile(r"\d\d:\d\d.*")
-_YEAR = re.compile(r"(?<!\d)(?:1\d|20|21)\d\d(?!\d)")
-_SMALL = re.compile(r"(?<!\d)\d{1,2}(?!\d)")
-_AFTER_YEAR = re.compile(r" ?[-/.年,]? ?(\d\d?)(?![\d期卷(])(?: ?[-/.月] ?(\d\d?)(?!\d))?")
 
 
 def from_parts(year: object, month: object = None, day: object = None) -> str:
-    """The month may be a name. A part that is impossible is left out, with those after it."""
-    parts = (integer(year) or 0, integer(month) or _month_in(line(month).lower()), integer(day) or 0)
-    if not 1000 <= parts[0] < 2200:
-        return ""
-    try:
-        return date(*parts).isoformat()
-    except (ValueError, OverflowError):
-        return f"{parts[0]}-{parts[1]:02}" if 1 <= parts[1] <= 12 else str(parts[0])
+    """The month may be a number or a name."""
+    month_number = integer(month) or dates.month_number(line(month))
+    return dates.from_parts(integer(year) or 0, month_number, integer(day) or 0)
 
 
 def date_in(value: object) -> str:
-    """01/02/2024 could be in either month, and gives 2024."""
-    return _date_in(line(value)[:100])
-
-
-@lru_cache(20_000)
-def _date_in(text: str) -> str:
-    if found := _ISO.match(text):
-        return from_parts(int(found[1]), int(found[2]), int(found[3]))
-    text = _TIME.sub("", unicodedata.normalize("NFKC", text).lower())
-    if not (year := _YEAR.search(text)):
-        return ""
-    if month := _month_in(text):
-        return from_parts(year[0], month, next(iter(_SMALL.findall(text)), None))
-    if before := [int(part) for part in _SMALL.findall(text[: year.start()])]:
-        return from_parts(year[0], *_month_and_day(before))
-    after = _AFTER_YEAR.match(text, year.end())
-    return from_parts(year[0], *(after.groups() if after else ()))
-
-
-def _month_in(text: str) -> int:
-    found = _MONTH.search(text)
-    return _MONTHS.index(found[1]) + 1 if found else 0
-
-
-def _month_and_day(numbers: list[int]) -> list[int]:
-    is_certain = len(numbers) == 1 or (len(numbers) == 2 and (max(numbers) > 12 or len(set(numbers)) == 1))
-    return sorted(numbers) if is_certain else []
+    return dates.partial_date(line(value)[:100])
 
 
 def published(stated: object, year: object = None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction.metadata.dates import parse_date
+from retrieval.dates import parse_date
 from tests.extraction.documents import CHINESE, ENGLISH, document, page
 
 HEADLINE = "颱風過後港口重新開放"

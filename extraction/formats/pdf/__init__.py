@@ -11,9 +11,9 @@ from extraction.formats.pdf.columns import Line, lines_in_order
 from extraction.formats.pdf.glyphs import FontRepair, Run, runs_of
 from extraction.formats.pdf.margins import without_running_heads
 from extraction.formats.pdf.paragraphs import Paragraph, body_size, headings_among, paragraphs_of
-from extraction.metadata.dates import mentions, parse_date
 from extraction.metadata.published import labelled_date
 from extraction.metadata.strings import letters, tidy
+from retrieval.dates import mentions, parse_date
 from retrieval.language import language_of
 
 MAX_PAGES = 1000

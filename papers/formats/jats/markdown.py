@@ -12,6 +12,7 @@ from papers.formats.jats.labels import HEADINGS, closed, labels_in, usual_headin
 from papers.formats.jats.references import CITATIONS, add_citation
 from papers.formats.jats.tables import table_markdown
 from papers.formats.jats.tree import Element, attribute, raw_text
+from retrieval.passages import sentence_spans
 from retrieval.visible import visible
 
 Blocks = Iterator[str]
@@ -29,7 +30,7 @@ _FLOATS = (
 _GROUPS = ("p", "caption", "table-wrap-foot", "disp-formula-group", "attrib", "verse-line", "speech", "note")
 _HEAD = ("label", "title")
 _MAX_DESCRIPTION = 300
-_FIRST_SENTENCE = re.compile(r".{40,}?(?:[.?!](?= [A-Z(])|。)")
+_MIN_DESCRIPTION = 40  # Characters, which takes it past a label such as "Figure 1."
 
 
 class Writer:
@@ -145,8 +146,9 @@ class Writer:
         """The caption's opening. The whole of it follows the picture."""
         text = f"{closed(plain(element.find('label')))} {plain(element.find('caption/*'))}".strip()
         text = text or raw_text(element.find(".//alt-text"))
-        opening = _FIRST_SENTENCE.match(text[:_MAX_DESCRIPTION])
-        return escaped(opening[0] if opening else text[:_MAX_DESCRIPTION])
+        text = text[:_MAX_DESCRIPTION]
+        ends = (end for _start, end in sentence_spans(text, len(text.encode())) if end > _MIN_DESCRIPTION)
+        return escaped(text[: next(ends, None)])
 
     def _graphic(self, graphic: Element, depth: int) -> Blocks:
         yield self._picture(graphic, self._description(graphic))
