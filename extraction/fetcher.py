@@ -42,7 +42,7 @@ _large_turns = PerLoop(lambda: Turns(each=LARGE_BODIES, total=LARGE_BODIES, rese
 
 
 @dataclass(frozen=True)
-class Reply:
+class Download:
     url: str  # Without credentials.
     status: int
     content_type: str
@@ -82,7 +82,7 @@ class Visit:
         await self._transport.close()
 
     @asynccontextmanager
-    async def open(self, url: str) -> AsyncIterator[Reply]:
+    async def open(self, url: str) -> AsyncIterator[Download]:
         """Follows redirects from a normalised URL. The turn lasts for the block, which bounds bodies held."""
         while True:
             target = self._next_hop(url)
@@ -94,7 +94,7 @@ class Visit:
                 AsyncExitStack() as held,
             ):
                 outcome = await self._request(target, held)
-                if isinstance(outcome, Reply):
+                if isinstance(outcome, Download):
                     yield outcome
                     return
             url = outcome
@@ -112,7 +112,7 @@ class Visit:
         self.redirected = target.href != self._first_url
         return target
 
-    async def _request(self, target: ada_url.URL, held: AsyncExitStack) -> Reply | str:
+    async def _request(self, target: ada_url.URL, held: AsyncExitStack) -> Download | str:
         """The reply, or the URL that it redirects to."""
         url = _unparsed(target)
         known = self._known.get(target.href, Freshness())
@@ -123,7 +123,7 @@ class Visit:
             freshness = Freshness.of(self.last_headers)
             if response.status == 304 and known.conditions:
                 self.freshness.append(known.updated_by(freshness))
-                return Reply(target.href, 304, "", b"")
+                return Download(target.href, 304, "", b"")
             self.freshness.append(freshness)
             if location := _location(response):
                 return join_url(target.href, location)
@@ -137,7 +137,7 @@ class Visit:
             headers["Authorization"] = self._credentials[origin]
         return headers
 
-    async def _reply(self, url: str, response: ClientResponse, held: AsyncExitStack) -> Reply:
+    async def _reply(self, url: str, response: ClientResponse, held: AsyncExitStack) -> Download:
         if not 200 <= response.status < 300:
             raise PageFailure("http_error", status=response.status)
         content_type = response.headers.get("Content-Type", "")
@@ -145,7 +145,7 @@ class Visit:
             raise PageFailure("unsupported_type", type=media_type(content_type))
         large_turn = _large_turns.get().take(self._organisation_id)
         body = await read_body(response, lambda: held.enter_async_context(large_turn))
-        return Reply(url, response.status, content_type, body)
+        return Download(url, response.status, content_type, body)
 
 
 def _unparsed(url: ada_url.URL) -> yarl.URL:

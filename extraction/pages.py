@@ -50,7 +50,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class _Wish:
+class _ReadRequest:
     organisation_id: int
     timeout: float
     render: bool
@@ -67,7 +67,7 @@ async def read_page(
     """
     try:
         async with asyncio.timeout(timeout):
-            return await _read_as_typed(url, _Wish(organisation_id, timeout, render, fresh))
+            return await _read_as_typed(url, _ReadRequest(organisation_id, timeout, render, fresh))
     except PageFailure:
         raise
     except TimeoutError:
@@ -89,7 +89,7 @@ def warm() -> None:
     pool.warm()
 
 
-async def _read_as_typed(typed: str, wish: _Wish) -> Page:
+async def _read_as_typed(typed: str, wish: _ReadRequest) -> Page:
     url = normalise_url(typed)
     try:
         return await _shelf.get().read(url, wish)
@@ -101,9 +101,9 @@ async def _read_as_typed(typed: str, wish: _Wish) -> Page:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _CachedPage:
     page: Page
-    wish: _Wish  # Of the caller who began the read.
+    wish: _ReadRequest  # Of the caller who began the read.
     hops: list[Freshness]
     stored_at: float = field(default_factory=time.monotonic)
 
@@ -124,7 +124,7 @@ class _Entry:
         # That a script's shell has not changed says nothing of what the script would show.
         return self.page.source != "render" and bool(self.hops[-1].conditions)
 
-    def serves(self, wish: _Wish) -> bool:
+    def serves(self, wish: _ReadRequest) -> bool:
         """Whether a read that another caller began is good enough for this one."""
         if wish.fresh and (self.wish.asked_at < wish.asked_at or self.page.source == "cache"):
             return False
@@ -134,16 +134,16 @@ class _Entry:
         return min(CACHE_SECONDS, *(hop.seconds for hop in self.hops))
 
 
-class _Shelf:
+class _PageCache:
     """Pages that were read, and reads in flight. A read goes on for as long as anybody waits for it."""
 
     def __init__(self) -> None:
-        self._cache: TenantCache[_Entry] = TenantCache(
-            CACHE_BYTES, size=_Entry.size, lifetime=_Entry.lifetime
+        self._cache: TenantCache[_CachedPage] = TenantCache(
+            CACHE_BYTES, size=_CachedPage.size, lifetime=_CachedPage.lifetime
         )
-        self._waiting: Counter[asyncio.Task[_Entry]] = Counter()
+        self._waiting: Counter[asyncio.Task[_CachedPage]] = Counter()
 
-    async def read(self, url: str, wish: _Wish) -> Page:
+    async def read(self, url: str, wish: _ReadRequest) -> Page:
         key = (url, wish.render)
         kept = None if wish.fresh else await self._newest(key, wish)
         if kept and kept.is_fresh():
@@ -159,16 +159,16 @@ class _Shelf:
     async def close(self) -> None:
         await self._cache.close()
 
-    async def _newest(self, key: tuple[str, bool], wish: _Wish) -> _Entry | None:
+    async def _newest(self, key: tuple[str, bool], wish: _ReadRequest) -> _CachedPage | None:
         """Another process may have read it since this one did."""
         shared = await _shared.get(wish.organisation_id, key)
         own = self._cache.get(wish.organisation_id, key)
         if shared and not (own and own.stored_at > time.monotonic() - shared.age):
             page, hops = shared.value
-            return _Entry(page, wish, hops, time.monotonic() - shared.age)
+            return _CachedPage(page, wish, hops, time.monotonic() - shared.age)
         return own
 
-    async def _wait_for(self, task: asyncio.Task[_Entry]) -> None:
+    async def _wait_for(self, task: asyncio.Task[_CachedPage]) -> None:
         self._waiting[task] += 1
         try:
             await asyncio.wait([task])
@@ -179,31 +179,31 @@ class _Shelf:
                 task.cancel()
 
 
-async def _read_and_share(url: str, wish: _Wish, stale: _Entry | None) -> _Entry:
+async def _read_and_share(url: str, wish: _ReadRequest, stale: _CachedPage | None) -> _CachedPage:
     entry = await (_render(url, wish) if wish.render and not stale else _fetch(url, wish, stale))
     await _shared.put(wish.organisation_id, (url, wish.render), (entry.page, entry.hops), entry.lifetime())
     return entry
 
 
-async def _fetch(url: str, wish: _Wish, stale: _Entry | None = None) -> _Entry:
+async def _fetch(url: str, wish: _ReadRequest, stale: _CachedPage | None = None) -> _CachedPage:
     known = {stale.page.final_url: stale.hops[-1]} if stale else {}
     async with aclosing(Visit(wish.organisation_id, READABLE_TYPES, known)) as visit:
         while True:
             async with visit.open(url) as reply:
                 if stale and reply.status == 304:
                     page = replace(stale.page, redirected=visit.redirected, source="cache")
-                    return _Entry(page, wish, visit.freshness)
+                    return _CachedPage(page, wish, visit.freshness)
                 fetched_at = datetime.now(UTC)
                 found = await pool.read(
                     reply.body, reply.content_type, reply.url, organisation_id=wish.organisation_id
                 )
             if isinstance(found, Document):
                 page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found)
-                return _Entry(page, wish, visit.freshness)
+                return _CachedPage(page, wish, visit.freshness)
             url = join_url(reply.url, found.url)
 
 
-async def _render(url: str, wish: _Wish) -> _Entry:
+async def _render(url: str, wish: _ReadRequest) -> _CachedPage:
     from extraction.browser import rendering, tab  # Playwright is optional.
 
     # The rest of the time is for copying the DOM and parsing it.
@@ -217,9 +217,9 @@ async def _render(url: str, wish: _Wish) -> _Entry:
     if not isinstance(found, Document):
         raise PageFailure("no_content")
     page = Page(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
-    return _Entry(page, wish, shown.freshness)
+    return _CachedPage(page, wish, shown.freshness)
 
 
 pool = Pool("extraction.reader:read_document")
 _shared = SharedCache("pages", tuple[Page, list[Freshness]])
-_shelf = PerLoop(_Shelf, _Shelf.close)
+_shelf = PerLoop(_PageCache, _PageCache.close)

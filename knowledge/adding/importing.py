@@ -13,7 +13,7 @@ from knowledge.adding.saving import Result, save_items
 from knowledge.drafts import Draft
 from knowledge.matching import Policy
 
-Source = LocalFile | str  # A string is a URL.
+FileOrUrl = LocalFile | str  # A string is a URL.
 
 # A page's size is not known beforehand; this is its share of the progress.
 PAGE_BYTES = 100_000
@@ -22,18 +22,18 @@ _READS_AT_ONCE = 6
 _BATCH_ITEMS, _BATCH_CHARACTERS = 1000, 4_000_000
 
 
-def size_of(source: Source) -> int:
+def size_of(source: FileOrUrl) -> int:
     return PAGE_BYTES if isinstance(source, str) else source.size
 
 
-class Import:
+class KnowledgeImport:
     def __init__(
         self, organisation_id: int, terms: Terms, policy: Policy, advance: Callable[[int], object]
     ) -> None:
         self._organisation_id, self._terms, self._advance = organisation_id, terms, advance
         self._policy, self._ids = policy, RepeatedIds()
 
-    async def results(self, sources: Sequence[Source]) -> AsyncIterator[list[Result]]:
+    async def results(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[Result]]:
         batch: list[Item] = []
         characters = 0
         async for item in self._items(sources):
@@ -48,7 +48,7 @@ class Import:
         megabytes = self._terms.storage_megabytes
         return await in_corpus(save_items, self._organisation_id, batch, megabytes, self._policy)
 
-    async def _items(self, sources: Sequence[Source]) -> AsyncIterator[Item]:
+    async def _items(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[Item]:
         reads: deque[asyncio.Task[Item]] = deque()
         for source in sources:
             if isinstance(source, LocalFile) and source.file.has_rows:
@@ -64,7 +64,7 @@ class Import:
         while reads:
             yield await reads.popleft()
 
-    async def _read(self, source: Source) -> Item:
+    async def _read(self, source: FileOrUrl) -> Item:
         if isinstance(source, str):
             item = await page_item(source, self._organisation_id, self._terms.fetch_timeout)
         else:

@@ -21,7 +21,7 @@ _BROKEN = _("The multipart body is broken or cut short.")
 
 
 @dataclass
-class Part:
+class FormPart:
     head: bytearray = field(default_factory=bytearray)
     body: bytearray = field(default_factory=bytearray)
 
@@ -59,8 +59,8 @@ def _is_stand_in(filename: str, field_name: str) -> bool:
     return filename in (field_name, *_STAND_INS) and not format_of_name(filename)
 
 
-def _parts(label: bytes, body: bytes) -> list[Part]:
-    parts: list[Part] = []
+def _parts(label: bytes, body: bytes) -> list[FormPart]:
+    parts: list[FormPart] = []
     ends: list[bool] = []
 
     def begin() -> None:
@@ -68,7 +68,7 @@ def _parts(label: bytes, body: bytes) -> list[Part]:
             raise ApiError(
                 "invalid_request", fill(_("A call takes at most %(limit)s files."), limit=MAX_PARTS)
             )
-        parts.append(Part())
+        parts.append(FormPart())
 
     callbacks: Any = {
         "on_part_begin": begin,

@@ -10,13 +10,13 @@ from ada_url import URL
 from extraction.addresses import join_url
 from extraction.document import Refresh
 from extraction.failures import PageFailure
-from extraction.fetcher import Reply, Visit
+from extraction.fetcher import Download, Visit
 from knowledge.crawling.failures import refusal
 from knowledge.crawling.pace import Pace, pace_for, retry_after
 
 T = TypeVar("T")
 Check = Callable[[str], Awaitable[None]]
-Read = Callable[[Reply, Visit], Awaitable[T | Refresh]]
+Read = Callable[[Download, Visit], Awaitable[T | Refresh]]
 
 ATTEMPTS = 3
 LONGEST_PAUSE = 300

@@ -12,7 +12,7 @@ from ada_url import URL
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
 from extraction.document import Document, Refresh, Unreadable
 from extraction.failures import PageFailure
-from extraction.fetcher import Reply, Visit
+from extraction.fetcher import Download, Visit
 from extraction.formats.table import HTML, READABLE_TYPES
 from extraction.pages import pool
 from knowledge.crawling.bounds import Bounds, allows, delay_and_sitemaps, same_site
@@ -113,7 +113,7 @@ class Site:
     def _omit(self, omissions: dict[str, str]) -> None:
         self.omissions = omissions | self.omissions
 
-    async def _read_sitemap(self, bounds: Bounds, reply: Reply, _visit: Visit) -> Sitemap:
+    async def _read_sitemap(self, bounds: Bounds, reply: Download, _visit: Visit) -> Sitemap:
         return await self._in_worker(partial(parse_sitemap, reply.body, reply.url, bounds))
 
     async def _visit(self, url: str, check: Check) -> Visited:
@@ -132,7 +132,7 @@ class Site:
                 return Visited(hops[-1], [])
             return Visited(None, [], failure=failure, diverted=len(set(hops)) > 1)
 
-    async def _read_page(self, reply: Reply, visit: Visit) -> Visited | Refresh:
+    async def _read_page(self, reply: Download, visit: Visit) -> Visited | Refresh:
         url, tags = reply.url.partition("#")[0], headers_named(visit, "x-robots-tag")
         bounds = await self._bounds(self.origin or URL(url).origin)
         task = partial(parse_page, reply.body, reply.content_type, url, tags, bounds, self._with_content)
@@ -187,7 +187,7 @@ class Site:
     async def _in_worker(self, task: Callable[[], T]) -> T:
         return await pool.run(task, organisation_id=self._organisation_id)
 
-    async def _robots_text(self, reply: Reply, _visit: Visit) -> str:
+    async def _robots_text(self, reply: Download, _visit: Visit) -> str:
         if len(reply.body) > MAX_ROBOTS_BYTES:
             self._omit({"robots_cut": reply.url})
         return reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")

@@ -7,7 +7,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from extraction.document import Document, Unreadable
-from extraction.formats.pdf.columns import Line, lines_in_order
+from extraction.formats.pdf.columns import PrintedLine, lines_in_order
 from extraction.formats.pdf.glyphs import FontRepair, Run, runs_of
 from extraction.formats.pdf.margins import without_running_heads
 from extraction.formats.pdf.paragraphs import Paragraph, body_size, headings_among, paragraphs_of
@@ -62,7 +62,7 @@ def opened(body: bytes) -> pypdfium2.PdfDocument:
         raise Unreadable("locked_pdf" if is_locked else "unreadable") from None
 
 
-def in_reading_order(pages: list[list[Run]]) -> list[list[Line]]:
+def in_reading_order(pages: list[list[Run]]) -> list[list[PrintedLine]]:
     return [lines_in_order(runs) for runs in without_running_heads(pages)]
 
 
@@ -107,7 +107,7 @@ def title_of(declared: str, headline: Paragraph | None, text: str) -> str | None
     return declared or None
 
 
-def _published(first_page: list[Line], created: str) -> str | None:
+def _published(first_page: list[PrintedLine], created: str) -> str | None:
     texts = [line.text for line in first_page]
     alone = (
         mention.day

@@ -13,7 +13,7 @@ _NEAR = 20  # In points.
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class PrintedLine:
     text: str
     left: float
     right: float
@@ -23,7 +23,7 @@ class Line:
     column_width: float
 
 
-def lines_in_order(runs: list[Run]) -> list[Line]:
+def lines_in_order(runs: list[Run]) -> list[PrintedLine]:
     level = [run for run in runs if run.is_level]
     turned = [run for run in runs if not run.is_level]
     if _is_vertical(level):
@@ -124,16 +124,16 @@ def _is_wide(run: Run) -> bool:
     return run.right - run.left > MIN_COLUMN_EMS * run.size
 
 
-def _lines(block: list[Run]) -> list[Line]:
+def _lines(block: list[Run]) -> list[PrintedLine]:
     width = max(run.right for run in block) - min(run.left for run in block)
     return [_line(row, width) for row in rows_of(block)]
 
 
-def _line(row: list[Run], column_width: float) -> Line:
+def _line(row: list[Run], column_width: float) -> PrintedLine:
     main = max(row, key=lambda run: run.right - run.left)
     gaps = [(run.left - before.right) / main.size for before, run in pairwise(row)]
     text = row[0].text + "".join(
         " " * (gap > 0.15) + run.text for gap, run in zip(gaps, row[1:], strict=True)
     )
     has_cells = sum(gap > 1 for gap in gaps) > 1 or any(gap > 3 for gap in gaps)
-    return Line(text, row[0].left, row[-1].right, main.y, main.size, has_cells, column_width)
+    return PrintedLine(text, row[0].left, row[-1].right, main.y, main.size, has_cells, column_width)

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from extraction.formats.pdf.columns import MIN_COLUMN_EMS, Line
+from extraction.formats.pdf.columns import MIN_COLUMN_EMS, PrintedLine
 from extraction.metadata.strings import weight
 from retrieval.chinese import HAN, KANA
 
@@ -28,7 +28,7 @@ class Paragraph:
     size: float
     breaks: int  # Newlines before it.
     pieces: list[tuple[int, str]] = field(default_factory=list)  # Each line's page and text.
-    lines: list[Line] = field(default_factory=list)
+    lines: list[PrintedLine] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -54,7 +54,7 @@ def headings_among(paragraphs: list[Paragraph], size: float) -> list[bool]:
     ] + [False] * bool(paragraphs)
 
 
-def body_size(pages: list[list[Line]]) -> float:
+def body_size(pages: list[list[PrintedLine]]) -> float:
     sizes: Counter[float] = Counter()
     for lines in pages:
         for line in lines:
@@ -62,7 +62,7 @@ def body_size(pages: list[list[Line]]) -> float:
     return max(sizes, key=sizes.__getitem__, default=0)
 
 
-def paragraphs_of(pages: list[list[Line]]) -> list[Paragraph]:
+def paragraphs_of(pages: list[list[PrintedLine]]) -> list[Paragraph]:
     placed = [(page, line) for page, lines in enumerate(pages) for line in lines]
     lines = [line for _, line in placed]
     words = set(_WORD.findall(" ".join(_inner(line.text) for line in lines).lower()))
@@ -92,14 +92,14 @@ def _closed_up(text: str) -> str:
     return closed if 3 * count > len(closed) else text
 
 
-def _usual_leading(lines: list[Line]) -> float:
+def _usual_leading(lines: list[PrintedLine]) -> float:
     steps = Counter(
         round((b.y - a.y) / a.size, 1) for a, b in pairwise(lines) if 0.8 < (b.y - a.y) / a.size < 3
     )
     return max(steps, key=steps.__getitem__, default=1.2)
 
 
-def _continues(recent: list[Line], leading: float, body_size: float) -> bool:
+def _continues(recent: list[PrintedLine], leading: float, body_size: float) -> bool:
     *_, last, line = recent
     em, step = last.size, line.y - last.y
     if last.has_cells or line.has_cells or abs(line.size - em) > 0.06 * em or _ITEM.match(line.text):
@@ -122,7 +122,7 @@ def _continues(recent: list[Line], leading: float, body_size: float) -> bool:
     return edge - last.right < _first_word_width(line) + (1 if ended else 2) * em
 
 
-def _first_word_width(line: Line) -> float:
+def _first_word_width(line: PrintedLine) -> float:
     word = _IS_UNSPACED.split(line.text.partition(" ")[0], maxsplit=1)[0]
     return line.size * max(1, 0.55 * len(word))
 

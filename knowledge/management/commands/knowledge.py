@@ -23,7 +23,7 @@ from extraction.failures import PageFailure
 from indexing.commands import NodeCommand
 from indexing.sidecar import indexing_meanwhile
 from knowledge.adding.files import known_encoding
-from knowledge.adding.importing import Import, Source, size_of
+from knowledge.adding.importing import FileOrUrl, KnowledgeImport, size_of
 from knowledge.adding.items import Item
 from knowledge.adding.paths import files_at
 from knowledge.adding.saving import Result
@@ -81,8 +81,8 @@ class Command(NodeCommand):
             self.stdout.write(f"{email} is a new user. `kaiwu createkey {email}` prints a key for them.")
         return organisation_of(verified_user(email)).pk
 
-    def _sources(self, places: list[str], encoding: str | None) -> list[Source]:
-        sources: dict[str, Source] = {}
+    def _sources(self, places: list[str], encoding: str | None) -> list[FileOrUrl]:
+        sources: dict[str, FileOrUrl] = {}
         for place in places:
             if _URL.match(place):
                 sources[place] = place
@@ -98,11 +98,13 @@ class Command(NodeCommand):
         return list(sources.values())
 
     async def _import(
-        self, organisation_id: int, terms: Terms, policy: Policy, sources: list[Source]
+        self, organisation_id: int, terms: Terms, policy: Policy, sources: list[FileOrUrl]
     ) -> None:
         try:
             with tqdm(total=sum(map(size_of, sources)), unit="B", unit_scale=True, disable=None) as bar:
-                async for results in Import(organisation_id, terms, policy, bar.update).results(sources):
+                async for results in KnowledgeImport(organisation_id, terms, policy, bar.update).results(
+                    sources
+                ):
                     with tqdm.external_write_mode():
                         for result in results:
                             self._report(result)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from extraction.formats.pdf.columns import Line, rows_of
+from extraction.formats.pdf.columns import PrintedLine, rows_of
 from extraction.formats.pdf.glyphs import Run
 from extraction.formats.pdf.paragraphs import Paragraph
 from papers.formats.jats.references import doi_in, ids_in
@@ -61,7 +61,7 @@ def cited_ids(paragraphs: list[Paragraph]) -> Iterator[str]:
     return ids_in(_unbroken([line for part in paragraphs[start:] for line in part.lines]))
 
 
-def _unbroken(lines: list[Line]) -> str:
+def _unbroken(lines: list[PrintedLine]) -> str:
     """With each DOI whole, wherever the end of a line fell in it."""
     texts = [""]
     for line in lines:

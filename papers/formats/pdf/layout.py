@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from extraction.formats.pdf import written
-from extraction.formats.pdf.columns import Line
+from extraction.formats.pdf.columns import PrintedLine
 from extraction.formats.pdf.paragraphs import Paragraph
 from papers.formats.jats.images import image_link
 from papers.formats.jats.inline import escaped
@@ -79,7 +79,7 @@ def _position(place: Place, paragraphs: list[tuple[int, Paragraph]]) -> tuple[in
     return (below[0][0] if below else None), ""
 
 
-def _shares_column(place: Place, line: Line) -> bool:
+def _shares_column(place: Place, line: PrintedLine) -> bool:
     return line.left < place.right and place.left < max(line.right, line.left + line.column_width / 2)
 
 
