@@ -16,7 +16,7 @@ from billing import alerts, erasure, ledger, retention
 from knowledge import orphans
 from knowledge.crawling import crawls
 from knowledge.crawling.runner import Runner
-from search.sources.web.engines import health
+from search.sources.web.calling import health
 
 logger = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from knowledge.drafts import Draft
 from knowledge.indexing import make_searchable
 from knowledge.store import save_many
 from retrieval.language import load_identifier
-from search.sources.web.engines.probing import probe_engines
+from search.sources.web.calling.probing import probe_engines
 
 ADMIN_EMAIL = "admin@localhost"
 STORAGE_MEGABYTES = 100_000

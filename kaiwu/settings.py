@@ -69,17 +69,16 @@ KAIWU_BRAVE_RATE = env.number("KAIWU_BRAVE_RATE", 20)
 KAIWU_OPENALEX_URL = env.url("KAIWU_OPENALEX_URL", "https://api.openalex.org")
 KAIWU_OPENALEX_API_KEY = env.text("KAIWU_OPENALEX_API_KEY")
 KAIWU_ALLOW_CENSORED_ENGINES = env.flag("KAIWU_ALLOW_CENSORED_ENGINES")
-_needs = {"searxng": "KAIWU_SEARXNG_URLS", "brave": "KAIWU_BRAVE_API_KEY"}
-KAIWU_ENGINES = (
-    env.choices("KAIWU_ENGINES", ["searxng", "brave", "ddgs", "none"])
-    or [engine for engine, setting in _needs.items() if env.text(setting)]
-    or ["ddgs"]
-)
-if "none" in KAIWU_ENGINES and len(KAIWU_ENGINES) > 1:
+# Each names a module in search/sources/web/engines/, with the setting that turns it on. ddgs needs none.
+_ENGINES = {"searxng": "KAIWU_SEARXNG_URLS", "brave": "KAIWU_BRAVE_API_KEY", "ddgs": ""}
+_configured = [engine for engine, setting in _ENGINES.items() if setting and env.text(setting)]
+_named = env.choices("KAIWU_ENGINES", [*_ENGINES, "none"]) or _configured or ["ddgs"]
+if "none" in _named and len(_named) > 1:
     raise ImproperlyConfigured("KAIWU_ENGINES takes either none or a list of engines.")
-for _engine, _setting in _needs.items():
-    if _engine in KAIWU_ENGINES and not env.text(_setting):
-        raise ImproperlyConfigured(f"KAIWU_ENGINES names {_engine}, which needs {_setting}.")
+KAIWU_ENGINES = [engine for engine in _ENGINES if engine in _named]
+for _engine in KAIWU_ENGINES:
+    if _ENGINES[_engine] and _engine not in _configured:
+        raise ImproperlyConfigured(f"KAIWU_ENGINES names {_engine}, which needs {_ENGINES[_engine]}.")
 
 # Models
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from core.models import BlockedTerm
 from core.records import RecordAdmin
 from search.models import EngineHour
-from search.sources.web.engines.health import health_of
+from search.sources.web.calling.health import health_of
 
 _HEADINGS = [
     *(_("engine"), _("state"), _("processes resting it"), _("answers"), _("failures")),
@@ -30,7 +30,7 @@ class EngineHealthAdmin(RecordAdmin):
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
         # Every command loads this module, and aiohttp would be a third of its start.
-        from search.sources.web.engines.supervision import supervised_engines
+        from search.sources.web.calling.supervision import supervised_engines
 
         engines = health_of([engine.name for engine in supervised_engines()])
         context = {"title": _("Engine health"), "headings": _HEADINGS, "engines": engines}

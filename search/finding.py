@@ -30,9 +30,9 @@ from search.results import Result
 from search.sources.base import Outage, SourceQuery, SourceReport
 from search.sources.knowledge import search_knowledge
 from search.sources.papers import search_papers
-from search.sources.web.engines.cache import Answered
+from search.sources.web.calling.cache import TimedReply
+from search.sources.web.calling.gathering import Gathering
 from search.sources.web.fusion import fuse
-from search.sources.web.gathering import Gathering
 from search.sources.web.images import article_images, search_images
 from search.sources.web.source import Planned, WebSearch
 from search.tracing import note_search
@@ -227,14 +227,14 @@ class _Search:
         return _("The engines found pages, but none passed your filters.")
 
 
-def _fused(answers: list[Answered], filters: Filters) -> list[Result]:
+def _fused(answers: list[TimedReply], filters: Filters) -> list[Result]:
     return fuse(filters.on_allowed_sites(answered.reply.hits) for answered in answers)
 
 
-def _candidates(answers: list[Answered], filters: Filters) -> list[Result]:
+def _candidates(answers: list[TimedReply], filters: Filters) -> list[Result]:
     return list(filter(filters.may_allow, _fused(answers, filters)))
 
 
-def _score_early(ranker: Ranker, filters: Filters, answers: list[Answered], share_answered: float) -> None:
+def _score_early(ranker: Ranker, filters: Filters, answers: list[TimedReply], share_answered: float) -> None:
     """The model's time hides behind the slower engines."""
     ranker.start_scoring(_candidates(answers, filters), share_answered)

@@ -1,12 +1,12 @@
 """What the request log keeps of a search: its plan, and each engine's outcome."""
 
 from billing.trace import Trace
-from search.planning.plan import Plan
+from search.planning.plan import SearchPlan
 from search.request import SearchRequest
-from search.sources.web.gathering import Gathering
+from search.sources.web.calling.gathering import Gathering
 
 
-def note_search(trace: Trace, request: SearchRequest, plan: Plan, gathering: Gathering) -> None:
+def note_search(trace: Trace, request: SearchRequest, plan: SearchPlan, gathering: Gathering) -> None:
     """Engines name a variant by its place, so that the words can be left out."""
 
     outcomes = gathering.outcomes

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 from django.core.management import load_command_class
 
-from search.sources.web.engines.searxng_sources import parse_sources
+from search.sources.web.engines.searxng_config import parse_sources
 from tests.support.engines import source
 from tests.support.process import KaiwuProcess, free_port
 

@@ -1,15 +1,10 @@
-"""Which web engines answer from this machine."""
+"""These checks find which web engines answer from this machine."""
 
 from functools import partial
 
 from kaiwu.doctor import Caution, Checks, Fault
-from search.sources.web.engines.probing import Probe, probe_engines
+from search.sources.web.calling.probing import Probe, probe_engines
 
-_REMEDIES = {
-    "searxng": "Check KAIWU_SEARXNG_URLS. In SearXNG's settings.yml, `search.formats` must have `json` "
-    "(or it answers 403), `server.limiter` must be false (or 429), and engines that answer must be enabled.",
-    "brave": "Check KAIWU_BRAVE_API_KEY, and your plan's quota.",
-}
 NO_ENGINE_REMEDY = "Check the network or KAIWU_PROXY, or set KAIWU_SEARXNG_URLS or KAIWU_BRAVE_API_KEY."
 
 
@@ -23,16 +18,13 @@ def checks() -> Checks:
 
 
 def _engine(probe: Probe) -> str:
-    if probe.failure and probe.engine.scraped:
-        raise Caution(str(probe), "Scraped engines are often blocked. Any that answer take over its queries.")
     if probe.failure:
-        remedy = _REMEDIES[probe.engine.name.partition("-")[0]]
-        raise (Fault if probe.category == "general" else Caution)(str(probe), remedy)
+        is_needed = probe.category == "general" and not probe.engine.scraped
+        raise (Fault if is_needed else Caution)(str(probe), probe.engine.remedy)
     if not probe.hits:
         raise Caution("It answers, but found nothing for a common word.", "Check the engines behind it.")
-    if probe.lacks_config and probe.category == "general":
-        remedy = "Let Kaiwu reach /config. Without it, an empty result is a 502 while any engine there fails."
-        raise Caution(f"{probe}, but its /config could not be read.", remedy)
+    if probe.caveat and probe.category == "general":
+        raise Caution(f"{probe}, but {probe.caveat.problem}.", probe.caveat.remedy)
     return str(probe)
 
 

@@ -12,7 +12,7 @@ from search.domains import Domain
 from search.locales import Locale, chinese_in, language_by_writing
 from search.planning.intent import Intent, infer, with_common_era
 from search.request import DAYS_IN_RANGE, Depth, SearchRequest
-from search.sources.web.engines.base import Query
+from search.sources.web.engines.base import EngineQuery
 
 MAX_VARIANTS = 3
 _SITES_A_QUERY, _SITE_GROUPS = 8, 3
@@ -22,16 +22,16 @@ _SOURCE_SECONDS = {Depth.ULTRA_FAST: 1.5, Depth.FAST: 2.0, Depth.BASIC: 5.0, Dep
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class SearchPlan:
     locale: Locale  # Gives the answer's script and the preferred region.
-    queries: tuple[Query, ...]
+    queries: tuple[EngineQuery, ...]
     intent: Intent
     # Whether the caller left these for Kaiwu to infer.
     infers_category: bool
     infers_window: bool
 
     @property
-    def guesses(self) -> tuple[Query, ...]:
+    def guesses(self) -> tuple[EngineQuery, ...]:
         """What inference adds. It never replaces a query, so a wrong guess loses nothing."""
         if not (self.intent.news or self.intent.time_range):
             return ()
@@ -40,11 +40,11 @@ class Plan:
         return (replace(first, category=category, time_range=self.intent.time_range or first.time_range),)
 
     @property
-    def in_other_category(self) -> list[Query]:
+    def in_other_category(self) -> list[EngineQuery]:
         """What to ask if nothing is found."""
         return [replace(query, category="news") for query in self.queries] if self.infers_category else []
 
-    def with_intent(self, intent: Intent) -> "Plan":
+    def with_intent(self, intent: Intent) -> "SearchPlan":
         """Add to what was inferred before, within what the caller left open."""
         news = self.infers_category and (self.intent.news or intent.news)
         if not self.infers_window:
@@ -56,15 +56,15 @@ class Plan:
     def variants(self) -> list[str]:
         return list(dict.fromkeys(query.text for query in self.queries))
 
-    def query_for(self, text: str) -> Query:
+    def query_for(self, text: str) -> EngineQuery:
         """The first query, with another text."""
         first = self.queries[0]
         return replace(first, text=text, locale=_market(text, first.locale, Locale("en")))
 
 
-def plan_search(request: SearchRequest, glossary: Glossary) -> Plan:
+def plan_search(request: SearchRequest, glossary: Glossary) -> SearchPlan:
     locale = _preferred_locale(request)
-    base = Query(
+    base = EngineQuery(
         text="",
         locale=locale,
         category="news" if request.category == "news" else "general",
@@ -88,7 +88,9 @@ def plan_search(request: SearchRequest, glossary: Glossary) -> Plan:
         queries.append(replace(queries[0], category="news"))
     infers = request.infer or request.auto_parameters
     is_dated = bool(request.time_range or request.start_date or request.end_date)
-    plan = Plan(locale, tuple(queries), Intent(), infers and not request.category, infers and not is_dated)
+    plan = SearchPlan(
+        locale, tuple(queries), Intent(), infers and not request.category, infers and not is_dated
+    )
     return plan.with_intent(infer(request.query)) if infers else plan
 
 
@@ -150,7 +152,7 @@ def _market(text: str, preferred: Locale, otherwise: Locale) -> Locale:
     return preferred if language in ("zh", preferred.language) else Locale(language)
 
 
-def _narrowed(variants: list[Query], domains: tuple[Domain, ...]) -> Iterator[Query]:
+def _narrowed(variants: list[EngineQuery], domains: tuple[Domain, ...]) -> Iterator[EngineQuery]:
     """Asks the engines for the wanted sites, or the filter would only empty their lists."""
     sites = tuple(dict.fromkeys(domain.host + domain.path for domain in domains))
     if len(sites) <= _SITES_A_QUERY:
@@ -169,7 +171,7 @@ def _range_for_engines(request: SearchRequest) -> str | None:
     return next((name for name, days in DAYS_IN_RANGE.items() if age < days - 1), None)
 
 
-def in_recent_part(plan: Plan) -> list[Query]:
+def in_recent_part(plan: SearchPlan) -> list[EngineQuery]:
     """Return the queries under the widest range that lies inside the caller's window and that all engines take."""
     first, today = plan.queries[0], timezone.now().date()
     if first.interval:

@@ -13,7 +13,7 @@ from search.domains import Domain, any_covers, parse_domain
 from search.locales import Locale, language_by_writing
 from search.request import DAYS_IN_RANGE, Depth, SearchRequest
 from search.results import Result
-from search.sources.web.engines.base import Hit
+from search.sources.web.engines.base import EngineHit
 
 _QUOTED = re.compile(r'["“「『]([^"”」』]+)["”」』]')
 _SITE_OPERATOR = re.compile(r"(?<![^\s(])(-?)site:([^\s()]+)", re.IGNORECASE)
@@ -42,7 +42,7 @@ class Filters:
         earliest = (self._earliest - timedelta(2)).date() if self._earliest else date.min
         return max(earliest, self._request.start_date or date.min)
 
-    def may_allow(self, hit: Hit | Result) -> bool:
+    def may_allow(self, hit: EngineHit | Result) -> bool:
         """Before reading. At `advanced` depth, the page may yet show what the snippet does not."""
         # A document's address is as its owner typed it, and its index has already checked the normal form.
         on_site = (isinstance(hit, Result) and hit.stored) or self.on_allowed_site(hit.url)
@@ -64,15 +64,15 @@ class Filters:
             results, key=lambda result: (self.lacks_date(result), not self._shows_enough(result, None))
         )
 
-    def lacks_date(self, hit: Hit | Result) -> bool:
+    def lacks_date(self, hit: EngineHit | Result) -> bool:
         is_in_time = isinstance(hit, Result) and hit.stored and hit.stored.is_in_time
         return self.wants_date and not (hit.published or (hit.in_window and self._has_days) or is_in_time)
 
-    def refuses_as_undated(self, hit: Hit | Result) -> bool:
+    def refuses_as_undated(self, hit: EngineHit | Result) -> bool:
         request = self._request
         return (request.needs_date and not hit.published) or (request.drop_undated and self.lacks_date(hit))
 
-    def on_allowed_sites(self, hits: Sequence[Hit]) -> Sequence[Hit]:
+    def on_allowed_sites(self, hits: Sequence[EngineHit]) -> Sequence[EngineHit]:
         """Before merging, which may pick another address of the same page."""
         if not (self._included or self._excluded):
             return hits
@@ -91,7 +91,7 @@ class Filters:
             return False
         return not self._earliest or latest_moment(published) >= self._earliest
 
-    def _shows_enough(self, hit: Hit | Result, page: str | None) -> bool:
+    def _shows_enough(self, hit: EngineHit | Result, page: str | None) -> bool:
         if self.refuses_as_undated(hit):
             return False
         if self.languages:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from search.domains import any_covers
 from search.locales import language_by_writing
-from search.planning.plan import Plan
+from search.planning.plan import SearchPlan
 from search.ranking.filters import latest_moment
 from search.ranking.sites import is_financial, region_of
 from search.request import DAYS_IN_RANGE, SearchRequest
@@ -29,7 +29,7 @@ class Preferences:
     trust: float
 
 
-def preferences(results: list[Result], request: SearchRequest, plan: Plan) -> Preferences:
+def preferences(results: list[Result], request: SearchRequest, plan: SearchPlan) -> Preferences:
     region, pull = plan.locale.region, _NAMED_REGION
     if not (request.locale or request.country):
         region, pull = (region if language_by_writing(request.query) == "zh" else None), _DEFAULT_REGION

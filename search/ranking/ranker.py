@@ -19,7 +19,7 @@ from retrieval.feedback import agreement
 from retrieval.models.service import ModelUnavailable
 from search.ranking.preferences import Preferences
 from search.results import Result
-from search.sources.web.engines.base import Hit
+from search.sources.web.engines.base import EngineHit
 
 MOST_SCORED = 20
 # The model's time is in proportion to what it reads, so it reads the best part of each snippet.
@@ -48,13 +48,13 @@ class Ranker:
         self._strays: set[str] = set()
         self.used_model = reader is not None
 
-    def matches(self, hit: Hit | Result) -> bool:
+    def matches(self, hit: EngineHit | Result) -> bool:
         """False when the hit shares nothing with the query. Latin words may be synonyms, so never for them."""
         if not (self._topic and (has_han(self._topic.query) or has_han(hit.title) or has_han(hit.snippet))):
             return True
         return self._topic.occur_in(hit.text)
 
-    def doubt(self, hits: Sequence[Hit]) -> None:
+    def doubt(self, hits: Sequence[EngineHit]) -> None:
         """A list that mostly misses the query was for something else. A lone miss may be a translation."""
         misses = {hit.key for hit in hits if not self.matches(hit)}
         if 2 * len(misses) >= len(hits):

@@ -97,7 +97,7 @@ def scraped(settings, monkeypatch):
     from ddgs.http_client import HttpClient
 
     HttpClient.request = web.request
-    monkeypatch.setattr("search.sources.web.engines.scraped.Scraped.calls_a_second", 1000)
+    monkeypatch.setattr("search.sources.web.engines.ddgs.Scraped.calls_a_second", 1000)
     settings.KAIWU_ENGINES = ["ddgs"]
     yield web
     web.closed.set()

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from search.results import Result
-from search.sources.web.engines.base import Hit
+from search.sources.web.engines.base import EngineHit
 
 # Small, unlike the 60 used for long lists: an engine's first hit is much likelier than its tenth.
 _RANK_OFFSET = 5
 
 
-def fuse(lists: Iterable[Sequence[Hit]]) -> list[Result]:
-    sightings: dict[str, list[Hit]] = defaultdict(list)
+def fuse(lists: Iterable[Sequence[EngineHit]]) -> list[Result]:
+    sightings: dict[str, list[EngineHit]] = defaultdict(list)
     votes: dict[str, float] = defaultdict(float)
     for hits in lists:
         seen = set()
@@ -24,7 +24,7 @@ def fuse(lists: Iterable[Sequence[Hit]]) -> list[Result]:
     return [_merge(sightings[key], rank) for rank, key in enumerate(order, 1)]
 
 
-def _merge(hits: list[Hit], rank: int) -> Result:
+def _merge(hits: list[EngineHit], rank: int) -> Result:
     first = hits[0]
     if len(hits) == 1:
         fields = first.url, first.key, first.title, first.snippet, first.published, first.engine

@@ -17,12 +17,12 @@ from retrieval.bm25 import Terms
 from retrieval.models.service import ModelUnavailable
 from search.answers.prompts import language_name
 from search.locales import Locale
-from search.planning.plan import Plan
+from search.planning.plan import SearchPlan
 from search.ranking.filters import Filters
 from search.request import Remarks
 from search.results import Result
-from search.sources.web.engines.base import Hit
-from search.sources.web.gathering import Gathering
+from search.sources.web.calling.gathering import Gathering
+from search.sources.web.engines.base import EngineHit
 
 _FROM_SEARCH, _FROM_PAGES, _DESCRIBED = 10, 30, 8
 _PICTURE_TYPES = frozenset({"image/jpeg", "image/png", "image/webp", "image/gif"})
@@ -32,9 +32,9 @@ _INSTRUCTIONS = (
 
 
 async def search_images(
-    organisation_id: int, plan: Plan, terms: Terms, filters: Filters, remarks: Remarks
+    organisation_id: int, plan: SearchPlan, terms: Terms, filters: Filters, remarks: Remarks
 ) -> list[Image]:
-    def is_allowed(hit: Hit) -> bool:
+    def is_allowed(hit: EngineHit) -> bool:
         # Nobody reads a notice before looking at a picture, so safe search leaves out the unconfirmed.
         return bool(hit.image) and not hit.unfiltered and filters.on_allowed_site(hit.url)
 
@@ -51,7 +51,7 @@ async def search_images(
     return list(images.values())[:_FROM_SEARCH]
 
 
-def _relevant(hits: list[Hit], terms: Terms) -> list[Hit]:
+def _relevant(hits: list[EngineHit], terms: Terms) -> list[EngineHit]:
     """Keep those whose captions hold over half as much of the query as the best caption does."""
     best = max((terms.share_in(hit.text) for hit in hits), default=0)
     return [hit for hit in hits if terms.occur_in(hit.text) and terms.share_in(hit.text) > best / 2]

@@ -8,13 +8,13 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import fill
-from search.planning.plan import MAX_VARIANTS, Plan, in_recent_part
+from search.planning.plan import MAX_VARIANTS, SearchPlan, in_recent_part
 from search.planning.rewriting import advice_on
 from search.request import Remarks, SearchRequest
 from search.results import Result
-from search.sources.web.engines.base import Query
-from search.sources.web.engines.supervision import configured_engines
-from search.sources.web.gathering import Gathering
+from search.sources.web.calling.gathering import Gathering
+from search.sources.web.calling.supervision import configured_engines
+from search.sources.web.engines.base import EngineQuery
 
 _UNANSWERED = _(
     "No engine answered these queries, so pages that only they would find are missing: %(queries)s"
@@ -39,12 +39,12 @@ class Planned:
 
 
 class WebSearch:
-    def __init__(self, request: SearchRequest, plan: Plan, gathering: Gathering) -> None:
+    def __init__(self, request: SearchRequest, plan: SearchPlan, gathering: Gathering) -> None:
         self._request, self._gathering = request, gathering
         self.plan = plan  # A language model may add to it.
         self._model_failed = False
-        self._other_category: list[Query] = []
-        self._recent_part: list[Query] = []
+        self._other_category: list[EngineQuery] = []
+        self._recent_part: list[EngineQuery] = []
 
     async def ask(self) -> None:
         """Raise `ApiError` if the engines are down."""
@@ -65,14 +65,14 @@ class WebSearch:
     def _room_for_variants(self) -> int:
         return 0 if self._request.exact_match else MAX_VARIANTS - len(self.plan.variants)
 
-    async def _queries_from_model(self) -> list[Query]:
+    async def _queries_from_model(self) -> list[EngineQuery]:
         if not (advice := await advice_on(self._gathering.organisation_id, self.plan.variants)):
             self._model_failed = True
             return []
         self.plan = plan = self.plan.with_intent(advice.intent)
         return [*plan.guesses, *map(plan.query_for, advice.variants[: self._room_for_variants()])]
 
-    def _second_try(self) -> list[Query]:
+    def _second_try(self) -> list[EngineQuery]:
         self._other_category = self.plan.in_other_category
         # Scraped web results have no dates, so a filter that drops the undated keeps only what a range vouches for.
         if self._request.drop_undated and all(each.engine.scraped for each in configured_engines.get()):
@@ -81,7 +81,7 @@ class WebSearch:
                 self._recent_part = in_recent_part(self.plan)
         return [*self._recent_part, *self._other_category]
 
-    def _bore_fruit(self, queries: Sequence[Query]) -> bool:
+    def _bore_fruit(self, queries: Sequence[EngineQuery]) -> bool:
         return any(each.reply.hits and each.query in queries for each in self._gathering.answers)
 
     def planned(self) -> Planned:
@@ -119,7 +119,7 @@ class WebSearch:
         if self._request.safe_search and (engines := self._unfiltered_engines(results)):
             remarks.notices.append(fill(_UNFILTERED, engines=", ".join(engines)))
 
-    def _label(self, query: Query) -> str:
+    def _label(self, query: EngineQuery) -> str:
         first = self.plan.queries[0]
         differences = [
             mine

@@ -1,4 +1,4 @@
-"""What every engine is asked, and what it answers."""
+"""An `Engine` takes an `EngineQuery`, and returns an `EngineReply` or raises `EngineFailure`."""
 
 import json
 import re
@@ -20,8 +20,9 @@ from search.locales import Locale
 
 T = TypeVar("T")
 
-# Brave's limits. Google and DuckDuckGo, behind the others, take about as much.
-_MAX_CHARACTERS, _MAX_WORDS = 400, 50
+# These are Brave's limits on a query. Google and DuckDuckGo, behind the others, take about as much.
+_MAX_CHARACTERS = 400
+_MAX_WORDS = 50
 _COMMAND_SIGN = re.compile(r"(?<!\S)[!:<?]+(?=\S)|(?<!\S)!(?!\S)")
 _QUOTE = re.compile('["“”「」『』]')
 _FULL_WIDTH = str.maketrans("!:<?", "！：＜？")
@@ -29,7 +30,7 @@ _PLAIN_URL = re.compile(r"https?://[a-z0-9][a-z0-9.-]*(?::\d+)?(?:[/?][\w\-.~:/?
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class EngineQuery:
     text: str
     locale: Locale
     category: str  # general, news or images
@@ -49,7 +50,7 @@ class Query:
 
     @property
     def engine_text(self) -> str:
-        """With its operators, within what engines take."""
+        """Return the text with its operators, cut to the length that engines take."""
         operators = self._operators()
         words = self._words(operators)
         if self.phrase:
@@ -69,9 +70,9 @@ class Query:
         return " ".join(self.text[:room].split()[: _MAX_WORDS - len(operators.split())])
 
 
-class Hit(NamedTuple):
+class EngineHit(NamedTuple):
     url: str
-    key: str
+    key: str  # The same for every address of one page.
     title: str
     snippet: str
     published: str | None
@@ -86,8 +87,8 @@ class Hit(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
-    hits: tuple[Hit, ...]
+class EngineReply:
+    hits: tuple[EngineHit, ...]
     # A metasearch engine's own sources that failed, as name and reason.
     unresponsive: tuple[tuple[str, str], ...] = ()
     censored: bool = False  # It had rows, and all were left out.
@@ -106,36 +107,46 @@ class EngineFailure(Exception):
     unresponsive: tuple[tuple[str, str], ...] = ()
 
 
+class Caveat(NamedTuple):
+    problem: str
+    remedy: str
+
+
 class Engine(ABC):
     name: str
-    calls_a_second: float | None = None
-    # A scraped engine is blocked within a few bursts, so those of them share a search's queries.
+    remedy: str  # What `kaiwu doctor` advises when it does not answer.
+    calls_a_second: float | None = None  # For each web process.
+    # A scraped engine is blocked within a few bursts, so such engines share a search's queries.
     scraped = False
 
-    def serves(self, query: Query) -> bool:
+    def serves(self, query: EngineQuery) -> bool:
         return True
 
     def has_safe_search(self, category: str) -> bool:
         return True
 
+    async def caveat(self) -> Caveat | None:
+        """Return what `kaiwu doctor` should warn of although the engine answers."""
+        return None
+
     @abstractmethod
-    async def ask(self, query: Query) -> Reply: ...
+    async def ask(self, query: EngineQuery) -> EngineReply: ...
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class JsonRequest:
     url: str
     params: Mapping[str, str]
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class JsonEngine(Engine):
-    """An engine with a JSON API. Subclasses build requests and parse replies, and `fetch` does the I/O."""
+    """A subclass builds requests and parses replies, and `fetch` does the I/O."""
 
     def explain(self, status: int) -> str:
         return "too many requests" if status == 429 else f"HTTP {status}"
 
-    async def fetch(self, request: Request, parse: Callable[[Any], T]) -> T:
+    async def fetch(self, request: JsonRequest, parse: Callable[[Any], T]) -> T:
         params = "&".join(f"{name}={quote(value, safe='')}" for name, value in request.params.items())
         url = URL(f"{request.url}?{params}", encoded=True)
         try:
@@ -165,13 +176,15 @@ def without_commands(text: str) -> str:
 
 def make_hit(
     url: object, title: object, snippet: object, published: object, engine: object, image: object = None
-) -> Hit | None:
-    """None for a row with no web address. Any other field may be missing or malformed."""
+) -> EngineHit | None:
+    """Return None for a row with no web address. Any other field may be missing or malformed."""
     address = _web_address(url)
     if not address:
         return None
     texts = _line(title, 300), _line(snippet, 2000)
-    return Hit(address, page_key(address), *texts, _iso(published), _line(engine, 50), _web_address(image))
+    return EngineHit(
+        address, page_key(address), *texts, _iso(published), _line(engine, 50), _web_address(image)
+    )
 
 
 def _web_address(url: object) -> str | None:

@@ -1,3 +1,5 @@
+"""SearXNG is a metasearch engine. The engines behind it are called its sources here."""
+
 import asyncio
 import re
 import time
@@ -6,22 +8,26 @@ from functools import partial
 from itertools import chain, filterfalse, zip_longest
 from typing import Any
 
+from django.conf import settings
+
 from retrieval.visible import visible
 from search.locales import Locale
 from search.sources.web.engines.base import (
+    Caveat,
+    Engine,
     EngineFailure,
-    Hit,
+    EngineHit,
+    EngineQuery,
+    EngineReply,
     JsonEngine,
-    Query,
-    Reply,
-    Request,
+    JsonRequest,
     make_hit,
     without_commands,
 )
-from search.sources.web.engines.searxng_sources import (
+from search.sources.web.engines.searxng_config import (
     ICON_SET,
-    Source,
-    SourceList,
+    Upstream,
+    UpstreamList,
     any_answered,
     parse_sources,
 )
@@ -40,17 +46,28 @@ _REASONS = {
 
 
 class Searxng(JsonEngine):
-    def __init__(self, name: str, base_url: str, *, allow_censored: bool) -> None:
+    remedy = (
+        "Check KAIWU_SEARXNG_URLS. In SearXNG's settings.yml, `search.formats` must have `json` "
+        "(or it answers 403), `server.limiter` must be false (or 429), and engines that answer must be enabled."
+    )
+
+    def __init__(self, name: str, base_url: str) -> None:
         self.name = name
         self._base_url = base_url.removesuffix("/search")
-        self._allow_censored = allow_censored
+        self._allow_censored = settings.KAIWU_ALLOW_CENSORED_ENGINES
         self._unlimited_until = 0.0
-        self.sources = SourceList(partial(self.fetch, Request(f"{self._base_url}/config", {}), parse_sources))
+        self._sources = UpstreamList(
+            partial(self.fetch, JsonRequest(f"{self._base_url}/config", {}), parse_sources)
+        )
 
     def explain(self, status: int) -> str:
         return _REASONS.get(status) or super().explain(status)
 
-    async def ask(self, query: Query) -> Reply:
+    async def caveat(self) -> Caveat | None:
+        remedy = "Let Kaiwu reach /config. Without it, an empty result is a 502 while any engine there fails."
+        return None if await self._sources.get() else Caveat("its /config could not be read", remedy)
+
+    async def ask(self, query: EngineQuery) -> EngineReply:
         if time.monotonic() < self._unlimited_until:
             query = replace(query, seconds=None)
         reply = await self._ask_every_source(query)
@@ -71,38 +88,38 @@ class Searxng(JsonEngine):
             raise EngineFailure(f"it has no {query.category} engine enabled", counts=False)
         raise EngineFailure("its engines failed", empty=True, unresponsive=reply.unresponsive)
 
-    async def _sources_for(self, query: Query) -> list[Source] | None:
-        if (sources := await self.sources.get()) is None:
+    async def _sources_for(self, query: EngineQuery) -> list[Upstream] | None:
+        if (sources := await self._sources.get()) is None:
             return None
         allowed = (each for each in sources if self._allow_censored or not _CENSORED.match(each.name))
         return [source for source in allowed if query.category in source.categories]
 
-    async def _ask_every_source(self, query: Query) -> Reply:
+    async def _ask_every_source(self, query: EngineQuery) -> EngineReply:
         if not query.time_range:
             return await self._search(query, {"categories": query.category})
         timed, untimed = await asyncio.gather(
             self._search(query, {"categories": query.category}), self._ask_sources_without_time_range(query)
         )
         hits = filter(None, chain.from_iterable(zip_longest(timed.hits, untimed.hits)))
-        return Reply(
+        return EngineReply(
             tuple(hits),
             timed.unresponsive + untimed.unresponsive,
             timed.censored,
             timed.cut_at or untimed.cut_at,
         )
 
-    async def _ask_sources_without_time_range(self, query: Query) -> Reply:
+    async def _ask_sources_without_time_range(self, query: EngineQuery) -> EngineReply:
         """SearXNG silently skips these when a range is set. Kaiwu filters their results by date itself."""
         names = [source.name for source in await self._sources_for(query) or () if not source.has_time_range]
         if not names:
-            return Reply(())
+            return EngineReply(())
         try:
             # With `categories` as well, it would ask the whole category.
             return await self._search(replace(query, time_range=None), {"engines": ",".join(names)})
         except EngineFailure as failure:
-            return Reply((), tuple((name, failure.reason) for name in names))
+            return EngineReply((), tuple((name, failure.reason) for name in names))
 
-    async def _search(self, query: Query, selection: dict[str, str]) -> Reply:
+    async def _search(self, query: EngineQuery, selection: dict[str, str]) -> EngineReply:
         started, request = time.monotonic(), self._request(query, selection)
         fetching, sources = self.fetch(request, _rows_and_failures), None
         if query.safe_search:
@@ -114,7 +131,7 @@ class Searxng(JsonEngine):
             return replace(reply, cut_at=query.seconds)
         return reply
 
-    def _request(self, query: Query, selection: dict[str, str]) -> Request:
+    def _request(self, query: EngineQuery, selection: dict[str, str]) -> JsonRequest:
         params = {
             "q": _CALCULATION.sub(r'"\g<0>"', without_commands(query.engine_text)),
             "format": "json",
@@ -127,15 +144,15 @@ class Searxng(JsonEngine):
         if query.seconds:
             params["timeout_limit"] = str(query.seconds)
         # The reasons in `unresponsive_engines` follow this header.
-        return Request(f"{self._base_url}/search", params, {"Accept-Language": "en"})
+        return JsonRequest(f"{self._base_url}/search", params, {"Accept-Language": "en"})
 
     def _parse(
         self,
-        query: Query,
+        query: EngineQuery,
         rows: list[dict[str, Any]],
         unresponsive: tuple[tuple[str, str], ...],
-        sources: list[Source] | None,
-    ) -> Reply:
+        sources: list[Upstream] | None,
+    ) -> EngineReply:
         unfiltered = False
         if sources:
             safe = {source.name for source in sources if source.has_safe_search}
@@ -145,7 +162,7 @@ class Searxng(JsonEngine):
         if (in_window := bool(query.time_range and not query.interval)) or unfiltered:
             hits = tuple(hit._replace(in_window=in_window, unfiltered=unfiltered) for hit in hits)
         censored = not hits and any(_CENSORED.match(self._finders(row)[0]) for row in rows)
-        return Reply(hits, unresponsive, censored)
+        return EngineReply(hits, unresponsive, censored)
 
     def _finders(self, row: dict[str, Any]) -> list[str]:
         """Return the names of the sources that found this result."""
@@ -154,7 +171,7 @@ class Searxng(JsonEngine):
             self.name
         ]
 
-    def _hit(self, row: dict[str, Any], query: Query) -> Hit | None:
+    def _hit(self, row: dict[str, Any], query: EngineQuery) -> EngineHit | None:
         source, image = row.get("engine"), None
         if not (source and isinstance(source, str)) or _CENSORED.match(source):
             finders = self._finders(row)
@@ -166,6 +183,12 @@ class Searxng(JsonEngine):
         return make_hit(
             row.get("url"), row.get("title"), row.get("content"), row.get("publishedDate"), source, image
         )
+
+
+def configured() -> list[Engine]:
+    # They are numbered, because callers see these names and the addresses are the operator's business.
+    urls = settings.KAIWU_SEARXNG_URLS
+    return [Searxng(f"searxng-{n}" if urls[1:] else "searxng", url) for n, url in enumerate(urls, 1)]
 
 
 def _rows_and_failures(body: Any) -> tuple[list[dict[str, Any]], tuple[tuple[str, str], ...]]:

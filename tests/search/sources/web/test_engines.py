@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from search.locales import Locale
-from search.sources.web.engines.base import EngineFailure, Query
+from search.sources.web.engines.base import EngineFailure, EngineQuery
 from search.sources.web.engines.brave import Brave
 from tests.support.engines import MockEngine, hit
 
@@ -149,7 +149,7 @@ async def test_braves_refusals_are_told_apart(site, resources, status, code, lim
 
     address = site.route("/web/search", refuse).removesuffix("/web/search")
     with pytest.raises(EngineFailure) as refusal:
-        await Brave(address, "token", 1).ask(Query("tea", Locale("en"), "general"))
+        await Brave(address, "token", 1).ask(EngineQuery("tea", Locale("en"), "general"))
     assert reason in refusal.value.reason
     assert refusal.value.blocked_for == rest
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from search.sources.web.engines import supervision
+from search.sources.web.calling import supervision
 from tests.support.engines import hit
 
 TEN = [hit(f"https://example.com/{n}", f"tea number {n}") for n in range(10)]
@@ -76,7 +76,7 @@ def test_one_callers_refused_query_rests_no_engine(alice, engines):
 
 @pytest.mark.parametrize("useless", [[], [hit("https://example.com/old", "tea", published="2019-01-01")]])
 def test_the_only_source_of_results_is_never_cut_off(alice, engines, useless, monkeypatch):
-    monkeypatch.setattr("search.sources.web.gathering._LONG_GRACE", 0.1)
+    monkeypatch.setattr("search.sources.web.calling.gathering._LONG_GRACE", 0.1)
     quick, slow = engines(2)
     quick.results, slow.results, slow.delay = useless, TEN, 0.6
     assert len(fast(alice, time_range="week").json()["results"]) == 5

@@ -1,7 +1,7 @@
 import pytest
 
 from search.models import EngineHour
-from search.sources.web.engines import health
+from search.sources.web.calling import health
 from tests.support.browser import Visitor
 from tests.support.engines import hit
 from tests.support.server import Server, eventually

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from search.sources.web.engines.scraped import Scraped
+from search.sources.web.engines.ddgs import Scraped
 
 BOTH_SCRIPTS = {"茶葉", "茶叶"}
 STATES = ["works", "refuses", "challenges"]
@@ -66,7 +66,7 @@ def test_working_backends_share_the_scripts_each_in_its_own_region(alice, scrape
 
 def test_one_backend_takes_every_variant_and_the_news_within_its_pace(alice, scraped, monkeypatch):
     monkeypatch.setattr(Scraped, "calls_a_second", 4)
-    monkeypatch.setattr("search.sources.web.gathering._LONG_GRACE", 0.01)
+    monkeypatch.setattr("search.sources.web.calling.gathering._LONG_GRACE", 0.01)
     scraped.states |= {"duckduckgo": "refuses", "startpage": "refuses"}
     planned = fast(alice, "台積電 最新消息").json()["planned"]
     assert (len(planned["queries"]), planned["category"]) == (3, "news")
@@ -76,7 +76,7 @@ def test_one_backend_takes_every_variant_and_the_news_within_its_pace(alice, scr
 
 
 def test_a_variant_that_a_backend_sits_on_goes_to_another(alice, scraped, monkeypatch):
-    monkeypatch.setattr("search.sources.web.gathering._LONG_GRACE", 0.1)
+    monkeypatch.setattr("search.sources.web.calling.gathering._LONG_GRACE", 0.1)
     scraped.states |= {"yahoo": "hangs", "startpage": "refuses"}
     reply = fast(alice)
     assert {title.split()[0] for _url, title, _snippet in results(reply)} == BOTH_SCRIPTS

@@ -1,4 +1,4 @@
-"""Asks each configured engine for a common word, to tell the operator which of them answer from this machine."""
+"""A probe asks an engine for a common word, to tell the operator whether it answers from this machine."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from core.resources import close_resources
 from search.locales import TAIWAN
-from search.sources.web.engines.base import Engine, EngineFailure, Query
-from search.sources.web.engines.searxng import Searxng
-from search.sources.web.engines.supervision import ask_within_timeout, configured_engines
+from search.sources.web.calling.supervision import ask_within_timeout, configured_engines
+from search.sources.web.engines.base import Caveat, Engine, EngineFailure, EngineQuery
 
 _WORD = "台灣"
 
@@ -20,7 +19,7 @@ class Probe:
     hits: int = 0
     failure: str | None = None
     failed_sources: tuple[tuple[str, str], ...] = ()
-    lacks_config: bool = False  # It is a SearXNG whose /config could not be read.
+    caveat: Caveat | None = None
 
     def __str__(self) -> str:
         sources = ", ".join(f"{name} ({reason})" for name, reason in self.failed_sources)
@@ -43,7 +42,7 @@ def probe_engines(categories: Sequence[str]) -> list[Probe]:
 
 async def _probe(engine: Engine, categories: Sequence[str]) -> list[Probe]:
     probes: list[Probe] = []
-    for query in filter(engine.serves, (Query(_WORD, TAIWAN, category) for category in categories)):
+    for query in filter(engine.serves, (EngineQuery(_WORD, TAIWAN, category) for category in categories)):
         if probes and engine.calls_a_second:
             await asyncio.sleep(min(1 / engine.calls_a_second, 2))
         try:
@@ -51,8 +50,6 @@ async def _probe(engine: Engine, categories: Sequence[str]) -> list[Probe]:
         except EngineFailure as failure:
             probes.append(Probe(engine, query.category, 0, failure.reason, failure.unresponsive))
         else:
-            lacks_config = isinstance(engine, Searxng) and await engine.sources.get() is None
-            probes.append(
-                Probe(engine, query.category, len(reply.hits), None, reply.unresponsive, lacks_config)
-            )
+            caveat = await engine.caveat()
+            probes.append(Probe(engine, query.category, len(reply.hits), None, reply.unresponsive, caveat))
     return probes

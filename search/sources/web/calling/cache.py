@@ -1,4 +1,4 @@
-"""Engines' replies, kept for each organisation in this process and, with Redis, for the others."""
+"""Engines' replies are kept for each organisation in this process and, with Redis, for the others."""
 
 import asyncio
 import time
@@ -8,16 +8,16 @@ from functools import partial
 from core.cache import TenantCache
 from core.resources import PerLoop
 from core.shared_cache import SharedCache
-from search.sources.web.engines.base import Query, Reply
-from search.sources.web.engines.supervision import Supervised
+from search.sources.web.calling.supervision import SupervisedEngine
+from search.sources.web.engines.base import EngineQuery, EngineReply
 
 _CACHE_BYTES = 32 * 1024 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Answered:
-    query: Query
-    reply: Reply
+class TimedReply:
+    query: EngineQuery
+    reply: EngineReply
     seconds: float
     age: float | None = None  # Set if another process asked, this many seconds ago.
 
@@ -34,33 +34,35 @@ class Answered:
 
 
 _replies = PerLoop(
-    lambda: TenantCache[Answered](_CACHE_BYTES, size=lambda a: a.size, lifetime=lambda a: a.lifetime),
+    lambda: TenantCache[TimedReply](_CACHE_BYTES, size=lambda a: a.size, lifetime=lambda a: a.lifetime),
     TenantCache.close,
 )
-_shared = SharedCache("replies", tuple[Reply, float])
+_shared = SharedCache("replies", tuple[EngineReply, float])
 
 
-def cached_answer(organisation_id: int, engine: Supervised, query: Query) -> Answered | None:
+def cached_answer(organisation_id: int, engine: SupervisedEngine, query: EngineQuery) -> TimedReply | None:
     kept = _replies.get().get(organisation_id, (engine.name, query))
-    return kept if kept and _will_do(kept.reply, query) else None
+    return kept if kept and _serves(kept.reply, query) else None
 
 
-def start_call(organisation_id: int, engine: Supervised, query: Query) -> asyncio.Task[Answered]:
+def start_call(
+    organisation_id: int, engine: SupervisedEngine, query: EngineQuery
+) -> asyncio.Task[TimedReply]:
     """The task outlives a search that stops waiting for it, so that a slow reply still fills the cache."""
     answer = partial(_answer, organisation_id, engine, query)
     return _replies.get().load(organisation_id, (engine.name, query), answer)
 
 
-async def _answer(organisation_id: int, engine: Supervised, query: Query) -> Answered:
-    if (kept := await _shared.get(organisation_id, (engine.name, query))) and _will_do(kept.value[0], query):
-        return Answered(query, *kept.value, kept.age)
+async def _answer(organisation_id: int, engine: SupervisedEngine, query: EngineQuery) -> TimedReply:
+    if (kept := await _shared.get(organisation_id, (engine.name, query))) and _serves(kept.value[0], query):
+        return TimedReply(query, *kept.value, kept.age)
     started = time.monotonic()
     reply = await engine.ask(query)
-    answered = Answered(query, reply, time.monotonic() - started)
+    answered = TimedReply(query, reply, time.monotonic() - started)
     await _shared.put(organisation_id, (engine.name, query), (reply, answered.seconds), answered.lifetime)
     return answered
 
 
-def _will_do(reply: Reply, query: Query) -> bool:
+def _serves(reply: EngineReply, query: EngineQuery) -> bool:
     """A reply that a quick search cut short does not serve a search that would wait longer."""
     return not (reply.cut_at and query.seconds and reply.cut_at < query.seconds)

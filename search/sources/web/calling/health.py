@@ -28,7 +28,7 @@ _process = PerLoop(lambda: f"{os.getpid()}-{secrets.token_hex(3)}")
 
 
 class Tally:
-    """Counts in memory and writes a little later, so that no search waits or pays for it."""
+    """It counts in memory and writes a little later, so that no search waits or pays for it."""
 
     def __init__(self, engine: str) -> None:
         self._engine = engine
@@ -85,8 +85,8 @@ def _report_failure(saving: asyncio.Future[None]) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class Health:
-    """One engine, over all processes."""
+class EngineHealth:
+    """It sums one engine's rows from all processes."""
 
     name: str
     hours: list[EngineHour]  # Oldest first.
@@ -127,9 +127,9 @@ class Health:
         return _("Failing") if failed_at else _("Not asked yet")
 
 
-def health_of(engines: list[str]) -> list[Health]:
+def health_of(engines: list[str]) -> list[EngineHealth]:
     hours = list(EngineHour.objects.filter(hour__gt=timezone.now() - REMEMBERED).order_by("hour"))
-    return [Health(name, [hour for hour in hours if hour.engine == name]) for name in engines]
+    return [EngineHealth(name, [hour for hour in hours if hour.engine == name]) for name in engines]
 
 
 def prune() -> None:

@@ -1,4 +1,4 @@
-"""The engines behind a SearXNG instance, as its /config lists them. Kaiwu calls them its sources."""
+"""A SearXNG instance lists its sources, the engines behind it, at /config."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from search.sources.web.engines.base import EngineFailure
 
 logger = logging.getLogger(__name__)
 
-# Seconds.
+# These are in seconds, and were chosen by judgement.
 _KEPT_FOR = 600
 _RETRIED_AFTER = 60
 _LONGEST_READ = 5
@@ -24,17 +24,17 @@ _REFERENCE_WORK = re.compile("wiki|currency|dictzone|lingva|translat|mozhi|wolfr
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Upstream:
     name: str
     categories: frozenset[str]
     has_time_range: bool
     has_safe_search: bool
 
 
-def parse_sources(config: Any) -> list[Source]:
+def parse_sources(config: Any) -> list[Upstream]:
     """Return the enabled search engines."""
     return [
-        Source(
+        Upstream(
             row["name"],
             frozenset(row["categories"]),
             bool(row.get("time_range_support")),
@@ -45,24 +45,24 @@ def parse_sources(config: Any) -> list[Source]:
     ]
 
 
-def any_answered(sources: list[Source], category: str, failed: set[str]) -> bool:
+def any_answered(sources: list[Upstream], category: str, failed: set[str]) -> bool:
     """Tell whether a source was left whose silence means that the web has nothing."""
     # SearXNG marks those that search the whole web. Its ancestor searx does not, and few news engines are marked.
     whole_web = [source for source in sources if "web" in source.categories and category != "news"]
     return any(source.name not in failed for source in whole_web or sources)
 
 
-class SourceList:
-    """Reads the list when it is first needed, and from then on refreshes it in the background."""
+class UpstreamList:
+    """The list is read when it is first needed, and from then on is refreshed in the background."""
 
-    def __init__(self, read: Callable[[], Awaitable[list[Source]]]) -> None:
+    def __init__(self, read: Callable[[], Awaitable[list[Upstream]]]) -> None:
         self._read = read
-        self._sources: list[Source] | None = None
+        self._sources: list[Upstream] | None = None
         self._first_read: asyncio.Task[None] | None = None
         self._latest_read: asyncio.Task[None] | None = None
         self._due = 0.0
 
-    async def get(self) -> list[Source] | None:
+    async def get(self) -> list[Upstream] | None:
         """Return None if the list has never been read, or is empty and so tells nothing."""
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _RETRIED_AFTER

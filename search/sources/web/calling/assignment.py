@@ -1,4 +1,4 @@
-"""Decides which engine is asked which of a search's queries.
+"""An assignment decides which engine is asked which of a search's queries.
 
 An API takes them all. Scraped engines are blocked within a few bursts, so they share the queries: each takes one
 at a time, and a query that one fails goes to another.
@@ -6,38 +6,40 @@ at a time, and a query that one fails goes to another.
 
 from collections.abc import Iterator, Sequence
 
-from search.sources.web.engines.base import EngineFailure, Query
-from search.sources.web.engines.supervision import Supervised
+from search.sources.web.calling.supervision import SupervisedEngine
+from search.sources.web.engines.base import EngineFailure, EngineQuery
 
-Pair = tuple[Supervised, Query]
+Pair = tuple[SupervisedEngine, EngineQuery]
 
 
 class Assignment:
-    """Decides which engine is asked which query. A cached answer may arrive between two of its yields."""
+    """Its generators are lazy, because a cached answer may arrive between two of their yields."""
 
     def __init__(self) -> None:
-        self.answered: set[Query] = set()
+        self.answered: set[EngineQuery] = set()
         self._given: set[Pair] = set()
         self._pending: set[Pair] = set()
-        self._refused: set[tuple[Supervised, str]] = set()  # With the category that it failed in.
+        self._refused: set[tuple[SupervisedEngine, str]] = (
+            set()
+        )  # Each engine with a category that it failed in.
 
-    def note_answer(self, engine: Supervised, query: Query) -> None:
+    def note_answer(self, engine: SupervisedEngine, query: EngineQuery) -> None:
         self._pending.discard((engine, query))
         self.answered.add(query)
 
-    def note_failure(self, engine: Supervised, query: Query, failure: EngineFailure) -> None:
+    def note_failure(self, engine: SupervisedEngine, query: EngineQuery, failure: EngineFailure) -> None:
         self._pending.discard((engine, query))
         if not failure.empty:
             self._refused.add((engine, query.category))
 
-    def for_apis(self, engines: list[Supervised], queries: Sequence[Query]) -> Iterator[Pair]:
+    def for_apis(self, engines: list[SupervisedEngine], queries: Sequence[EngineQuery]) -> Iterator[Pair]:
         for engine in engines:
             for query in () if engine.engine.scraped else queries:
                 if self._can_take(engine, query):
                     yield self._give(engine, query)
 
     def for_scraped(
-        self, engines: list[Supervised], queries: Sequence[Query], *, overdue: bool = False
+        self, engines: list[SupervisedEngine], queries: Sequence[EngineQuery], *, overdue: bool = False
     ) -> Iterator[Pair]:
         """A query that another engine is slow to answer is given out again if `overdue` is set."""
         takers = [engine for engine in engines if engine.engine.scraped]
@@ -48,8 +50,12 @@ class Assignment:
                 takers.append(engine)
 
     def _next_for(
-        self, engine: Supervised, engines: list[Supervised], queries: Sequence[Query], overdue: bool
-    ) -> Query | None:
+        self,
+        engine: SupervisedEngine,
+        engines: list[SupervisedEngine],
+        queries: Sequence[EngineQuery],
+        overdue: bool,
+    ) -> EngineQuery | None:
         if any(busy is engine for busy, _query in self._pending):
             return None
         possible = [
@@ -63,7 +69,9 @@ class Assignment:
         covered = self.answered | {query for _engine, query in self._pending if not overdue}
         return next((query for query in possible if query not in covered), None)
 
-    def _is_left_to_safer(self, engine: Supervised, engines: list[Supervised], query: Query) -> bool:
+    def _is_left_to_safer(
+        self, engine: SupervisedEngine, engines: list[SupervisedEngine], query: EngineQuery
+    ) -> bool:
         """An engine with no known safe search is asked only after those with one have failed."""
         if not query.safe_search or engine.engine.has_safe_search(query.category):
             return False
@@ -72,11 +80,11 @@ class Assignment:
             (other, query) in self._pending or self._can_take(other, query) for other in safer
         )
 
-    def _can_take(self, engine: Supervised, query: Query) -> bool:
+    def _can_take(self, engine: SupervisedEngine, query: EngineQuery) -> bool:
         is_new = (engine, query) not in self._given and (engine, query.category) not in self._refused
         return is_new and engine.engine.serves(query)
 
-    def _give(self, engine: Supervised, query: Query) -> Pair:
+    def _give(self, engine: SupervisedEngine, query: EngineQuery) -> Pair:
         self._given.add(pair := (engine, query))
         self._pending.add(pair)
         return pair

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import ApiError
-from search.sources.web.engines.assignment import Assignment, Pair
-from search.sources.web.engines.base import EngineFailure, Hit, Query
-from search.sources.web.engines.cache import Answered, cached_answer, start_call
-from search.sources.web.engines.supervision import PACED, Supervised, configured_engines
+from search.sources.web.calling.assignment import Assignment, Pair
+from search.sources.web.calling.cache import TimedReply, cached_answer, start_call
+from search.sources.web.calling.supervision import PACED, SupervisedEngine, configured_engines
+from search.sources.web.engines.base import EngineFailure, EngineHit, EngineQuery
 
 # The least seconds that slower calls get after the first reply, with enough results in hand and without.
 _SHORT_GRACE = 0.15
@@ -22,12 +22,12 @@ _LONG_GRACE = 2.0
 
 class _Call(NamedTuple):
     order: int
-    engine: Supervised
-    query: Query
+    engine: SupervisedEngine
+    query: EngineQuery
 
 
 # The engine, the query, how it ended, the reason if it failed, its hits, and milliseconds.
-Outcome = tuple[str, Query | None, str, str, int, int | None]
+Outcome = tuple[str, EngineQuery | None, str, str, int, int | None]
 
 
 @dataclass
@@ -36,26 +36,26 @@ class Gathering:
 
     organisation_id: int
     wanted: int
-    usable: Callable[[Hit], bool]
+    usable: Callable[[EngineHit], bool]
     first_only: bool = False
     # Told the answers so far and the share of calls that have ended, while others are still running.
-    on_progress: Callable[[list[Answered], float], None] | None = None
+    on_progress: Callable[[list[TimedReply], float], None] | None = None
 
-    queries: list[Query] = field(default_factory=list, init=False)  # All that the search wanted asked.
+    queries: list[EngineQuery] = field(default_factory=list, init=False)  # All that the search wanted asked.
     cached: bool = field(default=True, init=False)
     unresponsive: dict[str, str] = field(default_factory=dict, init=False)
-    _answers: dict[int, Answered] = field(default_factory=dict, init=False)
+    _answers: dict[int, TimedReply] = field(default_factory=dict, init=False)
     _running: dict[asyncio.Future[Any], _Call] = field(default_factory=dict, init=False)
     _assignment: Assignment = field(default_factory=Assignment, init=False)
-    _working: set[Supervised] = field(default_factory=set, init=False)
-    _failures: dict[Supervised, EngineFailure] = field(default_factory=dict, init=False)
+    _working: set[SupervisedEngine] = field(default_factory=set, init=False)
+    _failures: dict[SupervisedEngine, EngineFailure] = field(default_factory=dict, init=False)
     _asked: int = field(default=0, init=False)
     _outcomes: dict[int, Outcome] = field(default_factory=dict, init=False)
     _found: set[str] = field(default_factory=set, init=False)
     _first_took: float | None = field(default=None, init=False)
 
     @property
-    def answers(self) -> list[Answered]:
+    def answers(self) -> list[TimedReply]:
         """Answers come in the order of the queries, so that who answers first does not change the ranking."""
         as_asked = (self._answers[order] for order in sorted(self._answers))
         return sorted(as_asked, key=lambda answered: self.queries.index(answered.query))
@@ -66,7 +66,7 @@ class Gathering:
         return [self._outcomes[order] for order in sorted(self._outcomes)]
 
     @property
-    def unanswered(self) -> list[Query]:
+    def unanswered(self) -> list[EngineQuery]:
         return [query for query in self.queries if query not in self._assignment.answered]
 
     @property
@@ -75,9 +75,9 @@ class Gathering:
 
     async def ask(
         self,
-        queries: Sequence[Query],
-        later: asyncio.Future[list[Query]] | None = None,
-        fallback: Callable[[], list[Query]] = list,
+        queries: Sequence[EngineQuery],
+        later: asyncio.Future[list[EngineQuery]] | None = None,
+        fallback: Callable[[], list[EngineQuery]] = list,
     ) -> None:
         """Ask `queries` now, those of `later` when they come, and those of `fallback` if nothing is found.
 
@@ -103,7 +103,10 @@ class Gathering:
             raise self._outage(engines)
 
     async def _ask(
-        self, engines: list[Supervised], queries: Sequence[Query], later: asyncio.Future[list[Query]] | None
+        self,
+        engines: list[SupervisedEngine],
+        queries: Sequence[EngineQuery],
+        later: asyncio.Future[list[EngineQuery]] | None,
     ) -> None:
         started = time.monotonic()
         self._add(engines, queries)
@@ -131,7 +134,7 @@ class Gathering:
         for engine in () if self.first_only else late:
             self._fail(engine, EngineFailure("timeout"))
 
-    def _add(self, engines: list[Supervised], queries: Sequence[Query]) -> None:
+    def _add(self, engines: list[SupervisedEngine], queries: Sequence[EngineQuery]) -> None:
         self.queries = list(dict.fromkeys([*self.queries, *queries]))
         self._start(self._assignment.for_apis(engines, self.queries))
         self._start(self._assignment.for_scraped(engines, self.queries))
@@ -165,7 +168,7 @@ class Gathering:
         # Never zero: replies that a busy event loop has not yet seen are still collected.
         return max(started + self._first_took + grace - time.monotonic(), 0.01)
 
-    def _collect(self, task: asyncio.Future[Answered], call: _Call) -> None:
+    def _collect(self, task: asyncio.Future[TimedReply], call: _Call) -> None:
         try:
             self._take(call, answered := task.result())
             self.cached &= answered.age is not None
@@ -179,11 +182,11 @@ class Gathering:
             self._fail(call.engine, failure)
             self._outcomes[call.order] = (call.engine.name, call.query, "failed", failure.reason, 0, None)
 
-    def _fail(self, engine: Supervised, failure: EngineFailure) -> None:
+    def _fail(self, engine: SupervisedEngine, failure: EngineFailure) -> None:
         self._failures[engine] = failure
         self.unresponsive |= dict(failure.unresponsive) or {engine.name: failure.reason}
 
-    def _take(self, call: _Call, answered: Answered) -> None:
+    def _take(self, call: _Call, answered: TimedReply) -> None:
         self._answers[call.order] = answered
         self._assignment.note_answer(call.engine, call.query)
         self._working.add(call.engine)
@@ -193,7 +196,7 @@ class Gathering:
         if self._found and self._first_took is None:
             self._first_took = answered.seconds
 
-    def _outage(self, engines: list[Supervised]) -> ApiError:
+    def _outage(self, engines: list[SupervisedEngine]) -> ApiError:
         if not engines:
             message = _(
                 "No web engine is configured. The operator can set KAIWU_SEARXNG_URLS or KAIWU_ENGINES."

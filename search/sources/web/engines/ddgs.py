@@ -1,4 +1,4 @@
-"""The engines that need no set-up: result pages scraped by the ddgs library."""
+"""These engines need no set-up, because the ddgs library scrapes their result pages."""
 
 import asyncio
 import re
@@ -10,21 +10,22 @@ from urllib.parse import unquote_plus
 
 from ddgs.engines import ENGINES
 from ddgs.exceptions import DDGSException, TimeoutException
+from django.conf import settings
 
 from search.locales import Locale, main_language
 from search.sources.web.engines.base import (
     Engine,
     EngineFailure,
-    Hit,
-    Query,
-    Reply,
+    EngineHit,
+    EngineQuery,
+    EngineReply,
     make_hit,
     without_commands,
 )
 
-# No encyclopedia: it answers when the engines are blocked, and would hide the outage.
+# Wikipedia is left out: it answers when the engines are blocked, and would hide the outage.
 # Startpage is last, since it is the likeliest to be blocked and the first two take the two scripts.
-# No Bing News: ddgs skips its first ten results and misreads its dates, and DuckDuckGo's news is Bing's.
+# Bing News is left out: ddgs skips its first ten results and misreads its dates, and DuckDuckGo's news is Bing's.
 _BACKENDS = {
     "duckduckgo": ("general", "news", "images"),
     "yahoo": ("general", "news"),
@@ -45,23 +46,24 @@ _REDIRECT = re.compile(
 
 
 class Scraped(Engine):
-    """One backend, called directly: `DDGS` would reorder its results and fall back to all the others."""
+    """It calls one backend directly, because `DDGS` would reorder its results and fall back to all the others."""
 
     scraped = True
     calls_a_second = 1
+    remedy = "Scraped engines are often blocked. Any that answer take over its queries."
 
     def __init__(self, backend: str, proxy: str | None) -> None:
         self.name, self._proxy = backend, proxy
         # ddgs is synchronous and cannot be cancelled.
         self._threads = ThreadPoolExecutor(4, thread_name_prefix=backend)
 
-    def serves(self, query: Query) -> bool:
+    def serves(self, query: EngineQuery) -> bool:
         return query.category in _BACKENDS[self.name] and self.name in ENGINES[_KIND[query.category]]
 
     def has_safe_search(self, category: str) -> bool:
         return (self.name, category) in _SAFE
 
-    async def ask(self, query: Query) -> Reply:
+    async def ask(self, query: EngineQuery) -> EngineReply:
         try:
             rows = await asyncio.get_running_loop().run_in_executor(
                 self._threads, partial(self._scrape, query)
@@ -78,12 +80,12 @@ class Scraped(Engine):
             raise EngineFailure("no results, which may be a block", empty=True)
         in_window = self._applied_dates(query, hits)
         unfiltered = bool(query.safe_search) and not self.has_safe_search(query.category)
-        return Reply(tuple(hit._replace(in_window=in_window, unfiltered=unfiltered) for hit in hits))
+        return EngineReply(tuple(hit._replace(in_window=in_window, unfiltered=unfiltered) for hit in hits))
 
-    def _takes_interval(self, query: Query) -> bool:
+    def _takes_interval(self, query: EngineQuery) -> bool:
         return (self.name, query.category) == ("duckduckgo", "general")
 
-    def _applied_dates(self, query: Query, hits: list[Hit]) -> bool:
+    def _applied_dates(self, query: EngineQuery, hits: list[EngineHit]) -> bool:
         if query.interval:
             # The form with two dates is not documented, so a hit outside them shows that it was ignored.
             start, end = map(str, query.interval)
@@ -92,12 +94,12 @@ class Scraped(Engine):
         lacks_range = query.time_range == "year" and (self.name == "yahoo" or query.category == "news")
         return bool(query.time_range) and not lacks_range
 
-    def _hit(self, row: Mapping[str, Any]) -> Hit | None:
+    def _hit(self, row: Mapping[str, Any]) -> EngineHit | None:
         url = _destination(row.get("raw_href") or row.get("raw_url") or "")
         title, snippet = (row.get(f"raw_{name}") or row.get(name) for name in ("title", "body"))
         return make_hit(url, title, snippet, row.get("date"), self.name, row.get("raw_image"))
 
-    def _scrape(self, query: Query) -> list[Any] | None:
+    def _scrape(self, query: EngineQuery) -> list[Any] | None:
         backend: Any = ENGINES[_KIND[query.category]][self.name](proxy=self._proxy, timeout=5)
         _keep_raw_values(backend)
         if (self.name, query.category) == ("duckduckgo", "general"):
@@ -112,7 +114,7 @@ class Scraped(Engine):
         )
         return rows
 
-    def _extra_parameters(self, query: Query) -> dict[str, str]:
+    def _extra_parameters(self, query: EngineQuery) -> dict[str, str]:
         """Return what the site takes and ddgs leaves out or misspells."""
         extra = {}
         if query.safe_search and not self.has_safe_search(query.category):
@@ -153,5 +155,5 @@ def _destination(link: str) -> str:
     return unquote_plus(redirect[1] or redirect[2]) if redirect else link
 
 
-def scraped_engines(proxy: str | None) -> list[Engine]:
-    return [Scraped(backend, proxy) for backend in _BACKENDS]
+def configured() -> list[Engine]:
+    return [Scraped(backend, settings.KAIWU_PROXY or None) for backend in _BACKENDS]

@@ -1,30 +1,32 @@
-"""Keeps each engine to its pace, and rests one that keeps failing."""
+"""Each engine is kept to its pace, and one that keeps failing is rested."""
 
 import asyncio
 import logging
 import math
 import time
 from dataclasses import replace
+from importlib import import_module
 
 from django.conf import settings
 
 from core.resources import PerLoop
-from search.sources.web.engines.base import Engine, EngineFailure, Query, Reply
-from search.sources.web.engines.brave import Brave
-from search.sources.web.engines.health import Tally
-from search.sources.web.engines.searxng import Searxng
+from search.sources.web.calling.health import Tally
+from search.sources.web.engines.base import Engine, EngineFailure, EngineQuery, EngineReply
 
 logger = logging.getLogger(__name__)
 
-ENGINE_TIMEOUT = 8.0
 PACED = "over its pace"
-_LONGEST_QUEUE = 3.0
-_STRIKES_BEFORE_REST = 3
-_TRUSTED_FOR = 30.0
-_FIRST_REST, _LONGEST_REST = 10.0, 300.0
+
+# These were chosen by judgement.
+ENGINE_TIMEOUT = 8.0  # Seconds for one call.
+_LONGEST_QUEUE = 3.0  # Seconds that a call may wait for its turn.
+_STRIKES_BEFORE_REST = 3  # Failed searches in a row.
+_TRUSTED_FOR = 30.0  # Seconds after its last results in which an engine's empty page is believed.
+_FIRST_REST = 10.0  # Seconds, doubled by each further strike.
+_LONGEST_REST = 300.0  # Seconds.
 
 
-class Supervised:
+class SupervisedEngine:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.name = engine.name
@@ -38,7 +40,7 @@ class Supervised:
     def resting(self) -> bool:
         return time.monotonic() < self._rest_ends
 
-    async def ask(self, query: Query) -> Reply:
+    async def ask(self, query: EngineQuery) -> EngineReply:
         started = time.monotonic()
         try:
             reply = await self._ask_widening(query)
@@ -54,7 +56,7 @@ class Supervised:
         return reply
 
     def strike(self, failure: EngineFailure) -> None:
-        """Once for each search in which it answered no call."""
+        """Count one search in which the engine answered no call."""
         # One caller's query may simply have no results.
         is_working = failure.empty and time.monotonic() - self._found_at < _TRUSTED_FOR
         if failure.counts and not (self.resting or is_working):
@@ -69,7 +71,7 @@ class Supervised:
             self._tally.rests(seconds, reason)
             logger.warning("Engine %s rests for %.0f s: %s", self.name, seconds, reason)
 
-    async def _ask_widening(self, query: Query) -> Reply:
+    async def _ask_widening(self, query: EngineQuery) -> EngineReply:
         """Some news engines are empty whenever a range is set. Kaiwu filters by date itself."""
         if query.category == "news" and query.time_range:
             try:
@@ -81,7 +83,7 @@ class Supervised:
             query = replace(query, time_range=None)
         return await self._ask_in_turn(query)
 
-    async def _ask_in_turn(self, query: Query) -> Reply:
+    async def _ask_in_turn(self, query: EngineQuery) -> EngineReply:
         if self.engine.calls_a_second:
             await self._wait_for_turn(1 / self.engine.calls_a_second)
         return await ask_within_timeout(self.engine, query)
@@ -95,7 +97,7 @@ class Supervised:
         await asyncio.sleep(wait)
 
 
-async def ask_within_timeout(engine: Engine, query: Query) -> Reply:
+async def ask_within_timeout(engine: Engine, query: EngineQuery) -> EngineReply:
     """Whatever goes wrong is raised as `EngineFailure`."""
     try:
         async with asyncio.timeout(ENGINE_TIMEOUT):
@@ -110,26 +112,10 @@ async def ask_within_timeout(engine: Engine, query: Query) -> Reply:
         raise EngineFailure("unreadable reply") from None
 
 
-def supervised_engines() -> list[Supervised]:
-    engines: list[Engine] = []
-    if "searxng" in settings.KAIWU_ENGINES:
-        # Numbered, because callers see these names and the addresses are the operator's business.
-        urls, censored = settings.KAIWU_SEARXNG_URLS, settings.KAIWU_ALLOW_CENSORED_ENGINES
-        for number, url in enumerate(urls, 1):
-            engines.append(
-                Searxng(f"searxng-{number}" if urls[1:] else "searxng", url, allow_censored=censored)
-            )
-    if "brave" in settings.KAIWU_ENGINES:
-        engines.append(
-            Brave(settings.KAIWU_BRAVE_URL, settings.KAIWU_BRAVE_API_KEY, settings.KAIWU_BRAVE_RATE)
-        )
-    if "ddgs" in settings.KAIWU_ENGINES:
-        from search.sources.web.engines.scraped import (
-            scraped_engines,
-        )  # Its imports are large, and most servers skip them.
-
-        engines += scraped_engines(settings.KAIWU_PROXY or None)
-    return [Supervised(engine) for engine in engines]
+def supervised_engines() -> list[SupervisedEngine]:
+    """Import only the kinds that are in use, since some have large dependencies."""
+    kinds = [import_module(f"search.sources.web.engines.{name}") for name in settings.KAIWU_ENGINES]
+    return [SupervisedEngine(engine) for kind in kinds for engine in kind.configured()]
 
 
 configured_engines = PerLoop(supervised_engines)
