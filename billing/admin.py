@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -10,22 +11,39 @@ from django.utils.translation import gettext_lazy as _
 from accounts.long_lists import LongList
 from billing.books import open_books
 from billing.grant_form import GrantForm
-from billing.models import Account, Entry, Kind, Plan, RequestLog, Work
-from billing.units import as_credits
+from billing.models import Account, Entry, Kind, Plan, RequestLog
+from billing.prices import Billable, with_defaults
+from billing.units import CreditsInput, as_credits
 from core.records import RecordAdmin
 
 _SETTINGS = ["organisation", "plan", "monthly_credits", "rate_limit", "storage_megabytes"]
 _LIMITS = ["rate_limit", "max_in_flight", "max_results", "fetch_timeout", "storage_megabytes"]
+_PRICES = {f"price_{item}": CreditsInput(label=item.label) for item in Billable}
 _BALANCE = ["credits_used", "credits_remaining", "ledger"]
+
+
+class PlanForm(forms.ModelForm[Plan]):
+    """This shows `Plan.prices` as one field for each `Billable`, which `PlanAdmin.form` adds."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial |= {
+            f"price_{item}": price for item, price in with_defaults(self.instance.prices).items()
+        }
+
+    def save(self, commit: bool = True) -> Plan:
+        self.instance.prices = {item: self.cleaned_data[f"price_{item}"] for item in Billable}
+        return super().save(commit)
 
 
 @admin.register(Plan)
 class PlanAdmin(admin.ModelAdmin[Plan]):
+    form = type("PlanForm", (PlanForm,), {**_PRICES})
     list_display = ["name", "is_default", "is_public", "credits", "rate_limit", "max_in_flight", "unmetered"]
     fieldsets = [
         (None, {"fields": ["name", "is_default", "is_public", "unmetered", "monthly_credits"]}),
         (_("Limits"), {"fields": [*_LIMITS]}),
-        (_("Prices, in credits"), {"fields": [f"price_{work}" for work in Work]}),
+        (_("Prices, in credits"), {"fields": [*_PRICES]}),
     ]
 
     @admin.display(description=_("monthly credits"))

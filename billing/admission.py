@@ -1,22 +1,24 @@
-"""The two transactions around every call: admit it, and settle or end it."""
+"""Two transactions surround every call: one admits it, and the other settles or releases it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.utils.translation import gettext_lazy as _
 
-from accounts.keys import Caller
 from billing import idempotency, key_spending
 from billing.books import Balance, Books, Hold, Terms, Totals, open_books
+from billing.call_log import write_row
 from billing.calls import Call, RateWindow
-from billing.models import OpenHold, Work
+from billing.models import OpenHold
+from billing.prices import Billable, Quantities
+from billing.trace import NO_NOTES, LogNotes
 from billing.units import CREDIT, as_credits, end_of, rounded_down, rounded_up
 from core.errors import ApiError, Message, fill
 
-_SEARCHES = frozenset({Work.SEARCH_FAST, Work.SEARCH_BASIC, Work.SEARCH_ADVANCED})
+_SEARCHES = frozenset({Billable.SEARCH_FAST, Billable.SEARCH_BASIC, Billable.SEARCH_ADVANCED})
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,17 +45,23 @@ class Receipt:
         return as_credits(self.spent)
 
 
-def admit(call: Call, scope: str, at_most: Mapping[Work, int]) -> Admission:
-    """Checks scope and limits, and holds the most that the call can cost."""
-    with _admitting(call, scope) as (books, caller):
-        return Admission(_hold(books, call, caller, at_most), books.terms, books.totals)
+@dataclass(frozen=True, slots=True)
+class Bill:
+    delivered: Quantities
+    characters: int = 0  # Of the content returned, for the server's statistics.
+    notes: LogNotes = NO_NOTES
 
 
-def admit_free(call: Call, scope: str | None) -> FreeAdmission:
-    """Checks the same for a call that can cost nothing."""
-    with _admitting(call, scope) as (books, caller):
+def admit(call: Call, at_most: Quantities) -> Admission:
+    """Check the plan's limits, and hold the most that the call can cost."""
+    with _admitting(call) as books:
+        return Admission(_hold(books, call, at_most), books.terms, books.totals)
+
+
+def admit_free(call: Call) -> FreeAdmission:
+    with _admitting(call) as books:
         _check_in_flight(books)
-        key_spending.add(books, caller.key_id, 0)
+        key_spending.add(books, call.caller.key_id, 0)
         return FreeAdmission(books.begin_free_call(), books.account_id, books.terms)
 
 
@@ -63,57 +71,57 @@ def end_free(admission: FreeAdmission) -> None:
 
 
 @contextmanager
-def _admitting(call: Call, scope: str | None) -> Iterator[tuple[Books, Caller]]:
-    assert call.caller
-    call.caller.require(scope)
+def _admitting(call: Call) -> Iterator[Books]:
     with open_books(organisation_id=call.organisation_id) as books:
         try:
             _count_request(books, call)
-            yield books, call.caller
+            yield books
             return
         except (ApiError, idempotency.Replay) as stop:
-            # Raised after the commit, so that it still counts against the rate limit.
+            # It is raised after the commit, so that it still counts against the rate limit.
             refusal = stop
     raise refusal
 
 
-def settle(call: Call, admission: Admission, work: Mapping[Work, int], characters: int) -> Receipt:
-    """Charges for the work delivered, at the prices that it was admitted at, and logs the call."""
-    itemise(call, admission.terms, work)
+def settle(call: Call, admission: Admission, bill: Bill) -> Receipt:
+    """Charge for what was delivered, at the prices that the call was admitted at, and log the call."""
+    terms = admission.terms
     with open_books(account_id=admission.hold.account_id) as books:
-        spent = charge(books, call, admission.hold, admission.terms.price_of(work), characters)
-        books.totals.total_searches += not _SEARCHES.isdisjoint(work)
-    call.logged = True
+        spent = charge(books, call, admission.hold, itemised(bill, terms), terms.price_of(bill.delivered))
+        books.totals.total_searches += not _SEARCHES.isdisjoint(bill.delivered)
     return Receipt(spent, books.balance)
 
 
-def settle_late(call: Call, admission: Admission, work: Mapping[Work, int], characters: int) -> None:
+def settle_late(call: Call, admission: Admission, bill: Bill) -> None:
     if OpenHold.objects.filter(pk=admission.hold.id).exists():
-        settle(call, admission, work, characters)
+        settle(call, admission, bill)
 
 
-def expected_receipt(admission: Admission, work: Mapping[Work, int]) -> Receipt:
-    """What settling will give, as far as is known without the database."""
-    spent = min(admission.terms.price_of(work), admission.hold.amount)
+def expected_receipt(admission: Admission, delivered: Quantities) -> Receipt:
+    """Predict what `settle` will return, without the database."""
+    spent = min(admission.terms.price_of(delivered), admission.hold.amount)
     return Receipt(spent, Balance.of(replace(admission.totals, used=admission.totals.used + spent)))
 
 
-def itemise(call: Call, terms: Terms, work: Mapping[Work, int]) -> None:
-    call.trace.notes["charge"] = [
-        (item, int(count), terms.prices[item]) for item, count in work.items() if count
-    ]
+def itemised(bill: Bill, terms: Terms) -> Bill:
+    """Add each item's count and price to the bill's notes."""
+    lines = [(item, int(count), terms.prices[item]) for item, count in bill.delivered.items() if count]
+    notes = LogNotes(bill.notes.query, {**bill.notes.facts, "charge": lines}, bill.notes.wording)
+    return Bill(bill.delivered, bill.characters, notes)
 
 
-def charge(books: Books, call: Call, hold: Hold, price: int, characters: int) -> int:
-    """Ends the hold, and returns what was spent."""
+def charge(books: Books, call: Call, hold: Hold, bill: Bill, price: int) -> int:
+    """End the hold, log the call, and return what was spent."""
     spent = min(price, hold.amount)
     if not books.settle(hold, spent):
         spent = 0
-    books.totals.total_characters += characters
+    books.totals.total_characters += bill.characters
     key_spending.add(books, hold.key_id, spent if hold.month == books.totals.month else 0)
     idempotency.mark_paid(call)
-    # The month that made the hold pays, so a call that outlasts it is logged at its last moment.
-    call.write_log(200, spent=spent, at=min(books.now, end_of(hold.month) - timedelta.resolution))
+    # The month that made the hold pays, so a call that outlasts that month is logged at its last moment.
+    write_row(
+        call, 200, bill.notes, spent=spent, at=min(books.now, end_of(hold.month) - timedelta.resolution)
+    )
     return spent
 
 
@@ -129,7 +137,7 @@ def _count_request(books: Books, call: Call) -> None:
     if not totals.window_ends - 61 <= now < totals.window_ends:
         totals.window_ends, totals.window_count = now + 60, 0
     seconds_left = min(math.ceil(totals.window_ends - now), 60)
-    call.rate = RateWindow(limit, max(limit - totals.window_count - 1, 0), seconds_left)
+    call.report(RateWindow(limit, max(limit - totals.window_count - 1, 0), seconds_left))
     if totals.window_count >= limit:
         message = fill(_("The limit is %(limit)s requests a minute."), limit=limit)
         raise ApiError("rate_limited", message, retry_after=seconds_left)
@@ -145,18 +153,18 @@ def _check_in_flight(books: Books) -> None:
         raise ApiError("too_many_in_flight", message, retry_after=1)
 
 
-def _hold(books: Books, call: Call, caller: Caller, at_most: Mapping[Work, int]) -> Hold:
+def _hold(books: Books, call: Call, at_most: Quantities) -> Hold:
     done_before = idempotency.times_done(call, books.now)
     _check_in_flight(books)
     is_free = 0 < done_before <= idempotency.FREE_REPEATS
-    hold = set_aside(books, call, caller, 0 if is_free else books.terms.price_of(at_most))
+    hold = set_aside(books, call, 0 if is_free else books.terms.price_of(at_most))
     idempotency.claim(call, hold, books.now, done_before)
     return hold
 
 
-def set_aside(books: Books, call: Call, caller: Caller, needed: int) -> Hold:
-    """Raises if the account or the key's cap does not have the credits."""
-    totals = books.totals
+def set_aside(books: Books, call: Call, needed: int) -> Hold:
+    """Hold the credits, or raise if the account or the key's cap does not have them."""
+    totals, caller = books.totals, call.caller
     if needed and caller.monthly_cap is not None:
         _check_cap(books, caller.key_id, caller.monthly_cap, needed)
     hold = books.hold(needed, call.request_id, caller.key_id)

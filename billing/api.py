@@ -13,6 +13,7 @@ from billing.ledger import balance_of
 from billing.models import Account
 from billing.units import rounded_up
 from billing.views import KEY_AUTH, KeyedView
+from core.api.arguments import Arguments
 from core.api.schema import error_responses
 from core.api.views import ApiView, json_reply
 from core.database import in_database
@@ -29,6 +30,8 @@ class CreditsResponseSerializer(serializers.Serializer[object]):
 
 
 class CreditsView(KeyedView):
+    route = "v1/credits"
+
     @extend_schema(
         operation_id="getCredits",
         tags=["Credits"],
@@ -37,7 +40,7 @@ class CreditsView(KeyedView):
         auth=KEY_AUTH,
         responses={200: CreditsResponseSerializer, **error_responses(401, 403, 500)},
     )
-    async def get(self, request: HttpRequest) -> HttpResponse:
+    async def get(self, sent: Arguments) -> HttpResponse:
         return json_reply(asdict(await in_database(balance_of, self.call.organisation_id)))
 
 

@@ -4,13 +4,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
+from functools import lru_cache
 from operator import attrgetter
+from typing import Any
 
+import orjson
 from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Organisation
-from billing.models import Account, Entry, FreeCall, Kind, Plan, Work
+from billing.models import Account, Entry, FreeCall, Kind, Plan
+from billing.prices import Billable, Quantities, with_defaults
 from billing.units import end_of, month_of, rounded_down, rounded_up
 from core import sql
 
@@ -28,10 +32,10 @@ class Terms:
     fetch_timeout: int
     storage_megabytes: int
     unmetered: bool
-    prices: Mapping[Work, int]
+    prices: Mapping[Billable, int]  # Thousandths of a credit.
 
-    def price_of(self, work: Mapping[Work, int]) -> int:
-        return 0 if self.unmetered else sum(self.prices[item] * count for item, count in work.items())
+    def price_of(self, items: Quantities) -> int:
+        return 0 if self.unmetered else sum(self.prices[item] * count for item, count in items.items())
 
 
 @dataclass(slots=True)
@@ -85,15 +89,13 @@ class Hold:
 
 
 _TOTALS = [field.name for field in fields(Totals)]
-_WORK = tuple(Work)  # Walking an enum is slow.
 _values_of = attrgetter(*_TOTALS)
 _LOCK = f"""
     SELECT a.id, EXISTS (SELECT 1 FROM billing_openhold h WHERE h.account_id = a.id AND h.expires_at <= %s),
            {", ".join(f"a.{name}" for name in _TOTALS)},
            COALESCE(a.monthly_credits, p.monthly_credits), COALESCE(a.rate_limit, p.rate_limit),
            COALESCE(a.rate_limit, p.max_in_flight), p.max_results, p.fetch_timeout,
-           COALESCE(a.storage_megabytes, p.storage_megabytes), p.unmetered,
-           {", ".join(f"p.price_{work}" for work in Work)}
+           COALESCE(a.storage_megabytes, p.storage_megabytes), p.unmetered, p.prices
     FROM billing_account a JOIN billing_plan p ON p.id = a.plan_id
     WHERE a.{{column}} = %s FOR UPDATE OF a"""
 _LOCK_BY = {column: _LOCK.format(column=column) for column in ("id", "organisation_id")}
@@ -213,6 +215,12 @@ class Books:
         return int(row[0])
 
 
+@lru_cache(maxsize=1024)  # Every call needs its terms twice, and most accounts share theirs.
+def _terms(*columns: Any) -> Terms:
+    *limits, prices = columns
+    return Terms(*limits, prices=with_defaults(orjson.loads(prices)))  # type: ignore[misc]
+
+
 def account_of(organisation_id: int) -> Account:
     """Made on first use, on the default plan. A person's further organisations get none of its credits."""
     plan = Plan.objects.order_by("-is_default", "pk").first()
@@ -234,12 +242,7 @@ def open_books(*, organisation_id: int | None = None, account_id: int | None = N
             row = row or sql.one(_LOCK_BY["id"], now, account_of(organisation_id).pk)
         assert row
         locked_id, has_abandoned_holds, *values = row
-        totals, limits, prices = (
-            values[: len(_TOTALS)],
-            values[len(_TOTALS) : -len(_WORK)],
-            values[-len(_WORK) :],
-        )
-        terms = Terms(*limits, prices=dict(zip(_WORK, prices, strict=True)))  # type: ignore[misc]
+        totals, terms = values[: len(_TOTALS)], _terms(*values[len(_TOTALS) :])
         books = Books(locked_id, Totals(*totals), terms, now)
         if has_abandoned_holds:
             books.expire_holds()

@@ -3,36 +3,32 @@
 A piece's request id is derived from the job, so every step here may be repeated after a crash.
 """
 
-from collections.abc import Mapping
-
-from billing.admission import charge, itemise, set_aside
+from billing.admission import Bill, charge, itemised, set_aside
 from billing.books import Books, Hold, Terms, open_books
 from billing.calls import Call
-from billing.models import Entry, Kind, Work
+from billing.models import Entry, Kind
+from billing.prices import Quantities
 from core.errors import ApiError
 
 
-def reserve(call: Call, at_most: Mapping[Work, int]) -> Terms:
+def reserve(call: Call, at_most: Quantities) -> Terms:
     """Holds the most that the piece can cost, or raises."""
-    assert call.caller
     with open_books(organisation_id=call.organisation_id) as books:
         if not _open_hold(books, call):
-            set_aside(books, call, call.caller, books.terms.price_of(at_most))
+            set_aside(books, call, books.terms.price_of(at_most))
         return books.terms
 
 
-def pay_once(call: Call, work: Mapping[Work, int], price: int, characters: int) -> int:
+def pay_once(call: Call, bill: Bill, price: int) -> int:
     """Charges for a delivered piece unless that was done before. Returns what it cost in the end."""
-    assert call.caller
     with open_books(organisation_id=call.organisation_id) as books:
         if paid := Entry.objects.filter(request_id=call.request_id, kind=Kind.SETTLE).first():
             return paid.spent
         try:
-            hold = _open_hold(books, call) or set_aside(books, call, call.caller, price)
+            hold = _open_hold(books, call) or set_aside(books, call, price)
         except ApiError:
             return 0  # The hold expired after a crash and the credits have gone, which is our loss.
-        itemise(call, books.terms, work)
-        return charge(books, call, hold, price, characters)
+        return charge(books, call, hold, itemised(bill, books.terms), price)
 
 
 def abandon(call: Call) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -13,6 +13,7 @@ from billing.calls import Call
 from billing.metering import free_of_charge
 from billing.usage import MOST_DAYS, USUAL_DAYS, Figures, Period, Series, keys_of, usage_of
 from billing.views import KEY_AUTH, KeyedView
+from core.api.arguments import Arguments
 from core.api.fields import Day, RequestSerializer, invalid
 from core.api.schema import error_responses
 from core.api.views import json_reply
@@ -56,6 +57,8 @@ class UsageReportSerializer(UsageFiguresSerializer):
 
 
 class UsageView(KeyedView):
+    route = "v1/usage"
+
     @extend_schema(
         operation_id="getUsage",
         tags=["Credits"],
@@ -65,8 +68,8 @@ class UsageView(KeyedView):
         parameters=[UsageQuerySerializer],
         responses={200: UsageReportSerializer, **error_responses(400, 401, 403, 429, 500)},
     )
-    async def get(self, request: HttpRequest) -> HttpResponse:
-        period = _period(**UsageQuerySerializer.parse(request.GET.dict()))
+    async def get(self, sent: Arguments) -> HttpResponse:
+        period = _period(**UsageQuerySerializer.parse(sent.query.dict()))
         async with free_of_charge(self.call, None):
             return json_reply(await in_database(_report, self.call, period))
 

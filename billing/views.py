@@ -4,22 +4,26 @@ import asyncio
 import hashlib
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.db import Error
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 
 from accounts.keys import Caller, authenticate
 from billing.admission import Receipt
+from billing.call_log import CLIENT_CLOSED, CallLog
 from billing.calls import Call, Idempotency
 from billing.idempotency import Replay, keep_reply
+from core.api.arguments import Arguments
 from core.api.fields import invalid
+from core.api.handler import ApiRequest
 from core.api.schema import error_responses
-from core.api.views import ApiView, read_json
+from core.api.views import ApiView
 from core.database import in_database
 from core.errors import ApiError
 
@@ -27,72 +31,94 @@ logger = logging.getLogger(__name__)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CLIENT_CLOSED = 499
 KEY_AUTH: Any = [{"apiKey": []}, {"apiKeyHeader": []}]
 
 
 class LoggedView(ApiView):
-    """Its request id finds a row in the request log, whatever the reply."""
+    """Whatever the reply, its request id finds a row in the request log."""
 
-    call: Call
+    log: CallLog
 
-    async def respond(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        # The route, not the path, which is the caller's text and may hold a key.
-        route = request.resolver_match.route if request.resolver_match else ""
-        self.call = Call(self.request_id, f"/{route}")
+    async def dispatch(self, request: ApiRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
+        # The log has the route, since the path is the caller's text and may hold a key.
+        self.log = CallLog(
+            self.request_id, f"/{request.resolver_match.route if request.resolver_match else ''}"
+        )
+        if request.method == "OPTIONS":
+            self.log.skip()
+        return await super().dispatch(request, **kwargs)
+
+    async def reply(self, handling: Awaitable[HttpResponseBase]) -> HttpResponseBase:
         try:
-            return await self.respond_to_call(request, **kwargs)
+            return await super().reply(handling)
         except asyncio.CancelledError:
-            await self.call.log_if_free(CLIENT_CLOSED)
+            await self.log.close(CLIENT_CLOSED)
             raise
 
-    async def respond_to_call(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        return await super().respond(request, **kwargs)
-
     async def finish(self, response: HttpResponseBase, error: ApiError | None) -> None:
-        # A stream has not ended yet, and logs itself when it does.
-        if self.request.method != "OPTIONS" and not response.streaming:
-            await self.call.log_if_free(response.status_code, error.code if error else "")
+        if not response.streaming:  # A stream logs itself when it ends.
+            await self.log.close(response.status_code, error.code if error else "")
 
 
 class KeyedView(LoggedView):
-    vouched_for: Caller | None = None  # Stands in for a key when a dashboard page runs the view.
+    """Its handlers take `Arguments` and not a request, so the dashboard can run them too, with `run_for`."""
 
-    def secret(self, request: HttpRequest) -> str:
+    call: Call
+
+    @classmethod
+    async def run_for(cls, caller: Caller, method: str, sent: Arguments, **kwargs: str) -> HttpResponseBase:
+        """Run a handler for a caller who is already known, with the same rules, price and log as for a key."""
+        view = cls()
+        view.log = CallLog(view.request_id, f"/{cls.route}")
+        if method == "GET":  # Looking at a page is not usage.
+            view.log.skip()
+        return await view.reply(view._handle(caller, method, sent, kwargs))
+
+    def secret(self, request: ApiRequest) -> str:
         scheme, _space, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
         return str(bearer or request.META.get("HTTP_X_API_KEY", ""))
 
-    async def respond_to_call(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
-        if request.method != "OPTIONS" and request.method in self.allowed_methods:
-            self.call.caller = self.vouched_for or await in_database(authenticate, self.secret(request))
-            # Looking at a page is not usage.
-            self.call.logged = bool(self.vouched_for) and request.method == "GET"
-            self.call.caller.require(None)
+    async def respond(self, request: ApiRequest, **kwargs: Any) -> HttpResponseBase:
+        if request.method == "OPTIONS" or request.method not in self.allowed_methods:
+            return await super().respond(request, **kwargs)
+        caller = await in_database(authenticate, self.secret(request))
+        return await self._handle(caller, str(request.method), request.arguments, kwargs)
+
+    def let_in(self, caller: Caller) -> None:
+        self.log.caller = caller
+        caller.require(None)
+        self.call = self.log.new_call()
+
+    async def _handle(self, caller: Caller, method: str, sent: Arguments, kwargs: Any) -> HttpResponseBase:
+        self.let_in(caller)
         try:
-            response = await super().respond_to_call(request, **kwargs)
+            response: HttpResponseBase = await getattr(self, method.lower())(sent, **kwargs)
         except Replay as replay:
-            self.request_id, self.call.logged = replay.request_id, True
+            self.request_id = replay.request_id
+            self.log.skip()
             kind = "text/event-stream" if replay.reply.startswith(b"event:") else "application/json"
             return HttpResponse(replay.reply, kind, headers={"Idempotent-Replayed": "true"})
         if isinstance(response, HttpResponse):
             await self.keep_for_retries(response.content)
         return response
 
-    def decode_body(self, request: HttpRequest) -> Any:
-        return read_json(request)
+    def decode_body(self, sent: Arguments) -> Any:
+        return sent.json()
 
-    def read_body(self, request: HttpRequest) -> Any:
-        """The JSON body, which with the `Idempotency-Key` header identifies a retry."""
-        self.note_retry_key(request, body := self.decode_body(request))
-        return body
+    def paid_call(self, sent: Arguments) -> tuple[Call, Any]:
+        """Return the call and its decoded body. A handler that spends credits begins with this."""
+        body = self.decode_body(sent)
+        return self.retriable_call(sent, body), body
 
-    def note_retry_key(self, request: HttpRequest, body: Any) -> None:
-        if key := request.META.get("HTTP_IDEMPOTENCY_KEY"):
+    def retriable_call(self, sent: Arguments, body: Any) -> Call:
+        """Return a call that a retry with the same `Idempotency-Key` and body will be recognised by."""
+        if key := sent.idempotency_key:
             if len(key) > 255:
                 raise invalid("Idempotency-Key", _("must be at most 255 characters."))
-            asked = json.dumps([self.call.endpoint, body], sort_keys=True)
-            self.call.idempotency = Idempotency(key, hashlib.sha256(asked.encode()).hexdigest())
+            asked = json.dumps([self.call.endpoint, body], sort_keys=True).encode()
+            self.call = replace(self.call, idempotency=Idempotency(key, hashlib.sha256(asked).hexdigest()))
+        return self.call
 
     def receipt_fields(self, receipt: Receipt, *, cached: bool) -> dict[str, object]:
         return {
@@ -106,7 +132,7 @@ class KeyedView(LoggedView):
     async def finish(self, response: HttpResponseBase, error: ApiError | None) -> None:
         await super().finish(response, error)
         response["Cache-Control"] = "no-store"
-        if rate := self.call.rate:
+        if rate := self.log.rate:
             response["X-RateLimit-Limit"] = rate.limit
             response["X-RateLimit-Remaining"] = rate.remaining
             response["X-RateLimit-Reset"] = rate.seconds_left

@@ -1,8 +1,9 @@
 """Open WebUI's external search engine and external web loader."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 
 from compat.base import Fields, FormatSerializer, FormatView, literal_search, pages_read, with_url_list
+from core.api.arguments import Arguments
 from core.api.fields import Integer
 from core.api.views import json_reply, present
 from extraction.operation import Extracted, extract
@@ -22,20 +23,20 @@ class OpenWebUiLoadSerializer(FormatSerializer, ExtractRequestSerializer):
 
 
 class SearchView(FormatView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        values = OpenWebUiSearchSerializer.parse(self.read_body(request))
-        outcome, _receipt = await search(
-            self.call, literal_search(values | {"max_results": values.get("count")})
-        )
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        values = OpenWebUiSearchSerializer.parse(body)
+        outcome, _receipt = await search(call, literal_search(values | {"max_results": values.get("count")}))
         return json_reply(
             [{"link": r.url, "title": r.title, "snippet": r.content} for r in outcome.findings.results]
         )
 
 
 class LoadView(FormatView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        asked = OpenWebUiLoadSerializer.to_request(with_url_list(self.read_body(request)))
-        return json_reply([_document(*page) for page in pages_read(await extract(self.call, asked))])
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        asked = OpenWebUiLoadSerializer.to_request(with_url_list(body))
+        return json_reply([_document(*page) for page in pages_read(await extract(call, asked))])
 
 
 def _document(url: str, entry: Extracted) -> Fields:

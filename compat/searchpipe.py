@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 
 from billing.admission import Receipt
 from compat.base import Fields, FormatSerializer, FormatView, IsoDay, literal_search, result_fields
+from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Text, ignored
 from core.api.views import json_reply
 from core.errors import ApiError, Message
@@ -47,14 +48,14 @@ class SearchPipeSerializer(FormatSerializer, SearchRequestSerializer):
 
 
 class SearchView(FormatView):
-    async def post(self, request: HttpRequest) -> HttpResponseBase:
-        body = self.read_body(request)
+    async def post(self, sent: Arguments) -> HttpResponseBase:
+        call, body = self.paid_call(sent)
         values, warnings = _native(SearchPipeSerializer.parse(body))
         asked = literal_search(values)
         render = partial(self._render, SearchPipeSerializer.warnings(body) + warnings)
         if values.get("stream"):
             return await stream_search(self, asked, render)
-        return json_reply(render(*await search(self.call, asked)))
+        return json_reply(render(*await search(call, asked)))
 
     def _render(self, warnings: list[Message], outcome: SearchOutcome, receipt: Receipt | None) -> Fields:
         findings = outcome.findings

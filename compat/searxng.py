@@ -10,8 +10,10 @@ from django.utils.translation import gettext_lazy as _
 
 from compat.base import Fields, FormatSerializer, FormatView, literal_search
 from core import __version__
+from core.api.arguments import Arguments
 from core.api.fields import Choice, Text, invalid
-from core.api.views import json_reply, present, read_bytes
+from core.api.handler import ApiRequest
+from core.api.views import json_reply, present
 from core.errors import Message
 from extraction.document import Image
 from search.api.replies import all_notices
@@ -39,27 +41,28 @@ class SearxngSerializer(FormatSerializer, SearchRequestSerializer):
 
 
 class SearxngView(FormatView):
-    def secret(self, request: HttpRequest) -> str:
+    def secret(self, request: ApiRequest) -> str:
         in_path = f"kw_{self.kwargs['rest']}" if "rest" in self.kwargs else self.kwargs.get("key")
         return in_path or super().secret(request) or _from_basic_auth(request)
 
 
 class SearchView(SearxngView):
-    def decode_body(self, request: HttpRequest) -> Any:
+    def decode_body(self, sent: Arguments) -> Any:
         """The query string and the form, less what is empty or says "any"."""
-        form = read_bytes(request).decode(errors="surrogateescape")
-        given = dict(parse_qsl(f"{request.META['QUERY_STRING']}&{form}", errors="surrogateescape"))
+        form = sent.body().decode(errors="surrogateescape")
+        given = dict(parse_qsl(f"{sent.query_string}&{form}", errors="surrogateescape"))
         if _UNDECODED.search(given.get("q", "")):
             raise invalid("q", _("must be sent as UTF-8."))
         return {name: value for name, value in given.items() if value not in _NO_CHOICE.get(name, ())}
 
-    async def get(self, request: HttpRequest, **_key: str) -> HttpResponse:
-        values = SearxngSerializer.parse(self.read_body(request))
+    async def get(self, sent: Arguments, **_key: str) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        values = SearxngSerializer.parse(body)
         category = _category(values.get("categories", ""))
         # The first page holds everything, so a client that pages stops here and pays no more.
         if _page_number(values) > 1 or not category:
             return _reply(values["q"], [], {}, [])
-        outcome, _receipt = await search(self.call, literal_search(_native(values, category)))
+        outcome, _receipt = await search(call, literal_search(_native(values, category)))
         findings, notices = outcome.findings, all_notices(outcome)
         if category == "images":
             rows = [_image(image, place) for place, image in enumerate(findings.images, 1)]
@@ -73,7 +76,7 @@ class SearchView(SearxngView):
 
 
 class ConfigView(SearxngView):
-    async def get(self, request: HttpRequest, **_key: str) -> HttpResponse:
+    async def get(self, sent: Arguments, **_key: str) -> HttpResponse:
         engine = {"name": "kaiwu", "shortcut": "kw", "enabled": True, "categories": _SERVED}
         abilities = {
             "paging": False,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils import timezone
 
 from accounts.keys import Caller
@@ -23,8 +23,10 @@ from compat.base import (
     result_fields,
     with_url_list,
 )
+from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Number
-from core.api.views import json_reply, present, read_json
+from core.api.handler import ApiRequest
+from core.api.views import json_reply, present
 from core.database import in_database
 from core.errors import ApiError, Message
 from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
@@ -66,18 +68,16 @@ class TavilyExtractSerializer(FormatSerializer, ExtractRequestSerializer):
 
 
 class TavilyView(FormatView):
-    _body: Any = None
-
-    def secret(self, request: HttpRequest) -> str:
+    def secret(self, request: ApiRequest) -> str:
         if in_header := super().secret(request):
             return in_header
         with suppress(ApiError):
-            self._body = read_json(request)
-        in_body = self._body.get("api_key") if isinstance(self._body, dict) else None
-        return in_body if isinstance(in_body, str) else ""
+            if isinstance(body := request.arguments.json(), dict) and isinstance(body.get("api_key"), str):
+                return str(body["api_key"])
+        return ""
 
-    def decode_body(self, request: HttpRequest) -> Any:
-        body = self._body or read_json(request)
+    def decode_body(self, sent: Arguments) -> Any:
+        body = sent.json()
         if isinstance(body, dict):
             body.pop("api_key", None)
         return body
@@ -98,8 +98,8 @@ class TavilyView(FormatView):
 
 
 class SearchView(TavilyView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        body = self.read_body(request)
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
         values, warnings = TavilySearchSerializer.parse(body), TavilySearchSerializer.warnings(body)
         prefers = values.pop("include_domains_mode", None) == "prefer"
         asked = literal_search(_days_as_date(values) | values)
@@ -107,16 +107,17 @@ class SearchView(TavilyView):
             asked = replace(asked, include_domains=(), preferred_domains=asked.include_domains)
         if values.get("filter_by_published_date"):
             asked = replace(asked, needs_date=True)
-        outcome, receipt = await search(self.call, asked)
+        outcome, receipt = await search(call, asked)
         reply = _found(outcome, values)
         return json_reply(reply | self.closing(body, receipt, warnings + outcome.remarks.warnings))
 
 
 class ExtractView(TavilyView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        body = with_url_list(self.read_body(request))
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        body = with_url_list(body)
         asked = _in_time(TavilyExtractSerializer.to_request(body))
-        outcome = await extract(self.call, asked)
+        outcome = await extract(call, asked)
         return json_reply(
             {
                 "results": [_page(url, entry, asked) for url, entry in pages_read(outcome)],
@@ -129,8 +130,7 @@ class ExtractView(TavilyView):
 
 
 class UsageView(TavilyView):
-    async def get(self, request: HttpRequest) -> HttpResponse:
-        assert self.call.caller
+    async def get(self, sent: Arguments) -> HttpResponse:
         return json_reply(await in_database(_usage, self.call.caller))
 
 

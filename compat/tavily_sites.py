@@ -1,10 +1,11 @@
 """Map and crawl, as Tavily's clients call them: the reply is the result."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from compat.base import Fields, FormatSerializer
 from compat.tavily import TavilyView, within
+from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Number
 from core.api.views import json_reply
 from core.errors import Message
@@ -51,10 +52,10 @@ class TavilyCrawlSerializer(TavilyMapSerializer):
 
 
 class MapView(TavilyView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        body = self.read_body(request)
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
         values, warnings = TavilyMapSerializer.parse(body), TavilyMapSerializer.warnings(body)
-        found = await map_site(self.call, _route(values, sitemap=True), _seconds(values))
+        found = await map_site(call, _route(values, sitemap=True), _seconds(values))
         warnings += [found.failure.message] if found.failure else _unless_thorough(found.stop)
         warnings += found.warnings
         reply = {"base_url": values["url"], "results": found.urls}
@@ -62,15 +63,13 @@ class MapView(TavilyView):
 
 
 class CrawlView(TavilyView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        body = self.read_body(request)
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
         values, warnings = TavilyCrawlSerializer.parse(body), TavilyCrawlSerializer.warnings(body)
         if values.get("extract_depth") == "advanced":
             warnings.append(_NO_BROWSER)
         # These callers expect to pay only for pages within max_depth links.
-        harvest, receipt = await immediate.crawl_now(
-            self.call, _route(values, sitemap=False), _seconds(values)
-        )
+        harvest, receipt = await immediate.crawl_now(call, _route(values, sitemap=False), _seconds(values))
         return json_reply(
             {
                 "base_url": values["url"],

@@ -18,6 +18,7 @@ from compat.base import (
     pages_read,
     with_url_list,
 )
+from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Text
 from core.api.views import ApiView, json_reply, present
 from core.errors import ApiError
@@ -72,9 +73,10 @@ class _TrawliaErrors(ApiView):
 
 
 class SearchView(_TrawliaErrors, FormatView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        values = TrawliaSearchSerializer.parse(self.read_body(request))
-        outcome, receipt = await search(self.call, literal_search(_native(values)))
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        values = TrawliaSearchSerializer.parse(body)
+        outcome, receipt = await search(call, literal_search(_native(values)))
         results = outcome.findings.results[: values.get("max_results")]
         return json_reply(
             {
@@ -90,10 +92,11 @@ class SearchView(_TrawliaErrors, FormatView):
 
 
 class ExtractView(_TrawliaErrors, FormatView):
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        body = with_url_list(self.read_body(request))
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        body = with_url_list(body)
         asked = replace(TrawliaExtractSerializer.to_request(body), must_deliver=True)
-        outcome = await extract(self.call, asked)
+        outcome = await extract(call, asked)
         return json_reply(
             {
                 "results": [_page(url, entry, asked) for url, entry in pages_read(outcome)],

@@ -1,8 +1,9 @@
 """`POST /v1/extract`."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 
 from billing.views import KeyedView, paid_operation
+from core.api.arguments import Arguments
 from core.api.views import json_reply, present
 from extraction.failures import PageFailure
 from extraction.operation import Extracted, ExtractRequest, extract
@@ -10,6 +11,8 @@ from extraction.serializers import ExtractRequestSerializer, ExtractResponseSeri
 
 
 class ExtractView(KeyedView):
+    route = "v1/extract"
+
     @paid_operation(
         operation_id="extractUrls",
         tags=["Extract"],
@@ -19,9 +22,10 @@ class ExtractView(KeyedView):
         reply=ExtractResponseSerializer,
         errors=(503,),
     )
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        asked = ExtractRequestSerializer.to_request(self.read_body(request))
-        outcome = await extract(self.call, asked)
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        asked = ExtractRequestSerializer.to_request(body)
+        outcome = await extract(call, asked)
         results = [
             {
                 "url": url,

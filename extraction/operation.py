@@ -10,7 +10,7 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work
+from billing.prices import Billable
 from core import admin_lists
 from core.errors import ApiError, Message, fill
 from core.urls import without_tracking
@@ -70,9 +70,13 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
     identities = [_identity(url) for url in request.urls]
     first_spelling = dict(zip(reversed(identities), reversed(request.urls), strict=True))
     pages = len(first_spelling)
-    call.query = request.query or " ".join(request.urls[:1])
-    at_most = {Work.PAGE: pages, Work.RENDER: pages * request.renders, Work.PAGE_QUERY: bool(request.query)}
-    async with metered(call, Scope.EXTRACT, at_most=at_most) as meter:
+    query = request.query or " ".join(request.urls[:1])
+    at_most = {
+        Billable.PAGE: pages,
+        Billable.RENDER: pages * request.renders,
+        Billable.PAGE_QUERY: bool(request.query),
+    }
+    async with metered(call, Scope.EXTRACT, at_most=at_most, query=query) as meter:
         await (await moderation.get()).queries.refuse_if_flagged(request.query)
         if request.renders:
             require_browser()
@@ -84,15 +88,15 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
         found = dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
         delivered = [entry for entry in found.values() if isinstance(entry, Extracted)]
         entries = [(url, found[identity]) for url, identity in zip(request.urls, identities, strict=True)]
-        call.trace.lap("read")
-        call.trace.note_pages(request.urls, (_outcome(entry) for _url, entry in entries))
+        meter.trace.lap("read")
+        meter.trace.note_pages(request.urls, (_outcome(entry) for _url, entry in entries))
         if request.must_deliver and not delivered:
             raise _nothing_read(entries)
         sources = [entry.page.source for entry in delivered]
         work = {
-            Work.PAGE: len(delivered),
-            Work.RENDER: sources.count("render"),
-            Work.PAGE_QUERY: bool(request.query and delivered)
+            Billable.PAGE: len(delivered),
+            Billable.RENDER: sources.count("render"),
+            Billable.PAGE_QUERY: bool(request.query and delivered)
             and not any(entry.passage_gap for entry in delivered),
         }
         receipt = await meter.settle(work, characters=sum(len(entry.content) for entry in delivered))

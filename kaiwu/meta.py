@@ -79,7 +79,7 @@ class LlmsFullTxtView(LlmsTxtView):
 class NotFoundView(LoggedView):
     schema = None
 
-    async def respond_to_call(self, request: HttpRequest, **_kwargs: Any) -> HttpResponse:
+    async def respond(self, request: HttpRequest, **_kwargs: Any) -> HttpResponse:
         if request.method == "OPTIONS":  # A browser shows the hint only if its preflight passes.
             return await self.options(request)
         paths = [f"/{route.pattern}" for route in get_resolver(API_URLCONF).url_patterns[:-1]]

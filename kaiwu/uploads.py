@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.urls import reverse
 
-from core.api.handler import IncomingBody
+from core.api.arguments import IncomingBody
 from core.database import in_database
 from core.resources import PerLoop
 from extraction.turns import Turns

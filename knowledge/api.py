@@ -5,17 +5,17 @@ from contextlib import nullcontext
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from accounts.models import Scope
+from billing.calls import Call
 from billing.views import KEY_AUTH, KeyedView, paid_operation
-from core.api.fields import invalid, printable, query_number
-from core.api.handler import ApiRequest
+from core.api.arguments import Arguments, parse_json
+from core.api.fields import invalid, printable
 from core.api.schema import error_responses
-from core.api.views import json_reply, parse_json
-from core.errors import ApiError, fill
+from core.api.views import json_reply
 from core.resources import PerLoop
 from extraction.failures import PageFailure
 from extraction.serializers import FORMATS
@@ -36,6 +36,7 @@ _large_bodies = PerLoop(lambda: Turns(each=2, total=4, reserve=4))
 
 
 class KnowledgeView(KeyedView):
+    route = "v1/knowledge"
     takes_large_bodies = True
 
     @extend_schema(
@@ -52,10 +53,10 @@ class KnowledgeView(KeyedView):
         ],
         responses={200: serializers.DocumentListSerializer, **error_responses(*_FREE_ERRORS)},
     )
-    async def get(self, request: HttpRequest) -> HttpResponse:
+    async def get(self, sent: Arguments) -> HttpResponse:
         limit, cursor = (
-            query_number(request, "limit", _MAX_PAGE),
-            query_number(request, "cursor", _MAX_CURSOR),
+            sent.number("limit", _MAX_PAGE),
+            sent.number("cursor", _MAX_CURSOR),
         )
         listing = await operation.list_documents(self.call, limit=limit or _PAGE, cursor=cursor)
         return json_reply(
@@ -84,15 +85,13 @@ class KnowledgeView(KeyedView):
         },
         reply=serializers.AddResponseSerializer,
     )
-    async def post(self, request: ApiRequest) -> HttpResponse:
-        assert self.call.caller
+    async def post(self, sent: Arguments) -> HttpResponse:
         self.call.caller.require(Scope.KNOWLEDGE_WRITE)  # Before any more of the body is taken.
-        is_small = request.incoming.ended.is_set()
-        async with nullcontext() if is_small else _large_bodies.get().take(self.call.organisation_id):
-            body = await _whole_body(request)
+        async with _large_bodies.get().take(self.call.organisation_id) if sent.incoming else nullcontext():
+            body = await sent.large_body(MAX_BODY, _SECONDS_FOR_BODY)
             # Unlike `asyncio.to_thread`, this takes the caller's language along, for a refusal.
-            asked = await sync_to_async(self._asked, thread_sensitive=False)(request, body)
-            outcome = await operation.add(self.call, asked)
+            call, asked = await sync_to_async(self._asked, thread_sensitive=False)(sent, body)
+            outcome = await operation.add(call, asked)
         failed = sum(result.status == "failed" for result in outcome.results)
         return json_reply(
             {
@@ -104,17 +103,21 @@ class KnowledgeView(KeyedView):
             }
         )
 
-    def _asked(self, request: ApiRequest, body: bytes) -> operation.AddRequest:
-        if not is_multipart(request.label):
-            self.note_retry_key(request, sent := parse_json(body))
-            return serializers.AddRequestSerializer.to_request(sent, [])
-        fields, files = read_form(request.label, body)
+    def _asked(self, sent: Arguments, body: bytes) -> tuple[Call, operation.AddRequest]:
+        if not is_multipart(sent.content_type):
+            values = parse_json(body)
+            return self.retriable_call(sent, values), serializers.AddRequestSerializer.to_request(values, [])
+        fields, files = read_form(sent.content_type, body)
         # A retry has another boundary, so it is known by its parts.
-        self.note_retry_key(request, [fields, [(n, hashlib.sha256(file).hexdigest()) for n, file in files]])
-        return serializers.AddFormSerializer.to_request(fields, files)
+        call = self.retriable_call(
+            sent, [fields, [(n, hashlib.sha256(file).hexdigest()) for n, file in files]]
+        )
+        return call, serializers.AddFormSerializer.to_request(fields, files)
 
 
 class DocumentView(KeyedView):
+    route = "v1/knowledge/<str:id>"
+
     @extend_schema(
         operation_id="readDocument",
         tags=["Knowledge"],
@@ -124,8 +127,8 @@ class DocumentView(KeyedView):
         parameters=[_ID, OpenApiParameter("format", str, enum=FORMATS, default="markdown")],
         responses={200: serializers.DocumentSerializer, **error_responses(404, *_FREE_ERRORS)},
     )
-    async def get(self, request: HttpRequest, id: str) -> HttpResponse:
-        if (chosen := request.GET.get("format", "markdown")) not in FORMATS:
+    async def get(self, sent: Arguments, id: str) -> HttpResponse:
+        if (chosen := sent.query.get("format", "markdown")) not in FORMATS:
             raise invalid("format", _("must be markdown or text."))
         document = await operation.read(self.call, printable(id))
         content = document.markdown if chosen == "markdown" else document.text
@@ -142,17 +145,9 @@ class DocumentView(KeyedView):
         parameters=[_ID],
         responses={200: serializers.DeletedSerializer, **error_responses(404, *_FREE_ERRORS)},
     )
-    async def delete(self, request: HttpRequest, id: str) -> HttpResponse:
+    async def delete(self, sent: Arguments, id: str) -> HttpResponse:
         await operation.delete(self.call, printable(id))
         return json_reply({"id": id, "deleted": True, "request_id": self.request_id})
-
-
-async def _whole_body(request: ApiRequest) -> bytes:
-    body = await request.incoming.read(MAX_BODY, _SECONDS_FOR_BODY) or b""
-    if len(body) > MAX_BODY:
-        message = fill(_("The request body is larger than %(limit)s bytes."), limit=MAX_BODY)
-        raise ApiError("invalid_request", message)
-    return body
 
 
 def _result(result: Result) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import free_of_charge, metered, uninterrupted
-from billing.models import Work
+from billing.prices import Billable
 from core.api.fields import printable
 from core.database import in_corpus
 from core.errors import ApiError, fill
 from extraction.failures import PageFailure
 from knowledge import store
-from knowledge.adding.files import JSON_LINES, File, file_item
+from knowledge.adding.files import File, file_item
 from knowledge.adding.items import Item, RepeatedIds, identified, page_item, typed_draft
 from knowledge.adding.rows import lines_of, rows_of
 from knowledge.adding.saving import Result, save_items
@@ -69,22 +69,22 @@ class Listing:
 
 async def add(call: Call, request: AddRequest) -> AddOutcome:
     count = await asyncio.to_thread(_count, request)
-    async with metered(call, Scope.KNOWLEDGE_WRITE, at_most={Work.DOCUMENT: count}) as meter:
+    async with metered(call, Scope.KNOWLEDGE_WRITE, at_most={Billable.DOCUMENT: count}) as meter:
         items = await _read(request, call.organisation_id, meter.terms.fetch_timeout)
-        call.trace.lap("read")
+        meter.trace.lap("read")
         # What is stored is paid for, even if the caller hangs up now.
         policy = Policy(request.replace, request.add_only)
         saving = in_corpus(save_items, call.organisation_id, items, meter.terms.storage_megabytes, policy)
         results = await uninterrupted(saving)
-        call.trace.lap("store")
-        call.trace.note_pages((result.name for result in results), map(_outcome, results))
-        call.query = results[0].name if results else ""
+        meter.trace.lap("store")
+        meter.trace.note_pages((result.name for result in results), map(_outcome, results))
+        meter.trace.query = results[0].name if results else ""
         changed = sum(result.status in ("added", "updated") for result in results)
         try:
             searchable = await try_to_make_searchable(call.organisation_id)
             unindexed = await in_corpus(unindexed_uids, call.organisation_id)
         finally:  # Last of all, so that a crash during that wait costs the caller nothing.
-            receipt = await meter.settle({Work.DOCUMENT: changed}, characters=0)
+            receipt = await meter.settle({Billable.DOCUMENT: changed}, characters=0)
     results = [result.warned(NOT_INDEXED) if result.uid in unindexed else result for result in results]
     return AddOutcome(results, searchable and unindexed.isdisjoint(r.uid for r in results), receipt)
 
@@ -129,7 +129,7 @@ def _count(request: AddRequest) -> int:
     count = len(request.urls) + len(request.documents)
     for file, body in request.uploads:
         if count <= MAX_DOCUMENTS:
-            parts = lines_of(file, BytesIO(body)) if file.type == JSON_LINES else [file]
+            parts = lines_of(file, BytesIO(body)) if file.has_rows else [file]
             count += sum(1 for _part in islice(parts, MAX_DOCUMENTS + 1))
     if count > MAX_DOCUMENTS:
         message = fill(_("A call takes at most %(limit)s documents."), limit=MAX_DOCUMENTS)
@@ -146,7 +146,7 @@ async def _read(request: AddRequest, organisation_id: int, timeout: float) -> li
 
 
 async def _whole_file(file: File, body: bytes, organisation_id: int) -> Item | None:
-    if file.type == JSON_LINES:
+    if file.has_rows:
         return None
     try:
         return await asyncio.wait_for(file_item(file, body, organisation_id), _SECONDS_FOR_FILES)

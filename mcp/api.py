@@ -10,9 +10,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 
 from accounts.keys import authenticate
-from billing.calls import Call
+from billing.call_log import CallLog
 from billing.views import KeyedView, LoggedView
-from core.api.views import event, event_stream, json_reply, new_request_id, read_json
+from core.api.handler import ApiRequest
+from core.api.views import event, event_stream, json_reply, new_request_id
 from core.database import in_database
 from core.errors import ApiError, fill
 from mcp import description
@@ -26,20 +27,20 @@ _LARGEST_EVENT = 1_000_000  # Bytes. The Python SDK refuses an event of over 1 M
 
 
 class McpView(KeyedView):
-    def secret(self, request: HttpRequest) -> str:
+    def secret(self, request: ApiRequest) -> str:
         return super().secret(request) or dict(parse_qsl(request.META["QUERY_STRING"])).get("apiKey", "")
 
-    async def respond_to_call(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+    async def respond(self, request: ApiRequest, **kwargs: Any) -> HttpResponseBase:
         refuse_foreign(request.headers.get("Origin"))
         # The key is checked later, since its refusal has to echo an id from the body.
-        return await LoggedView.respond_to_call(self, request, **kwargs)
+        return await LoggedView.respond(self, request, **kwargs)
 
     @description.post
-    async def post(self, request: HttpRequest) -> HttpResponseBase:
+    async def post(self, request: ApiRequest) -> HttpResponseBase:
         try:
             body = _read_messages(request)
         except ApiError as error:
-            await self.call.log_if_free(error.status, error.code)
+            await self.log.close(error.status, error.code)
             fault = RpcError.of(error, status_of_unreadable(request.headers))
             return _render(request, fault.reply(None, self.request_id))
         exchange, messages = await self._exchange(request), body if isinstance(body, list) else [body]
@@ -57,32 +58,31 @@ class McpView(KeyedView):
         return response
 
     @description.get
-    async def get(self, request: HttpRequest) -> HttpResponseBase:
+    async def get(self, request: ApiRequest) -> HttpResponseBase:
         await self._authenticate(request)
         stream = idle_stream(self.call.organisation_id)
-        await self.call.log_if_free(200)
+        await self.log.close(200)
         return event_stream(stream)
 
     @description.delete
     async def delete(self, _request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=202)
 
-    async def _authenticate(self, request: HttpRequest) -> int | None:
-        self.call.caller = caller = await in_database(authenticate, self.secret(request))
-        caller.require(None)
-        return caller.key_id
+    async def _authenticate(self, request: ApiRequest) -> int | None:
+        self.let_in(await in_database(authenticate, self.secret(request)))
+        return self.call.caller.key_id
 
-    async def _exchange(self, request: HttpRequest) -> Exchange:
+    async def _exchange(self, request: ApiRequest) -> Exchange:
         try:
             return Exchange(request.headers, await self._authenticate(request))
         except Exception as failure:
             refusal = self.as_api_error(failure)
-            await self.call.log_if_free(refusal.status, refusal.code)
+            await self.log.close(refusal.status, refusal.code)
             return Exchange(request.headers, None, refusal)
 
     async def _answer_one(self, request: HttpRequest, exchange: Exchange, message: object) -> HttpResponse:
         try:
-            return _render(request, await asyncio.create_task(exchange.answer(self.call, message)))
+            return _render(request, await asyncio.create_task(exchange.answer(self.log, message)))
         except asyncio.CancelledError:
             this_request = asyncio.current_task()
             if this_request and this_request.cancelling():
@@ -90,17 +90,17 @@ class McpView(KeyedView):
             return HttpResponse(content_type="text/event-stream")  # A cancelled request gets no reply.
 
     async def _answer_batch(self, exchange: Exchange, requests: list[object]) -> HttpResponseBase:
-        await self.call.log_if_free(200)
-        tasks = [asyncio.create_task(exchange.answer(self._another_call(), each)) for each in requests]
+        await self.log.close(200)
+        tasks = [asyncio.create_task(exchange.answer(self._another_log(), each)) for each in requests]
         when_request_ends(lambda: [task.cancel() for task in tasks])
         return event_stream(_as_they_finish(set(tasks)))
 
-    def _another_call(self) -> Call:
-        return Call(new_request_id(), self.call.endpoint, self.call.caller)
+    def _another_log(self) -> CallLog:
+        return CallLog(new_request_id(), self.log.endpoint, self.log.caller)
 
 
-def _read_messages(request: HttpRequest) -> Any:
-    body = read_json(request)
+def _read_messages(request: ApiRequest) -> Any:
+    body = request.arguments.json()
     if isinstance(body, list) and not 0 < len(body) <= MAX_BATCH:
         raise ApiError("invalid_request", fill(_("A batch holds 1 to %(limit)s messages."), limit=MAX_BATCH))
     return body

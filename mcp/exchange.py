@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from billing.calls import Call
-from billing.views import CLIENT_CLOSED
+from billing.call_log import CLIENT_CLOSED, CallLog
 from core.api.views import as_api_error
 from core.errors import ApiError
 from core.resources import PerLoop
@@ -32,20 +31,20 @@ class Exchange:
     key_id: int | None
     refusal: ApiError | None = None  # Of the key.
 
-    async def answer(self, call: Call, message: object) -> Reply:
+    async def answer(self, log: CallLog, message: object) -> Reply:
         """Needs a task of its own, which the client may cancel."""
         try:
             with self._cancellable(id_of(message)):
-                return await self._result(call, message)
+                return await self._result(log, message)
         except asyncio.CancelledError:
-            await call.log_if_free(CLIENT_CLOSED)
+            await log.close(CLIENT_CLOSED)
             raise
         except RpcError as error:
             fault = error
         except Exception as failure:
-            fault = RpcError.of(as_api_error(failure, call.request_id))
-        await call.log_if_free(fault.logged_status, fault.code)
-        return fault.reply(id_of(message), call.request_id)
+            fault = RpcError.of(as_api_error(failure, log.request_id))
+        await log.close(fault.logged_status, fault.code)
+        return fault.reply(id_of(message), log.request_id)
 
     def take_note(self, notification: dict[str, Any]) -> None:
         params = notification.get("params")
@@ -59,12 +58,12 @@ class Exchange:
         ):
             task.cancel()
 
-    async def _result(self, call: Call, message: object) -> Reply:
+    async def _result(self, log: CallLog, message: object) -> Reply:
         request = parse_request(message, status_of_unreadable(self.headers))
         if self.refusal:
             raise RpcError.of(self.refusal)
-        result = await result_of(call, request, self.headers)
-        await call.log_if_free(200)
+        result = await result_of(log, request, self.headers)
+        await log.close(200)
         return Reply({"jsonrpc": "2.0", "id": request.id, "result": result})
 
     def _address(self, request_id: Id) -> _Address | None:

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from billing.books import Terms, open_books
-from billing.calls import Call
+from billing.call_log import CallLog
 from core import __version__
 from core.api.fields import printable
 from core.api.views import as_api_error
@@ -20,7 +20,7 @@ from mcp.tools import TOOLS
 from mcp.tools.pictures import Picture
 
 Result = dict[str, object]
-Method = Callable[[Call, dict[str, Any]], Awaitable[Result]]
+Method = Callable[[CallLog, dict[str, Any]], Awaitable[Result]]
 
 _SERVER = {"name": "kaiwu", "title": "開物 Kaiwu", "version": __version__}
 _ABOUT: Result = {
@@ -31,20 +31,20 @@ _ABOUT: Result = {
 _CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
 
 
-async def result_of(call: Call, request: Request, headers: Mapping[str, str]) -> Result:
+async def result_of(log: CallLog, request: Request, headers: Mapping[str, str]) -> Result:
     self_describing = revisions.describes_itself(request, headers)
     methods = _SELF_DESCRIBING if self_describing else _WITH_HANDSHAKE
     if request.method not in methods:
         problem = fill(_("Unknown method. Use one of: %(methods)s."), methods=", ".join(methods))
         raise RpcError(METHOD_NOT_FOUND, problem, "method_not_found", status=404 if self_describing else 200)
-    result = await methods[request.method](call, request.params)
+    result = await methods[request.method](log, request.params)
     if self_describing:
         result["resultType"] = "complete"
         result["_meta"] = {"io.modelcontextprotocol/serverInfo": _SERVER}
     return result
 
 
-async def _initialize(_call: Call, params: dict[str, Any]) -> Result:
+async def _initialize(_log: CallLog, params: dict[str, Any]) -> Result:
     return {
         "protocolVersion": revisions.agreed(params.get("protocolVersion")),
         "serverInfo": _SERVER,
@@ -52,16 +52,16 @@ async def _initialize(_call: Call, params: dict[str, Any]) -> Result:
     }
 
 
-async def _discover(_call: Call, _params: dict[str, Any]) -> Result:
+async def _discover(_log: CallLog, _params: dict[str, Any]) -> Result:
     return {"supportedVersions": revisions.SELF_DESCRIBING, **_ABOUT, **_CACHING}
 
 
-async def _ping(_call: Call, _params: dict[str, Any]) -> Result:
+async def _ping(_log: CallLog, _params: dict[str, Any]) -> Result:
     return {}
 
 
-async def _list_tools(call: Call, _params: dict[str, Any]) -> Result:
-    terms = await in_database(_terms_of, call.organisation_id)
+async def _list_tools(log: CallLog, _params: dict[str, Any]) -> Result:
+    terms = await in_database(_terms_of, log.new_call().organisation_id)
     return {"tools": [tool.listing(terms) for tool in TOOLS.values()], **_CACHING}
 
 
@@ -70,19 +70,19 @@ def _terms_of(organisation_id: int) -> Terms:
         return books.terms
 
 
-async def _call_tool(call: Call, params: dict[str, Any]) -> Result:
+async def _call_tool(log: CallLog, params: dict[str, Any]) -> Result:
     name, arguments = params.get("name"), params.get("arguments")
     name = name if isinstance(name, str) else ""
     if name not in TOOLS:
         problem = _("Unknown tool: %(name)s. Use one of: %(tools)s.")
         raise RpcError(INVALID_PARAMS, fill(problem, name=printable(name), tools=", ".join(TOOLS)))
     try:
-        result = await TOOLS[name].call(call, {} if arguments is None else arguments)
+        result = await TOOLS[name].call(log.new_call(), {} if arguments is None else arguments)
         return _picture(result) if isinstance(result, Picture) else _text(result, failed=False)
     except Exception as failure:
-        error = as_api_error(failure, call.request_id)
-        await call.log_if_free(error.status, error.code)
-        return _text(refusal(error, call.request_id), failed=True)
+        error = as_api_error(failure, log.request_id)
+        await log.close(error.status, error.code)
+        return _text(refusal(error, log.request_id), failed=True)
 
 
 def _picture(picture: Picture) -> Result:

@@ -11,7 +11,7 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work
+from billing.prices import Billable
 from core.errors import fill
 from indexing.queries import query_notices
 from inference.moderation import moderation
@@ -25,10 +25,10 @@ from search.request import Depth, Remarks, SearchRequest, Source
 
 _SCOPE_OF_SOURCE = {Source.KNOWLEDGE: Scope.KNOWLEDGE_READ, Source.PAPERS: Scope.PAPERS}
 _WORK_OF_DEPTH = {
-    Depth.ULTRA_FAST: Work.SEARCH_FAST,
-    Depth.FAST: Work.SEARCH_FAST,
-    Depth.BASIC: Work.SEARCH_BASIC,
-    Depth.ADVANCED: Work.SEARCH_ADVANCED,
+    Depth.ULTRA_FAST: Billable.SEARCH_FAST,
+    Depth.FAST: Billable.SEARCH_FAST,
+    Depth.BASIC: Billable.SEARCH_BASIC,
+    Depth.ADVANCED: Billable.SEARCH_ADVANCED,
 }
 _DEPTH_BELOW = {Depth.ADVANCED: Depth.BASIC, Depth.BASIC: Depth.FAST}
 
@@ -57,13 +57,12 @@ class Listener(Protocol):
 async def search(
     call: Call, request: SearchRequest, listener: Listener | None = None
 ) -> tuple[SearchOutcome, Receipt]:
-    depth, remarks, trace = depth_of(request), Remarks(), call.trace
-    call.query = request.query
+    depth, remarks = depth_of(request), Remarks()
     answers = bool(request.answer or request.output_schema) and not depth.is_fast
-    assert call.caller
-    for source in request.sources & _SCOPE_OF_SOURCE.keys():
-        call.caller.require(_SCOPE_OF_SOURCE[source])
-    async with metered(call, Scope.SEARCH, at_most={_WORK_OF_DEPTH[depth]: 1, Work.ANSWER: answers}) as meter:
+    scopes = [_SCOPE_OF_SOURCE[source] for source in request.sources & _SCOPE_OF_SOURCE.keys()]
+    at_most = {_WORK_OF_DEPTH[depth]: 1, Billable.ANSWER: answers}
+    async with metered(call, *scopes, Scope.SEARCH, at_most=at_most, query=request.query) as meter:
+        trace = meter.trace
         request, checks = workable(request, remarks), await moderation.get()
         await checks.queries.refuse_if_flagged(request.query, request.objective)
         if request.max_results > meter.terms.max_results:
@@ -97,19 +96,18 @@ async def search(
         except asyncio.CancelledError:
             if listener:  # A stream's caller who hangs up keeps what was sent, and pays for that alone.
                 sent = replace(outcome, output=None)
-                call.idempotency = None  # Or a retry would get the rest free.
-                await meter.settle(_work(sent), characters=_characters(sent))
+                await meter.settle(_work(sent), characters=_characters(sent), cut_short=True)
             raise
         return outcome, await meter.settle(_work(outcome), characters=_characters(outcome))
 
 
-def _work(outcome: SearchOutcome) -> dict[Work, int]:
+def _work(outcome: SearchOutcome) -> dict[Billable, int]:
     """A search that left something out costs as the depth below, and a stand-in answer is free."""
     depth, answer = outcome.findings.depth_done, outcome.answer
     if outcome.remarks.is_partial:
         depth = _DEPTH_BELOW.get(depth, depth)
     is_as_promised = answer is not None and (answer.by_model or not settings.KAIWU_LLM)
-    return {_WORK_OF_DEPTH[depth]: 1, Work.ANSWER: is_as_promised or outcome.output is not None}
+    return {_WORK_OF_DEPTH[depth]: 1, Billable.ANSWER: is_as_promised or outcome.output is not None}
 
 
 def _characters(outcome: SearchOutcome) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from babel.messages.pofile import read_po
 
-from billing.models import Plan, Work
+from billing.prices import Billable
 from billing.units import as_credits
 from core.errors import STATUS_OF_CODE
 from extraction.failures import MESSAGES
@@ -43,7 +43,7 @@ def test_every_public_name_is_documented(names):
 
 def test_every_price_is_documented_as_the_default_plan_has_it():
     table = re.findall(r"^\| `(\w+)` \|.*?\| \+?([\d.]+)", (ROOT / "docs/guide/billing.md").read_text(), re.M)
-    assert dict(table) == {work: str(as_credits(getattr(Plan(), f"price_{work}"))) for work in Work}
+    assert dict(table) == {work: str(as_credits(work.default_price)) for work in Billable}
 
 
 def test_links_between_pages_lead_somewhere():

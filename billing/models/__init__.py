@@ -1,7 +1,7 @@
 from billing.models.alerts import CreditAlert
 from billing.models.idempotency import IdempotentCall
 from billing.models.ledger import Account, Entry, FreeCall, Kind, LedgerIsAppendOnly, OpenHold
-from billing.models.plans import Plan, Work
+from billing.models.plans import Plan
 from billing.models.usage import DailyUsage, Erasure, KeyUsage, RequestLog
 
 __all__ = [
@@ -18,5 +18,4 @@ __all__ = [
     "OpenHold",
     "Plan",
     "RequestLog",
-    "Work",
 ]

@@ -1,6 +1,4 @@
-"""What can be charged for, at what price, and within which limits."""
-
-from enum import StrEnum
+"""A plan sets an organisation's monthly credits, limits and prices."""
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -10,22 +8,6 @@ from django.utils.translation import gettext_lazy as _
 from billing.units import CREDIT, CreditsField
 
 POSITIVE = [MinValueValidator(1)]
-
-
-class Work(StrEnum):
-    """What can be charged for. Each is a `price_…` column of the plan."""
-
-    SEARCH_FAST = "search_fast"
-    SEARCH_BASIC = "search_basic"
-    SEARCH_ADVANCED = "search_advanced"
-    ANSWER = "answer"
-    PAGE = "page"
-    PAGE_QUERY = "page_query"
-    RENDER = "render"
-    VERIFY = "verify"
-    MAP = "map"
-    DOCUMENT = "document"
-    PAPER_SEARCH = "paper_search"
 
 
 class Plan(models.Model):
@@ -47,17 +29,8 @@ class Plan(models.Model):
     )
     storage_megabytes = models.PositiveIntegerField(_("megabytes of documents"), default=100)
 
-    price_search_fast = CreditsField(_("price of a fast search"), default=CREDIT // 2)
-    price_search_basic = CreditsField(_("price of a basic search"), default=CREDIT)
-    price_search_advanced = CreditsField(_("price of an advanced search"), default=2 * CREDIT)
-    price_answer = CreditsField(_("price of an answer"), default=CREDIT)
-    price_page = CreditsField(_("price of a page"), default=CREDIT)
-    price_page_query = CreditsField(_("price of choosing passages"), default=CREDIT)
-    price_render = CreditsField(_("price of using the browser"), default=CREDIT)
-    price_verify = CreditsField(_("price of checking a claim"), default=2 * CREDIT)
-    price_map = CreditsField(_("price of mapping a site"), default=CREDIT)
-    price_document = CreditsField(_("price of adding a document"), default=CREDIT)
-    price_paper_search = CreditsField(_("price of searching papers"), default=CREDIT)
+    # This maps a `Billable` to thousandths of a credit. One that is missing has its default price.
+    prices = models.JSONField(default=dict, blank=True, editable=False)
 
     class Meta:
         verbose_name = _("plan")

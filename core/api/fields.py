@@ -9,7 +9,6 @@ from functools import cache
 from itertools import islice
 from typing import Any, Self
 
-from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.drainage import set_override
 from rest_framework import serializers
@@ -24,14 +23,6 @@ _DAY = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 
 def invalid(field: str, problem: Message, code: str = "invalid_request") -> ApiError:
     return ApiError(code, fill(_("%(field)s: %(problem)s"), field=field, problem=problem), field=field)
-
-
-def query_number(request: HttpRequest, name: str, most: int) -> int | None:
-    if not (typed := request.GET.get(name)):
-        return None
-    if not (typed.isdecimal() and len(typed) < 20 and 1 <= int(typed) <= most):
-        raise invalid(name, fill(_("must be a whole number from 1 to %(most)s."), most=most))
-    return int(typed)
 
 
 def printable(text: str, longest: int = 80) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -12,7 +11,8 @@ from django.http import HttpResponseBase
 from django.urls import ResolverMatch, get_resolver
 from django.utils import translation
 
-_SECONDS_FOR_BODY = 30
+from core.api.arguments import Arguments, IncomingBody
+
 _EXTRA_SLASHES = re.compile(r"(?<=/)/+|(?<=[^/])/+$")
 
 
@@ -21,30 +21,8 @@ def tidy_path(path: str) -> str:
     return _EXTRA_SLASHES.sub("", path)
 
 
-class IncomingBody:
-    """As much of a request's body as has been asked for."""
-
-    def __init__(self, receive: Any) -> None:
-        self._receive, self._received = receive, bytearray()
-        self.ended = asyncio.Event()
-
-    async def read(self, limit: int, seconds: float = _SECONDS_FOR_BODY) -> bytes | None:
-        """Stops one byte past the limit, which the view then reports. None if the caller has gone."""
-        with suppress(TimeoutError):  # The view refuses the part that did arrive.
-            async with asyncio.timeout(seconds):
-                while len(self._received) <= limit and not self.ended.is_set():
-                    message = await self._receive()
-                    self._received += message.get("body", b"")
-                    if not message.get("more_body"):
-                        self.ended.set()
-                    if message["type"] == "http.disconnect":
-                        return None
-        return bytes(memoryview(self._received)[: limit + 1])
-
-
 class ApiRequest(ASGIRequest):
-    incoming: IncomingBody
-    label: bytes  # The Content-Type header, unparsed.
+    arguments: Arguments
 
 
 async def read_bounded_body(receive: Any) -> bytes | None:
@@ -67,16 +45,22 @@ class ApiHandler(ASGIHandler):
         body = await incoming.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
         if body is None:
             return
-        label = dict(scope["headers"]).get(b"content-type", b"")
+        content_type = dict(scope["headers"]).get(b"content-type", b"")
         # Django raises on either if it is malformed. A body is JSON whatever it is labelled.
         headers = [header for header in scope["headers"] if header[0] != b"content-type"]
         tidied = {**scope, "headers": headers, "query_string": scope["query_string"].decode(errors="replace")}
         request = ApiRequest(tidied, BytesIO(body))
-        request.incoming, request.label = incoming, label
         request.resolver_match = match = self._resolver.resolve(tidy_path(request.path_info))
         scope["route"] = f"/{match.route}" if match.route else "unknown"  # For logs and metrics.
         if not getattr(getattr(match.func, "view_class", None), "takes_large_bodies", False):
             incoming.ended.set()
+        request.arguments = Arguments(
+            query_string=tidied["query_string"],
+            received=body,
+            content_type=content_type,
+            idempotency_key=request.META.get("HTTP_IDEMPOTENCY_KEY", ""),
+            incoming=None if incoming.ended.is_set() else incoming,
+        )
         reply = asyncio.create_task(self._reply(request, match, send))
         # Nobody pays for a reply that they will not get.
         hang_up = asyncio.create_task(self._cancel_on_disconnect(incoming, receive, reply))

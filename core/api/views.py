@@ -1,20 +1,21 @@
 """The base of every API view: request ids, JSON in and out, errors and CORS."""
 
-import json
 import logging
 import random
 import time
-from collections.abc import AsyncIterator
-from typing import Any, NoReturn
+from collections.abc import AsyncIterator, Awaitable
+from typing import Any, ClassVar
 
 import orjson
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from rest_framework.views import APIView
 
 from core import logs
+from core.api.handler import ApiRequest
 from core.database import OUTAGES
 from core.errors import ApiError, fill
 from retrieval.index.failures import IndexUnavailable, TooManyClauses
@@ -61,33 +62,6 @@ def base_url(request: HttpRequest) -> str:
         return f"http://127.0.0.1:{request.get_port()}"
 
 
-def read_bytes(request: HttpRequest) -> bytes:
-    body, limit = request.read(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if len(body) > limit:
-        message = fill(_("The request body is larger than %(limit)s bytes."), limit=limit)
-        raise ApiError("invalid_request", message)
-    return body
-
-
-def read_json(request: HttpRequest) -> Any:
-    return parse_json(read_bytes(request))
-
-
-def parse_json(body: bytes) -> Any:
-    try:
-        return json.loads(body, parse_constant=_refuse_constant)
-    except UnicodeDecodeError:
-        raise ApiError("invalid_json", _("The request body is not UTF-8.")) from None
-    except RecursionError:
-        raise ApiError("invalid_json", _("The request body is nested too deeply.")) from None
-    except ValueError as error:
-        raise ApiError("invalid_json", fill(_("The request body is not JSON: %(why)s"), why=error)) from None
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(name)
-
-
 def as_api_error(failure: Exception, request_id: str) -> ApiError:
     if isinstance(failure, ApiError):
         return failure
@@ -108,16 +82,26 @@ class ApiView(APIView):
     """DRF describes and validates; dispatch is ours, because DRF's is synchronous."""
 
     view_is_async = True
-    # Whether it reads past the usual limit, through `ApiRequest.incoming`.
-    takes_large_bodies = False
-    request_id: str
+    route: ClassVar[str]  # A view with one path names it here, without the leading slash.
+    takes_large_bodies = False  # If true, the view reads its body with `Arguments.large_body`.
 
-    async def dispatch(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
         self.request_id = new_request_id()
+
+    @classmethod
+    def url_pattern(cls) -> URLPattern:
+        return path(cls.route, cls.as_view())
+
+    async def dispatch(self, request: ApiRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
+        return await self.reply(self.respond(request, **kwargs))
+
+    async def reply(self, handling: Awaitable[HttpResponseBase]) -> HttpResponseBase:
+        """Await the handler, turn a failure into an error reply, and add the headers that every reply has."""
         logs.request_id.set(self.request_id)
         error = None
         try:
-            response = await self.respond(request, **kwargs)
+            response = await handling
         except Exception as failure:
             error = self.as_api_error(failure)
             response = self.error_reply(error)
@@ -130,7 +114,7 @@ class ApiView(APIView):
         vars(self).pop("head", None)
         return response
 
-    async def respond(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+    async def respond(self, request: ApiRequest, **kwargs: Any) -> HttpResponseBase:
         if request.method not in self.allowed_methods:
             allowed = ", ".join(self.allowed_methods)
             message, hint = _("This path does not take that method."), _("Use one of: %(methods)s.")

@@ -12,13 +12,14 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import MANAGERS, Membership
+from core.api.arguments import Arguments
 from core.errors import fill
 from dashboard import operations
 from dashboard.access import for_members
 from dashboard.knowledge.forms import PagesForm, TextForm, UploadForm
 from dashboard.knowledge.namesakes import questions_about
 from extraction.formats import table
-from knowledge.api import MAX_BODY
+from knowledge.api import MAX_BODY, KnowledgeView
 
 _TOO_LARGE = fill(_("Send at most %(size)s MB at a time."), size=MAX_BODY // 2**20)
 _SUMMARY = _("Added: %(added)s. Updated: %(updated)s. Unchanged: %(unchanged)s. Credits spent: %(credits)s.")
@@ -32,8 +33,7 @@ def upload(request: HttpRequest, membership: Membership) -> HttpResponse:
         if request.FILES:
             # A row of JSON Lines replaces by its id, which is as good as deleting.
             fields = {**form.cleaned_data, "add_only": membership.role not in MANAGERS}
-            body, label = _multipart(request, fields)
-            reply = operations.run(request, membership, "POST", "/v1/knowledge", body, content_type=label)
+            reply = operations.run(request, membership, "POST", KnowledgeView, _multipart(request, fields))
         else:
             form.add_error(None, _("Choose at least one file."))
     formats = {"extensions": ",".join(table.BY_EXTENSION), "format_names": table.NAMES}
@@ -53,7 +53,7 @@ def text(request: HttpRequest, membership: Membership) -> HttpResponse:
 
 def _add(request: HttpRequest, membership: Membership, form: Form) -> HttpResponse:
     reply = (
-        operations.run(request, membership, "POST", "/v1/knowledge", form.cleaned_data)
+        operations.run(request, membership, "POST", KnowledgeView, operations.as_json(form.cleaned_data))
         if form.is_valid()
         else None
     )
@@ -67,7 +67,7 @@ def _is_whole(request: HttpRequest, form: Form) -> bool:
     return not too_large
 
 
-def _multipart(request: HttpRequest, fields: dict[str, object]) -> tuple[bytes, str]:
+def _multipart(request: HttpRequest, fields: dict[str, object]) -> Arguments:
     boundary = secrets.token_hex(16)
     parts = [(f'name="{name}"', str(value).encode()) for name, value in fields.items()]
     parts += [
@@ -80,14 +80,15 @@ def _multipart(request: HttpRequest, fields: dict[str, object]) -> tuple[bytes, 
             content,
             b"\r\n",
         ]
-    return b"".join([*pieces, f"--{boundary}--".encode()]), f"multipart/form-data; boundary={boundary}"
+    body = b"".join([*pieces, f"--{boundary}--".encode()])
+    return Arguments(received=body, content_type=f"multipart/form-data; boundary={boundary}".encode())
 
 
 def _outcome(
     request: HttpRequest,
     membership: Membership,
     form: Form,
-    reply: operations.Reply | None,
+    reply: operations.ApiReply | None,
     template: str,
     **context: object,
 ) -> HttpResponse:

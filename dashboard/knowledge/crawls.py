@@ -1,7 +1,5 @@
 """Starting, watching and cancelling crawls, and accepting a change to their site."""
 
-from urllib.parse import urlencode
-
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
@@ -18,6 +16,7 @@ from dashboard.access import for_members
 from dashboard.knowledge.forms import CrawlForm
 from dashboard.knowledge.replies import fetch, fetch_page
 from knowledge.crawling import crawls
+from knowledge.crawling.api import AcceptView, CrawlsView, CrawlView
 from knowledge.crawling.failures import message_of
 from knowledge.crawling.models import UNDER_WAY, Crawl, Status
 from knowledge.crawling.replies import described, page_warnings
@@ -42,7 +41,7 @@ def start(request: HttpRequest, membership: Membership) -> HttpResponse:
     form, status = CrawlForm(request.POST or None), 200
     if form.is_valid():
         asked = {**form.cleaned_data, "save_to_knowledge": True}
-        reply = operations.run(request, membership, "POST", "/v1/crawl", asked)
+        reply = operations.run(request, membership, "POST", CrawlsView, operations.as_json(asked))
         if not reply.error:
             return redirect("crawl", reply.body["id"])
         form.add_error(None, reply.error)
@@ -52,7 +51,7 @@ def start(request: HttpRequest, membership: Membership) -> HttpResponse:
 
 @for_members()
 def browse(request: HttpRequest, membership: Membership) -> HttpResponse:
-    reply = fetch_page(request, membership, "/v1/crawl")
+    reply = fetch_page(request, membership, CrawlsView)
     listed = [(crawl, Status(crawl["status"])) for crawl in reply.body.get("crawls", [])]
     context = {"reply": reply, "crawls": listed, "days": crawls.KEPT_FOR.days}
     return render(request, "dashboard/knowledge/crawls.html", context, status=reply.status)
@@ -84,7 +83,7 @@ def watch(request: HttpRequest, membership: Membership, uid: str) -> HttpRespons
 @require_POST
 @for_members()
 def cancel(request: HttpRequest, membership: Membership, uid: str) -> HttpResponse:
-    if error := fetch(request, membership, "DELETE", f"/v1/crawl/{uid}").error:
+    if error := fetch(request, membership, "DELETE", CrawlView, uid).error:
         messages.error(request, error)
     return redirect("crawl", uid)
 
@@ -92,8 +91,7 @@ def cancel(request: HttpRequest, membership: Membership, uid: str) -> HttpRespon
 @require_POST
 @for_members(MANAGERS)
 def accept(request: HttpRequest, membership: Membership, uid: str) -> HttpResponse:
-    path = f"/v1/crawl/{uid}/accept?{urlencode({'run': request.POST.get('run', '')})}"
-    if error := fetch(request, membership, "POST", path).error:
+    if error := fetch(request, membership, "POST", AcceptView, uid, run=request.POST.get("run", "")).error:
         messages.error(request, error)
     else:
         messages.success(request, _("The change is accepted."))

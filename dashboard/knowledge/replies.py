@@ -1,23 +1,33 @@
-"""Calls about things that may not be there."""
-
-from urllib.parse import urlencode
+"""These calls turn the API's 404 into the dashboard's own."""
 
 from django.http import Http404, HttpRequest
 
 from accounts.models import Membership
+from billing.views import KeyedView
+from core.api.views import present
 from dashboard import operations
 
 _ROWS = 25
 
 
-def fetch(request: HttpRequest, membership: Membership, method: str, path: str) -> operations.Reply:
-    reply = operations.run(request, membership, method, path)
+def fetch(
+    request: HttpRequest,
+    membership: Membership,
+    method: str,
+    view: type[KeyedView],
+    uid: str,
+    **query: object,
+) -> operations.ApiReply:
+    return _found(operations.run(request, membership, method, view, operations.as_query(**query), id=uid))
+
+
+def fetch_page(request: HttpRequest, membership: Membership, view: type[KeyedView]) -> operations.ApiReply:
+    """Fetch one page of a list, from the cursor in the request's own address."""
+    sent = operations.as_query(limit=_ROWS, **present(cursor=request.GET.get("cursor")))
+    return _found(operations.run(request, membership, "GET", view, sent))
+
+
+def _found(reply: operations.ApiReply) -> operations.ApiReply:
     if reply.status == 404:
         raise Http404
     return reply
-
-
-def fetch_page(request: HttpRequest, membership: Membership, path: str) -> operations.Reply:
-    """Of a list, from the cursor in the page's own address."""
-    cursor = {"cursor": request.GET["cursor"]} if request.GET.get("cursor") else {}
-    return fetch(request, membership, "GET", f"{path}?{urlencode({'limit': _ROWS, **cursor})}")

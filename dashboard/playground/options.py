@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from django.urls import path, resolve
 from django.utils import translation
 from drf_spectacular.generators import SchemaGenerator
 
+from billing.views import KeyedView
 from core.errors import Message
-from dashboard.operations import API_URLS
 from dashboard.playground.tabs import Tab
 from dashboard.playground.wording import LABELS
 
@@ -39,7 +38,7 @@ class Option:
 
 def options_of(tab: Tab) -> tuple[list[Option], list[Option]]:
     """The common ones, and the rest."""
-    schemas = _properties(tab.path)
+    schemas = _properties(tab.view)
     rest = [name for name in schemas if name not in (*tab.common, *tab.hidden)]
     common, others = (
         [_option(name, schemas[name], tab.initial.get(name)) for name in names]
@@ -49,11 +48,12 @@ def options_of(tab: Tab) -> tuple[list[Option], list[Option]]:
 
 
 @cache
-def _properties(api_path: str) -> dict[str, Schema]:
-    pattern = path(api_path.lstrip("/"), resolve(api_path, API_URLS).func)
+def _properties(view: type[KeyedView]) -> dict[str, Schema]:
     with translation.override("en"):
-        described = SchemaGenerator(patterns=[pattern]).get_schema(public=True)  # type: ignore[no-untyped-call]
-    body = described["paths"][api_path]["post"]["requestBody"]["content"]["application/json"]["schema"]
+        described = SchemaGenerator(patterns=[view.url_pattern()]).get_schema(public=True)  # type: ignore[no-untyped-call]
+    body = described["paths"][f"/{view.route}"]["post"]["requestBody"]["content"]["application/json"][
+        "schema"
+    ]
     if "$ref" in body:
         body = described["components"]["schemas"][body["$ref"].rpartition("/")[2]]
     return dict(body["properties"])

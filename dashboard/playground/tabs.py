@@ -5,24 +5,32 @@ from dataclasses import dataclass, field
 
 from django.utils.translation import gettext_lazy as _
 
+from billing.views import KeyedView
 from core.errors import Message
+from extraction.api import ExtractView
+from papers.api.views import AgenticSearchView, MetaSearchView
+from search.api.views import SearchView, VerifyView
 
 
 @dataclass(frozen=True, slots=True)
 class Tab:
     title: Message
-    path: str
+    view: type[KeyedView]
     intro: Message
     example: Message  # For the first field.
     common: tuple[str, ...]  # The other options are folded away.
     initial: Mapping[str, object] = field(default_factory=dict)
     hidden: tuple[str, ...] = ()  # Second names for an option, and options that change nothing.
 
+    @property
+    def path(self) -> str:
+        return f"/{self.view.route}"
+
 
 TABS = {
     "search": Tab(
         _("Search"),
-        "/v1/search",
+        SearchView,
         _("Search in both Chinese scripts at once, and get an answer that cites its sources."),
         _("How are National Health Insurance premiums worked out?"),
         common=("query", "search_depth", "include_answer", "max_results", "time_range", "sources"),
@@ -31,7 +39,7 @@ TABS = {
     ),
     "extract": Tab(
         _("Extract"),
-        "/v1/extract",
+        ExtractView,
         _("Read pages and PDFs as clean Markdown or text."),
         "https://zh.wikipedia.org/wiki/天工開物",
         common=("urls", "format", "extract_depth", "query"),
@@ -39,14 +47,14 @@ TABS = {
     ),
     "verify": Tab(
         _("Verify"),
-        "/v1/verify",
+        VerifyView,
         _("Check a claim against your own pages or texts, or against a search."),
         _("Yushan is 3,952 metres high."),
         common=("claim", "urls", "texts"),
     ),
     "papers": Tab(
         _("Papers"),
-        "/v1/papers/meta-search",
+        MetaSearchView,
         _("Find papers by keyword, author and year, among those that this server has imported."),
         _("protein folding"),
         common=("query", "year_from", "year_to", "authors", "page_size"),
@@ -54,7 +62,7 @@ TABS = {
     ),
     "passages": Tab(
         _("Passages"),
-        "/v1/papers/agentic-search",
+        AgenticSearchView,
         _("Ask a question, and read the passages of papers that answer it."),
         _("How does attention work in a transformer?"),
         common=("query", "mode", "top_k"),

@@ -10,15 +10,18 @@ from accounts.models import Membership
 from billing.ledger import balance_of
 from billing.models import RequestLog
 from billing.units import as_credits
+from core.api.arguments import Arguments
 from core.api.views import base_url
 from dashboard import operations
 from dashboard.access import for_members
 from dashboard.playground.options import options_of
 from dashboard.playground.tabs import TABS
 from dashboard.playground.wording import WORDS
+from knowledge.api import DocumentView
+from papers.api.views import ContentView
 
-# What the scripts read to show a quote in its context.
-_READS = re.compile(r"/v1/(?:knowledge/[\w-]+|papers/content)", re.ASCII)
+_DOCUMENT = re.compile(r"v1/knowledge/(?P<id>[\w-]+)", re.ASCII)
+_VIEWS = {tab.view.route: tab.view for tab in TABS.values()}
 
 
 @require_safe
@@ -42,12 +45,16 @@ def playground(request: HttpRequest, membership: Membership) -> HttpResponse:
 @require_POST
 @for_members()
 def run(request: HttpRequest, membership: Membership, path: str) -> HttpResponseBase:
-    if _READS.fullmatch(path := f"/{path}"):
-        return operations.stream(request, membership, "GET", f"{path}?{request.GET.urlencode()}")
-    if all(path != tab.path for tab in TABS.values()):
+    # The scripts read a document or a paper to show a quote in its context.
+    query = Arguments(query_string=request.GET.urlencode())
+    if document := _DOCUMENT.fullmatch(path):
+        return operations.stream(request, membership, "GET", DocumentView, query, id=document["id"])
+    if path == ContentView.route:
+        return operations.stream(request, membership, "GET", ContentView, query)
+    if path not in _VIEWS:
         raise Http404
-    # Read as a stream, so that it is the API that refuses a body past the limit.
-    return operations.stream(request, membership, "POST", path, request.read())
+    # Unlike `request.body`, `read` leaves it to the API to refuse a body past the limit.
+    return operations.stream(request, membership, "POST", _VIEWS[path], Arguments(received=request.read()))
 
 
 @require_safe

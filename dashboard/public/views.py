@@ -9,11 +9,11 @@ from django.views.decorators.http import require_safe
 
 from billing.api import statistics
 from billing.models import Plan
+from billing.prices import with_defaults
 from core.api.views import base_url
 from dashboard.keys.snippets import PLACEHOLDER, curl, snippets
 from dashboard.public import examples, manual
 from dashboard.public.reference import operations
-from dashboard.usage.labels import WORK
 
 T = TypeVar("T")
 
@@ -28,7 +28,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "planned": examples.planned_queries(),
         "statistics": statistics(),
         "plans": [
-            (plan, [(name, getattr(plan, f"price_{work}")) for work, name in WORK.items()]) for plan in plans
+            (plan, [(item.label, price) for item, price in with_defaults(plan.prices).items()])
+            for plan in plans
         ],
     }
     return render(request, "public/home.html", context)

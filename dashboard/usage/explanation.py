@@ -6,9 +6,12 @@ from typing import Any
 import orjson
 
 from billing.models import RequestLog
-from dashboard.usage.labels import OUTCOMES, STAGES, WORK, credits
+from billing.prices import Billable
+from dashboard.usage.labels import OUTCOMES, STAGES, credits
 
 Shown = list[dict[str, object]]
+
+_LABELS = {item.value: item.label for item in Billable}
 
 
 class Explanation:
@@ -59,7 +62,7 @@ class Explanation:
     def charges(self) -> Shown:
         return [
             {
-                "name": WORK.get(work, work),
+                "name": _LABELS.get(work, work),
                 "count": count,
                 "price": credits(price),
                 "sum": credits(count * price),

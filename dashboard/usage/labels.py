@@ -5,10 +5,9 @@ from datetime import datetime
 from django.utils.translation import gettext_lazy as _
 
 from billing.log import NO_KEY
-from billing.models import Work
 from billing.units import CREDIT
 from billing.usage import keys_of
-from core.errors import Message, fill
+from core.errors import fill
 
 STAGES = {
     "admit": _("Checking the key and credits"),
@@ -24,19 +23,6 @@ STAGES = {
     "store": _("Storing"),
     "crawl": _("Walking the site"),
     "other": _("Other"),
-}
-WORK: dict[str, Message] = {
-    Work.SEARCH_FAST: _("Fast search"),
-    Work.SEARCH_BASIC: _("Basic search"),
-    Work.SEARCH_ADVANCED: _("Advanced search"),
-    Work.ANSWER: _("A cited answer"),
-    Work.VERIFY: _("Checking a claim"),
-    Work.PAPER_SEARCH: _("Searching papers"),
-    Work.PAGE: _("Reading or crawling a page"),
-    Work.PAGE_QUERY: _("Choosing passages"),
-    Work.RENDER: _("Rendering in a browser"),
-    Work.MAP: _("Mapping a site"),
-    Work.DOCUMENT: _("Adding a document"),
 }
 # Each with the tone of its badge.
 OUTCOMES = {

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 
 from billing.views import KEY_AUTH, F, KeyedView, paid_operation
-from core.api.fields import query_number
+from core.api.arguments import Arguments
 from core.api.schema import error_responses
 from core.api.views import json_reply
 from core.database import in_corpus
@@ -28,6 +28,8 @@ def _free_operation(reply: type, **schema: Any) -> Callable[[F], F]:
 
 
 class MapView(KeyedView):
+    route = "v1/map"
+
     @paid_operation(
         operation_id="mapSite",
         tags=["Crawl"],
@@ -36,8 +38,9 @@ class MapView(KeyedView):
         request=MapRequestSerializer,
         reply=replies.MapResponseSerializer,
     )
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        found = await map_site(self.call, *MapRequestSerializer.to_request(self.read_body(request)))
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        found = await map_site(call, *MapRequestSerializer.to_request(body))
         failure = {"error": found.failure.message, "error_code": found.failure.code} if found.failure else {}
         warnings = {"warnings": found.warnings} if found.warnings else {}
         receipt = self.receipt_fields(found.receipt, cached=False)
@@ -45,6 +48,8 @@ class MapView(KeyedView):
 
 
 class CrawlsView(KeyedView):
+    route = "v1/crawl"
+
     @paid_operation(
         operation_id="startCrawl",
         tags=["Crawl"],
@@ -53,10 +58,9 @@ class CrawlsView(KeyedView):
         request=CrawlRequestSerializer,
         reply=replies.CrawlStartedSerializer,
     )
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        crawl, receipt = await crawls.start(
-            self.call, CrawlRequestSerializer.to_request(self.read_body(request))
-        )
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        crawl, receipt = await crawls.start(call, CrawlRequestSerializer.to_request(body))
         return json_reply(replies.described(crawl) | self.receipt_fields(receipt, cached=False))
 
     @_free_operation(
@@ -65,9 +69,8 @@ class CrawlsView(KeyedView):
         summary="The organisation's crawls, newest first",
         parameters=[_LIMIT, _CURSOR],
     )
-    async def get(self, request: HttpRequest) -> HttpResponse:
-        assert self.call.caller
-        before, limit = request.GET.get("cursor"), query_number(request, "limit", _MAX_PAGE) or _PAGE
+    async def get(self, sent: Arguments) -> HttpResponse:
+        before, limit = sent.query.get("cursor"), sent.number("limit", _MAX_PAGE) or _PAGE
         found, more = await in_corpus(crawls.newest, self.call.caller, before=before, limit=limit)
         return json_reply(
             {
@@ -79,17 +82,18 @@ class CrawlsView(KeyedView):
 
 
 class CrawlView(KeyedView):
+    route = "v1/crawl/<str:id>"
+
     @_free_operation(
         replies.CrawlResultsSerializer,
         operation_id="readCrawl",
         summary="A crawl's status and its pages so far",
         parameters=[_ID, _LIMIT, _CURSOR],
     )
-    async def get(self, request: HttpRequest, id: str) -> HttpResponse:
-        assert self.call.caller
+    async def get(self, sent: Arguments, id: str) -> HttpResponse:
         # A cursor is the number of the first page to send.
-        first = query_number(request, "cursor", _MAX_CURSOR) or 1
-        limit = query_number(request, "limit", _MAX_PAGE) or _PAGE
+        first = sent.number("cursor", _MAX_CURSOR) or 1
+        limit = sent.number("limit", _MAX_PAGE) or _PAGE
         crawl, pages, more = await in_corpus(crawls.read, self.call.caller, id, after=first - 1, limit=limit)
         return json_reply(
             {
@@ -107,13 +111,14 @@ class CrawlView(KeyedView):
         description="Its results and the documents that it saved stay, and a change that waits is dropped.",
         parameters=[_ID],
     )
-    async def delete(self, request: HttpRequest, id: str) -> HttpResponse:
-        assert self.call.caller
+    async def delete(self, sent: Arguments, id: str) -> HttpResponse:
         crawl = await in_corpus(crawls.cancel, self.call.caller, id)
         return json_reply({**replies.described(crawl), "request_id": self.request_id})
 
 
 class AcceptView(KeyedView):
+    route = "v1/crawl/<str:id>/accept"
+
     @_free_operation(
         replies.CrawlStateSerializer,
         operation_id="acceptSiteChange",
@@ -123,9 +128,6 @@ class AcceptView(KeyedView):
         request=None,
         parameters=[_ID, OpenApiParameter("run", int, description="Refuses if a later run has begun.")],
     )
-    async def post(self, request: HttpRequest, id: str) -> HttpResponse:
-        assert self.call.caller
-        crawl = await in_corpus(
-            crawls.accept, self.call.caller, id, query_number(request, "run", _MAX_CURSOR)
-        )
+    async def post(self, sent: Arguments, id: str) -> HttpResponse:
+        crawl = await in_corpus(crawls.accept, self.call.caller, id, sent.number("run", _MAX_CURSOR))
         return json_reply({**replies.described(crawl), "request_id": self.request_id})

@@ -16,7 +16,7 @@ from billing import idempotency
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work
+from billing.prices import Billable
 from core.api.fields import invalid
 from core.database import in_corpus
 from core.errors import ApiError, fill
@@ -48,12 +48,9 @@ class CrawlRequest:
 
 async def start(call: Call, request: CrawlRequest) -> tuple[Crawl, Receipt]:
     """Free in itself, but refused if not even one page could be paid for."""
-    assert call.caller
-    call.query = request.route.url
-    if request.save_to_knowledge:
-        call.caller.require(Scope.KNOWLEDGE_WRITE)
-    first_page = {Work.PAGE: 1, Work.DOCUMENT: request.save_to_knowledge}
-    async with metered(call, Scope.CRAWL, at_most=first_page) as meter:
+    scopes = [Scope.KNOWLEDGE_WRITE, Scope.CRAWL] if request.save_to_knowledge else [Scope.CRAWL]
+    first_page = {Billable.PAGE: 1, Billable.DOCUMENT: request.save_to_knowledge}
+    async with metered(call, *scopes, at_most=first_page, query=request.route.url) as meter:
         crawl = await in_corpus(_queue_once, call, request)
         return crawl, await meter.settle({}, characters=0)
 
@@ -144,7 +141,6 @@ def _delete(which: Q) -> None:
 
 def _queue_once(call: Call, request: CrawlRequest) -> Crawl:
     """A retry whose reply was not kept must find its crawl, or every page would be paid for twice."""
-    assert call.caller
     if not call.idempotency:
         return _queue(call.caller, request, new_crawl_uid())
     now = timezone.now()

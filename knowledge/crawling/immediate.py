@@ -10,7 +10,7 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work
+from billing.prices import Billable
 from core.errors import Message
 from extraction.document import Document
 from extraction.failures import PageFailure
@@ -35,8 +35,7 @@ class Harvest:
 
 
 async def crawl_now(call: Call, route: Route, seconds: float) -> tuple[Harvest, Receipt]:
-    call.query = route.url
-    async with metered(call, Scope.CRAWL, at_most={Work.PAGE: route.limit}) as meter:
+    async with metered(call, Scope.CRAWL, at_most={Billable.PAGE: route.limit}, query=route.url) as meter:
         site = Site(call.organisation_id, route, meter.terms.fetch_timeout, with_content=True)
         harvest, walk = Harvest(), Walk(site, route)
         try:
@@ -45,9 +44,9 @@ async def crawl_now(call: Call, route: Route, seconds: float) -> tuple[Harvest, 
         except TimeoutError:
             harvest.stop = Stop.TIMEOUT
         harvest.warnings = warnings_of(walk.omissions) + _scan_warnings(harvest)
-        call.trace.lap("crawl")
+        meter.trace.lap("crawl")
         characters = sum(len(document.markdown) for _url, document in harvest.pages)
-        return harvest, await meter.settle({Work.PAGE: len(harvest.pages)}, characters=characters)
+        return harvest, await meter.settle({Billable.PAGE: len(harvest.pages)}, characters=characters)
 
 
 def _scan_warnings(harvest: Harvest) -> list[Message]:

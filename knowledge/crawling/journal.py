@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from billing.books import Terms
-from billing.models import Work
+from billing.prices import Billable
 from core.routing import CORPUS
 from extraction.failures import PageFailure
 from knowledge import store
@@ -155,12 +155,12 @@ class Journal:
             yield crawl
 
 
-def work_of(page: CrawlPage) -> dict[Work, int]:
+def work_of(page: CrawlPage) -> dict[Billable, int]:
     """What the page is charged for. One that is held is free until it is saved."""
     saved = page.details.get("saved")
     if page.status != "success" or saved == saving.HELD:
         return {}
-    return {Work.PAGE: 1, Work.DOCUMENT: saved in ("added", "updated")}
+    return {Billable.PAGE: 1, Billable.DOCUMENT: saved in ("added", "updated")}
 
 
 def _check_running(crawl: Crawl) -> None:

@@ -9,7 +9,7 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work
+from billing.prices import Billable
 from core.errors import Message
 from core.urls import page_key
 from extraction.failures import PageFailure
@@ -33,8 +33,7 @@ class SiteMap:
 
 
 async def map_site(call: Call, route: Route, seconds: float) -> SiteMap:
-    call.query = route.url
-    async with metered(call, Scope.CRAWL, at_most={Work.MAP: 1}) as meter:
+    async with metered(call, Scope.CRAWL, at_most={Billable.MAP: 1}, query=route.url) as meter:
         site = Site(call.organisation_id, route, meter.terms.fetch_timeout, with_content=False)
         survey = _Survey(Walk(site, route))
         try:
@@ -42,9 +41,9 @@ async def map_site(call: Call, route: Route, seconds: float) -> SiteMap:
                 stop = await survey.run()
         except TimeoutError:
             stop = Stop.TIMEOUT
-        call.trace.lap("crawl")
+        meter.trace.lap("crawl")
         urls = list(survey.urls.values())[: route.limit]
-        receipt = await meter.settle({Work.MAP: bool(urls)}, characters=sum(map(len, urls)))
+        receipt = await meter.settle({Billable.MAP: bool(urls)}, characters=sum(map(len, urls)))
     return SiteMap(urls, stop, survey.failure, receipt, warnings_of(survey.omissions))
 
 

@@ -17,9 +17,11 @@ from django.utils import timezone
 from accounts.keys import Caller, caller_with_key, caller_without_key
 from accounts.models import Scope
 from billing import jobs
+from billing.admission import Bill
 from billing.books import Terms, open_books
 from billing.calls import Call
-from billing.models import Work
+from billing.prices import Billable
+from billing.trace import LogNotes
 from core.database import OUTAGES, in_corpus, in_database
 from core.errors import ApiError
 from knowledge.crawling.frontier import Link
@@ -115,7 +117,7 @@ class Run:
         await self._pay(page)
 
     async def _reserve(self, number: int) -> Terms:
-        at_most = {Work.PAGE: 1, Work.DOCUMENT: self._crawl.save_to_knowledge}
+        at_most = {Billable.PAGE: 1, Billable.DOCUMENT: self._crawl.save_to_knowledge}
         for _second in range(SECONDS_FOR_HOLDS):
             try:
                 return await in_database(jobs.reserve, self._call(number), at_most)
@@ -128,9 +130,8 @@ class Run:
 
     async def _pay(self, page: CrawlPage) -> None:
         if work := work_of(page):
-            call = self._call(page.number)
-            call.query = page.url
-            paid = await in_database(jobs.pay_once, call, work, page.price, len(page.content))
+            call, bill = self._call(page.number), Bill(work, len(page.content), LogNotes(query=page.url))
+            paid = await in_database(jobs.pay_once, call, bill, page.price)
             if paid != page.price:
                 await in_corpus(self._journal.correct_price, page, paid)
         elif page.digest:  # It was read, so credits were set aside, but it turned out to be free.

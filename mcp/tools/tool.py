@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from billing.books import Terms
 from billing.calls import Call
-from billing.models import Work
+from billing.prices import Billable
 from billing.units import as_credits
 from core.api.fields import Integer, RequestSerializer
 from core.errors import ApiError
@@ -46,7 +46,7 @@ class Tool:
         return schema
 
     def listing(self, terms: Terms) -> dict[str, object]:
-        prices = {work.value: as_credits(terms.price_of({work: 1})) for work in Work}
+        prices = {work.value: as_credits(terms.price_of({work: 1})) for work in Billable}
         return {
             "name": self.name,
             "title": self.title,

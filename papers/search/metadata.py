@@ -12,7 +12,7 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work
+from billing.prices import Billable
 from core import admin_lists
 from core.api.fields import invalid
 from core.api.views import to_json
@@ -65,8 +65,7 @@ class MetaOutcome:
 
 
 async def meta_search(call: Call, request: MetaRequest) -> tuple[MetaOutcome, Receipt]:
-    call.query = request.query
-    async with metered(call, Scope.PAPERS, at_most={Work.PAPER_SEARCH: 1}) as meter:
+    async with metered(call, Scope.PAPERS, at_most={Billable.PAPER_SEARCH: 1}, query=request.query) as meter:
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(
             request.query, "\n".join(texts_in([each.value for each in request.filters]))
@@ -78,10 +77,10 @@ async def meta_search(call: Call, request: MetaRequest) -> tuple[MetaOutcome, Re
             nothing = fill(_("No %(collection)s have been imported."), collection=request.collection)
             outcome = MetaOutcome([], 0, request.page, "", {}, [nothing], warnings=request.warnings)
             return outcome, await meter.settle({}, characters=0)
-        call.trace.lap("retrieve")
+        meter.trace.lap("retrieve")
         outcome = replace(outcome, milliseconds=round((time.monotonic() - started) * 1000, 1))
         outcome = await _moderated(outcome, checks.replies)
-        work = Work.SEARCH_FAST if opened.notices else Work.PAPER_SEARCH  # The index is behind.
+        work = Billable.SEARCH_FAST if opened.notices else Billable.PAPER_SEARCH  # The index is behind.
         return outcome, await meter.settle({work: 1}, characters=characters(outcome.results))
 
 

@@ -14,7 +14,7 @@ from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
-from billing.models import Work as Charged
+from billing.prices import Billable
 from core import admin_lists
 from core.database import in_corpus
 from core.errors import Message
@@ -79,17 +79,16 @@ class Found:
 
 
 async def semantic_search(call: Call, request: SemanticRequest) -> tuple[Found, Receipt]:
-    call.query = request.query
-    async with metered(call, Scope.PAPERS, at_most={Charged.PAPER_SEARCH: 1}) as meter:
+    async with metered(call, Scope.PAPERS, at_most={Billable.PAPER_SEARCH: 1}, query=request.query) as meter:
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.query)
         found = await find_chunks(
             Reader(call.organisation_id, request.query, await admin_lists.glossary.get()), request
         )
-        call.trace.lap("retrieve")
+        meter.trace.lap("retrieve")
         if request.mode is Mode.QUALITY and not found.was_reranked:
             found.notices.append(_("The reranker was not available, so results are ranked by their words."))
-        work = Charged.SEARCH_FAST if found.notices else Charged.PAPER_SEARCH
+        work = Billable.SEARCH_FAST if found.notices else Billable.PAPER_SEARCH
         found.notices.extend(query_notices(request.query))
         found = await _moderated(found, checks.replies)
         size = sum(len(hit.match.section.text) for hit in found.hits)

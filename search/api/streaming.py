@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Callable
 from django.http import StreamingHttpResponse
 
 from billing.admission import Receipt
-from billing.views import CLIENT_CLOSED, KeyedView
+from billing.call_log import CLIENT_CLOSED
+from billing.views import KeyedView
 from core.api.views import event, event_stream
 from search.operation import SearchOutcome, search
 from search.request import SearchRequest
@@ -41,13 +42,13 @@ class _Stream:
             self._send("done", self._render(*await search(self._view.call, request, self)))
             await asyncio.shield(self._view.keep_for_retries(b"".join(self._sent)))
         except asyncio.CancelledError:
-            await self._view.call.log_if_free(CLIENT_CLOSED)
+            await self._view.log.close(CLIENT_CLOSED)
             raise
         except Exception as failure:
             if not self.begun.done():
                 raise
             error = self._view.as_api_error(failure)
-            await self._view.call.log_if_free(error.status, error.code)
+            await self._view.log.close(error.status, error.code)
             self._send("error", self._view.error_body(error))
         finally:
             self._events.put_nowait(b"")

@@ -1,9 +1,10 @@
 """`POST /v1/search` and `POST /v1/verify`."""
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 
 from billing.admission import Receipt
 from billing.views import KeyedView, paid_operation
+from core.api.arguments import Arguments
 from core.api.views import json_reply
 from search.api.replies import search_reply, verify_reply
 from search.api.reply_schemas import SearchResponseSerializer, VerifyResponseSerializer
@@ -19,6 +20,8 @@ from search.verify.operation import verify
 
 
 class SearchView(KeyedView):
+    route = "v1/search"
+
     @paid_operation(
         operation_id="searchWeb",
         tags=["Search"],
@@ -29,11 +32,12 @@ class SearchView(KeyedView):
         errors=(502, 503),
         streams=True,
     )
-    async def post(self, request: HttpRequest) -> HttpResponseBase:
-        values = SearchRequestSerializer.parse(self.read_body(request))
+    async def post(self, sent: Arguments) -> HttpResponseBase:
+        call, body = self.paid_call(sent)
+        values = SearchRequestSerializer.parse(body)
         if values.get("stream"):
             return await stream_search(self, search_request(values), self._render)
-        return json_reply(self._render(*await search(self.call, search_request(values))))
+        return json_reply(self._render(*await search(call, search_request(values))))
 
     def _render(self, outcome: SearchOutcome, receipt: Receipt | None) -> dict[str, object]:
         paid = self.receipt_fields(receipt, cached=outcome.findings.cached) if receipt else {}
@@ -41,6 +45,8 @@ class SearchView(KeyedView):
 
 
 class VerifyView(KeyedView):
+    route = "v1/verify"
+
     @paid_operation(
         operation_id="verifyClaim",
         tags=["Search"],
@@ -51,8 +57,7 @@ class VerifyView(KeyedView):
         reply=VerifyResponseSerializer,
         errors=(502,),
     )
-    async def post(self, request: HttpRequest) -> HttpResponse:
-        outcome = await verify(
-            self.call, verify_request(VerifyRequestSerializer.parse(self.read_body(request)))
-        )
+    async def post(self, sent: Arguments) -> HttpResponse:
+        call, body = self.paid_call(sent)
+        outcome = await verify(call, verify_request(VerifyRequestSerializer.parse(body)))
         return json_reply(verify_reply(outcome) | self.receipt_fields(outcome.receipt, cached=False))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
-from billing.metering import metered
-from billing.models import Work
+from billing.metering import Meter, metered
+from billing.prices import Billable
 from core import admin_lists
 from core.api.fields import invalid
 from core.errors import ApiError, Message
@@ -36,14 +36,13 @@ class VerifyOutcome:
 
 async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
     remarks = Remarks()
-    call.query = request.claim
-    async with metered(call, Scope.SEARCH, at_most={Work.VERIFY: 1}) as meter:
+    async with metered(call, Scope.SEARCH, at_most={Billable.VERIFY: 1}, query=request.claim) as meter:
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.claim)
         gather = _given if request.urls or request.texts else _searched
-        sources = await gather(request, call, meter.terms.fetch_timeout, remarks)
+        sources = await gather(request, call, meter, remarks)
         ruling = await rule_on(request.claim, sources, await admin_lists.glossary.get(), remarks)
-        call.trace.lap("judge")
+        meter.trace.lap("judge")
         citations = await checks.replies.allowed(ruling.citations, lambda c: f"{c.title or ''}\n{c.quote}")
         if len(citations) < len(ruling.citations):
             ruling = replace(ruling, citations=citations)
@@ -54,16 +53,18 @@ async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
     return VerifyOutcome(ruling, remarks.notices, receipt)
 
 
-def _work(ruling: Ruling, remarks: Remarks) -> Work:
+def _work(ruling: Ruling, remarks: Remarks) -> Billable:
     if ruling.verdict == "inconclusive" and not ruling.model_answered:
-        return Work.SEARCH_FAST
-    return Work.SEARCH_BASIC if remarks.is_partial else Work.VERIFY
+        return Billable.SEARCH_FAST
+    return Billable.SEARCH_BASIC if remarks.is_partial else Billable.VERIFY
 
 
-async def _given(request: VerifyRequest, call: Call, timeout: float, remarks: Remarks) -> list[Source]:
+async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[Source]:
     async def read(url: str) -> Source | PageFailure:
         try:
-            page = await read_page(url, organisation_id=call.organisation_id, timeout=timeout)
+            page = await read_page(
+                url, organisation_id=call.organisation_id, timeout=meter.terms.fetch_timeout
+            )
         except PageFailure as failure:
             remarks.left_out(unread(url, failure))
             return failure
@@ -72,8 +73,8 @@ async def _given(request: VerifyRequest, call: Call, timeout: float, remarks: Re
 
     urls = dict.fromkeys(request.urls)
     pages = await asyncio.gather(*map(read, urls))
-    call.trace.lap("read")
-    call.trace.note_pages(urls, [page.code if isinstance(page, PageFailure) else "read" for page in pages])
+    meter.trace.lap("read")
+    meter.trace.note_pages(urls, [page.code if isinstance(page, PageFailure) else "read" for page in pages])
     sources = [Source(f"text:{index}", None, text) for index, text in enumerate(request.texts)]
     sources += [page for page in pages if isinstance(page, Source)]
     if not sources:
@@ -83,9 +84,9 @@ async def _given(request: VerifyRequest, call: Call, timeout: float, remarks: Re
     return sources
 
 
-async def _searched(request: VerifyRequest, call: Call, timeout: float, remarks: Remarks) -> list[Source]:
+async def _searched(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[Source]:
     search = SearchRequest(request.claim, depth=Depth.ADVANCED, default_locale=None, chunks_per_source=1)
-    findings = await find(call.organisation_id, search, timeout, remarks, call.trace)
+    findings = await find(call.organisation_id, search, meter.terms.fetch_timeout, remarks, meter.trace)
     remarks.notices += filter(None, [findings.why_empty])
     remarks.left_out(*unread_parts(findings.results))
     return [Source(result.url, result.title, result.body("markdown")) for result in findings.results]

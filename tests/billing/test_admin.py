@@ -2,7 +2,6 @@ from functools import partial
 
 from django.contrib.auth.models import Permission
 from django.db import connection
-from django.forms.models import model_to_dict
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
@@ -90,11 +89,11 @@ def test_prices_are_shown_and_typed_in_credits(database):
     admin, plan = signed_in_admin(), Plan.objects.create(name="Typed in admin")
     page = f"/admin/billing/plan/{plan.pk}/change/"
     form = admin.get(page).context["adminform"].form
-    shown = {name: form[name].value() for name in model_to_dict(plan, exclude=["id"])}
+    shown = {name: form[name].value() for name in form.fields}
     assert str(shown["price_search_fast"]) == "0.5"
     assert admin.post(page, {**shown, "price_page": "0.25"}).status_code == 302
     plan.refresh_from_db()
-    assert (plan.price_page, plan.price_search_fast, plan.monthly_credits) == (250, 500, 1_000_000)
+    assert (plan.prices["page"], plan.prices["search_fast"], plan.monthly_credits) == (250, 500, 1_000_000)
 
 
 def test_the_ledger_is_paged_without_counting_and_filtered_by_account_and_kind(alice):

@@ -11,7 +11,7 @@ import time_machine
 from allauth.account.models import EmailAddress
 
 from accounts.models import ApiKey, Organisation
-from billing import calls, retention
+from billing import call_log, retention
 from billing.models import Account, Entry, Kind, Plan, RequestLog
 from tests.support.server import eventually
 
@@ -39,7 +39,7 @@ def test_half_credits_are_exact_in_the_ledger_and_rounded_safely_in_replies(alic
 
 
 def test_prices_and_limits_belong_to_the_plan(alice, engine):
-    put_on_plan(alice, price_search_fast=125, monthly_credits=7000)
+    put_on_plan(alice, prices={"search_fast": 125}, monthly_credits=7000)
     assert alice.search("tea", search_depth="fast").json()["usage"]["credits"] == 0.125
     assert alice.get("/v1/credits").json()["monthly_credits"] == 7
 
@@ -147,7 +147,7 @@ def test_every_request_id_finds_its_log_row_and_its_charge(kaiwu, engine, monkey
 
 
 def test_free_calls_cannot_fill_the_log_but_paid_ones_are_always_logged(alice, engine, monkeypatch):
-    monkeypatch.setattr(calls, "FREE_ROWS_A_MINUTE", 2)
+    monkeypatch.setattr(call_log, "FREE_ROWS_A_MINUTE", 2)
     with time_machine.travel(datetime.now(UTC), tick=False):
         for _ in range(5):
             alice.get("/v1/credits")

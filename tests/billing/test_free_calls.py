@@ -15,7 +15,7 @@ SCOPES = ["search", "papers", "knowledge:read", "knowledge:write"]
 
 
 def begin(customer):
-    return admit_free(Call("req_free", "/v1/knowledge", authenticate(customer.secret)), None)
+    return admit_free(Call("req_free", "/v1/knowledge", authenticate(customer.secret)))
 
 
 def test_they_leave_nothing_in_the_ledger_and_count_as_a_keys_last_use(kaiwu):

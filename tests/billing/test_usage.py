@@ -13,9 +13,11 @@ from jsonschema import Draft202012Validator
 from accounts.keys import Caller, issue_key
 from accounts.models import Organisation
 from billing import ledger, log, retention
-from billing.admission import admit, release, settle
+from billing.admission import Bill, admit, release, settle
+from billing.call_log import write_row
 from billing.calls import Call
-from billing.models import DailyUsage, Entry, RequestLog, Work
+from billing.models import DailyUsage, Entry, RequestLog
+from billing.prices import Billable
 from billing.units import end_of, month_of
 from billing.usage import Period, usage_of
 
@@ -57,14 +59,14 @@ def live_through_random_calls(seed):
             if step < 0.45:
                 caller = Caller(organisation.pk, chance.choice([None, 10**9, 10**9 + 1]))
                 call = Call(uuid4().hex, chance.choice(["/v1/search", "/mcp"]), caller)
-                running.append((call, admit(call, "search", {Work.SEARCH_FAST: 3})))
+                running.append((call, admit(call, {Billable.SEARCH_FAST: 3})))
             if running and (step > 0.55 or len(running) > 9):
                 call, admission = running.pop(chance.randrange(len(running)))
                 if chance.random() < 0.8:
-                    settle(call, admission, {Work.SEARCH_FAST: chance.randrange(4)}, 0)
+                    settle(call, admission, Bill({Billable.SEARCH_FAST: chance.randrange(4)}))
                 else:
                     release(admission)
-                    call.write_log(chance.choice([429, 499, 502]))
+                    write_row(call, chance.choice([429, 499, 502]))
             clock.shift(chance.choice([1, 10, 20, 30, 60 * 60 * 30] if step > 0.9 else [1, 20]))
             if chance.random() < 0.03:
                 clock.move_to(max(end_of(month_of(now := datetime.now(UTC))) - timedelta(seconds=40), now))

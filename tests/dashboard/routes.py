@@ -10,9 +10,11 @@ from accounts import invitations, teams
 from accounts.keys import Caller, issue_key
 from accounts.models import EVERYONE, MANAGERS, OWNERS, Organisation, Role
 from billing import jobs
+from billing.admission import Bill
 from billing.books import open_books
 from billing.calls import Call
-from billing.models import Work
+from billing.prices import Billable
+from billing.trace import Trace
 from knowledge import store
 from knowledge.crawling.models import Crawl, Status
 from knowledge.models import Document
@@ -115,11 +117,10 @@ class Tenant:
         }
 
     def _call(self, key):
-        call = Call(
-            f"req_{uuid4().hex}", "/v1/extract", Caller(self.organisation.pk, key.pk), query=self.text
-        )
-        call.trace.note_pages([SCRIPT, self.text], ["fetch", "fetch"])
-        jobs.pay_once(call, {Work.PAGE: 1}, 1000, 0)
+        call = Call(f"req_{uuid4().hex}", "/v1/extract", Caller(self.organisation.pk, key.pk))
+        trace = Trace(self.text)
+        trace.note_pages([SCRIPT, self.text], ["fetch", "fetch"])
+        jobs.pay_once(call, Bill({Billable.PAGE: 1}, notes=trace.snapshot()), 1000)
         return call.request_id
 
     def _crawl(self):

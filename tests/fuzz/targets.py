@@ -11,12 +11,12 @@ from pathlib import Path
 
 import orjson
 
-from core.api.views import parse_json, to_json
+from core.api.arguments import parse_json
+from core.api.views import to_json
 from core.errors import ApiError
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
 from extraction.document import NO_ADDRESS, Unreadable
 from extraction.failures import PageFailure
-from extraction.metadata import dates as page_dates
 from extraction.reader import read_document
 from knowledge.adding.files import File
 from knowledge.adding.rows import rows_of
@@ -32,6 +32,7 @@ from papers.indexing.chunks import chunks_of
 from papers.records import Collection, Record, UnreadableFile
 from papers.search.filters import condition_of, field_named
 from papers.search.keywords import keywords_of
+from retrieval import dates as page_dates
 from retrieval.bm25 import Terms
 from retrieval.glossary import Glossary
 from retrieval.judge.quantities import FIGURE, take_figures

@@ -67,7 +67,7 @@ def test_every_tool_and_argument_is_documented():
 
 
 def test_descriptions_quote_the_callers_own_prices(kaiwu, alice):
-    plan = Plan.objects.create(name=f"dear {alice.key.pk}", price_verify=7250)
+    plan = Plan.objects.create(name=f"dear {alice.key.pk}", prices={"verify": 7250})
     Account.objects.filter(organisation=alice.organisation).update(plan=plan)
     assert "Credits: 7.25." in listed(alice)["kaiwu_verify"]["description"]
     assert "Credits: 2." in listed(kaiwu.customer())["kaiwu_verify"]["description"]

@@ -12,8 +12,10 @@ from accounts.keys import authenticate, issue_key
 from accounts.models import Role
 from accounts.organisations import organisation_of
 from billing import jobs
+from billing.admission import Bill
 from billing.calls import Call
-from billing.models import KeyUsage, Work
+from billing.models import KeyUsage
+from billing.prices import Billable
 from billing.units import month_of
 from core.errors import ApiError
 from tests.support.browser import Visitor
@@ -242,15 +244,15 @@ def test_more_keys_take_more_pages_and_no_more_queries(alice):
 def test_keys_in_a_line_of_rotations_share_one_cap(alice):
     def spend(secret, credits):
         call = Call(f"req_{uuid4().hex}", "/v1/extract", authenticate(secret))
-        jobs.reserve(call, {Work.PAGE: credits})
-        jobs.pay_once(call, {Work.PAGE: credits}, credits * 1000, 0)
+        jobs.reserve(call, {Billable.PAGE: credits})
+        jobs.pay_once(call, Bill({Billable.PAGE: credits}), credits * 1000)
 
     unrelated, line = alice.make_key(monthly_cap=10).secret, [alice.make_key(monthly_cap=10).secret]
     for _ in range(2):
         spend(line[-1], 4)
         line.append(alice.open(f"{KEYS}/{authenticate(line[-1]).key_id}/rotate").submit(hours=1).secret)
     spend(line[-1], 1)
-    jobs.reserve(held := Call(f"req_{uuid4().hex}", "/v1/extract", authenticate(line[1])), {Work.PAGE: 1})
+    jobs.reserve(held := Call(f"req_{uuid4().hex}", "/v1/extract", authenticate(line[1])), {Billable.PAGE: 1})
     for secret in line:
         with pytest.raises(ApiError, match="key_cap_reached"):
             spend(secret, 1)

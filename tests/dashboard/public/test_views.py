@@ -6,7 +6,8 @@ import jsonschema
 import pytest
 from django.conf import settings
 
-from billing.models import Plan, RequestLog, Work
+from billing.models import Plan, RequestLog
+from billing.prices import Billable
 from core.api.description import description
 from dashboard.public import examples, manual
 from tests.support.browser import Visitor
@@ -40,13 +41,13 @@ def test_the_home_pages_statistics_are_the_servers(alice, engine):
 
 def test_only_public_plans_are_shown_and_with_every_price():
     few = queries_of(visitor := Visitor(), "/")
-    plan = Plan.objects.create(name=f"<b>{uuid4()}", monthly_credits=20_000_000, price_verify=1250)
+    plan = Plan.objects.create(name=f"<b>{uuid4()}", monthly_credits=20_000_000, prices={"verify": 1250})
     assert plan.name not in visitor.open("/").text
     Plan.objects.filter(pk=plan.pk).update(is_public=True)
     assert queries_of(visitor, "/") == few
     assert f"{plan.name} 20,000 credits a month" in visitor.text
     assert "Checking a claim1.25" in visitor.text
-    assert len(visitor.page.find_class("prices")[0]) == len(Work)
+    assert len(visitor.page.find_class("prices")[0]) == len(Billable)
     plan.delete()
 
 

@@ -68,7 +68,7 @@ ROWS = {
     Invitation: lambda: invitations.invite_to_sign_up(founder().user, new_email())[0],
     Membership: lambda: _member().membership,
     Organisation: lambda: _member().membership.organisation,
-    Plan: lambda: Plan.objects.create(name=unique(), monthly_credits=1_234_567_891, price_page=1),
+    Plan: lambda: Plan.objects.create(name=unique(), monthly_credits=1_234_567_891, prices={"page": 1}),
     User: _staff,
 }
 NEW_ROWS = {

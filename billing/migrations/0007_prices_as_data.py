@@ -1,0 +1,30 @@
+"""Moves each plan's `price_…` columns into `prices`, edited or not, so that no plan's prices change."""
+
+from django.db import migrations, models
+
+ITEMS = [
+    *("search_fast", "search_basic", "search_advanced", "answer", "verify", "paper_search"),
+    *("page", "page_query", "render", "map", "document"),
+]
+
+
+def gather(apps, schema_editor):
+    for plan in apps.get_model("billing", "Plan").objects.using(schema_editor.connection.alias):
+        plan.prices = {item: getattr(plan, f"price_{item}") for item in ITEMS}
+        plan.save(update_fields=["prices"])
+
+
+def spread(apps, schema_editor):
+    plans = apps.get_model("billing", "Plan").objects.using(schema_editor.connection.alias)
+    for pk, prices in plans.values_list("pk", "prices"):
+        plans.filter(pk=pk).update(**{f"price_{item}": prices[item] for item in ITEMS if item in prices})
+
+
+class Migration(migrations.Migration):
+    dependencies = [("billing", "0006_reversals_and_repeats")]
+
+    operations = [
+        migrations.AddField("plan", "prices", models.JSONField(blank=True, default=dict, editable=False)),
+        migrations.RunPython(gather, spread),
+        *(migrations.RemoveField("plan", f"price_{item}") for item in ITEMS),
+    ]
