@@ -73,13 +73,13 @@ async def _semantic_search(call: Call, arguments: dict[str, Any], limit: int) ->
         _from_offset(
             _head(
                 number,
-                hit.work.values,
+                hit.item.work.values,
                 f"offset={chunk.start}",
-                hit.source.page and f"page={hit.source.page}",
+                hit.item.source.page and f"page={hit.item.source.page}",
             ),
             chunk.text,
             chunk.start,
-            lead=f"{cited}\n" if (cited := _citation(hit.work.values)) else "",
+            lead=f"{cited}\n" if (cited := _citation(hit.item.work.values)) else "",
         )
         for number, hit in enumerate(found.hits, 1)
         for chunk in [hit.match.section]

@@ -12,7 +12,7 @@ from papers.indexing.rows import PART_BITS
 from papers.search.content import Content
 from papers.search.metadata import MOST_BY_PAGE, MetaOutcome, MetaRequest, characters
 from papers.search.relations import Relations, RelationsRequest
-from papers.search.semantic import Found, Hit
+from papers.search.semantic import ChunkHit, SemanticOutcome
 
 _BYTES_A_TOKEN = 4
 _ON_HITS = (
@@ -42,20 +42,20 @@ def meta_reply(request: MetaRequest, outcome: MetaOutcome) -> dict[str, Any]:
     }
 
 
-def semantic_reply(found: Found) -> dict[str, Any]:
+def semantic_reply(found: SemanticOutcome) -> dict[str, Any]:
     return {"hits": list(map(_hit, found.hits)), "queries": found.queries, **present(notices=found.notices)}
 
 
-def _hit(hit: Hit) -> dict[str, Any]:
-    section, values = hit.match.section, hit.work.values
+def _hit(hit: ChunkHit) -> dict[str, Any]:
+    section, values = hit.match.section, hit.item.work.values
     return {
-        "chunk_id": f"{hit.source.doc_id}-{hit.match.document % 2**PART_BITS}",
-        "doc_id": hit.source.doc_id,
+        "chunk_id": f"{hit.item.source.doc_id}-{hit.match.document % 2**PART_BITS}",
+        "doc_id": hit.item.source.doc_id,
         "chunk": section.text,
         "score": round(hit.score, 4),
         "offset": section.start,
-        "source_type": hit.source.source_type,
-        **present(page_no=hit.source.page),
+        "source_type": hit.item.source.source_type,
+        **present(page_no=hit.item.source.page),
         **{name: values[name] for name in _ON_HITS if name in values},
     }
 

@@ -7,10 +7,11 @@ from django.utils.translation import gettext_noop
 from rest_framework.serializers import ListField
 
 from core.api.fields import Anything, Choice, Flag, Integer, RequestSerializer, Text, invalid
+from indexing.retrieving import Mode
 from papers.indexing.rows import ABSTRACT, SOURCE_TYPE
 from papers.records import Collection
 from papers.search.content import MOST_BYTES
-from papers.search.semantic import DEFAULT_REWRITES, Mode, SemanticRequest
+from papers.search.semantic import DEFAULT_REWRITES, SemanticRequest
 from papers.search.soft_filters import soft_conditions
 from retrieval.index.conditions import AllOf, Among
 

@@ -1,11 +1,10 @@
-"""The operator's papers, as one more engine."""
+"""Searches the operator's papers, as a source of results."""
 
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from itertools import islice
 from urllib.parse import quote
 
 from django.conf import settings
@@ -16,13 +15,14 @@ from core.database import in_corpus
 from core.errors import ApiError
 from extraction.formats.markdown import read_markdown
 from extraction.pages import Page
+from indexing.retrieving import Mode, ShelfQuery
 from papers.fields import FIELDS
 from papers.fields.comparing import day_of, period
 from papers.indexing.rows import LACKS
 from papers.records import Collection
 from papers.search.content import read_bytes
 from papers.search.corpus import open_papers
-from papers.search.semantic import Found, Hit, Mode, SemanticRequest, find_chunks
+from papers.search.semantic import ChunkHit, PaperText, find_chunks
 from papers.search.soft_filters import soft
 from retrieval.index import relevance
 from retrieval.index.conditions import AllOf, AnyOf, Between, Condition, Is
@@ -30,103 +30,80 @@ from retrieval.passages import best_passages
 from search.request import Source
 from search.results import Result, Stored
 from search.sources.base import SourceQuery, SourceReport
-from search.sources.stored import StoredSearch
+from search.sources.stored import date_tiers, scored, search_in_tiers
 
-_FIELDS = FIELDS[Collection.PAPERS]
-_DATE, _YEAR = "publication_published_date", "publication_published_year"
-_CHUNKS_FOR_A_PHRASE, _PASSAGES_A_CHUNK = 3, 10
+_DATE = "publication_published_date"
+_YEAR = "publication_published_year"
+# The index knows that a chunk has a phrase's words, but not that they are in a row, so several are tried.
+_CHUNKS_FOR_A_PHRASE = 3
+_PASSAGES_FOR_A_PHRASE = 10
 
 
 async def search_papers(query: SourceQuery) -> SourceReport:
+    languages = [each.language for each in query.filters.languages]
+    in_language = soft(FIELDS[Collection.PAPERS]["language"], languages)
+    tiers = date_tiers(query, in_language, _overlapping, Is(LACKS, _YEAR))
     when_down = _("The search index is not available just now, so papers were not searched.")
-    return await PaperSearch(query).report(when_down)
+    try:
+        return await search_in_tiers(query, tiers, _search, when_down)
+    except ApiError as error:
+        if query.request.sources == {Source.PAPERS}:
+            raise
+        told = [error.message]
+        return SourceReport(notices=told) if error.code == "empty_corpus" else SourceReport(gaps=told)
 
 
-class PaperSearch(StoredSearch):
-    source = Source.PAPERS
+async def _search(query: SourceQuery, asked: ShelfQuery) -> SourceReport:
+    with_spares = replace(asked, count=max(asked.count, relevance.CANDIDATES))
+    chunks_a_paper = _CHUNKS_FOR_A_PHRASE if query.filters.phrases_as_typed else 1
+    found, gaps = await find_chunks(await open_papers(), with_spares, chunks_a_paper)
+    results = await asyncio.to_thread(_one_for_each_paper, query, found.hits)
+    return SourceReport(
+        results[: asked.count], asked.mode is Mode.QUALITY and not found.was_reranked, gaps=gaps
+    )
 
-    async def results(self) -> list[Result]:
-        results: list[Result] = []
-        try:
-            for where in self._tiers():
-                if len(results) < self._wanted:
-                    found = await self._find(where)
-                    self.used_model = found.was_reranked
-                    self.gaps += found.notices
-                    results += await asyncio.to_thread(self._relevant, found.hits)
-        except ApiError as error:
-            if self._request.sources == {Source.PAPERS}:
-                raise
-            (self.notices if error.code == "empty_corpus" else self.gaps).append(error.message)
-        best = islice(self._filters.doubtful_last(results), self._wanted)
-        return [replace(result, rank=rank) for rank, result in enumerate(best, 1)]
 
-    async def _find(self, where: Condition) -> Found:
-        mode, count = Mode.QUALITY if self.used_model else Mode.FAST, max(self._wanted, relevance.CANDIDATES)
-        # The index knows that a chunk has a phrase's words, but not that they are in a row.
-        chunks = _CHUNKS_FOR_A_PHRASE if self._filters.phrases_as_typed else 1
-        asked = SemanticRequest(self._reader.query, count, mode, where, rewrites=0, chunks_a_paper=chunks)
-        return await find_chunks(self._reader, asked)
+def _one_for_each_paper(query: SourceQuery, hits: list[ChunkHit]) -> list[Result]:
+    results: dict[int, Result] = {}
+    for hit in hits:
+        if hit.item.work.number not in results and (result := _allowed(query, hit)):
+            results[hit.item.work.number] = scored(result, hit)
+    return list(query.filters.doubtful_last(results.values()))
 
-    def _tiers(self) -> list[Condition]:
-        """Undated papers come last, so they must not take the dated ones' places."""
-        filters = self._filters
-        languages = soft(_FIELDS["language"], [each.language for each in filters.languages])
-        common = (languages, *map(self._may_have, filters.phrases_as_typed))
-        if not filters.wants_date:
-            return [AllOf(common)]
-        dated = _overlapping(filters.first_day, self._request.end_date or date.max)
-        tiers = [dated] if self._request.drop_undated else [dated, Is(LACKS, _YEAR)]
-        return [AllOf((*common, tier)) for tier in tiers]
 
-    def _relevant(self, hits: list[Hit]) -> list[Result]:
-        logits = {hit.match.document: hit.logit for hit in hits if hit.logit is not None}
-        scores = relevance.scores([hit.match for hit in hits], logits, strict=self._strict)
-        results: dict[int, Result] = {}
-        for hit in hits:
-            is_wanted = hit.match.document in scores and hit.work.number not in results
-            if is_wanted and (result := self._allowed(hit)):
-                results[hit.work.number] = result
-                self.logits |= {} if hit.logit is None else {result.key: hit.logit}
-                self.convincing |= {result.key} if relevance.is_convincing(hit.match, hit.logit) else set()
-        return list(results.values())
-
-    def _allowed(self, hit: Hit) -> Result | None:
-        """With the best of the chunk's passages that the filters allow."""
-        filters, days, chunk = self._filters, _days(hit), hit.match.section.text
-        if not filters.on_allowed_site(_address(hit)) or (days and not self._meets_range(*days)):
-            return None
-        is_in_time = bool(days) and all(map(filters.in_time, days))
-        count = _PASSAGES_A_CHUNK if filters.phrases_as_typed else 1
-        snippets = [passage.text for passage in best_passages(hit.match.question.terms, chunk, count)]
-        if hit.match.nearest:  # It was found by its meaning, so words cannot pick the passage.
-            snippets.insert(0, hit.match.passage.text)
-        results = (_result(hit, each, is_in_time=is_in_time) for each in snippets or [chunk])
-        return next(filter(filters.may_allow, results), None)
-
-    def _meets_range(self, first: str, last: str) -> bool:
-        end = self._request.end_date or date.max
-        return first <= end.isoformat() and last >= self._filters.first_day.isoformat()
+def _allowed(query: SourceQuery, hit: ChunkHit) -> Result | None:
+    """Return the hit with the best of its chunk's passages that the filters allow, if there is one."""
+    filters, days, text = query.filters, _days(hit.item), hit.match.section.text
+    start, end = filters.first_day.isoformat(), (query.request.end_date or date.max).isoformat()
+    if not filters.on_allowed_site(_address(hit.item)) or (days and (days[0] > end or days[1] < start)):
+        return None
+    is_in_time = bool(days) and all(map(filters.in_time, days))
+    count = _PASSAGES_FOR_A_PHRASE if filters.phrases_as_typed else 1
+    snippets = [passage.text for passage in best_passages(hit.match.question.terms, text, count)]
+    if hit.match.nearest:  # It was found by its meaning, so words cannot pick the passage.
+        snippets.insert(0, hit.match.passage.text)
+    results = (_result(hit.item, each, is_in_time=is_in_time) for each in snippets or [text])
+    return next(filter(filters.may_allow, results), None)
 
 
 def _overlapping(first: date, last: date) -> Condition:
-    """The index has a paper that is dated by its year or month under the first day of that."""
+    """A paper that is dated only by a year or a month is indexed under its first day."""
     start, end = (period(day.isoformat())[0] for day in (first, last))
     openings = (Is(_DATE, period(first.isoformat()[:size])[0]) for size in (len("2024"), len("2024-05")))
     days = AnyOf((Between(_DATE, start, end), *openings, Is(LACKS, _DATE)))
     return AllOf((Between(_YEAR, first.year, last.year), days))
 
 
-def _days(hit: Hit) -> list[str]:
-    """The first and the last on which it may have been published, if it is dated at all."""
-    values = hit.work.values
+def _days(paper: PaperText) -> list[str]:
+    """Return the first and the last day on which the paper may have been published, if it is dated."""
+    values = paper.work.values
     with suppress(ValueError):
         return list(map(day_of, period(values.get(_DATE) or str(values.get(_YEAR)))))
     return []
 
 
-def _result(hit: Hit, snippet: str, *, is_in_time: bool) -> Result:
-    values, days, address = hit.work.values, _days(hit), _address(hit)
+def _result(paper: PaperText, snippet: str, *, is_in_time: bool) -> Result:
+    values, days, address = paper.work.values, _days(paper), _address(paper)
     return Result(
         url=address,
         key=values["unique_id"],
@@ -135,16 +112,15 @@ def _result(hit: Hit, snippet: str, *, is_in_time: bool) -> Result:
         published=days[0] if days and days[0] == days[1] else None,
         engine=Source.PAPERS.value,
         rank=0,
-        score=round(hit.score, 4),
-        stored=Stored(values["unique_id"], partial(_page, address, hit.source.doc_id), is_in_time),
+        stored=Stored(values["unique_id"], partial(_page, address, paper.source.doc_id), is_in_time),
     )
 
 
-def _address(hit: Hit) -> str:
-    if doi := hit.work.values.get("doi"):
+def _address(paper: PaperText) -> str:
+    if doi := paper.work.values.get("doi"):
         return f"https://doi.org/{quote(doi, safe='/():;')}"
-    own = f"{settings.KAIWU_OWN_URL}/v1/papers/content?doc_id={hit.source.doc_id}"
-    return str(hit.work.values.get("url", own))
+    own = f"{settings.KAIWU_OWN_URL}/v1/papers/content?doc_id={paper.source.doc_id}"
+    return str(paper.work.values.get("url", own))
 
 
 async def _page(address: str, doc_id: str) -> Page | None:

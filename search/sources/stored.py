@@ -1,55 +1,65 @@
-"""What the sources that Kaiwu holds itself have in common."""
+"""The steps that the sources which Kaiwu holds itself, knowledge and papers, have in common."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
+from typing import Any
 
 from core.errors import Message
+from indexing.retrieving import Bar, Mode, ShelfHit, ShelfQuery
 from retrieval.chinese import fold
 from retrieval.index.conditions import AllOf, AnyOf, Condition, Mentions
 from retrieval.index.failures import IndexUnavailable
-from search.request import Depth, Source
+from search.request import Depth
 from search.results import Result
 from search.sources.base import Outage, SourceQuery, SourceReport
 
 
-class StoredSearch(ABC):
-    def __init__(self, query: SourceQuery) -> None:
-        request, self._query = query.request, query
-        self._request, self._reader, self._filters = request, query.reader, query.filters
-        # Reading may rule some out, which others then replace.
-        self._wanted = request.max_results * (2 if request.depth is Depth.ADVANCED else 1)
-        self._strict = request.sources > {self.source}
-        self.used_model = query.use_models
-        self.notices: list[Message] = []
-        self.gaps: list[Message] = []  # Notices of work that was left undone.
-        # By the results' keys.
-        self.convincing: set[str] = set()
-        self.logits: dict[str, float] = {}
+async def search_in_tiers(
+    query: SourceQuery,
+    tiers: Sequence[Condition],
+    search: Callable[[SourceQuery, ShelfQuery], Awaitable[SourceReport]],
+    when_down: Message,
+) -> SourceReport:
+    """Search under each condition in turn, until there are enough results."""
+    # At `advanced`, reading may rule some out, which others then replace.
+    wanted = query.request.max_results * (2 if query.request.depth is Depth.ADVANCED else 1)
+    bar = Bar.STRICT if len(query.request.sources) > 1 else Bar.LENIENT
+    results, gaps, missed_model = list[Result](), list[Message](), False
+    for tier in tiers:
+        if len(results) < wanted:
+            mode = Mode.QUALITY if query.use_models and not missed_model else Mode.FAST
+            where = AllOf((tier, *_phrase_conditions(query)))
+            try:
+                found = await search(query, ShelfQuery(query.reader, wanted - len(results), where, mode, bar))
+            except IndexUnavailable as error:
+                return SourceReport(gaps=gaps, outage=Outage(error, when_down))
+            results += found.results
+            gaps += found.gaps
+            missed_model |= found.missed_model
+    ranked = [replace(result, rank=rank) for rank, result in enumerate(results, 1)]
+    return SourceReport(ranked, missed_model, gaps=gaps)
 
-    @property
-    @abstractmethod
-    def source(self) -> Source: ...
 
-    @abstractmethod
-    async def results(self) -> list[Result]:
-        """Best first."""
+def date_tiers(
+    query: SourceQuery, common: Condition, dated: Callable[[date, date], Condition], undated: Condition
+) -> list[Condition]:
+    """Undated documents are searched last, so that they do not take the dated ones' places."""
+    if not query.filters.wants_date:
+        return [common]
+    in_range = AllOf((common, dated(query.filters.first_day, query.request.end_date or date.max)))
+    return [in_range] if query.request.drop_undated else [in_range, AllOf((common, undated))]
 
-    async def report(self, when_down: Message) -> SourceReport:
-        try:
-            found = await self.results()
-        except IndexUnavailable as error:
-            found, outage = [], Outage(error, when_down)
-        else:
-            outage = None
-        results = [
-            replace(r, logit=self.logits.get(r.key), is_weak=r.key not in self.convincing) for r in found
-        ]
-        missed_model = self._query.use_models and not self.used_model
-        return SourceReport(results, missed_model, self.notices, self.gaps, outage)
 
-    def _may_have(self, phrase: str) -> Condition:
-        rest, wordings = fold(phrase), []
-        for word, others in self._reader.glossary.synonyms(rest):
+def scored(result: Result, hit: ShelfHit[Any]) -> Result:
+    return replace(result, score=round(hit.score, 4), logit=hit.logit, is_weak=not hit.is_convincing)
+
+
+def _phrase_conditions(query: SourceQuery) -> Iterator[Condition]:
+    """The index can tell only that a section has a phrase's words, each in some region's wording."""
+    for phrase in query.filters.phrases_as_typed:
+        rest = fold(phrase)
+        for word, others in query.reader.glossary.synonyms(rest):
             rest = rest.replace(word, " ")
-            wordings.append(AnyOf(tuple(map(Mentions, (word, *others)))))
-        return AllOf((Mentions(rest), *wordings))
+            yield AnyOf(tuple(map(Mentions, (word, *others))))
+        yield Mentions(rest)

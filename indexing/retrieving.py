@@ -1,0 +1,162 @@
+"""The one pipeline that retrieves from a shelf: match, check against the database, rerank, and score."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum, StrEnum, auto
+from itertools import islice
+from typing import Generic, TypeVar
+
+from core.database import in_corpus
+from indexing.meaning import meaning_of
+from indexing.shelf import Shelf
+from inference.passages import Reader
+from retrieval.index import relevance
+from retrieval.index.conditions import Condition
+from retrieval.index.listing import ONE_EACH, Spread
+from retrieval.index.matching import Match, Matcher, Meaning
+from retrieval.index.terms import Question
+from retrieval.index.text import TextIndex
+from retrieval.models.service import ModelUnavailable
+
+T = TypeVar("T")
+
+# Matches may have been deleted, or fail a test that the index cannot make. Then this many times more are tried.
+_WIDENINGS = (1, 5, 25)
+_SHARE_OF_REWRITE = 0.9  # Of a match's score, so that the question as asked wins ties. Chosen by judgement.
+
+
+class Mode(StrEnum):
+    FAST = "fast"  # By words.
+    BALANCED = "balanced"  # By words and by meaning.
+    QUALITY = "quality"  # By both, and reranked.
+
+
+class Bar(Enum):
+    """This says how good a match must be to be a hit."""
+
+    NONE = auto()
+    LENIENT = auto()
+    STRICT = auto()  # Beside other sources, half a match is not worth a place.
+
+
+@dataclass(frozen=True, slots=True)
+class ShelfHit(Generic[T]):
+    item: T  # What the database holds for the match: a document, or a paper's chunk.
+    match: Match
+    score: float = 0  # From 0 to 1.
+    logit: float | None = None  # None if the reranker did not read it.
+
+    @property
+    def is_convincing(self) -> bool:
+        return relevance.is_convincing(self.match, self.logit)
+
+
+@dataclass(frozen=True, slots=True)
+class ShelfQuery:
+    reader: Reader
+    count: int
+    where: Condition
+    mode: Mode
+    bar: Bar
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieved(Generic[T]):
+    hits: list[ShelfHit[T]]  # Best first.
+    was_reranked: bool  # True too if the reranker was ready and had nothing to read.
+    lacks_meaning: bool  # Some passages should have been searched by meaning, and could not be.
+
+
+@dataclass(frozen=True)
+class Retriever(Generic[T]):
+    shelf: Shelf
+    index: TextIndex | None  # None if the shelf has no index.
+    # Returns each match's item by `Match.document`, without those deleted or replaced since they were indexed.
+    load: Callable[[list[Match]], Mapping[int, T]]
+    accepts: Callable[[ShelfHit[T]], bool] = lambda _hit: True
+    spread: Spread = ONE_EACH
+    keeps_translations: bool = False  # The nearest in the other language are candidates, however they score.
+
+    async def retrieve(self, query: ShelfQuery, rewrites: Awaitable[list[str]] | None = None) -> Retrieved[T]:
+        """The rewrites of the question, if any, are searched too once they arrive."""
+        hits, covers_all = await self._first_stage(query)
+        if self.keeps_translations:  # They were listed last, and may score above the others.
+            hits.sort(key=lambda hit: -hit.match.score)
+        if rewrites:
+            asked = (replace(query, reader=replace(query.reader, query=each)) for each in await rewrites)
+            others = await asyncio.gather(*map(self._first_stage, asked))
+            hits = _pooled(hits, [hit for found, _covers_all in others for hit in found])
+        logits = None
+        if query.mode is Mode.QUALITY:
+            with suppress(ModelUnavailable):
+                logits = await relevance.read([hit.match for hit in hits], query.reader.logits)
+        if query.mode is Mode.FAST:
+            best = self._best(hits, {}, query)
+        else:
+            best = await asyncio.to_thread(self._best, hits, logits or {}, query)
+        return Retrieved(best, logits is not None, not covers_all)
+
+    async def _first_stage(self, query: ShelfQuery) -> tuple[list[ShelfHit[T]], bool]:
+        """Return the candidates, and whether every passage was searched in each way that the mode promises."""
+        meaning, covers_all = None, True
+        if query.mode is not Mode.FAST:
+            meaning, covers_all = await meaning_of(
+                self.shelf, query.reader.organisation_id, query.reader.query
+            )
+        return await in_corpus(self._candidates, self.index, query, meaning) if self.index else [], covers_all
+
+    def _candidates(self, index: TextIndex, query: ShelfQuery, meaning: Meaning | None) -> list[ShelfHit[T]]:
+        question, is_fast = Question(query.reader.query, query.reader.glossary), query.mode is Mode.FAST
+        matcher = Matcher(index, question, query.where, meaning, self.spread)
+        count = max(query.count, relevance.CANDIDATES_BY_WORDS if is_fast else relevance.CANDIDATES)
+        translations = query.count if self.keeps_translations else 0
+        for widening in _WIDENINGS:
+            matches = list(matcher.matches(count * widening, relevance.NEAREST * widening, translations))
+            if is_fast and query.bar is not Bar.NONE:
+                matches = [m for m in matches if relevance.has_words(m, strict=query.bar is Bar.STRICT)]
+            items = self.load(matches)
+            passing = filter(
+                self.accepts, (ShelfHit(items[m.document], m) for m in matches if m.document in items)
+            )
+            hits = list(islice(passing, count))
+            if len(hits) in (count, len(matches)) or matcher.is_exhausted:
+                break
+        return hits + [hit for hit in passing if hit.match.place_by_meaning is not None] if meaning else hits
+
+    def _best(
+        self, hits: list[ShelfHit[T]], logits: relevance.Logits, query: ShelfQuery
+    ) -> list[ShelfHit[T]]:
+        scores = _scores([hit.match for hit in hits], logits, query)
+        scored = (
+            replace(hit, score=scores[number], logit=logits.get(number))
+            for hit in hits
+            if (number := hit.match.document) in scores
+        )
+        return list(islice(self._spread_out(sorted(scored, key=lambda hit: -hit.score)), query.count))
+
+    def _spread_out(self, hits: list[ShelfHit[T]]) -> Iterator[ShelfHit[T]]:
+        taken = Counter[int]()
+        for hit in hits:
+            taken[whole := hit.match.document >> self.spread.bits] += 1
+            if taken[whole] <= self.spread.most:
+                yield hit
+
+
+def _scores(matches: Sequence[Match], logits: relevance.Logits, query: ShelfQuery) -> dict[int, float]:
+    if query.bar is not Bar.NONE:
+        return relevance.scores(matches, logits, strict=query.bar is Bar.STRICT)
+    by_words = query.mode is Mode.FAST or not matches
+    marks = map(relevance.mark_by_words, matches) if by_words else relevance.marks(matches, logits)
+    return {match.document: mark for match, mark in zip(matches, marks, strict=True)}
+
+
+def _pooled(own: list[ShelfHit[T]], rewritten: list[ShelfHit[T]]) -> list[ShelfHit[T]]:
+    """Return each hit once, as the query that suits it best found it."""
+    lowered = (replace(h, match=replace(h.match, score=h.match.score * _SHARE_OF_REWRITE)) for h in rewritten)
+    best: dict[int, ShelfHit[T]] = {}
+    for hit in sorted([*own, *lowered], key=lambda hit: -hit.match.score):
+        best.setdefault(hit.match.document, hit)
+    return list(best.values())
