@@ -1,4 +1,4 @@
-"""URLs, as the one WHATWG parser reads them."""
+"""Normalises and joins URLs. Everything uses one WHATWG parser, so that no two steps see different hosts."""
 
 import re
 
@@ -16,14 +16,14 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.I)  # Not host:
 
 
 def normalise_url(typed: str) -> str:
-    """The http(s) URL that a person means by what they pasted. Its host is checked when it is fetched."""
+    """Return the http(s) URL that a person means by what they pasted. Its host is checked when it is fetched."""
     text = _tidied(typed)
     url = _parsed(text) if _SCHEME.match(text) else _with_guessed_scheme(text)
     return _href(url)
 
 
 def https_is_a_guess(typed: str) -> bool:
-    """Whether neither a scheme nor a port says which protocol was meant."""
+    """https is a guess when neither a scheme nor a port says which protocol was meant."""
     text = _tidied(typed)
     if _SCHEME.match(text):
         return False
@@ -31,7 +31,6 @@ def https_is_a_guess(typed: str) -> bool:
 
 
 def join_url(base: str, link: str) -> str:
-    """Where a redirect or a link on the page at `base` leads."""
     return _href(_parsed(link, base))
 
 
@@ -47,7 +46,7 @@ def _tidied(typed: str) -> str:
 
 
 def _with_guessed_scheme(text: str) -> URL:
-    """As in a browser's address bar: https, but http for an IP address or an unusual port."""
+    """A browser's address bar guesses https, but http for an IP address or an unusual port."""
     text = text.removeprefix("//")
     url = _parsed(f"http://{text}")
     is_name = url.host_type == HostType.DEFAULT

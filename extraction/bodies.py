@@ -1,4 +1,4 @@
-"""A reply's body, bounded in size both as it is sent and once it is decompressed."""
+"""Reads a reply's body, within a limit on its size both as sent and once decompressed."""
 
 import asyncio
 import zlib
@@ -19,7 +19,7 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 async def read_body(response: ClientResponse, make_room: Callable[[], Awaitable[object]]) -> bytes:
-    """Awaits `make_room` once before it holds more than `MAX_BYTES`, which only a PDF may."""
+    """Await `make_room` once before holding more than `MAX_BYTES`, which only a PDF may."""
     encodings = ",".join(response.headers.getall("Content-Encoding", ()))
     received = bytearray(await _opening(response))
     is_pdf = b"%PDF-" in received or (bool(encodings) and response.content_type == "application/pdf")
@@ -39,7 +39,7 @@ async def read_body(response: ClientResponse, make_room: Callable[[], Awaitable[
 
 
 async def _opening(response: ClientResponse) -> bytes:
-    """The part in which a PDF names itself, whatever its label."""
+    """Read the first bytes, in which a PDF names itself whatever its label."""
     try:
         return await response.content.readexactly(1024)
     except asyncio.IncompleteReadError as short:
@@ -81,7 +81,7 @@ def _inflate(data: bytes, limit: int) -> bytes:
 
 
 def _inflate_onto(body: bytes, data: bytes, window: int, limit: int) -> tuple[bytes, bytes]:
-    """The longer body, and the data that follows the stream."""
+    """Return the extended body, and the data that follows the stream."""
     stream = zlib.decompressobj(window)
     body += stream.decompress(data, limit + 1 - len(body))
     _check_size(len(body), limit)

@@ -1,11 +1,11 @@
-"""A long text, handed out a piece at a time."""
+"""Cuts a long text into pieces, for `max_chars` and `start`."""
 
 import re
 from dataclasses import dataclass
 
 from retrieval.passages import sentence_spans
 
-# How far a piece may fall short of its limit in order to end cleanly: half of it, up to this.
+# To end cleanly, a piece may fall short of its limit by half, up to this many characters (by judgement).
 _LOOK_BACK = 2000
 
 
@@ -16,7 +16,7 @@ class Piece:
 
 
 def cut(text: str, *, start: int = 0, max_chars: int | None = None) -> Piece:
-    """Counts code points. Following `next_start` gives pieces that join back to exactly the text."""
+    """Offsets count code points. Following `next_start` gives pieces that join back to exactly the text."""
     if max_chars is None or start + max_chars >= len(text):
         return Piece(text[start:], None)
     latest = start + max_chars
@@ -26,7 +26,7 @@ def cut(text: str, *, start: int = 0, max_chars: int | None = None) -> Piece:
 
 
 def _last_break(tail: str) -> int:
-    """Where the tail's last paragraph, sentence or word begins, or else its last character."""
+    """Return where the tail's last paragraph, sentence or word begins, or else its last character."""
     starts = (
         _ends_of(r"\n\n(?=.)", tail)
         or _ends_of(r"\n(?=.)", tail)

@@ -1,4 +1,4 @@
-"""Every reason why a page could not be read."""
+"""Lists the reasons why a page or file could not be read, each with its message."""
 
 from django.utils.translation import gettext_lazy as _
 

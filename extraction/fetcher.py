@@ -1,4 +1,4 @@
-"""The one way to fetch a URL that a caller or a page supplied."""
+"""Every URL that a caller or a page supplied is fetched through this module."""
 
 import string
 from base64 import b64encode
@@ -22,11 +22,12 @@ from extraction.transport import Transport
 from extraction.turns import Turns
 
 MAX_REDIRECTS = 10
+# These limit the fetches at once in one process, and were chosen by judgement. `Turns` explains the reserves.
 PER_HOST = 8
 PER_ORGANISATION = 64
 OVERALL = 192
 RESERVE = 64
-LARGE_BODIES = 4
+LARGE_BODIES = 4  # Bodies of over `bodies.MAX_BYTES` that are in memory at once.
 LARGE_RESERVE = 2
 
 _HEADERS = {
@@ -50,7 +51,7 @@ class Download:
 
 
 class Visit:
-    """One chain of requests. Its cookies, credentials and connections end with it; use `aclosing`."""
+    """A visit is one chain of redirects. Its cookies, credentials and connections end with it; use `aclosing`."""
 
     def __init__(
         self,
@@ -83,7 +84,7 @@ class Visit:
 
     @asynccontextmanager
     async def open(self, url: str) -> AsyncIterator[Download]:
-        """Follows redirects from a normalised URL. The turn lasts for the block, which bounds bodies held."""
+        """Fetch a normalised URL. The fetch counts as running until the block ends, which bounds bodies in memory."""
         while True:
             target = self._next_hop(url)
             if self._before_hop:
@@ -113,7 +114,7 @@ class Visit:
         return target
 
     async def _request(self, target: ada_url.URL, held: AsyncExitStack) -> Download | str:
-        """The reply, or the URL that it redirects to."""
+        """Return the download, or the URL that it redirects to."""
         url = _unparsed(target)
         known = self._known.get(target.href, Freshness())
         async with self._transport.get(url, self._headers(url, target.origin) | known.conditions) as response:
@@ -149,7 +150,7 @@ class Visit:
 
 
 def _unparsed(url: ada_url.URL) -> yarl.URL:
-    """Built from the parts, so that no second parser can read another host into the text."""
+    """The URL is built from its parts, so that no second parser can read another host into the text."""
     return yarl.URL.build(
         scheme=url.protocol.removesuffix(":"),
         authority=url.host,

@@ -1,4 +1,4 @@
-"""What a reply's headers say about using it again (RFC 9111, for a private cache)."""
+"""Works out from a reply's headers whether it may be used again (RFC 9111, for a private cache)."""
 
 import math
 import re
@@ -38,7 +38,7 @@ class Freshness:
 
     @property
     def seconds(self) -> float:
-        """For how long the site need not be asked again; infinite if it does not say."""
+        """The site need not be asked again for this long, which is infinite if it does not say."""
         if self._says("no-cache") or not self.may_store:
             return 0
         age = self.headers.get("age", "")
@@ -46,7 +46,7 @@ class Freshness:
 
     @property
     def conditions(self) -> dict[str, str]:
-        """The request headers that ask whether the page has changed."""
+        """These request headers ask whether the page has changed."""
         return {
             condition: value
             for name, condition in _CONDITIONS.items()

@@ -1,4 +1,4 @@
-"""The address guard: a name is looked up once, every answer is checked, and only those are dialled."""
+"""Keeps fetches off private networks: a name is looked up once, and only checked answers are dialled."""
 
 import asyncio
 import socket
@@ -24,14 +24,14 @@ _look_ups = PerLoop(lambda: Turns(each=64, total=256, reserve=256))
 
 
 class GuardedResolver(AbstractResolver):
-    """Serves one fetch, and gives the same checked answer for a host throughout."""
+    """A resolver serves one fetch, and gives the same checked answer for a host throughout."""
 
     def __init__(self, organisation_id: int) -> None:
         self._organisation_id = organisation_id
         self._checked: dict[str, list[Address]] = {}
 
     async def check(self, host: str) -> list[Address]:
-        """The addresses of a name or a literal, if every one of them may be dialled."""
+        """Return the addresses of a name or a literal, if every one of them may be dialled."""
         if host not in self._checked:
             addresses = _literal(host) or await self._look_up(host)
             if not all(map(may_dial, addresses)):
@@ -61,7 +61,7 @@ class GuardedResolver(AbstractResolver):
 
 
 def guarded_socket(target: AddrInfoType) -> socket.socket:
-    """The last check, on the very address that is about to be dialled."""
+    """Check once more the very address that is about to be dialled."""
     family, kind, protocol, _name, address = target
     if not may_dial(ip_address(address[0])):
         raise PageFailure("forbidden_url")

@@ -1,4 +1,4 @@
-"""Refuses HTML that would take the parser quadratic time. It walks its stack of open elements for most tags."""
+"""Refuses HTML so deeply nested that the parser, which walks its open elements at most tags, would stall."""
 
 import re
 from collections import defaultdict
@@ -46,7 +46,7 @@ def check_nesting(source: str) -> None:
 
 
 def _has_too_few_tags(source: str) -> bool:
-    """Nearly every page has, and counting is far quicker than reading them."""
+    """Nearly every page has too few tags to pass the limit, and counting them is far quicker than reading them."""
     count = source.count("<")
     for start in _NEVER_NESTED:
         if count > MAX_DEPTH:
@@ -55,7 +55,7 @@ def _has_too_few_tags(source: str) -> bool:
 
 
 class _OpenElements:
-    """A close estimate of the parser's stack, at a constant cost for each tag."""
+    """This follows the parser's stack closely, at a constant cost for each tag."""
 
     def __init__(self) -> None:
         self.stack: list[tuple[str, str]] = []

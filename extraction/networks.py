@@ -1,4 +1,4 @@
-"""Which IP addresses may be dialled."""
+"""Decides which IP addresses may be dialled."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_network
 

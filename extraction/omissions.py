@@ -1,4 +1,4 @@
-"""What a caller is told about the parts of a document that could not be read."""
+"""Words the warnings about the parts of a document that could not be read."""
 
 from collections.abc import Sequence
 from itertools import groupby

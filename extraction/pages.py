@@ -1,4 +1,4 @@
-"""Reading a page, from the URL as it was typed to its document."""
+"""Reads a page, from the URL as it was typed to its document, through a cache."""
 
 import asyncio
 import logging
@@ -61,7 +61,7 @@ class _ReadRequest:
 async def read_page(
     url: str, *, organisation_id: int, timeout: float, render: bool = False, fresh: bool = False
 ) -> Page:
-    """Raises only `PageFailure`. The timeout covers everything, from queueing to parsing.
+    """Read a page, or raise `PageFailure`. The timeout covers everything, from queueing to parsing.
 
     `render` uses the browser, which must be available. `fresh` passes the cache by, and replaces its copy.
     """
@@ -78,32 +78,32 @@ async def read_page(
 
 
 async def read_file(body: bytes, content_type: str, *, organisation_id: int) -> Document:
-    """Bytes that were handed over. Raises only `PageFailure`, and fetches nothing."""
+    """Read an uploaded or local file, or raise `PageFailure`. Nothing is fetched."""
     found = await pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id)
     assert isinstance(found, Document)
     return found
 
 
 def warm() -> None:
-    """Starts the parsing processes, so that the first page need not wait for them."""
+    """Start the parsing processes, so that the first page need not wait for them."""
     pool.warm()
 
 
-async def _read_as_typed(typed: str, wish: _ReadRequest) -> Page:
+async def _read_as_typed(typed: str, asked: _ReadRequest) -> Page:
     url = normalise_url(typed)
     try:
-        return await _shelf.get().read(url, wish)
+        return await _page_cache.get().read(url, asked)
     except PageFailure as failure:
         if failure.code != "connection" or not https_is_a_guess(typed):
             raise
     # Some sites still have no https.
-    return await _shelf.get().read(url.replace("https:", "http:", 1), wish)
+    return await _page_cache.get().read(url.replace("https:", "http:", 1), asked)
 
 
 @dataclass(frozen=True)
 class _CachedPage:
     page: Page
-    wish: _ReadRequest  # Of the caller who began the read.
+    asked: _ReadRequest  # Of the caller who began the read.
     hops: list[Freshness]
     stored_at: float = field(default_factory=time.monotonic)
 
@@ -124,18 +124,18 @@ class _CachedPage:
         # That a script's shell has not changed says nothing of what the script would show.
         return self.page.source != "render" and bool(self.hops[-1].conditions)
 
-    def serves(self, wish: _ReadRequest) -> bool:
-        """Whether a read that another caller began is good enough for this one."""
-        if wish.fresh and (self.wish.asked_at < wish.asked_at or self.page.source == "cache"):
+    def serves(self, asked: _ReadRequest) -> bool:
+        """Say whether this read, which another caller began, is fresh and complete enough for `asked`."""
+        if asked.fresh and (self.asked.asked_at < asked.asked_at or self.page.source == "cache"):
             return False
-        return not self.page.hurried or wish.timeout <= self.wish.timeout
+        return not self.page.hurried or asked.timeout <= self.asked.timeout
 
     def _fresh_seconds(self) -> float:
         return min(CACHE_SECONDS, *(hop.seconds for hop in self.hops))
 
 
 class _PageCache:
-    """Pages that were read, and reads in flight. A read goes on for as long as anybody waits for it."""
+    """This holds pages that were read, and reads in flight. A read goes on for as long as anybody waits for it."""
 
     def __init__(self) -> None:
         self._cache: TenantCache[_CachedPage] = TenantCache(
@@ -143,29 +143,29 @@ class _PageCache:
         )
         self._waiting: Counter[asyncio.Task[_CachedPage]] = Counter()
 
-    async def read(self, url: str, wish: _ReadRequest) -> Page:
-        key = (url, wish.render)
-        kept = None if wish.fresh else await self._newest(key, wish)
+    async def read(self, url: str, asked: _ReadRequest) -> Page:
+        key = (url, asked.render)
+        kept = None if asked.fresh else await self._newest(key, asked)
         if kept and kept.is_fresh():
             return replace(kept.page, source="cache")
         stale = kept if kept and kept.can_revalidate() else None
         while True:
-            task = self._cache.load(wish.organisation_id, key, lambda: _read_and_share(url, wish, stale))
+            task = self._cache.load(asked.organisation_id, key, lambda: _read_and_share(url, asked, stale))
             await self._wait_for(task)
             # It is cancelled if its last caller had left just before this one joined.
-            if not task.cancelled() and task.result().serves(wish):
+            if not task.cancelled() and task.result().serves(asked):
                 return task.result().page
 
     async def close(self) -> None:
         await self._cache.close()
 
-    async def _newest(self, key: tuple[str, bool], wish: _ReadRequest) -> _CachedPage | None:
+    async def _newest(self, key: tuple[str, bool], asked: _ReadRequest) -> _CachedPage | None:
         """Another process may have read it since this one did."""
-        shared = await _shared.get(wish.organisation_id, key)
-        own = self._cache.get(wish.organisation_id, key)
+        shared = await _shared.get(asked.organisation_id, key)
+        own = self._cache.get(asked.organisation_id, key)
         if shared and not (own and own.stored_at > time.monotonic() - shared.age):
             page, hops = shared.value
-            return _CachedPage(page, wish, hops, time.monotonic() - shared.age)
+            return _CachedPage(page, asked, hops, time.monotonic() - shared.age)
         return own
 
     async def _wait_for(self, task: asyncio.Task[_CachedPage]) -> None:
@@ -179,47 +179,47 @@ class _PageCache:
                 task.cancel()
 
 
-async def _read_and_share(url: str, wish: _ReadRequest, stale: _CachedPage | None) -> _CachedPage:
-    entry = await (_render(url, wish) if wish.render and not stale else _fetch(url, wish, stale))
-    await _shared.put(wish.organisation_id, (url, wish.render), (entry.page, entry.hops), entry.lifetime())
+async def _read_and_share(url: str, asked: _ReadRequest, stale: _CachedPage | None) -> _CachedPage:
+    entry = await (_render(url, asked) if asked.render and not stale else _fetch(url, asked, stale))
+    await _shared.put(asked.organisation_id, (url, asked.render), (entry.page, entry.hops), entry.lifetime())
     return entry
 
 
-async def _fetch(url: str, wish: _ReadRequest, stale: _CachedPage | None = None) -> _CachedPage:
+async def _fetch(url: str, asked: _ReadRequest, stale: _CachedPage | None = None) -> _CachedPage:
     known = {stale.page.final_url: stale.hops[-1]} if stale else {}
-    async with aclosing(Visit(wish.organisation_id, READABLE_TYPES, known)) as visit:
+    async with aclosing(Visit(asked.organisation_id, READABLE_TYPES, known)) as visit:
         while True:
             async with visit.open(url) as reply:
                 if stale and reply.status == 304:
                     page = replace(stale.page, redirected=visit.redirected, source="cache")
-                    return _CachedPage(page, wish, visit.freshness)
+                    return _CachedPage(page, asked, visit.freshness)
                 fetched_at = datetime.now(UTC)
                 found = await pool.read(
-                    reply.body, reply.content_type, reply.url, organisation_id=wish.organisation_id
+                    reply.body, reply.content_type, reply.url, organisation_id=asked.organisation_id
                 )
             if isinstance(found, Document):
                 page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found)
-                return _CachedPage(page, wish, visit.freshness)
+                return _CachedPage(page, asked, visit.freshness)
             url = join_url(reply.url, found.url)
 
 
-async def _render(url: str, wish: _ReadRequest) -> _CachedPage:
+async def _render(url: str, asked: _ReadRequest) -> _CachedPage:
     from extraction.browser import rendering, tab  # Playwright is optional.
 
     # The rest of the time is for copying the DOM and parsing it.
-    deadline = wish.asked_at + wish.timeout - min(wish.timeout / 3, 2)
-    shown = await rendering.render(url, wish.organisation_id, deadline)
+    deadline = asked.asked_at + asked.timeout - min(asked.timeout / 3, 2)
+    shown = await rendering.render(url, asked.organisation_id, deadline)
     if isinstance(shown, tab.NotHtml):
-        entry = await _fetch(shown.url or url, wish)
+        entry = await _fetch(shown.url or url, asked)
         return replace(entry, page=replace(entry.page, redirected=entry.page.redirected or bool(shown.url)))
     fetched_at = datetime.now(UTC)
-    found = await pool.read(shown.html, RENDERED_HTML, shown.url, organisation_id=wish.organisation_id)
+    found = await pool.read(shown.html, RENDERED_HTML, shown.url, organisation_id=asked.organisation_id)
     if not isinstance(found, Document):
         raise PageFailure("no_content")
     page = Page(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
-    return _CachedPage(page, wish, shown.freshness)
+    return _CachedPage(page, asked, shown.freshness)
 
 
 pool = Pool("extraction.reader:read_document")
 _shared = SharedCache("pages", tuple[Page, list[Freshness]])
-_shelf = PerLoop(_PageCache, _PageCache.close)
+_page_cache = PerLoop(_PageCache, _PageCache.close)

@@ -1,4 +1,4 @@
-"""The processes that parse pages. Parsing is CPU work on hostile input, so it must be possible to kill it.
+"""Runs the processes that parse pages. Parsing is CPU work on hostile input, so it must be possible to kill it.
 
 `multiprocessing` would import the main module, and so Django, in every child, and its pools break as a whole.
 """
@@ -25,8 +25,8 @@ T = TypeVar("T")
 Outcome = Document | Refresh | Done | Unreadable
 
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-RESERVE = 2
-MAX_SECONDS = 20.0
+RESERVE = 2  # Extra processes, only for organisations that have none running.
+MAX_SECONDS = 20.0  # For one page or file; chosen by judgement.
 # Most abandoned pages finish sooner than a new worker could start.
 GRACE_SECONDS = 2.0
 
@@ -71,7 +71,7 @@ class _Worker:
 
 
 class Pool:
-    """One worker a core, and a few in reserve for organisations that would otherwise have none."""
+    """A pool has one worker a core, and a few in reserve for organisations that would otherwise have none."""
 
     def __init__(self, reader: str, *, size: int = CORES, seconds: float = MAX_SECONDS) -> None:
         self._reader, self._size, self._seconds = reader, size, seconds
@@ -80,7 +80,7 @@ class Pool:
         atexit.register(self.close)
 
     def warm(self) -> None:
-        """Starts the workers without waiting for them."""
+        """Start the workers without waiting for them."""
         while len(self._idle) < self._size:
             self._idle.append(self._new_worker())
 
@@ -94,7 +94,7 @@ class Pool:
         return cast(Document | Refresh, await self._submit((body, content_type, url), organisation_id))
 
     async def run(self, task: Callable[[], T], *, organisation_id: int) -> T:
-        """Other work on hostile input, under the same limits. It is pickled, and must not need Django."""
+        """Run other work on hostile input under the same limits. The task is pickled, and must not need Django."""
         return cast(T, cast(Done, await self._submit(task, organisation_id)).value)
 
     async def _submit(self, job: object, organisation_id: int) -> Outcome:

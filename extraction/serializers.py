@@ -1,4 +1,4 @@
-"""The body of `/v1/extract`, and the description of its reply."""
+"""Parses the body of `/v1/extract`, and describes its reply."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""One guarded request, sent directly or through the operator's proxy."""
+"""Sends one guarded request, directly or through the operator's proxy."""
 
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -18,7 +18,7 @@ _MAX_HEADER_BYTES = 32 * 1024
 
 
 class Transport:
-    """The connections of one fetch. It follows no redirect, keeps no cookie and decompresses nothing."""
+    """This holds the connections of one fetch. It leaves redirects, cookies and compression to its caller."""
 
     def __init__(self, organisation_id: int) -> None:
         self._resolver = GuardedResolver(organisation_id)

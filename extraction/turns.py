@@ -1,4 +1,4 @@
-"""Sharing a limited resource so that nobody can crowd the others out."""
+"""Shares a limited resource so that nobody can crowd the others out."""
 
 import asyncio
 import math
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 class Turns:
-    """At most `each` turns for one holder and `total` for all, and the next goes to whoever has fewest.
+    """One holder has at most `each` turns and all have `total`. The next goes to whoever has fewest.
 
     `reserve` turns beyond the total are only for those who have none, so they need not wait for slow work.
     """
@@ -31,7 +31,7 @@ class Turns:
             self._release(holder)
 
     async def start(self, holder: Hashable, begin: Callable[[], asyncio.Future[T]]) -> asyncio.Future[T]:
-        """Begins work that may outlive its caller. The turn lasts as long as the work does."""
+        """Begin work that may outlive its caller. The turn lasts as long as the work does."""
         await self._acquire(holder)
         try:
             work = begin()

@@ -1,4 +1,4 @@
-"""A worker process: `python -m extraction.worker MODULE:FUNCTION SECONDS`, with a socket as its stdin."""
+"""A parsing process runs as `python -m extraction.worker MODULE:FUNCTION SECONDS`, with a socket as its stdin."""
 
 import logging
 import os
@@ -60,7 +60,7 @@ def main(reader: str, seconds: float) -> None:
 
 
 def _resident_bytes() -> int:
-    """Known only on Linux."""
+    """Only Linux reports this; elsewhere it is 0."""
     with suppress(FileNotFoundError):
         return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
     return 0

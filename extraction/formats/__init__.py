@@ -1,1 +1,1 @@
-"""A reader for each kind of file."""
+"""Each kind of file has a reader here, and a row in `table`."""

@@ -1,4 +1,4 @@
-"""A Markdown file, which needs only its metadata read and a plain text made."""
+"""Reads a Markdown file, which needs only its metadata found and a plain text made."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Markdown as plain text. Lists keep their markers and tables their bars, since both carry meaning."""
+"""Turns Markdown into plain text. Lists keep their markers and tables their bars, since both carry meaning."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Plain text, JSON and XML. None is parsed, so no nesting or entity can cost more than its length."""
+"""Reads plain text, JSON and XML. None is parsed, so no nesting or entity can cost more than its length."""
 
 import html
 import json
@@ -46,7 +46,7 @@ def clean(source: str) -> str:
 
 
 def without_artefacts(source: str) -> str:
-    """Less what editors and terminals leave in text unseen, which would hide a phrase from an exact search."""
+    """Remove what editors and terminals leave in text unseen, which would hide a phrase from an exact search."""
     return _TRAILING.sub("", _COLOUR.sub("", source).replace("\xa0", " "))
 
 

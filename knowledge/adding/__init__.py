@@ -1,1 +1,1 @@
-"""From files, pages and typed text to drafts that the store can save."""
+"""Turns files, pages and typed text into drafts that the store can save."""

@@ -1,4 +1,4 @@
-"""The operator's import: any number of files and pages, free of credits, in bounded memory."""
+"""Runs the operator's import of any number of files and pages, free of credits, in bounded memory."""
 
 import asyncio
 from collections import deque
@@ -18,8 +18,9 @@ FileOrUrl = LocalFile | str  # A string is a URL.
 # A page's size is not known beforehand; this is its share of the progress.
 PAGE_BYTES = 100_000
 _READS_AT_ONCE = 6
-# A batch holds the write lock, which a running server needs too.
-_BATCH_ITEMS, _BATCH_CHARACTERS = 1000, 4_000_000
+# A batch holds the write lock, which a running server needs too. Both sizes were chosen by judgement.
+_BATCH_ITEMS = 1000
+_BATCH_CHARACTERS = 4_000_000
 
 
 def size_of(source: FileOrUrl) -> int:

@@ -1,4 +1,4 @@
-"""What is added: each item has a name to report it by, and is a draft or the reason why it is none."""
+"""An item is one thing that a caller asked to add: a name to report it by, and a draft or a failure."""
 
 from dataclasses import dataclass, replace
 
@@ -52,7 +52,7 @@ def is_usable_id(external_id: str) -> bool:
 
 
 def _label(typed: str) -> str:
-    """As it was given, if that is a whole address, so that callers can match results to their own records."""
+    """Keep a whole address as it was given, so that callers can match results to their own records."""
     normal = normalise_url(typed)
     is_whole = typed.startswith(("http://", "https://")) and typed.isprintable() and " " not in typed
     return typed if is_whole else normal
@@ -74,7 +74,7 @@ async def page_item(url: str, organisation_id: int, timeout: float) -> Item:
 
 
 class RepeatedIds:
-    """Keeps the documents of one call from replacing each other when the caller gives them one id."""
+    """This keeps the documents of one call from replacing each other when the caller gives them one id."""
 
     def __init__(self) -> None:
         self._contents: dict[int, int] = {}  # Hashes, since a file may have millions of rows.

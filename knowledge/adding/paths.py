@@ -1,4 +1,4 @@
-"""Files and folders on this machine."""
+"""Finds and reads the files that the `knowledge add` command names."""
 
 import os
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class LocalFile:
 
 
 def files_at(typed: str, encoding: str | None) -> Iterator[LocalFile | Item]:
-    """The file, or those under the folder. An item says what could not be opened."""
+    """Yield the file, or those under the folder, and a failed item for whatever could not be opened."""
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 - pathlib's raises on a name such as ~$a.docx.
     if not typed or not os.path.isdir(path):  # noqa: PTH112 - pathlib's raises if it may not look.
         yield _local(path, typed, encoding, was_named=True)

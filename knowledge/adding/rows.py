@@ -1,4 +1,4 @@
-"""JSON Lines, read a line at a time."""
+"""Reads JSON Lines a line at a time, as one document a line."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from knowledge.adding.files import File
 from knowledge.adding.items import MAX_EXTERNAL_ID, Item, identified, is_usable_id, typed_draft
 from knowledge.drafts import Draft
 
-MAX_LINE = 10_000_000
+MAX_LINE = 10_000_000  # Characters.
 
 _FIELDS = ("title", "text", "url")
 _ID_FIELDS = ("external_id", "id")  # The first that a row has is its id.
@@ -37,7 +37,7 @@ def rows_of(file: File, stream: IO[bytes]) -> Iterator[Item]:
 
 
 def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFailure]]:
-    """Each line that is not blank, by name. At least one, so that an empty file is reported."""
+    """Yield each line that is not blank, with its name. An empty file yields one failure."""
     encoding = encoding_of(iter(lambda: stream.read(BLOCK_BYTES), b""), file.encoding)
     stream.seek(0)
     # Bad bytes are kept apart, so that they spoil only their own line.
@@ -71,7 +71,7 @@ def _fault_of(line: str, encoding: str) -> PageFailure | None:
 
 
 def _pairs(line: str) -> list[tuple[str, object]] | PageFailure:
-    """The fields that have a value, by their names in lower case."""
+    """Return the fields that have a value, by their names in lower case."""
     try:
         pairs = _JSON.decode(line.removesuffix(","))
     except json.JSONDecodeError as error:

@@ -1,4 +1,4 @@
-"""A multipart body. Django's parser drops a file's folders, which tell two README.md apart."""
+"""Parses a multipart body. Django's parser drops a file's folders, which tell two README.md apart."""
 
 from dataclasses import dataclass, field
 from email import message_from_string, policy
@@ -26,7 +26,7 @@ class FormPart:
     body: bytearray = field(default_factory=bytearray)
 
     def names(self) -> tuple[str, str | None]:
-        """The field's, and the file's if it is one."""
+        """Return the field's name, and the file's name if the part is a file."""
         headers = message_from_string(self.head.decode(errors="backslashreplace"), policy=policy.HTTP)
         name, filename = headers.get_param("name", "", "content-disposition"), headers.get_filename()
         return str(name), None if filename is None else tidy(unquote(filename, errors="backslashreplace"))
@@ -37,7 +37,7 @@ def is_multipart(label: bytes) -> bool:
 
 
 def read_form(label: bytes, body: bytes) -> tuple[dict[str, Any], list[tuple[str, bytes]]]:
-    """The fields as JSON would give them, and each file with its name, which may be empty."""
+    """Return the fields as JSON would give them, and each file with its name, which may be empty."""
     values: dict[str, list[str]] = {}
     files = []
     try:

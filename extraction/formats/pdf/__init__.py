@@ -1,4 +1,4 @@
-"""A PDF, as paragraphs in reading order."""
+"""Reads a PDF as paragraphs in reading order."""
 
 import re
 from contextlib import closing
@@ -122,7 +122,7 @@ def _published(first_page: list[PrintedLine], created: str) -> str | None:
 def written(
     paragraphs: list[Paragraph], marks: list[str], pages: int, *, escape: bool
 ) -> tuple[str, tuple[int, ...]]:
-    """The whole text, and where each page starts in it, which may be inside a paragraph."""
+    """Return the whole text, and where each page starts in it, which may be inside a paragraph."""
     parts: list[str] = []
     starts: list[int] = []
     length = 0

@@ -1,4 +1,4 @@
-"""Reading order. It is found from where text stands, since a PDF may draw it in any order."""
+"""Finds the reading order from where text stands, since a PDF may draw it in any order."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 
 from extraction.formats.pdf.glyphs import Run
 
-MIN_COLUMN_EMS = 8
+MIN_COLUMN_EMS = 8  # Narrower text is a cell or a label, not a column. Chosen by judgement.
 
-_NEAR = 20  # In points.
+_NEAR = 20  # Points by which a gutter may be moved to the right. Chosen by judgement.
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,7 @@ def _columns(runs: list[Run]) -> Iterator[list[Run]]:
 
 
 def _gutter(runs: list[Run]) -> float | None:
-    """Just left of where most lines start that have another line of prose beside them."""
+    """Return the x of the gap between two columns: just left of where most lines start beside other prose."""
     starts = Counter(
         round(run.left / 4) * 4
         for row in rows_of(runs)

@@ -1,4 +1,4 @@
-"""A page's characters, gathered into runs that no wide gap divides."""
+"""Gathers a page's characters into runs: stretches of one line that no wide gap divides."""
 
 import ctypes
 import math
@@ -15,9 +15,9 @@ from retrieval.visible import visible
 # PDFium writes either of these for a hyphen that ends a line.
 _WORD = re.compile("[^\\s\x02\ufffe]+[\x02\ufffe]?")
 _GAP = 1.0  # In ems. Justified text stays under it, and a gutter does not.
-_SAMPLES = 7
-_LEVEL = 5.7  # In degrees.
-_WATERMARK_SIZE = 14  # Smaller text on a slant labels a chart or a column.
+_SAMPLES = 7  # Characters measured in a run whose sizes differ.
+_LEVEL = 5.7  # Degrees. Text that slopes by less than 1 in 10 counts as horizontal.
+_WATERMARK_SIZE = 14  # Points. Smaller text on a slant labels a chart or a column.
 # Fonts draw 一 and the radical ⼀ with one glyph, and many PDFs then name the radical.
 _SUPPLEMENT_RADICALS = dict(
     zip(
@@ -72,7 +72,7 @@ class FontRepair:
 
 
 def runs_of(page: pypdfium2.PdfPage, repair: FontRepair) -> list[Run]:
-    """In the order drawn, less watermarks and what is off the page or too small to see."""
+    """Return the runs in the order drawn, without watermarks or what is off the page or too small to see."""
     left, bottom, right, top = page.get_bbox()
     runs = []
     _outline_missing_glyphs(page)
@@ -84,7 +84,9 @@ def runs_of(page: pypdfium2.PdfPage, repair: FontRepair) -> list[Run]:
             size, y, angle = characters.setting(text, start, end)
             if size >= _WATERMARK_SIZE and 15 < angle % 90 < 75:
                 continue
-            shown = " ".join(visible(_whole(text[start:end]).translate(_PLAIN_FORMS)).split())
+            shown = " ".join(
+                visible(_with_surrogates_joined(text[start:end]).translate(_PLAIN_FORMS)).split()
+            )
             if shown and size >= 1 and bottom <= y <= top and last[1] >= left and first[0] <= right:
                 in_margin = min(top - y, y - bottom) < 0.2 * (top - bottom)
                 runs.append(Run(shown, first[0], last[1], top - y, size, in_margin, angle < _LEVEL))
@@ -123,18 +125,17 @@ def _spans(text: str, characters: "_Characters") -> list[list[int]]:
 
 
 def _spread(text: str, start: int, end: int) -> list[int]:
-    """Never a space, which PDFium may have made up and given no size."""
+    """Pick a few places in a run. None is a space, which PDFium may have made up and given no size."""
     places = [place for place in range(start, end) if not text[place].isspace()]
     return places[:: max(1, len(places) // _SAMPLES)]
 
 
-def _whole(text: str) -> str:
-    """Surrogate pairs, joined."""
+def _with_surrogates_joined(text: str) -> str:
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
 
 
 class _Characters:
-    """PDFium's own calls, with reused buffers: there are several for each word."""
+    """This calls PDFium directly and reuses its buffers, because each word takes several calls."""
 
     def __init__(self, text_page: pypdfium2.PdfTextPage) -> None:
         self._page, self._handle = text_page, text_page.raw
@@ -142,7 +143,7 @@ class _Characters:
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
 
     def text(self) -> str:
-        """One character for each of PDFium's indices."""
+        """Return one character for each of PDFium's indices."""
         count = self._page.count_chars()
         text: str = self._page.get_text_range()
         if len(text) == count:
@@ -157,7 +158,7 @@ class _Characters:
         return box.left, box.right, box.bottom, box.top
 
     def setting(self, text: str, start: int, end: int) -> tuple[float, float, float]:
-        """Size, baseline and degrees from level. A median is not misled by footnote marks."""
+        """Return a run's size, baseline and degrees from level. A median is not misled by footnote marks."""
         found = sorted(map(self._setting, (start, (start + end) // 2, end - 1)))
         if found[0][0] != found[2][0]:
             found = sorted(map(self._setting, _spread(text, start, end)))

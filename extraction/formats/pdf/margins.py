@@ -1,4 +1,4 @@
-"""Running heads, running feet and page numbers."""
+"""Removes running heads, running feet and page numbers."""
 
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ def without_running_heads(pages: list[list[Run]]) -> list[list[Run]]:
 
 
 def _keys(run: Run, page: int) -> list[Key]:
-    """What stays the same from page to page: the text, or all of it but a number that keeps in step."""
+    """Return what stays the same from page to page: the text, or all of it but a number that keeps in step."""
     text = f"{round(run.size)} {run.y < 200} {run.text.replace(' ', '')}"
     numbers = list(_NUMBER.finditer(text))[1:7]
     return [(text, None), *((text[: n.start()] + text[n.end() :], int(n[0]) - page) for n in numbers)]
@@ -43,7 +43,7 @@ def _trimmed(runs: list[Run], page: int, repeated: set[Key], constant: set[Key])
         return runs
     text_size = sorted(row[0].size for row in rows)[len(rows) // 2]
 
-    def is_furniture(row: list[Run]) -> bool:
+    def is_running_head(row: list[Run]) -> bool:
         if not all(run.in_margin for run in row):
             return False
         # Large text is a heading, unless nearly every page has it.
@@ -53,7 +53,7 @@ def _trimmed(runs: list[Run], page: int, repeated: set[Key], constant: set[Key])
             return True
         return 2 * sum(not repeated.isdisjoint(_keys(run, page)) for run in row) >= len(row)
 
-    edges = [*_edge(rows, is_furniture), *_edge(rows[::-1], is_furniture)]
+    edges = [*_edge(rows, is_running_head), *_edge(rows[::-1], is_running_head)]
     # A first page may print its imprint outside its number.
     edges += [
         row
@@ -72,9 +72,9 @@ def _is_in_step(run: Run, page: int, repeated: set[Key]) -> bool:
     return run.in_margin and not repeated.isdisjoint(_keys(run, page)[1:])
 
 
-def _edge(rows: list[list[Run]], is_furniture: Callable[[list[Run]], bool]) -> list[list[Run]]:
-    """The outermost rows, as far as a gap sets them apart. A table's repeated header has none."""
-    count = sum(1 for _ in takewhile(is_furniture, rows[:-1]))
+def _edge(rows: list[list[Run]], is_running_head: Callable[[list[Run]], bool]) -> list[list[Run]]:
+    """Return the outermost repeated rows, if a gap sets them apart. A table's repeated header has no gap."""
+    count = sum(1 for _ in takewhile(is_running_head, rows[:-1]))
     while count and abs(rows[count][0].y - rows[count - 1][0].y) < _APART * rows[count - 1][0].size:
         count -= 1
     return rows[:count]

@@ -1,4 +1,4 @@
-"""Lines, joined again where only the edge of the column broke them."""
+"""Joins lines into paragraphs where only the edge of the column broke them."""
 
 import re
 from collections import Counter
@@ -82,7 +82,7 @@ def paragraphs_of(pages: list[list[PrintedLine]]) -> list[Paragraph]:
 
 
 def _inner(text: str) -> str:
-    """Less the words at its ends, which may be halves."""
+    """Drop a line's first and last words, which may be halves of hyphenated ones."""
     return text.partition(" ")[2].rpartition(" ")[0]
 
 
@@ -135,7 +135,7 @@ def _ready_to_join(text: str, following: str, words: set[str]) -> str:
 
 
 def _is_compound(head: str, following: str, words: set[str]) -> bool:
-    """Whether the hyphen belongs to the word, going by how the rest of the document spells it."""
+    """Say whether the hyphen belongs to the word, going by how the rest of the document spells it."""
     word = _WORD.match(following)
     if not word or (word[0][0].isupper() and not head.isupper()):
         return True
