@@ -1,4 +1,4 @@
-"""`POST /v1/extract`."""
+"""Serves `POST /v1/extract`."""
 
 from django.http import HttpResponse
 

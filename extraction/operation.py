@@ -1,4 +1,4 @@
-"""An extract, from admission to the charge."""
+"""Runs one extract call: admits it, reads its pages and charges for those delivered."""
 
 import asyncio
 import math

@@ -12,7 +12,6 @@ from extraction.pages import read_file
 from knowledge.adding.items import Item, identified
 from knowledge.drafts import Draft
 
-JSON_LINES = table.JSON_LINES
 MAX_FILE_BYTES = 50_000_000
 
 _UNSUPPORTED = _("the name must end in one of %(extensions)s")
@@ -29,8 +28,6 @@ class File:
     @property
     def format(self) -> table.Format | None:
         return table.format_of_name(self.name) if table.extension_of(self.name) else table.TEXT
-
-    type = format
 
     @property
     def has_rows(self) -> bool:
