@@ -1,6 +1,8 @@
 """Every worker keeps the schedule, so that it outlives any one of them, and one of them sends each job."""
 
 import logging
+import threading
+from collections.abc import Callable
 from typing import Any
 
 from celery.beat import Scheduler
@@ -13,6 +15,28 @@ logger = logging.getLogger(__name__)
 
 LEASE_PREFIX = "schedule-"
 _SECONDS_FOR_CRONTAB = 45  # Under its shortest period, and over any difference between clocks.
+
+
+class Chore:
+    """Scheduled work that is safe to repeat. It has a thread to itself, so a slow one delays no other."""
+
+    def __init__(self, work: Callable[[], object], schedule: object) -> None:
+        self.work, self.schedule = work, schedule
+        self._busy = threading.Lock()
+
+    def start(self) -> None:
+        """Start the work and return at once. A turn is skipped if the last one is still going."""
+        if self._busy.acquire(blocking=False):
+            threading.Thread(target=self._run, name="chore", daemon=True).start()
+
+    def _run(self) -> None:
+        try:
+            self.work()
+        except Exception:
+            logger.exception("A scheduled job failed, and will be tried again at its next turn")
+        finally:
+            self._busy.release()
+            connections.close_all()
 
 
 class SharedScheduler(Scheduler):  # type: ignore[misc]

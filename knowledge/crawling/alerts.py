@@ -29,7 +29,7 @@ def send_due() -> None:
             _tell_the_managers(crawl)
         except OSError as error:
             logger.error("An email about a crawl could not be sent, and will be tried again: %s", error)
-            return  # The mail server is down, and other jobs must not wait for a timeout each.
+            return  # The mail server is down, so the others would only time out too.
         row.update(alert_due_at=None)
 
 

@@ -5,26 +5,15 @@ from enum import StrEnum
 from typing import Any
 
 from django.db import models
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core.jobs.models import Job, Status
 from knowledge.crawling.route import Route
+from knowledge.crawling.stops import Stop
 
 
 def new_crawl_uid() -> str:
     return f"crawl_{secrets.token_hex(10)}"
-
-
-class Status(models.TextChoices):
-    QUEUED = "queued", _("Queued")
-    RUNNING = "running", _("Running")
-    COMPLETED = "completed", _("Completed")
-    STOPPED = "stopped", _("Stopped early")
-    FAILED = "failed", _("Failed")
-    CANCELLED = "cancelled", _("Cancelled")
-
-
-UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 
 
 class Finding(StrEnum):
@@ -40,32 +29,20 @@ class Finding(StrEnum):
     DOWN = "down"  # The server or the network failed.
 
 
-class Crawl(models.Model):
-    """The counts are of its latest run. A refresh is a new run."""
+class Crawl(Job):
+    """A refresh is a new run of the same crawl. `counts` are of the latest run, and `spent` is of them all."""
 
     uid = models.CharField(_("id"), max_length=26, unique=True, default=new_crawl_uid)
-    organisation_id = models.BigIntegerField(_("organisation"), db_index=True)
-    key_id = models.BigIntegerField(_("API key"), null=True)  # None if it was started from the dashboard.
     url = models.TextField(_("URL"))
     options: "models.JSONField[Any, Any]" = models.JSONField(_("options"))  # The rest of its route.
     format = models.CharField(_("format"), max_length=8)
     save_to_knowledge = models.BooleanField(_("saves to knowledge"))
     refresh_hours = models.PositiveIntegerField(_("hours between refreshes"), null=True)
-    created_at = models.DateTimeField(_("created"), default=timezone.now)
-
-    # When a worker should next take it: at once, as its holder's lease runs out, or for a refresh.
-    due_at = models.DateTimeField(null=True, db_index=True)
-    holder = models.CharField(max_length=32, blank=True)
 
     run = models.PositiveIntegerField(_("run"), default=1)
-    status = models.CharField(_("status"), max_length=10, choices=Status.choices, default=Status.QUEUED)
-    stop_reason = models.CharField(_("why it stopped"), max_length=30, blank=True)
     origin = models.TextField(_("site"), blank=True)
-    started_at = models.DateTimeField(_("started"), null=True)
-    finished_at = models.DateTimeField(_("finished"), null=True, db_index=True)
     counts: "models.JSONField[Any, Any]" = models.JSONField(_("counts"), default=dict)
     size = models.PositiveBigIntegerField(_("bytes"), default=0)
-    spent = models.PositiveBigIntegerField(default=0)  # Over all runs.
     omissions: "models.JSONField[Any, Any]" = models.JSONField(default=dict)  # As `warnings_of` takes them.
 
     # Why the walk ended, once it has been judged. Then the run saves the pages that it held, in order.
@@ -78,12 +55,14 @@ class Crawl(models.Model):
     has_alerted = models.BooleanField(default=False)
     alert_due_at = models.DateTimeField(null=True, db_index=True)
 
+    status_after = Job.status_after | {
+        Stop.LIMIT.value: Status.COMPLETED,
+        Stop.START_FAILED.value: Status.FAILED,
+    }
+
     class Meta:
         verbose_name = _("crawl")
         verbose_name_plural = _("crawls")
-
-    def __str__(self) -> str:
-        return self.uid
 
     @property
     def route(self) -> Route:

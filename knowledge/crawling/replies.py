@@ -6,10 +6,11 @@ from rest_framework import serializers
 from billing.units import as_credits
 from billing.views import ReceiptSerializer
 from core.errors import Message, fill
+from core.jobs.models import UNDER_WAY, Status
 from extraction.omissions import scan_warnings
 from knowledge.crawling.failures import message_of
 from knowledge.crawling.judging import explained
-from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlPage, Status
+from knowledge.crawling.models import Crawl, CrawlPage
 from knowledge.crawling.omissions import warnings_of
 from knowledge.crawling.stops import Stop
 

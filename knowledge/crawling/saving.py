@@ -11,6 +11,7 @@ from typing import Any
 from ada_url import URL
 from django.db.models import QuerySet
 
+from core.jobs.leases import Stopped
 from core.urls import page_key
 from extraction import document as extracted
 from extraction.failures import PageFailure
@@ -18,7 +19,7 @@ from knowledge import likeness, store
 from knowledge.crawling.bounds import same_site
 from knowledge.crawling.failures import is_gone, is_site_trouble, refusal
 from knowledge.crawling.models import Crawl, CrawlPage, Finding, HeldPage, SavedPage
-from knowledge.crawling.stops import Stop, Stopped
+from knowledge.crawling.stops import Stop
 from knowledge.crawling.walk import Step, digest_of
 from knowledge.drafts import Draft
 from knowledge.models import Document

@@ -34,9 +34,3 @@ class Stop(StrEnum):
 
 def cut_short(stop: Stop) -> Message:
     return fill(_("It ended early (%(reason)s), so pages may be missing."), reason=stop.value)
-
-
-class Stopped(Exception):
-    def __init__(self, stop: Stop) -> None:
-        super().__init__(stop)
-        self.stop = stop

@@ -1,3 +1,4 @@
+import threading
 from datetime import timedelta
 
 import pytest
@@ -9,22 +10,23 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from billing import retention
-from kaiwu.celery import prune
+from kaiwu.celery import CHORES, app, prune
 from kaiwu.schedule import SharedScheduler
+from tests.support.server import eventually
 
 
 @pytest.mark.parametrize(("schedule", "period"), [(crontab(), 60), (5, 5)], ids=["crontab", "interval"])
 def test_of_two_workers_one_sends_each_job_and_runs_it_itself_if_the_broker_is_down(
     database, schedule, period
 ):
-    app, happened = Celery(set_as_current=False, fixups=[]), []
+    own, happened = Celery(set_as_current=False, fixups=[]), []
 
-    @app.task(name="job", shared=False, lazy=False)
+    @own.task(name="job", shared=False, lazy=False)
     def job():
         happened.append("ran")
 
-    app.conf.beat_schedule = {f"every-{period}": {"task": "job", "schedule": schedule}}
-    workers = [SharedScheduler(app), SharedScheduler(app)]
+    own.conf.beat_schedule = {f"every-{period}": {"task": "job", "schedule": schedule}}
+    workers = [SharedScheduler(own), SharedScheduler(own)]
 
     def broker_is_down(*_):
         raise OperationalError
@@ -45,3 +47,19 @@ def test_a_clean_up_that_fails_is_logged_and_the_others_still_run(database, monk
     prune()
     assert not Session.objects.filter(session_key="lapsed").exists()
     assert "ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize("slow", ["send-alerts", "send-crawl-alerts", "prune"])
+def test_a_slow_mail_or_clean_up_delays_no_other_job_and_is_not_begun_twice(monkeypatch, slow):
+    begun, may_end = [], threading.Event()
+    for name, chore in CHORES.items():
+        monkeypatch.setattr(chore, "work", lambda n=name: begun.append(n) or (n == slow and may_end.wait(30)))
+    try:
+        for name in [slow, *CHORES]:  # In one thread, as the worker takes its messages.
+            entry = app.conf.beat_schedule[name]
+            app.tasks[entry["task"]](*entry["args"])
+        eventually(lambda: set(begun) == set(CHORES))
+        assert begun.count(slow) == 1
+    finally:
+        may_end.set()
+    eventually(lambda: CHORES[slow].start() or begun.count(slow) > 1)

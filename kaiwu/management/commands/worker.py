@@ -11,7 +11,7 @@ from core.memory import return_freed_memory
 from indexing.background import start_indexing, start_rounds
 from indexing.commands import NodeCommand
 from kaiwu.backup import unfinished
-from kaiwu.celery import app, reset_and_expire
+from kaiwu.celery import CHORES, app
 from kaiwu.children import add_child_option, end_with_parent, prepare_models
 from kaiwu.schedule import SharedScheduler
 from kaiwu.shelves import KINDS
@@ -34,7 +34,7 @@ class Command(NodeCommand):
             prepare_models()
             worker_ready.connect(self._announce)
         warnings.simplefilter("ignore", SecurityWarning)  # About pickle as root; jobs here are JSON.
-        reset_and_expire.apply()
+        CHORES["reset-and-expire"].start()
         start_indexing(KINDS)
         start_rounds(PaperShelf.to_derive_from, PaperShelf.derive_a_while)
         EmbeddedService(app, thread=True, scheduler_cls=SharedScheduler).start()

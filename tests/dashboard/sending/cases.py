@@ -12,7 +12,8 @@ from django.core import mail
 
 from accounts import invitations
 from accounts.models import FreeCreditClaim, Organisation, Role
-from knowledge.crawling.models import Crawl, Status
+from core.jobs.models import Status
+from knowledge.crawling.models import Crawl
 from tests.support.browser import PASSWORD, Visitor, new_email
 from tests.support.teams import founder, mailed_link, totp_code
 

@@ -14,10 +14,11 @@ from accounts.models import Organisation
 from billing import jobs
 from billing.books import open_books
 from billing.models import IdempotentCall, OpenHold
+from core.jobs.runner import Runner
 from knowledge.crawling import crawls
 from knowledge.crawling.journal import Journal
 from knowledge.crawling.models import Crawl, CrawlPage
-from knowledge.crawling.runner import Runner
+from knowledge.crawling.run import CrawlRun
 from tests.knowledge.crawling.sites import asked, crawl, delivered, ended, html, put, star, start, status
 from tests.support.server import eventually
 
@@ -234,7 +235,7 @@ def test_a_crawl_cancelled_after_a_crash_pays_for_what_it_delivered(
 
 def test_two_workers_that_take_the_crawl_from_each_other_charge_each_page_once(alice, site, worker):
     crawl_id = start(alice, star(site, 12))
-    with closing(Runner()) as rival:
+    with closing(Runner(CrawlRun)) as rival:
         for reached, runner in ((2, rival), (5, worker), (8, rival)):
             eventually(lambda: status(alice, crawl_id)["counts"]["success"] >= reached)  # noqa: B023
             Crawl.objects.exclude(holder="").update(due_at=timezone.now())
