@@ -18,7 +18,7 @@ from billing.models import Work
 from core.database import in_corpus, in_database
 from core.errors import ApiError
 from core.jobs.leases import J
-from core.jobs.runs import Run
+from core.jobs.runs import JobRun
 
 # Other calls' holds may be all that stands in a step's way, and they expire within this time.
 SECONDS_FOR_HOLDS = 150
@@ -35,7 +35,7 @@ class StepBill:
     characters: int = 0
 
 
-class PaidRun(Run[J]):
+class PaidRun(JobRun[J]):
     endpoint: str  # Shown in the request log.
     _caller: Caller
 

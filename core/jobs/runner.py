@@ -9,14 +9,14 @@ from typing import Any
 from django.utils import timezone
 
 from core.jobs.leases import LeaseLost
-from core.jobs.runs import Run
+from core.jobs.runs import JobRun
 from core.resources import close_resources
 
 logger = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, *kinds: type[Run[Any]]) -> None:
+    def __init__(self, *kinds: type[JobRun[Any]]) -> None:
         self._kinds = {kind.model._meta.label: kind for kind in kinds}
         self._running: dict[tuple[str, int], asyncio.Task[None]] = {}
         self._loop = asyncio.SelectorEventLoop()

@@ -21,7 +21,7 @@ LONGEST_RUN = timedelta(hours=12)
 HEARTBEAT_SECONDS = 2  # Also how soon a waiting job notices that it was cancelled.
 
 
-class Run(ABC, Generic[J]):
+class JobRun(ABC, Generic[J]):
     model: type[J]
     job: J
 
