@@ -14,11 +14,11 @@ from retrieval.glossary import Glossary, Row
 
 T = TypeVar("T")
 
-_SECONDS = 5
+_SECONDS = 5  # How long a process trusts its copy.
 
 
 class AdminList(Generic[T]):
-    """What `build` makes of a table's rows. Another process's edit shows within seconds."""
+    """This caches what `build` makes of a table's rows. Another process's edit shows within seconds."""
 
     def __init__(self, model: type[Model], fields: list[str], build: Callable[[list[Any]], T]) -> None:
         self._query, self._build = model._default_manager.order_by("pk").values_list(*fields), build

@@ -32,10 +32,7 @@ class TenantCache(Generic[T]):
     def load(
         self, organisation_id: int, key: Hashable, work: Callable[[], Coroutine[Any, Any, T]]
     ) -> asyncio.Task[T]:
-        """Starts the work, or joins it if it is running, and keeps its result. Failures are not kept.
-
-        The task is shared, so a caller that may be cancelled awaits it through `asyncio.shield`.
-        """
+        """Start the work, or join it if it is running, and keep its result unless it fails. The task is shared."""
         full_key = (organisation_id, key)
         if full_key not in self._running:
             self._running[full_key] = task = asyncio.create_task(work())

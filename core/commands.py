@@ -46,20 +46,20 @@ def _ids_kept(alias: str) -> Iterator[None]:
 
 @contextmanager
 def installation_lock() -> Iterator[None]:
-    """Held by one process at a time, on any node."""
+    """Hold the lock that only one process of the installation, on any node, can have."""
     if connection.vendor == "sqlite":
         with FileLock(settings.KAIWU_DATA_DIR / "migrate.lock"):
             yield
     else:
         with connection.connect_directly() as own:  # type: ignore[attr-defined]
-            # Asked for again and again: a statement that waits would hold up a concurrent index build.
+            # The lock is polled, because a statement that waits would hold up a concurrent index build.
             while not own.execute("SELECT pg_try_advisory_lock(hashtext('kaiwu'))").fetchone()[0]:
                 time.sleep(0.05)
             yield
 
 
 class MigratedCommand(BaseCommand):
-    """A command that works on an empty data folder, and beside others that start at the same moment."""
+    """This command migrates first, so it works on an empty data folder, even if others start with it."""
 
     requires_system_checks = []
 
@@ -86,7 +86,7 @@ class MigratedCommand(BaseCommand):
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
-    """An argument type, which takes 1,000 and 1_000 too."""
+    """Return an argparse type that also takes 1,000 and 1_000."""
 
     def parse(typed: str) -> int:
         digits = re.sub(r"[,_](?=\d{3}(?!\d))", "", typed)

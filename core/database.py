@@ -32,7 +32,7 @@ def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyn
 
 
 def in_corpus(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-    """For work on documents, which must not queue in front of the ledger's."""
+    """Run work on documents in threads of its own, so that it never queues in front of the ledger's."""
     return _submit(CORPUS, partial(work, *args, **kwargs))
 
 

@@ -46,7 +46,7 @@ STATUS_OF_CODE = {
 
 
 class ApiError(Exception):
-    """A refusal or failure. It is always free."""
+    """A call that ends in this error is always free."""
 
     def __init__(
         self, code: str, message: Message, *, retry_after: int | None = None, **details: object

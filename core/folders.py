@@ -17,5 +17,5 @@ def files_under(path: Path, on_error: Callable[[OSError], object]) -> Iterator[P
 
 
 def shown(name: str) -> str:
-    """Whatever the locale, and safe for a terminal."""
+    """Return the file name in a form that any terminal can print safely."""
     return visible(os.fsencode(name).decode(errors="backslashreplace"))

@@ -17,7 +17,7 @@ class Leaseholder:
         self._sure_until = 0.0
 
     def take(self) -> bool:
-        """Takes the lease if it is free or has run out, or renews it. False if another holds it."""
+        """Take or renew the lease, and return False if another process holds it."""
         asked, now = time.monotonic(), timezone.now()
         ours = {"holder": self._token, "expires_at": now + self._lifetime}
         available = Lease.objects.filter(Q(holder=self._token) | Q(expires_at__lte=now), name=self._name)
@@ -28,7 +28,7 @@ class Leaseholder:
         return is_ours
 
     def keep(self) -> bool:
-        """As `take`, but cheap enough for a loop: a lease that has just been renewed is left as it is."""
+        """Do as `take` does, but skip the database if the lease has just been renewed."""
         return time.monotonic() < self._sure_until or self.take()
 
     def release(self) -> None:

@@ -30,7 +30,7 @@ class TextFormatter(logging.Formatter):
 
 
 class JsonFormatter(logging.Formatter):
-    """`extra={"fields": {...}}` adds to the line."""
+    """A record's `extra={"fields": {...}}` is added to its line."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {

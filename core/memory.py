@@ -7,8 +7,8 @@ import threading
 import time
 from functools import cache
 
-# By glibc's numbers for them. It would give threads up to eight heaps a core, and in each keep the buffers of an index
-# writer, which come a mebibyte at a time. Blocks of that size are instead mapped, and so go back when they are freed.
+# Each has glibc's number for the option, and its value. By default glibc makes up to eight heaps a core, and
+# keeps an index writer's 1 MiB buffers in each. Mapping blocks of that size returns them when they are freed.
 _OPTIONS = {
     "MALLOC_ARENA_MAX": (-8, 2),
     "MALLOC_MMAP_THRESHOLD_": (-3, 1_000_000),
@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_TRIMS = 1
 
 @cache
 def return_freed_memory() -> None:
-    """Must come before any threaded work: glibc settles its limit on heaps for good once it has nine."""
+    """Call this before any threaded work, because glibc fixes its limit on heaps once it has nine."""
     if platform.libc_ver()[0] != "glibc":
         return
     glibc = ctypes.CDLL(None)

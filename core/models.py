@@ -6,7 +6,7 @@ _ALTERNATIVES = _("Separate alternatives with |, the commonest first.")
 
 
 class GlossaryEntry(models.Model):
-    """The operator's addition to the built-in glossary."""
+    """The operator adds these to the built-in glossary."""
 
     taiwan = models.CharField(_("Taiwan"), max_length=200, blank=True, help_text=_ALTERNATIVES)
     hong_kong = models.CharField(_("Hong Kong"), max_length=200, blank=True)

@@ -11,7 +11,7 @@ _BEFORE = "pk__lt"
 
 
 class _NewestFirst(ChangeList):
-    """Pages by the last key seen, and counts nothing."""
+    """This list pages by the last key seen, and counts nothing."""
 
     def get_results(self, request: HttpRequest) -> None:
         rows = list(self.queryset[: self.list_per_page + 1])
@@ -19,7 +19,7 @@ class _NewestFirst(ChangeList):
         self.result_count = self.full_result_count = len(self.result_list)
         self.show_full_result_count = self.show_admin_actions = self.can_show_all = self.multi_page = False
         self.older = rows[self.list_per_page :] and self.get_query_string({_BEFORE: rows[-2].pk})
-        # Taken out, so that a new search or filter starts from the top.
+        # The cursor is removed, so that a new search or filter starts from the top.
         self.params.pop(_BEFORE, None)
         self.newest = self.filter_params.pop(_BEFORE, None) and self.get_query_string()
 

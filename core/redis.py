@@ -13,8 +13,8 @@ from core.resources import PerLoop
 
 logger = logging.getLogger(__name__)
 
-SECONDS = 0.5
-_REST_SECONDS = 3
+SECONDS = 0.5  # The longest wait for Redis, chosen by judgement.
+_REST_SECONDS = 3  # How long Redis is left alone after a failure.
 
 
 class _Outage:
@@ -28,7 +28,7 @@ class _Outage:
 
     @contextmanager
     def tolerated(self) -> Iterator[None]:
-        """Ends the block quietly if Redis fails in it."""
+        """End the block quietly if Redis fails in it."""
         from redis import RedisError
 
         try:

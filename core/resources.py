@@ -11,7 +11,7 @@ _open: dict[asyncio.AbstractEventLoop, AsyncExitStack] = {}
 
 
 class PerLoop(Generic[T]):
-    """Made on first use in each loop, and closed by `close_resources`."""
+    """The resource is made on first use in each loop, and closed by `close_resources`."""
 
     def __init__(self, make: Callable[[], T], close: Callable[[T], Awaitable[object]] | None = None) -> None:
         self._make, self._close = make, close

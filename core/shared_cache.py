@@ -36,7 +36,7 @@ class SharedCache(Generic[T]):
         return None
 
     async def put(self, organisation_id: int, key: Hashable, value: T, seconds: float) -> None:
-        """A value that is not kept still takes the place of the one before it."""
+        """Store the value. One that is too large or may not be kept still removes the one before it."""
         if not redis.is_usable():
             return
         name, encoded = self._key(organisation_id, key), b""

@@ -12,14 +12,14 @@ from django.db import DEFAULT_DB_ALIAS, connections
 
 
 def one(statement: str, *values: Any) -> tuple[Any, ...] | None:
-    """Runs the statement and returns its first row, if it has any."""
+    """Run the statement and return its first row, if it has any."""
     connection = connections[DEFAULT_DB_ALIAS]
     if connection.connection is None:
         connection.ensure_connection()
     if connection.vendor == "sqlite":
         statement = _for_sqlite(statement)
         values = tuple([_as_text(value) if isinstance(value, datetime) else value for value in values])
-    # On the driver's own connection: Django's cursor costs as much again as the statement.
+    # This uses the driver's own connection, because Django's cursor costs as much as the statement.
     with connection.wrap_database_errors:
         cursor = connection.connection.execute(statement, values)
         rows = cursor.fetchall() if cursor.description else None

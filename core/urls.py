@@ -1,4 +1,4 @@
-"""When two addresses are the same page."""
+"""These functions tell when two addresses are the same page."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ _TRACKING = re.compile(
 
 
 def without_tracking(url: str) -> str:
-    """The address less the parameters that only say who sent the visitor."""
+    """Return the address without the parameters that only say who sent the visitor."""
     if "?" not in url:
         return url
     address, mark, fragment = url.partition("#")
@@ -26,7 +26,7 @@ def without_tracking(url: str) -> str:
 
 
 def page_key(url: str) -> str:
-    """Equal for the http, https, mobile and tracked addresses of one page. Not itself an address."""
+    """Return a key that is equal for the http, https, mobile and tracked addresses of one page."""
     parts = _PARTS.match(without_tracking(url))
     assert parts  # Every part is optional.
     host, path, query, fragment = parts.groups("")

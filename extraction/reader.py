@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from extraction.document import NO_ADDRESS, RENDERED_HTML, Document, Unreadable
 from extraction.encodings import decode
 from extraction.formats import table
-from extraction.formats.html import read_html
+from extraction.formats.html import OnTree, read_html
 from extraction.formats.text import without_artefacts
 
 # Real pages have stray NULs too, but they begin with a tag.
@@ -16,10 +16,10 @@ _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?h
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 
 
-def read_document(body: bytes, content_type: str, url: str) -> Document:
+def read_document(body: bytes, content_type: str, url: str, *, on_tree: OnTree | None = None) -> Document:
     found = _format_of(body, content_type)
     if found is table.HTML:
-        document = read_html(_html(body, content_type, url), url, rendered=content_type == RENDERED_HTML)
+        document = read_html(_html(body, content_type, url), url, rendered=content_type == RENDERED_HTML, on_tree=on_tree)
     else:
         read = resolve_name(f"extraction.formats.{found.reader}")
         document = read(_text(body, content_type, url, found) if found.is_text else body)

@@ -18,7 +18,7 @@ _OPTION = "--until-stdin-closes"
 
 
 def start_child(command: str, *, retry_seconds: float) -> None:
-    """Runs it in the background until it succeeds."""
+    """Run a `kaiwu` command in the background, again and again until it succeeds."""
     threading.Thread(target=_keep_trying, args=[command, retry_seconds], daemon=True).start()
 
 
@@ -29,7 +29,7 @@ def prepare_models() -> None:
 
 def _keep_trying(command: str, retry_seconds: float) -> None:
     argv = [sys.executable, "-P", "-m", "kaiwu", command, _OPTION]
-    # In its own session, so that Ctrl-C reaches only the server, whose exit then stops it.
+    # It gets its own session, so that Ctrl-C reaches only the server, whose exit then stops it.
     while status := subprocess.Popen(argv, stdin=subprocess.PIPE, start_new_session=True).wait():
         logger.warning(
             "kaiwu %s ended with status %s, and will run again in %s s.", command, status, retry_seconds

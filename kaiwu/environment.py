@@ -118,7 +118,7 @@ def email(name: str) -> dict[str, object]:
 
 
 def secret_key(data_dir: Path) -> str:
-    """The installation's secret, made once however many processes start together."""
+    """Return the installation's secret, which is made once however many processes start together."""
     path = data_dir / "secret_key"
     with FileLock(data_dir / "secret_key.lock"):
         if not path.exists() or not path.stat().st_size:

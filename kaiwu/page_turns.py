@@ -21,7 +21,7 @@ def session_key(scope: dict[str, Any]) -> str | None:
 
 @asynccontextmanager
 async def in_turn(scope: dict[str, Any], send: Any) -> AsyncIterator[Any]:
-    """Yields a `send` that ends the turn as the reply begins, since a stream or a slow reader takes no work."""
+    """Yield a `send` that ends the turn as the reply begins, since a stream or a slow reader takes no work."""
     async with AsyncExitStack() as turn:
         address, _port = scope.get("client") or (None, None)
         await turn.enter_async_context(_turns.get().take(session_key(scope) or address))

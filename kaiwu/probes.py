@@ -15,7 +15,7 @@ from core.errors import ApiError
 from core.shutdown import stopping
 from indexing import opensearch
 
-_SECONDS = 2
+_SECONDS = 2  # The longest wait for one part.
 
 
 def _probes() -> dict[str, Callable[[], Awaitable[object]]]:
@@ -37,7 +37,7 @@ async def _parts() -> dict[str, bool]:
 
 
 class ReadyView(ApiView):
-    """Only the database is essential. Leaving the rotation for any other part would turn less into nothing."""
+    """Only the database is essential: without any other part, a node can still serve some calls."""
 
     schema = None
 

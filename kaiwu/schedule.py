@@ -60,4 +60,4 @@ class SharedScheduler(Scheduler):  # type: ignore[misc]
         try:
             task.apply_async(entry.args, entry.kwargs, **entry.options)
         except (OperationalError, OSError):
-            task.apply(entry.args, entry.kwargs)  # The broker is down, and crawls and resets need not be.
+            task.apply(entry.args, entry.kwargs)  # The broker is down, and jobs and resets need not be.

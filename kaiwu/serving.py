@@ -19,7 +19,7 @@ def application() -> Any:
     # Each search in flight holds a socket for the caller and one for each engine call.
     _soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (10240 if hard == resource.RLIM_INFINITY else hard, hard))
-    import_module("kaiwu.celery")  # It hears of new crawls, and tells the worker.
+    import_module("kaiwu.celery")  # It tells the worker of each new job.
     pages.warm()
     neural.can_rerank()
     if settings.KAIWU_LLM:

@@ -61,7 +61,7 @@ def vectors() -> str:
 
 
 def stored_files() -> dict[str, Any]:
-    """A folder, or a storage class followed by its options as JSON."""
+    """Read the setting, which is a folder, or a storage class followed by its options as JSON."""
     value = env.text("KAIWU_STORAGE")
     if not value or value.startswith(("/", "~", ".")):
         folder = {"location": Path(value).expanduser().resolve()} if value else {}

@@ -12,7 +12,7 @@ _SUMMARY = ("title", "organisation_id", "name", "page_url", "size", "updated_at"
 
 @admin.register(Document)
 class DocumentAdmin(RecordAdmin):
-    """Read-only, since a change must go through the store to reach the index and the storage count."""
+    """Documents are read-only here, since only `store` keeps the index and the storage count right."""
 
     list_display = _SUMMARY
     fields = ["uid", *_SUMMARY, "created_at", "revision", "language", "published", "markdown"]

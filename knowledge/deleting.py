@@ -17,7 +17,7 @@ _FIELDS_OF_WRITES = ("searchable", "save_to_knowledge")
 
 
 async def delete_for_good(organisation_id: int, uid: str) -> bool:
-    """Returns whether the organisation had the document."""
+    """Return whether the organisation had the document."""
     mine = Document.objects.filter(organisation_id=organisation_id, uid=uid).only("uid", "page_url")
     if not (document := await in_corpus(mine.first)):
         return False

@@ -42,7 +42,7 @@ class Draft:
 
     @property
     def is_named(self) -> bool:
-        """Whether the caller named it. A title that is only its opening words makes it nobody's namesake."""
+        """A draft whose title is only its opening words is not named, and so is nobody's namesake."""
         return bool(self.url or (self.document.title if self.is_row or not self.name else self.source))
 
     @property

@@ -21,7 +21,7 @@ def has_shrunk(old: str, new: str) -> bool:
 
 
 def is_an_edit(old: str, new: str) -> bool:
-    """Whether most of the old text is still there."""
+    """Return whether most of the old text is still there."""
     before = _phrases(old)
     return not has_shrunk(old, new) and len(before & _phrases(new)) >= _KEPT_BY_AN_EDIT * len(before)
 
@@ -32,7 +32,7 @@ def are_copies(one: str, other: str) -> bool:
 
 
 def sample_of(text: str) -> Sample:
-    """The lowest hashes, so that texts with the same phrases pick the same ones."""
+    """Sample the lowest hashes, so that texts with the same phrases pick the same ones."""
     return len(_words(text)), heapq.nsmallest(_PHRASES_A_SAMPLE, _phrases(text))
 
 

@@ -18,7 +18,7 @@ _BRIEF = ("uid", "identity", "name_key", "fingerprint", "external_id", "source",
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """What one call, or one run of the command, may do to stored documents."""
+    """A policy says what one call, or one run of the command, may do to stored documents."""
 
     replace: bool = False  # A draft takes the place of its one namesake.
     add_only: bool = False  # No draft takes the place of anything.
@@ -27,7 +27,7 @@ class Policy:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class DraftMatch:
     earlier: Document | None  # The same document, as it is stored.
     identity: str | None  # What it will be known by.
     namesakes: tuple[str, ...] = ()  # The ids of those that stay beside it, latest first.
@@ -35,8 +35,8 @@ class Match:
     is_ambiguous: bool = False  # It was to replace a namesake, and has several.
 
 
-class Matcher:
-    """Knows the stored documents that a batch may touch, and those of the batch that were admitted so far."""
+class DraftMatcher:
+    """This knows the stored documents that a batch may touch, and the batch's own that were admitted so far."""
 
     def __init__(self, organisation_id: int, batch: Sequence[tuple[Draft, Document]], policy: Policy) -> None:
         self._policy = policy
@@ -52,25 +52,25 @@ class Matcher:
             sent = (self._by_identity.get(row.identity or "") or self._same_as(row) for _draft, row in batch)
             policy.spared.update(found.uid for found in sent if found)
 
-    def match(self, draft: Draft, row: Document) -> Match:
+    def match(self, draft: Draft, row: Document) -> DraftMatch:
         identity, holder = self._identity(draft, row)
         if identity in self._by_identity:
-            return Match(self._by_identity[identity], identity)
+            return DraftMatch(self._by_identity[identity], identity)
         if same := self._same_as(row):
             beside = self._namesakes(draft, row, same) if self._policy.replace else ()
-            return Match(same, same.identity or identity, beside)
+            return DraftMatch(same, same.identity or identity, beside)
         candidates = self._replaceable(draft, row) if self._policy.replace else []
         is_crowded = len(self._by_name[row.name_key]) > NAMESAKES_LISTED  # Then not all were loaded.
         is_ambiguous = len(candidates) > 1 or (bool(candidates) and is_crowded)
         if candidates and not is_ambiguous:
             [earlier] = candidates
-            return Match(
+            return DraftMatch(
                 earlier, identity or inherited_identity(earlier), self._namesakes(draft, row, earlier)
             )
-        return Match(None, identity, self._namesakes(draft, row, None), holder, is_ambiguous)
+        return DraftMatch(None, identity, self._namesakes(draft, row, None), holder, is_ambiguous)
 
     def admit(self, row: Document) -> None:
-        """The row stands for the stored document with its id from now on."""
+        """Let the row stand for the stored document with its id from now on."""
         if earlier := self._by_uid.get(row.uid):
             self._by_identity.pop(earlier.identity or "", None)
             del self._by_content[_content_key(earlier)][row.uid]
@@ -80,7 +80,7 @@ class Matcher:
             self._policy.spared.add(row.uid)
 
     def _identity(self, draft: Draft, row: Document) -> tuple[str | None, Document | None]:
-        """Returns it, and the other file's row if that keeps the draft from the id that it asked for."""
+        """Return the draft's identity, and another file's row if that has taken the id which the draft asked for."""
         if not (draft.key_in_file and row.identity):
             return row.identity, None
         holder, in_file = self._by_identity.get(row.identity), hashed(draft.key_in_file)
@@ -93,7 +93,7 @@ class Matcher:
         return (row.identity, None) if is_meant and not draft.shares_id else (in_file, holder)
 
     def _same_as(self, row: Document) -> Document | None:
-        """The document with its name and content, unless each has an identity of its own."""
+        """Return the document with the row's name and content, unless each has an identity of its own."""
         same = self._by_content[row.name_key, row.fingerprint, False]
         if not (same or row.identity):
             same = self._by_content[row.name_key, row.fingerprint, True]
@@ -108,7 +108,7 @@ class Matcher:
         return tuple(others[:NAMESAKES_LISTED])
 
     def _replaceable(self, draft: Draft, row: Document) -> list[Document]:
-        """Namesakes from the same file. One with an identity comes last, and never yields to another."""
+        """Return namesakes from the same file. One with an identity comes last, and never yields to another."""
         named = [
             found
             for found in self._latest_named_as(draft, row)
@@ -139,7 +139,7 @@ class Matcher:
         yield from _where(unidentified, "fingerprint", {row.fingerprint for d, row in batch if d.key})
 
     def _named(self, names: Sequence[str]) -> list[Document]:
-        """At least the latest few of each name, without reading all of a name that thousands share."""
+        """Return at least the latest few of each name, without reading all of a name that thousands share."""
         named = self._mine.filter(name_key__in=names)
         most = len(names) * (NAMESAKES_LISTED + 1)
         if len(names) == 1:

@@ -56,7 +56,7 @@ class Document(models.Model):
 
     @property
     def url(self) -> str:
-        """The page's, or else where Kaiwu serves it. That is not stored, since a server can move."""
+        """Return the page's address, or else where Kaiwu serves it, which is not stored since a server can move."""
         return self.page_url or f"{settings.KAIWU_OWN_URL}/v1/knowledge/{self.uid}"
 
     def as_extracted(self) -> extracted.Document:
@@ -96,7 +96,7 @@ class Unindexed(models.Model):
 
 
 class Storage(models.Model):
-    """What an organisation's documents add up to. Whoever changes them locks this row first."""
+    """This row totals an organisation's documents. Whoever changes them locks it first."""
 
     organisation_id = models.BigIntegerField(primary_key=True)
     documents = models.PositiveBigIntegerField(default=0)
@@ -107,7 +107,7 @@ class Storage(models.Model):
 
 
 class Backlog(Storage):
-    """The same rows, as admin lists them beside the changes that wait for the index."""
+    """Admin lists the storage rows under this name, beside the changes that wait for the index."""
 
     class Meta:
         proxy = True

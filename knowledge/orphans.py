@@ -15,7 +15,7 @@ def delete_all(organisation_id: int) -> None:
 
 
 def sweep() -> None:
-    """Finishes deletions that a crash cut short."""
+    """Finish the deletions that a crash cut short."""
     owners = {
         *Storage.objects.values_list("pk", flat=True),
         *Crawl.objects.values_list("organisation_id", flat=True).distinct(),

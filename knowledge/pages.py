@@ -15,7 +15,7 @@ def document_of(organisation_id: int, url: str) -> Document | None:
 
 
 def is_stored_elsewhere(organisation_id: int, landing: Draft, beside: Iterable[Draft] = ()) -> bool:
-    """Whether a redirect led to a page that is stored, or about to be, under another query string.
+    """Return whether a redirect led to a page that is stored, or about to be, under another query string.
 
     A notice or a sign-in page has a new address for each page that leads to it: /sso?next=/a, /sso?next=/b.
     """

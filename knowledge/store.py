@@ -16,7 +16,7 @@ from core.folders import shown
 from core.routing import CORPUS
 from extraction import document as extracted
 from knowledge.drafts import Draft, hashed
-from knowledge.matching import Match, Matcher, Policy, inherited_identity
+from knowledge.matching import DraftMatch, DraftMatcher, Policy, inherited_identity
 from knowledge.models import Change, Document, Storage, Unindexed
 
 MEGABYTE = 1024 * 1024
@@ -25,20 +25,20 @@ BYTES_A_DOCUMENT = 256
 _DOCUMENTS_A_DELETE = 5000  # Then other organisations' writes get a turn.
 
 
-class Refused(Exception):
+class NotSaved(Exception):
     """The draft was not saved, and nothing changed."""
 
 
-class StorageFull(Refused):
+class StorageFull(NotSaved):
     """The document would take the organisation past its limit."""
 
 
-class MayNotReplace(Refused):
+class MayNotReplace(NotSaved):
     """The draft has a stored document's identity, and the call may only add."""
 
 
 @dataclass
-class SeveralNamesakes(Refused):
+class SeveralNamesakes(NotSaved):
     """The draft was to replace its namesake, and there is no telling which."""
 
     uids: tuple[str, ...]
@@ -48,24 +48,24 @@ class SeveralNamesakes(Refused):
 class Saved:
     document: Document
     state: Literal["added", "updated", "unchanged"]
-    match: Match
+    match: DraftMatch
 
 
 def save(
     organisation_id: int, document: extracted.Document, *, url: str | None = None, storage_megabytes: int
 ) -> Saved:
-    """Saves a page that was fetched from `url`, or else a text."""
+    """Save a page that was fetched from `url`, or else a text."""
     draft = Draft.of_page(document, url) if url else Draft(document)
     [outcome] = save_many(organisation_id, [draft], storage_megabytes=storage_megabytes)
-    if isinstance(outcome, Refused):
+    if isinstance(outcome, NotSaved):
         raise outcome
     return outcome
 
 
 def save_many(
     organisation_id: int, drafts: Sequence[Draft], *, storage_megabytes: int, policy: Policy | None = None
-) -> list[Saved | Refused]:
-    """One transaction, and an outcome for each draft. Of two with one identity, the later stays."""
+) -> list[Saved | NotSaved]:
+    """Save the drafts in one transaction, and return an outcome for each. Of two with one identity, the later stays."""
     rows = [(draft, _row(organisation_id, draft)) for draft in drafts]
     with _locked_storage(organisation_id) as storage:
         batch = _Batch(storage, storage_megabytes * MEGABYTE, rows, policy or Policy())
@@ -81,14 +81,14 @@ def save_many(
 
 
 def supersede(organisation_id: int, uid: str, *, by: str) -> bool:
-    """Moves a document's content into its namesake `uid`, as if it had been added with `replace`."""
+    """Move a document's content into its namesake `uid`, as if it had been added with `replace`."""
     with _locked_storage(organisation_id) as storage:
         mine = Document.objects.filter(organisation_id=organisation_id)
         later = mine.filter(uid=by).exclude(uid=uid).first()
         if not (later and (earlier := mine.filter(uid=uid, name_key=later.name_key).first())):
             return False
         _remove(mine.filter(pk=later.pk), storage)
-        _succeed(later, earlier, Match(earlier, later.identity or inherited_identity(earlier)))
+        _succeed(later, earlier, DraftMatch(earlier, later.identity or inherited_identity(earlier)))
         later.revision, later.updated_at = earlier.revision + 1, timezone.now()
         storage.bytes += later.size - earlier.size
         _write([later])
@@ -96,7 +96,7 @@ def supersede(organisation_id: int, uid: str, *, by: str) -> bool:
 
 
 def delete(organisation_id: int, uids: Iterable[str]) -> int:
-    """Returns how many of them the organisation had."""
+    """Return how many of them the organisation had."""
     mine = Document.objects.filter(organisation_id=organisation_id)
     with _locked_storage(organisation_id) as storage:
         return sum(_remove(mine.filter(uid__in=some), storage) for some in in_batches(list(uids)))
@@ -130,11 +130,11 @@ class _Batch:
         self, storage: Storage, limit: int, rows: Sequence[tuple[Draft, Document]], policy: Policy
     ) -> None:
         self._storage, self._limit, self._policy = storage, limit, policy
-        self._matcher = Matcher(storage.pk, rows, policy)
+        self._matcher = DraftMatcher(storage.pk, rows, policy)
         self.changed: dict[str, Document] = {}
         self._identified: dict[str, Document] = {}  # Unchanged, but for the identity that they were given.
 
-    def admit(self, draft: Draft, row: Document) -> Saved | Refused:
+    def admit(self, draft: Draft, row: Document) -> Saved | NotSaved:
         match = self._matcher.match(draft, row)
         if match.is_ambiguous:
             return SeveralNamesakes(match.namesakes)
@@ -162,7 +162,7 @@ class _Batch:
                 row.save(update_fields=["identity", "external_id", "source"])
         _write(changed)
 
-    def _leave_unchanged(self, row: Document, earlier: Document, match: Match) -> Saved:
+    def _leave_unchanged(self, row: Document, earlier: Document, match: DraftMatch) -> Saved:
         if earlier.identity != row.identity:
             self._identified[earlier.uid] = known = copy(earlier)
             known.identity, known.external_id, known.source = row.identity, row.external_id, row.source
@@ -171,7 +171,7 @@ class _Batch:
         return Saved(row, "unchanged", match)
 
 
-def _succeed(row: Document, earlier: Document, match: Match) -> None:
+def _succeed(row: Document, earlier: Document, match: DraftMatch) -> None:
     row.pk, row.uid, row.created_at = earlier.pk, earlier.uid, earlier.created_at
     row.identity = match.identity
     if match.identity and match.identity == earlier.identity:

@@ -1,1 +1,1 @@
-"""Keeps a second node off the parts that only one node can have."""
+"""A node is a machine with its own data folder. This package stops two from using a part that only one can have."""

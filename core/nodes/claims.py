@@ -10,23 +10,24 @@ from contextlib import suppress
 
 from django.db import Error, connections
 
-from core.nodes.parts import Part
+from core.nodes.parts import SharedPart
 
 logger = logging.getLogger(__name__)
 
-BEAT_SECONDS, CLAIM_SECONDS = 2, 10
+BEAT_SECONDS = 2  # Between renewals.
+CLAIM_SECONDS = 10  # A claim lapses after five missed renewals.
 
-_held: dict[str, Part] = {}
+_held: dict[str, SharedPart] = {}
 _held_until: dict[str, float] = {}
 
 
 class SecondNode(Exception):
-    def __init__(self, parts: Iterable[Part]) -> None:
+    def __init__(self, parts: Iterable[SharedPart]) -> None:
         super().__init__("\n".join(f"Another node is running on {part.refusal}" for part in parts))
 
 
-def check(parts: list[Part]) -> None:
-    """Raises if another node is alive on any. One that has only just ended is waited out."""
+def check(parts: list[SharedPart]) -> None:
+    """Raise `SecondNode` if another live node holds a part. The claim of one that has just ended is waited out."""
     first = _claimed_by_others(parts)
     while first and (latest := _claimed_by_others(parts)):
         if any(until > first.get(part, 0) for part, until in latest.items()):
@@ -34,8 +35,8 @@ def check(parts: list[Part]) -> None:
         time.sleep(0.1)
 
 
-def claim(parts: Iterable[Part]) -> None:
-    """Call it under the installation's lock."""
+def claim(parts: Iterable[SharedPart]) -> None:
+    """Claim the parts for this node. The caller must hold `installation_lock`."""
     check(new := [part for part in parts if part.name not in _held])
     for part in new:
         if part.on_take_over and (last := part.register.read(part.name)) and not part.is_ours(last):
@@ -46,7 +47,7 @@ def claim(parts: Iterable[Part]) -> None:
         _held[part.name] = part
 
 
-def _claimed_by_others(parts: list[Part]) -> dict[Part, float]:
+def _claimed_by_others(parts: list[SharedPart]) -> dict[SharedPart, float]:
     claims = {part: part.register.read(part.name) for part in parts}
     return {
         part: claim.until
@@ -64,7 +65,7 @@ def _keep_claims() -> None:
         connections.close_all()
 
 
-def _renew(part: Part) -> None:
+def _renew(part: SharedPart) -> None:
     last = part.register.read(part.name)
     # Even if the other has gone again: it used the part meanwhile, and this node's copy missed that.
     if last and last.until > min(time.time(), _held_until[part.name]) and last.holder != part.holder():
@@ -74,6 +75,6 @@ def _renew(part: Part) -> None:
         _hold(part)
 
 
-def _hold(part: Part) -> None:
+def _hold(part: SharedPart) -> None:
     part.hold(until := time.time() + CLAIM_SECONDS)
     _held_until[part.name] = until

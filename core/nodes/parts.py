@@ -21,7 +21,7 @@ _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")  # Containers on one machine 
 
 
 @dataclass(frozen=True)
-class Part:
+class SharedPart:
     name: str
     register: Register
     # What the part is, and the setting that shares it.
@@ -55,16 +55,16 @@ class Part:
         return marked
 
 
-def database_parts() -> Iterator[Part]:
-    """Those to be sure of before the database is touched."""
+def database_parts() -> Iterator[SharedPart]:
+    """Yield the parts that must be checked before the database is touched."""
     if connection.vendor != "sqlite":
         return
     data, remedy = Path(settings.KAIWU_DATA_DIR), "Set KAIWU_DATABASE_URL to one PostgreSQL on every node."
     machine = _BOOT_ID.read_text() if os.access(_BOOT_ID, os.R_OK) else ""
     refusal = f"the SQLite database in this folder, which cannot be shared between machines. {remedy}"
-    yield Part("machine", FileRegister(data), refusal, machine)
+    yield SharedPart("machine", FileRegister(data), refusal, machine)
     if settings.KAIWU_REDIS_URL:
-        yield Part(
+        yield SharedPart(
             "database", RedisRegister(), f"this Redis, with a SQLite database of its own. {remedy}", data
         )
 
@@ -75,18 +75,18 @@ def shared_register() -> Register:
     )
 
 
-def other_parts(*, signs: bool) -> Iterator[Part]:
+def other_parts(*, signs: bool) -> Iterator[SharedPart]:
     if connection.vendor == "sqlite":
         return
     register = shared_register()
     storage = storages["default"]
-    yield Part(
+    yield SharedPart(
         "jobs",
         register,
         "another queue of jobs: the filesystem broker is one node's own. Set KAIWU_REDIS_URL on every node.",
         "redis" if settings.KAIWU_REDIS_URL else settings.KAIWU_DATA_DIR / "queue",
     )
-    yield Part(
+    yield SharedPart(
         "files",
         register,
         "stored files in another place. Set KAIWU_STORAGE on every node, to one storage or one shared folder.",
@@ -95,4 +95,4 @@ def other_parts(*, signs: bool) -> Iterator[Part]:
     )
     if signs:
         refusal = "another secret key. Set the same KAIWU_SECRET_KEY on every node."
-        yield Part("secret", register, refusal, settings.SECRET_KEY)
+        yield SharedPart("secret", register, refusal, settings.SECRET_KEY)

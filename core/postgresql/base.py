@@ -27,7 +27,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super()._close()  # type: ignore[misc]
 
     def close_if_health_check_failed(self) -> None:
-        """Called before each query. A thread that keeps its connection must not keep a dead one for good."""
+        """Django calls this before each query, so a thread that keeps its connection drops a dead one."""
         if self.connection and self.connection.closed and not self.in_atomic_block:
             self.close()
 
@@ -37,7 +37,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.close()
 
     def connect_directly(self) -> Any:
-        """Outside the pool, so that a failure is reported at once and with its cause."""
+        """Connect outside the pool, so that a failure is reported at once and with its cause."""
         with self.wrap_database_errors:
             return self.Database.connect(**self.get_connection_params(), autocommit=True)
 
@@ -52,7 +52,7 @@ def _take_back_from_ended_threads() -> None:
 
 
 def was_hung_up(connection: Any) -> bool:
-    """The server sends an idle connection nothing but its farewell."""
+    """An idle connection has something to read only if the server is closing it."""
     if connection.closed:
         return True
     poll = select.poll()

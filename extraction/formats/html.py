@@ -1,5 +1,7 @@
 """A web page, parsed once for its metadata and its main content."""
 
+from collections.abc import Callable
+
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.content import main_content
@@ -10,10 +12,15 @@ from extraction.walls import is_script_shell, wall_in, wall_without_content
 from extraction.walls.sign_in import is_sign_in_page
 from retrieval.language import language_of
 
+# Is shown the whole tree before anything prunes it, so that a crawl need not parse the page again for its links.
+OnTree = Callable[[LexborHTMLParser], None]
 
-def read_html(source: str, url: str, *, rendered: bool) -> Document:
+
+def read_html(source: str, url: str, *, rendered: bool, on_tree: OnTree | None = None) -> Document:
     check_nesting(source)
     tree = LexborHTMLParser(source)
+    if on_tree:
+        on_tree(tree)
     metadata = read_metadata(tree, url)  # First, since finding the content prunes the tree.
     content = main_content(tree, base_url=metadata.base_url, title=metadata.title)
     text = content.text

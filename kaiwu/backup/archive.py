@@ -1,4 +1,4 @@
-"""The file: a ZIP with a manifest, each table as lines of JSON, the stored files and the secret key."""
+"""A backup is a ZIP file with a manifest, each table as lines of JSON, the stored files and the secret key."""
 
 import json
 import zlib
@@ -9,7 +9,9 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 FORMAT = 1
-MANIFEST, SECRET_KEY, FILES = "manifest.json", "secret_key", "files/"
+MANIFEST = "manifest.json"
+SECRET_KEY = "secret_key"
+FILES = "files/"
 
 
 class BackupError(Exception):
@@ -50,7 +52,7 @@ def stored_files(archive: ZipFile) -> list[str]:
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
-    """Only once every byte of it has passed its checksum."""
+    """Open a backup, after checking every byte of it against its checksum."""
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)

@@ -1,4 +1,4 @@
-"""Reading and filling whole tables, in the quickest way that each database has, a row at a time."""
+"""These classes read and fill whole tables a row at a time, in the quickest way that each database has."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connections, transaction
 
-from kaiwu.backup.schema import Table, quoted
+from kaiwu.backup.schema import DatabaseTable, quoted
 
 Rows = Iterable[Sequence[Any]]
 
@@ -21,21 +21,21 @@ class Database(ABC):
         """Reads in the block see one moment, and hold up no writer."""
 
     @abstractmethod
-    def emptied(self, tables: list[Table]) -> AbstractContextManager[None]:
-        """One transaction, with triggers off: what they would add is in the backup already."""
+    def emptied(self, tables: list[DatabaseTable]) -> AbstractContextManager[None]:
+        """Empty the tables in one transaction, with triggers off, since what they would add is in the backup."""
 
     @abstractmethod
-    def read(self, table: Table) -> Rows: ...
+    def read(self, table: DatabaseTable) -> Rows: ...
 
     @abstractmethod
-    def fill(self, table: Table, columns: list[str], rows: Rows) -> int: ...
+    def fill(self, table: DatabaseTable, columns: list[str], rows: Rows) -> int: ...
 
     @abstractmethod
-    def last_id(self, table: Table) -> int: ...
+    def last_id(self, table: DatabaseTable) -> int: ...
 
     @abstractmethod
-    def skip_ids(self, table: Table, last_id: int) -> None:
-        """The next row is numbered after this, and after any number that was given out here."""
+    def skip_ids(self, table: DatabaseTable, last_id: int) -> None:
+        """Make the next row's id higher than `last_id`, and than any id that this database has given out."""
 
     def run(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         with self.connection.cursor() as cursor:
@@ -54,7 +54,7 @@ class _Sqlite(Database):
             self.run("ROLLBACK")
 
     @contextmanager
-    def emptied(self, tables: list[Table]) -> Iterator[None]:
+    def emptied(self, tables: list[DatabaseTable]) -> Iterator[None]:
         self.run("PRAGMA cache_size = -65536")
         with self.connection.constraint_checks_disabled(), transaction.atomic(self.alias):
             triggers = self.run("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
@@ -67,18 +67,18 @@ class _Sqlite(Database):
                 self.run(definition)
         self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def read(self, table: Table) -> Rows:
+    def read(self, table: DatabaseTable) -> Rows:
         rows: Rows = self.connection.connection.execute(f"SELECT {quoted(table.fields)} FROM {table.quoted}")
         return rows
 
-    def fill(self, table: Table, columns: list[str], rows: Rows) -> int:
+    def fill(self, table: DatabaseTable, columns: list[str], rows: Rows) -> int:
         insert = f"INSERT INTO {table.quoted} ({quoted(columns)}) VALUES ({', '.join('?' * len(columns))})"
         return max(int(self.connection.connection.executemany(insert, rows).rowcount), 0)
 
-    def last_id(self, table: Table) -> int:
+    def last_id(self, table: DatabaseTable) -> int:
         return int(self.run("SELECT MAX(seq) FROM sqlite_sequence WHERE name = %s", table.name)[0][0] or 0)
 
-    def skip_ids(self, table: Table, last_id: int) -> None:
+    def skip_ids(self, table: DatabaseTable, last_id: int) -> None:
         last_id = max(last_id, self.last_id(table))
         self.run("DELETE FROM sqlite_sequence WHERE name = %s", table.name)
         self.run("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", table.name, last_id)
@@ -92,7 +92,7 @@ class _Postgresql(Database):
             yield
 
     @contextmanager
-    def emptied(self, tables: list[Table]) -> Iterator[None]:
+    def emptied(self, tables: list[DatabaseTable]) -> Iterator[None]:
         names = quoted(table.name for table in tables)
         with transaction.atomic(self.alias):
             self.run(f"TRUNCATE {names} CASCADE")
@@ -103,22 +103,22 @@ class _Postgresql(Database):
                 self.run(f"ALTER TABLE {table.quoted} ENABLE TRIGGER USER")
         self.run(f"ANALYZE {names}")
 
-    def read(self, table: Table) -> Rows:
+    def read(self, table: DatabaseTable) -> Rows:
         with self.connection.connection.cursor() as cursor:
             yield from cursor.stream(f"SELECT {quoted(table.fields)} FROM {table.quoted}", size=25)
 
-    def fill(self, table: Table, columns: list[str], rows: Rows) -> int:
+    def fill(self, table: DatabaseTable, columns: list[str], rows: Rows) -> int:
         with self.connection.connection.cursor() as cursor:
             with cursor.copy(f"COPY {table.quoted} ({quoted(columns)}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
             return int(cursor.rowcount)
 
-    def last_id(self, table: Table) -> int:
+    def last_id(self, table: DatabaseTable) -> int:
         asked = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
         return int(self.run(asked, table.quoted, table.counter)[0][0] or 0)
 
-    def skip_ids(self, table: Table, last_id: int) -> None:
+    def skip_ids(self, table: DatabaseTable, last_id: int) -> None:
         highest = self.run(f"SELECT MAX({quoted([str(table.counter)])}) FROM {table.quoted}")[0][0] or 0
         if last_id := max(last_id, highest, self.last_id(table)):
             self.run(
@@ -126,8 +126,8 @@ class _Postgresql(Database):
             )
 
 
-def databases_of(tables: list[Table]) -> dict[Database, list[Table]]:
-    """The corpus first: read a moment earlier, it names no organisation that the other has yet to hear of."""
+def databases_of(tables: list[DatabaseTable]) -> dict[Database, list[DatabaseTable]]:
+    """The corpus comes first, so that its earlier snapshot names no organisation that the other lacks."""
     kinds = {"sqlite": _Sqlite, "postgresql": _Postgresql}
     return {
         kinds[connections[alias].vendor](alias): [table for table in tables if table.alias == alias]

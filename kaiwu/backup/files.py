@@ -44,7 +44,7 @@ def _save_file(archive: ZipFile, name: str) -> bool:
 
 
 def restore_files(archive: ZipFile) -> None:
-    """Beside those that are there. If one cannot be written, those that were added are taken out again."""
+    """Add the backup's files to the stored ones. If one cannot be written, remove those that were added."""
     added = []
     for member in stored_files(archive):
         name = member.removeprefix(FILES)

@@ -19,11 +19,11 @@ from kaiwu.backup import rows, unfinished
 from kaiwu.backup.archive import SECRET_KEY, BackupError, Manifest, SavedTable, member_of, opened
 from kaiwu.backup.databases import Database, databases_of
 from kaiwu.backup.files import restore_files
-from kaiwu.backup.schema import Table, applied_migrations, known, tables_after
+from kaiwu.backup.schema import DatabaseTable, applied_migrations, known, tables_after
 
 
 def restore(path: Path) -> tuple[Manifest, str]:
-    """Returns what was restored, and the secret key that it was saved under."""
+    """Return what was restored, and the secret key that it was saved under."""
     with opened(path) as (archive, manifest), ExitStack() as stack:
         saved_key = archive.read(SECRET_KEY).decode()
         key = environment.text("KAIWU_SECRET_KEY", saved_key)
@@ -60,7 +60,7 @@ def load_tables(
         before_commit()
 
 
-def _load_table(archive: ZipFile, database: Database, table: Table, saved: SavedTable) -> None:
+def _load_table(archive: ZipFile, database: Database, table: DatabaseTable, saved: SavedTable) -> None:
     if set(saved.columns) != table.fields.keys():
         raise BackupError(f"The backup's columns of {table.name} are not those of its migrations.")
     fields = [table.fields[column] for column in saved.columns]
@@ -75,7 +75,7 @@ def _load_table(archive: ZipFile, database: Database, table: Table, saved: Saved
 
 @contextmanager
 def _upgraded(path: Path, secret_key: str) -> Iterator[tuple[ZipFile, Manifest]]:
-    """Migrated in a scratch installation, by a process that cannot reach the real one."""
+    """Yield the backup after a separate process has migrated it in a scratch installation."""
     with TemporaryDirectory(prefix="restoring-", dir=settings.KAIWU_DATA_DIR) as scratch:
         indexes = ("KAIWU_OPENSEARCH_URL", "KAIWU_VECTORS")
         embedded = dict.fromkeys(("KAIWU_DATABASE_URL", "KAIWU_REDIS_URL", "KAIWU_STORAGE", *indexes), "")

@@ -47,7 +47,7 @@ def _kind_of(field: Any) -> str:
 
 
 def _without_nul(value: object, kind: str) -> object:
-    """SQLite stores that character and PostgreSQL cannot. Its stand-in keeps every offset."""
+    """Replace NUL, which PostgreSQL cannot store, with one character, so that offsets stay right."""
     if not isinstance(value, str):
         return value
     if kind == "JSONField":

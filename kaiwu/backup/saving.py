@@ -18,7 +18,7 @@ from kaiwu.backup import rows
 from kaiwu.backup.archive import SECRET_KEY, Manifest, SavedTable, member_of
 from kaiwu.backup.databases import Database, databases_of
 from kaiwu.backup.files import save_files
-from kaiwu.backup.schema import Table, applied_migrations, tables_after
+from kaiwu.backup.schema import DatabaseTable, applied_migrations, tables_after
 
 _PARTIAL = ".kaiwu-partial"
 
@@ -26,7 +26,7 @@ _PARTIAL = ".kaiwu-partial"
 def save(path: Path) -> Manifest:
     with _new_archive(path) as archive:
         manifest = _save_tables(archive)
-        # After the tables, so that every file which they name has been written.
+        # Files are saved after the tables, so that every file which a row names has been written.
         manifest.files = save_files(archive)
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)
         manifest.write(archive)
@@ -35,7 +35,7 @@ def save(path: Path) -> Manifest:
 
 @contextmanager
 def _new_archive(path: Path) -> Iterator[ZipFile]:
-    """Private from its first byte, and under its name only once it is whole."""
+    """The archive is private from its first byte, and gets its name only once it is whole."""
     _remove_abandoned(path.parent)
     descriptor, partial = mkstemp(_PARTIAL, f"{path.name}.", path.parent)
     try:
@@ -70,7 +70,7 @@ def _save_tables(archive: ZipFile) -> Manifest:
     return manifest
 
 
-def _save_table(archive: ZipFile, database: Database, table: Table) -> SavedTable:
+def _save_table(archive: ZipFile, database: Database, table: DatabaseTable) -> SavedTable:
     member: Any = archive.open(member_of(table.name), "w", force_zip64=True)
     count = 0
     with io.BufferedWriter(member, 1024 * 1024) as lines, database.connection.wrap_database_errors:

@@ -13,14 +13,14 @@ from kaiwu.backup.archive import BackupError
 
 Migration = tuple[str, str]
 
-# They are about processes that are running and about indexes, which a backup does not bring along.
+# These tables describe running processes and indexes, which a backup does not bring along.
 _LEFT_OUT = {"core.lease", "core.remoteindex"}
 # An installation that nobody has used has rows in these.
 _FILLED_AT_FIRST = {"auth.permission", "contenttypes.contenttype", "billing.plan"}
 
 
 @dataclass(frozen=True)
-class Table:
+class DatabaseTable:
     model: type[Model]
 
     @property
@@ -41,7 +41,7 @@ class Table:
 
     @property
     def counter(self) -> str | None:
-        """The column that the database numbers."""
+        """Return the auto-incremented column, if there is one."""
         return next((column for column, each in self.fields.items() if isinstance(each, AutoField)), None)
 
     @property
@@ -64,7 +64,7 @@ def applied_migrations() -> list[Migration]:
 
 
 def known(migrations: list[Migration], source: str) -> list[Migration]:
-    """Without those that have since been squashed. Raises if this release has not heard of one."""
+    """Return the migrations that have not been squashed since. Raise if one is unknown to this release."""
     graph = (loader := MigrationLoader(None)).graph
     squashed = {key for migration in loader.replacements.values() for key in migration.replaces}
     if unknown := sorted(set(migrations) - graph.nodes.keys() - squashed):
@@ -74,9 +74,9 @@ def known(migrations: list[Migration], source: str) -> list[Migration]:
     return sorted(graph.nodes.keys() & migrations)
 
 
-def tables_after(migrations: list[Migration]) -> list[Table]:
+def tables_after(migrations: list[Migration]) -> list[DatabaseTable]:
     models = MigrationLoader(None).project_state(migrations).apps.get_models(include_auto_created=True)
-    return [Table(model) for model in models if _holds_data(model)]
+    return [DatabaseTable(model) for model in models if _holds_data(model)]
 
 
 def has_been_used() -> bool:

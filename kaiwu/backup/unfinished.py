@@ -8,7 +8,8 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import CommandError
 
-PROBLEM, REMEDY = "A restore did not finish.", "Run `kaiwu restore` again, with --replace."
+PROBLEM = "A restore did not finish."
+REMEDY = "Run `kaiwu restore` again, with --replace."
 
 
 def marker() -> Path:

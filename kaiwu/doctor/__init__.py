@@ -19,7 +19,7 @@ class Caution(Fault):
 
 @contextmanager
 def mended_by(remedy: str) -> Iterator[None]:
-    """Whatever goes wrong in the block is that part's fault."""
+    """Turn any exception in the block into a `Fault` with this remedy."""
     try:
         yield
     except Fault:

@@ -5,7 +5,7 @@ from django.conf import settings
 from indexing import opensearch, pgvector
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 
-_NEARLY_FULL = 0.9
+_NEARLY_FULL = 0.9  # The share of a limit at which the doctor warns.
 _LIMIT = "cluster.max_shards_per_node"
 
 

@@ -58,7 +58,7 @@ def save_items(
     ]
 
 
-def _result(item: Item, draft: Draft, outcome: store.Saved | store.Refused, megabytes: int) -> Result:
+def _result(item: Item, draft: Draft, outcome: store.Saved | store.NotSaved, megabytes: int) -> Result:
     if isinstance(outcome, store.Saved):
         warnings = (*item.warnings, *_warnings(draft, outcome))
         return Result(item.name, outcome, warnings, outcome.match.namesakes)

@@ -11,7 +11,7 @@ from ada_url import URL
 from protego import Protego
 
 ROBOT_NAME = "kaiwu"
-MAX_LINK_LENGTH = 2000
+MAX_LINK_LENGTH = 2000  # Characters.
 
 _NOT_A_PAGE = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|css|m?js|map|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|mov|avi"
@@ -29,10 +29,7 @@ class Bounds:
     exclude_paths: tuple[str, ...]
 
     def admitted(self, link: str, base: str, omissions: dict[str, str]) -> str | None:
-        """The link as an address at the site's own origin, if it is a page that may be visited.
-
-        A link that only our own limits rule out is noted in `omissions`.
-        """
+        """Return the link at the site's own origin if it may be visited. Note in `omissions` if a limit bars it."""
         try:
             url = URL(link, base)
         except ValueError:
@@ -57,7 +54,7 @@ class Bounds:
 
 
 def same_site(one: URL, other: URL) -> bool:
-    """With and without www, and over http or https, is one site."""
+    """A site is the same with and without www, and over http or https."""
     is_web = {one.protocol, other.protocol} <= {"http:", "https:"}
     return is_web and one.host.removeprefix("www.") == other.host.removeprefix("www.")
 
@@ -73,7 +70,7 @@ def delay_and_sitemaps(robots_txt: str) -> tuple[float, list[str]]:
 
 @lru_cache(256)
 def compiled(pattern: str) -> Any:
-    """RE2 takes time in proportion to the text, whatever the pattern. Raises `re2.error`."""
+    """Compile with RE2, which takes linear time whatever the pattern. This raises `re2.error`."""
     options = re2.Options()
     options.log_errors, options.max_mem = False, 256 * 1024
     return re2.compile(pattern, options)

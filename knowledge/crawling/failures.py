@@ -28,12 +28,12 @@ def refusal(code: str) -> PageFailure:
 
 
 def is_skip(failure: PageFailure) -> bool:
-    """The page was left out on purpose."""
+    """Return whether the page was left out on purpose."""
     return failure.code in _SKIPPED
 
 
 def is_gone(failure: PageFailure) -> bool:
-    """The site itself says that the page is no longer there, or no longer for robots."""
+    """Return whether the site itself says that the page is no longer there, or no longer for robots."""
     return failure.status in (404, 410) or failure.code in ("not_found", "noindex", "robots")
 
 
@@ -42,7 +42,7 @@ def is_site_trouble(failure: PageFailure) -> bool:
 
 
 def stored(failure: PageFailure) -> dict[str, str]:
-    """Its code, and its message in each language, since a later reader may ask for any."""
+    """Return its code, and its message in each language, since a later reader may ask for any."""
     kept = {"code": failure.code}
     for language, _name in settings.LANGUAGES:
         with translation.override(language):

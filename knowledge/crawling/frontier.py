@@ -8,9 +8,9 @@ from itertools import islice
 
 from core.urls import page_key
 
-# Of addresses that differ only in a date, how many are taken from pages that are themselves dated.
+# A calendar links to ever more dates, so only this many such addresses are taken from dated pages.
 CALENDAR_PAGES = 40
-MAX_REPEATS = 3
+MAX_REPEATS = 3  # Of one segment in a path.
 
 _DATE = re.compile(
     r"(?<!\d)(?:19|2[01])\d\d(?:[-/_.]\d\d?(?:[-/_.]\d\d?)?|(?:0[1-9]|1[0-2])(?:[0-3]\d)?)(?!\d)"
@@ -38,7 +38,7 @@ class Frontier:
         return len(self._seen)
 
     def note(self, url: str) -> bool:
-        """Remembers the page, and says whether it is new."""
+        """Remember the page, and return whether it is new."""
         if (key := page_key(url)) in self._seen:
             return False
         self._seen.add(key)
@@ -52,7 +52,7 @@ class Frontier:
     def add(
         self, urls: Iterable[str], depth: int, *, source: str = "", most: int | None = None
     ) -> list[Link]:
-        """Queues those that are new and lead into no trap. `source` is the page that links to them."""
+        """Queue the pages that are new and lead into no endless series. `source` is the page that links to them."""
         from_calendar = bool(_shape(source))
         new = (url for url in urls if self._is_open(url, from_calendar) and self.note(url))
         links = [Link(url, depth) for url in islice(new, most)]
@@ -71,7 +71,7 @@ class Frontier:
 
 
 def _shape(url: str) -> str:
-    """The address without its dates, or nothing if it has none."""
+    """Return the address without its dates, or "" if it has none."""
     shape, dates = _DATE.subn("*", url.split("/", 3)[-1])
     return shape if dates else ""
 

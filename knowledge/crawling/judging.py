@@ -31,7 +31,7 @@ def held_pages(crawl: Crawl) -> QuerySet[HeldPage]:
 
 
 def judge(crawl: Crawl, stop: Stop) -> None:
-    """Afterwards either `site_change` is set, or every page that is still held may be saved."""
+    """Either set `site_change`, or leave held only the pages that may be saved."""
     _compare_held_pages(crawl)
     judged = crawl.saved.exclude(finding="").exclude(finding=Finding.BARRED, is_excused=True)
     found = Counter(judged.values_list("finding", flat=True))
@@ -62,7 +62,7 @@ def raise_alarm(crawl: Crawl, pages: int, **change: int) -> None:
 
 
 def accept(crawl: Crawl) -> None:
-    """Removes the pages that are gone or are copies. Those that cannot be read stay, and stop no more runs."""
+    """Remove the pages that are gone or are copies. Those that cannot be read stay, and stop no more runs."""
     crawl.has_alerted, crawl.alert_due_at = False, None
     if crawl.walk_stop:
         saving.remove(crawl, crawl.saved.filter(finding__in=(Finding.GONE, Finding.COPY)))
@@ -77,7 +77,7 @@ def explained(crawl: Crawl) -> Message:
 
 
 def _compare_held_pages(crawl: Crawl) -> None:
-    """Notes the findings that show only when pages are set side by side."""
+    """Note the findings that show only when pages are compared with each other."""
     copies = crawl.pages.filter(details__has_key="copy_of").values_list("details", flat=True)
     copied = {details["copy_of"] for details in copies}
     held = list(

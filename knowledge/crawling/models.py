@@ -1,4 +1,4 @@
-"""Crawls and their results. They live in the corpus database, so nothing here is a key into another app."""
+"""Crawls and their results live in the corpus database, so they have no foreign key into another app."""
 
 import secrets
 from enum import StrEnum
@@ -17,7 +17,7 @@ def new_crawl_uid() -> str:
 
 
 class Finding(StrEnum):
-    """What a run found of a page that already had a document."""
+    """A finding says what a run saw of a page that already had a document."""
 
     SOUND = "sound"  # It is the same, or has an ordinary edit.
     REWRITTEN = "rewritten"
@@ -74,7 +74,7 @@ class Crawl(Job):
 
 
 class CrawlLink(models.Model):
-    """A page that the run has found, kept so that another worker can go on from here."""
+    """Found links are stored, so that another worker can resume the run."""
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="links")
     url = models.TextField()
@@ -85,7 +85,7 @@ class CrawlLink(models.Model):
 
 
 class CrawlPage(models.Model):
-    """A page that the run has visited."""
+    """Every page that the run has visited has a row, whether or not it was delivered."""
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="pages", db_index=False)
     number = models.PositiveIntegerField()
@@ -109,7 +109,7 @@ class CrawlPage(models.Model):
 
 
 class HeldPage(models.Model):
-    """A page that is not saved to knowledge until its whole run has been judged."""
+    """This page is not saved to knowledge until its whole run has been judged."""
 
     page = models.OneToOneField(CrawlPage, models.CASCADE, primary_key=True, related_name="held")
     fingerprint = models.CharField(max_length=64, blank=True)  # Of the document that it would replace.
@@ -121,7 +121,7 @@ class HeldPage(models.Model):
 
 
 class SavedPage(models.Model):
-    """A document that the crawl keeps up to date. If a user deletes it, this row keeps it from returning."""
+    """The crawl keeps this document up to date. If a user deletes it, this row keeps it from returning."""
 
     crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="saved", db_index=False)
     key = models.CharField(max_length=64)
@@ -130,7 +130,7 @@ class SavedPage(models.Model):
     document_uid = models.CharField(max_length=28)
     finding = models.CharField(max_length=10, blank=True)  # A `Finding` of this run.
     last_finding = models.CharField(max_length=10, blank=True)  # Of the run before, if that was sound.
-    is_excused = models.BooleanField(default=False)  # That it cannot be read has been accepted.
+    is_excused = models.BooleanField(default=False)  # A user has accepted that it cannot be read.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_saved_page_a_key")]

@@ -8,8 +8,8 @@ from weakref import WeakValueDictionary
 
 from core.resources import PerLoop
 
-INTERVAL = 0.05
-SLOWEST_INTERVAL = 5.0
+INTERVAL = 0.05  # Seconds between requests to a site that asks for no more. Chosen by judgement.
+SLOWEST_INTERVAL = 5.0  # Seconds.
 
 
 class Pace:
@@ -40,12 +40,12 @@ _paces: PerLoop[WeakValueDictionary[tuple[int, str], Pace]] = PerLoop(WeakValueD
 
 
 def pace_for(organisation_id: int, origin: str) -> Pace:
-    """One for all of an organisation's walks of a site. No other organisation can slow them."""
+    """All of an organisation's walks of a site share one pace, which no other organisation can slow."""
     return _paces.get().setdefault((organisation_id, origin), Pace())
 
 
 def retry_after(header: str) -> float | None:
-    """In seconds, whether it was given so or as a date."""
+    """Return the wait in seconds, whether the header gives seconds or a date."""
     if header.strip().isdecimal():
         return float(header)
     with suppress(ValueError, OverflowError):

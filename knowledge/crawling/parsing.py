@@ -4,13 +4,13 @@ import gzip
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from io import BytesIO
 from itertools import islice
 
 from ada_url import join_url
 from lxml import etree
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from extraction.document import Document, Refresh, Unreadable
 from extraction.encodings import decode
@@ -19,10 +19,11 @@ from extraction.nesting import check_nesting
 from extraction.worker import refresh_in
 from knowledge.crawling.bounds import ROBOT_NAME, Bounds
 
-MAX_LINKS = 10_000
+MAX_LINKS = 10_000  # From one page or sitemap.
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024  # The sitemap protocol's own limit.
 MAX_SITEMAPS = 50
 
+_NOT_INDEXED = {"noindex", "none"}
 _LINKS = 'a[href], area[href], link[rel~="next"][href], frame[src], iframe[src]'
 _FOR_ONE_ROBOT = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:")
 _STRAY_SIGN = re.compile(
@@ -31,13 +32,13 @@ _STRAY_SIGN = re.compile(
 _ESCAPES = {b"&": b"&#38;", b"&amp;": b"&#38;", b"<": b"&#60;"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Parsed:
-    links: list[str]
-    noindex: bool
+    links: list[str] = field(default_factory=list)
+    noindex: bool = False
     # None if it was not asked for. A page with no text of its own still has links.
-    document: Document | Unreadable | None
-    omissions: dict[str, str]
+    document: Document | Unreadable | None = None
+    omissions: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,25 @@ def parse_page(
 ) -> Parsed | Refresh:
     if refresh := refresh_in(body, content_type, url):
         return refresh
-    tree = _tree(body, content_type, url)
-    directives = _directives(robots_tags, tree)
-    omissions: dict[str, str] = {}
-    is_followed = directives.isdisjoint({"nofollow", "none"})
-    links = _admitted(_links(tree), _base(tree, url), bounds, omissions) if is_followed else []
-    noindex = not directives.isdisjoint({"noindex", "none"})
-    document = _document(body, content_type, url) if with_content and not noindex else None
-    return Parsed(links, noindex, document, omissions)
+    parsed = Parsed(noindex=not _directives(robots_tags, []).isdisjoint(_NOT_INDEXED))
+
+    def survey(tree: LexborHTMLParser) -> None:
+        directives = _directives(robots_tags, tree.css("meta[name][content]"))
+        parsed.noindex = not directives.isdisjoint(_NOT_INDEXED)
+        if directives.isdisjoint({"nofollow", "none"}):
+            parsed.links = _admitted(_links(tree), _base(tree, url), bounds, parsed.omissions)
+
+    if with_content:
+        from extraction.reader import read_document  # Its parsers and models are for the workers alone.
+
+        try:
+            parsed.document = read_document(body, content_type, url, on_tree=survey)
+        except Unreadable as reason:
+            parsed.document = reason
+    elif format_of_type(content_type) is HTML:
+        check_nesting(source := decode(body, content_type, url).text)
+        survey(LexborHTMLParser(source))
+    return parsed
 
 
 def parse_sitemap(body: bytes, url: str, bounds: Bounds) -> Sitemap:
@@ -83,20 +95,14 @@ def parse_sitemap(body: bytes, url: str, bounds: Bounds) -> Sitemap:
 
 
 def _repaired(xml: bytes) -> bytes:
-    """libxml2 drops a bare & with the word after it, and each &amp; after any error. Bare <s take it quadratic time."""
+    """Escape bare & and <. libxml2 drops the word after the first, and takes quadratic time over the second."""
     return _STRAY_SIGN.sub(lambda sign: _ESCAPES.get(sign[0], sign[0]), xml)
 
 
-def _tree(body: bytes, content_type: str, url: str) -> LexborHTMLParser:
-    source = decode(body, content_type, url).text if format_of_type(content_type) is HTML else ""
-    check_nesting(source)
-    return LexborHTMLParser(source)
-
-
-def _directives(robots_tags: list[str], tree: LexborHTMLParser) -> set[str]:
-    """What X-Robots-Tag and the meta tags say to every robot, or to ours."""
+def _directives(robots_tags: list[str], metas: list[LexborNode]) -> set[str]:
+    """Return what X-Robots-Tag and the meta tags say to every robot, or to ours."""
     said = [tag for tag in map(str.lower, robots_tags) if _addressee(tag) == ROBOT_NAME]
-    for meta in tree.css("meta[name][content]"):
+    for meta in metas:
         if (meta.attributes["name"] or "").strip().lower() in ("robots", ROBOT_NAME):
             said.append((meta.attributes["content"] or "").lower())
     # "none" is also a value, as in "max-image-preview: none".
@@ -129,15 +135,6 @@ def _admitted(links: Iterable[str], base: str, bounds: Bounds, omissions: dict[s
     if next(admitted, None):
         omissions["links_cut"] = base
     return taken
-
-
-def _document(body: bytes, content_type: str, url: str) -> Document | Unreadable:
-    from extraction.reader import read_document  # Its parsers and models are for the workers alone.
-
-    try:
-        return read_document(body, content_type, url)
-    except Unreadable as reason:
-        return reason
 
 
 def _locations(xml: bytes, entry: str) -> Iterator[str]:

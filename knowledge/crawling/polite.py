@@ -19,7 +19,7 @@ Check = Callable[[str], Awaitable[None]]
 Read = Callable[[Download, Visit], Awaitable[T | Refresh]]
 
 ATTEMPTS = 3
-LONGEST_PAUSE = 300
+LONGEST_PAUSE = 300  # Seconds. A site that asks for a longer one counts as busy.
 
 
 class _Busy(Exception):
@@ -38,7 +38,7 @@ class PoliteClient:
         return self._paces.setdefault(origin, pace_for(self._organisation_id, origin))
 
     async def fetch(self, url: str, types: Container[str], check: Check | None, read: Read[T]) -> T:
-        """`check` may refuse any hop. Raises only `PageFailure`."""
+        """Fetch and read the page, or raise `PageFailure`. `check` may refuse any hop of a redirect."""
         attempt = 1
         while True:
             try:

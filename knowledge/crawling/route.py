@@ -15,5 +15,5 @@ class Route:
 
     @property
     def takes_sitemaps(self) -> bool:
-        """Their pages count as one link away."""
+        """A sitemap's pages count as one link away from the start."""
         return self.sitemap and self.max_depth > 0

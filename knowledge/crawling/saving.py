@@ -29,7 +29,7 @@ HELD = "held"
 
 
 def reason_to_skip(crawl: Crawl, step: Step) -> PageFailure | None:
-    """Returns why a page that was read must be neither delivered nor saved."""
+    """Return why a page that was read must be neither delivered nor saved."""
     url, document = step.visited.url, step.visited.document
     if not (url and document) or document_of(crawl.organisation_id, url):
         return None
@@ -45,7 +45,7 @@ def reason_to_skip(crawl: Crawl, step: Step) -> PageFailure | None:
 
 
 def save_or_hold(crawl: Crawl, page: CrawlPage, step: Step, storage_megabytes: int) -> HeldPage | None:
-    """Returns what is held, which the caller stores once the page itself is stored."""
+    """Save the page, or return a `HeldPage`, which the caller stores after the page itself."""
     new, old = step.visited.document, document_of(crawl.organisation_id, page.url)
     assert new
     # A redirect in a refresh may lead to the notice that has taken the site's place.
@@ -67,7 +67,7 @@ def save_or_hold(crawl: Crawl, page: CrawlPage, step: Step, storage_megabytes: i
 
 
 def release(crawl: Crawl, held: HeldPage, storage_megabytes: int) -> None:
-    """Saves a held page, unless its document has been changed or deleted since."""
+    """Save a held page, unless its document has been changed or deleted since."""
     page, new = held.page, _extracted(held.document)
     held.delete()
     if old := document_of(crawl.organisation_id, page.url):
@@ -81,7 +81,7 @@ def release(crawl: Crawl, held: HeldPage, storage_megabytes: int) -> None:
 
 
 def note_absence(crawl: Crawl, page: CrawlPage, step: Step) -> None:
-    """Notes why the address that was asked for did not give its saved page."""
+    """Note why the address that was asked for did not give its saved page."""
     url, copy = step.link.url, step.duplicate
     is_elsewhere = bool(step.visited.url) and _key(step.visited.url or "") != _key(url)
     if (step.visited.document and not is_elsewhere) or not (old := document_of(crawl.organisation_id, url)):
@@ -96,7 +96,7 @@ def note_absence(crawl: Crawl, page: CrawlPage, step: Step) -> None:
 
 
 def has_left_its_site(crawl: Crawl, origin: str) -> bool:
-    """Whether the start page now leads to a site that has none of the saved pages."""
+    """Return whether the start page now leads to a site that has none of the saved pages."""
     urls = list(crawl.saved.values_list("url", flat=True))
     return bool(origin and urls) and not any(same_site(URL(url), URL(origin)) for url in urls)
 

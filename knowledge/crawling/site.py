@@ -29,8 +29,6 @@ MAX_SITEMAP_FILES = 50
 
 @dataclass(frozen=True, slots=True)
 class Visited:
-    """What came of asking for a page."""
-
     url: str | None  # Where redirects led, if a page was found there.
     links: list[str]
     document: Document | None = None
@@ -60,7 +58,7 @@ class Site:
         self._client = PoliteClient(organisation_id, timeout)
 
     async def enter(self) -> Visited:
-        """The start page. Wherever it redirects to is the site."""
+        """Visit the start page. Wherever it redirects to becomes the site."""
         try:
             url = normalise_url(self._route.url)
         except PageFailure as failure:
@@ -75,7 +73,7 @@ class Site:
         return await self._visit(url, self._stay_in_bounds)
 
     async def sitemaps(self) -> AsyncGenerator[list[str]]:
-        """The pages that each sitemap lists. One that cannot be read is noted in `omissions`."""
+        """Yield the pages that each sitemap lists. One that cannot be read is noted in `omissions`."""
         guess = f"{self.origin}/sitemap.xml"
         try:
             bounds = await self._bounds(self.origin)

@@ -28,7 +28,7 @@ class Stop(StrEnum):
 
     @property
     def is_thorough(self) -> bool:
-        """Whether the run went as far as it was asked to."""
+        """A thorough run went as far as it was asked to."""
         return self in (Stop.FINISHED, Stop.LIMIT)
 
 

@@ -1,4 +1,4 @@
-"""Going through a site breadth first, a few pages at a time, with each page's content delivered once."""
+"""A walk goes through a site breadth first, a few pages at a time, and delivers each content once."""
 
 import asyncio
 import hashlib
@@ -18,8 +18,8 @@ from knowledge.crawling.route import Route
 from knowledge.crawling.site import Site, Visited
 from knowledge.crawling.stops import Stop
 
-AT_ONCE = 4
-TROUBLES_IN_A_ROW = 20
+AT_ONCE = 4  # Pages being fetched. Chosen by judgement, to be gentle on small sites.
+TROUBLES_IN_A_ROW = 20  # Server or network failures after which the site counts as down.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Walk:
         return self.site.omissions | self.frontier.omissions
 
     def beyond_max_depth(self) -> dict[str, str]:
-        """An omission, to be asked for at the end, since a sitemap may yet list those pages."""
+        """Return the omission of pages that lay too deep. Ask at the end, since a sitemap may yet list them."""
         unseen = self.frontier.unseen(self._too_deep)
         return {"too_deep": unseen[0]} if unseen else {}
 

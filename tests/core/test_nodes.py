@@ -8,7 +8,7 @@ from pathlib import Path
 from core.nodes import claims, parts, registers
 claims.BEAT_SECONDS, claims.CLAIM_SECONDS = 0.5, 0  # So that its claim lapses between two beats.
 register = registers.FileRegister(Path("claims"))
-claims.claim([parts.Part("index", register, "an index.", Path("index"))])
+claims.claim([parts.SharedPart("index", register, "an index.", Path("index"))])
 register.write("index", registers.Claim("0" * 32, time.time() + 0.1))
 time.sleep(10)
 """
