@@ -12,6 +12,7 @@ _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W\u3040-\u9fff\uac00-\ud7af
 _WORDS_A_PHRASE = 3
 _CHARACTERS_READ = 200_000  # Bounds the time that one page takes.
 _PHRASES_A_SAMPLE = 96  # Bounds the memory that a whole site takes.
+# These two were chosen by judgement.
 _KEPT_BY_AN_EDIT = 0.8  # Share of the old text's phrases.
 _SHARED_BY_COPIES = 0.7  # Share of the phrases of two texts, which may differ in an address or a token.
 

@@ -61,6 +61,8 @@ def parse_page(
         parsed.noindex = not directives.isdisjoint(_NOT_INDEXED)
         if directives.isdisjoint({"nofollow", "none"}):
             parsed.links = _admitted(_links(tree), _base(tree, url), bounds, parsed.omissions)
+        if parsed.noindex and with_content:
+            raise Unreadable("noindex")  # Its content would be thrown away.
 
     if with_content:
         from extraction.reader import read_document  # Its parsers and models are for the workers alone.
@@ -68,6 +70,8 @@ def parse_page(
         try:
             parsed.document = read_document(body, content_type, url, on_tree=survey)
         except Unreadable as reason:
+            if reason.code == "too_complex" and not parsed.links:
+                raise
             parsed.document = reason
     elif format_of_type(content_type) is HTML:
         check_nesting(source := decode(body, content_type, url).text)
