@@ -1,4 +1,4 @@
-"""Background jobs and their schedule."""
+"""The worker's scheduled chores and durable jobs. Each task only starts one, so none delays another."""
 
 import logging
 import ssl
@@ -13,9 +13,13 @@ from django.dispatch import receiver
 
 from accounts import free_credits, invitations
 from billing import alerts, erasure, ledger, retention
+from core.jobs.models import Job, job_queued
+from core.jobs.runner import Runner
+from kaiwu.schedule import Chore
 from knowledge import orphans
+from knowledge.crawling import alerts as crawl_alerts
 from knowledge.crawling import crawls
-from knowledge.crawling.runner import Runner
+from knowledge.crawling.run import CrawlRun
 from search.sources.web.calling import health
 
 logger = logging.getLogger(__name__)
@@ -24,7 +28,7 @@ logger = logging.getLogger(__name__)
 def _broker() -> dict[str, Any]:
     if url := settings.KAIWU_REDIS_URL:
         checked = {"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else None
-        # No caller waits long for a Redis that is down: the sweep finds a crawl that nobody heard of.
+        # No caller waits long for a Redis that is down: the sweep finds a job that nobody heard of.
         patience = {"socket_connect_timeout": 1, "socket_timeout": 3, "max_retries": 0}
         options = {"global_keyprefix": "kaiwu:jobs:", "socket_keepalive": True, **patience}
         return {"broker_url": url, "broker_use_ssl": checked, "broker_transport_options": options}
@@ -34,37 +38,11 @@ def _broker() -> dict[str, Any]:
     options = {name: str(folder) for name, folder in folders.items()}
     return {
         "broker_url": "filesystem://localhost//",
-        "broker_transport": "kaiwu.broker:Transport",
+        "broker_transport": "kaiwu.broker:FolderTransport",
         "broker_transport_options": options | {"polling_interval": 0.1},  # Or a job waits up to a second.
     }
 
 
-app = Celery("kaiwu")
-app.conf.update(
-    **_broker(),
-    broker_connection_max_retries=None,
-    task_publish_retry=False,
-    task_ignore_result=True,
-    timezone="UTC",
-    worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
-    worker_redirect_stdouts=False,
-    beat_schedule={
-        # Every minute, which includes 00:00 on the 1st and catches up after downtime.
-        "reset-and-expire": {"task": "reset_and_expire", "schedule": crontab()},
-        "send-alerts": {"task": "send_alerts", "schedule": crontab()},
-        "erase-query-text": {"task": "erase_query_text", "schedule": crontab()},
-        "sweep-crawls": {"task": "sweep_crawls", "schedule": 5},
-        "prune": {"task": "prune", "schedule": crontab(minute=30)},
-    },
-)
-
-reset_and_expire = app.task(ledger.bring_up_to_date, name="reset_and_expire")
-send_alerts = app.task(alerts.send_due, name="send_alerts")
-erase_query_text = app.task(erasure.finish, name="erase_query_text")
-
-
-@app.task(name="prune")  # type: ignore[untyped-decorator]
 def prune() -> None:
     for clean_up in (
         retention.prune,
@@ -81,19 +59,53 @@ def prune() -> None:
             logger.exception("A clean-up failed, and will be tried again in an hour")
 
 
-_runner = cache(Runner)
+_EVERY_MINUTE = crontab()  # This includes 00:00 on the 1st, when credits are reset.
+_SWEEP_SECONDS = 5  # Half a job's lease.
+
+CHORES = {
+    "reset-and-expire": Chore(ledger.bring_up_to_date, _EVERY_MINUTE),
+    "send-alerts": Chore(alerts.send_due, _EVERY_MINUTE),
+    "send-crawl-alerts": Chore(crawl_alerts.send_due, _SWEEP_SECONDS),
+    "erase-query-text": Chore(erasure.finish, _EVERY_MINUTE),
+    "prune": Chore(prune, crontab(minute=30)),
+}
+JOB_KINDS = (CrawlRun,)
+
+app = Celery("kaiwu")
+app.conf.update(
+    **_broker(),
+    broker_connection_max_retries=None,
+    task_publish_retry=False,
+    task_ignore_result=True,
+    timezone="UTC",
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    beat_schedule={
+        name: {"task": "start_chore", "args": [name], "schedule": chore.schedule}
+        for name, chore in CHORES.items()
+    }
+    | {"sweep-jobs": {"task": "sweep_jobs", "schedule": _SWEEP_SECONDS}},
+)
+
+_runner = cache(partial(Runner, *JOB_KINDS))
 
 
-@app.task(name="crawl")  # type: ignore[untyped-decorator]
-def crawl(crawl_id: int) -> None:
-    _runner().take(crawl_id)
+@app.task(name="take_job")  # type: ignore[untyped-decorator]
+def take_job(label: str, job_id: int) -> None:
+    _runner().take(label, job_id)
 
 
-@app.task(name="sweep_crawls")  # type: ignore[untyped-decorator]
-def sweep_crawls() -> None:
+@app.task(name="sweep_jobs")  # type: ignore[untyped-decorator]
+def sweep_jobs() -> None:
     _runner().sweep()
 
 
-@receiver(crawls.crawl_queued)
-def _send_to_a_worker(crawl_id: int, **_signal: Any) -> None:
-    crawl.delay(crawl_id)
+@app.task(name="start_chore")  # type: ignore[untyped-decorator]
+def start_chore(name: str) -> None:
+    CHORES[name].start()
+
+
+@receiver(job_queued)
+def _send_to_a_worker(sender: type[Job], job_id: int, **_signal: Any) -> None:
+    take_job.delay(sender._meta.label, job_id)

@@ -47,7 +47,7 @@ Or ask Kaiwu's own manual, which needs no network:
 
 @transaction.atomic
 def welcome(base: str) -> str | None:
-    """What to tell the operator, or None if there is already an admin."""
+    """Make the first admin and return what to tell the operator, or None if there is an admin already."""
     if User.objects.filter(Q(is_superuser=True) | Q(email=ADMIN_EMAIL)).exists():
         return None
     admin, password = verified_user(ADMIN_EMAIL), get_random_string(20)
@@ -82,7 +82,7 @@ def report_engines(say: Callable[[str], None]) -> None:
 
 
 def add_manual() -> None:
-    """Into the first organisation's knowledge."""
+    """Add the manual to the first organisation's knowledge."""
     organisation_id, root = organisation_of(User.objects.get(email=ADMIN_EMAIL)).pk, settings.ASSETS_DIR
     drafts = [
         Draft(read_markdown(page.read_text("utf-8")), name=f"kaiwu/{page.relative_to(root)}")

@@ -16,7 +16,7 @@ from kaiwu.observing import Served
 from knowledge.crawling.models import Crawl
 from knowledge.models import Change
 
-_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)  # Seconds.
 
 _own = CollectorRegistry()
 _requests = Counter("kaiwu_requests", "Requests served.", ["route", "method", "status"], registry=_own)
@@ -37,7 +37,7 @@ def _series(route: str, method: str, status: int) -> tuple[Any, Any]:
 
 
 def backlogs() -> list[GaugeMetricFamily]:
-    """Of the whole installation, so every node gives the same."""
+    """These gauges cover the whole installation, so every node gives the same values."""
     now = timezone.now()
     due = Crawl.objects.filter(due_at__lt=now).aggregate(first=Min("due_at"))["first"] or now
     return [

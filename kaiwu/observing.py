@@ -11,14 +11,14 @@ from django.urls import Resolver404, resolve
 
 logger = logging.getLogger("kaiwu.requests")
 
-_CLIENT_CLOSED = 499
+_CLIENT_CLOSED = 499  # nginx's status for a caller that hung up.
 _METHODS = {"DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT"}
 _PROBES = {"/api/health", "/api/ready", "/api/metrics"}
 
 
 @dataclass(slots=True)
 class Served:
-    """Nothing here is the caller's own text: a path may hold a key or a token, so it has the route."""
+    """This holds none of the caller's own text. It has the route, because a path may contain a key."""
 
     request_id: str = ""
     method: str = ""
@@ -29,7 +29,7 @@ class Served:
 
 
 def observed(application: Any) -> Any:
-    """The application itself if nobody is watching, so that it then costs nothing."""
+    """Wrap the application, unless both the access log and metrics are off."""
     watchers: list[Callable[[Served], None]] = [_log] if settings.KAIWU_LOG_FORMAT == "json" else []
     if settings.KAIWU_METRICS_TOKEN:
         from kaiwu.metrics import count
@@ -83,7 +83,7 @@ def _log(served: Served) -> None:
         "milliseconds": round(served.seconds * 1000),
         "client": served.client,
     }
-    # Made by hand, because logger.info would walk the stack to find its caller.
+    # The record is made by hand, because logger.info would walk the stack to find its caller.
     logger.handle(
         logger.makeRecord(logger.name, logging.INFO, "", 0, "served", (), None, extra={"fields": fields})
     )

@@ -24,7 +24,7 @@ _turns = PerLoop(lambda: Turns(each=1, total=2, reserve=4))
 
 
 async def uploader(scope: dict[str, Any]) -> str | None:
-    """The id of the signed-in user, if this is their upload and its declared size is allowed."""
+    """Return the signed-in user's id, if this is their upload and its declared size is allowed."""
     if scope["method"] != "POST" or scope["path"] != _path() or not 0 < _size(scope) <= MAX_BODY:
         return None
     session = import_module(settings.SESSION_ENGINE).SessionStore(session_key(scope))
@@ -34,7 +34,7 @@ async def uploader(scope: dict[str, Any]) -> str | None:
 
 @asynccontextmanager
 async def whole_body(user_id: str, scope: dict[str, Any], receive: Any) -> AsyncIterator[bytes | None]:
-    """None unless all of it arrives, since a part of a file must not pass for the file."""
+    """Yield the body, or None unless all of it arrives, since part of a file must not pass for the file."""
     async with _turns.get().take(user_id):
         body = await IncomingBody(receive).read(_size(scope), _SECONDS_FOR_BODY)
         yield body if len(body or b"") == _size(scope) else None

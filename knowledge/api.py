@@ -1,5 +1,3 @@
-"""`/v1/knowledge`."""
-
 import hashlib
 from contextlib import nullcontext
 from typing import Any
@@ -27,7 +25,9 @@ from knowledge.models import Document
 
 MAX_BODY = 32 * 1024 * 1024
 _SECONDS_FOR_BODY = 300
-_PAGE, _MAX_PAGE, _MAX_CURSOR = 50, 200, 10**15
+_PAGE = 50  # Documents in a listing, by default.
+_MAX_PAGE = 200
+_MAX_CURSOR = 10**15
 _FREE_ERRORS = (400, 401, 403, 429, 500)
 _ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
 

@@ -58,7 +58,7 @@ class AddOutcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class DocumentList:
     documents: list[Document]
     next_cursor: int | None
     storage: Storage
@@ -89,7 +89,7 @@ async def add(call: Call, request: AddRequest) -> AddOutcome:
     return AddOutcome(results, searchable and unindexed.isdisjoint(r.uid for r in results), receipt)
 
 
-async def list_documents(call: Call, *, limit: int, cursor: int | None) -> Listing:
+async def list_documents(call: Call, *, limit: int, cursor: int | None) -> DocumentList:
     async with free_of_charge(call, Scope.KNOWLEDGE_READ) as terms:
         return await in_corpus(_listing, call.organisation_id, limit, cursor, terms.storage_megabytes)
 
@@ -116,13 +116,13 @@ def _not_found() -> ApiError:
     return ApiError("not_found", _("Your organisation has no document with that id."))
 
 
-def _listing(organisation_id: int, limit: int, cursor: int | None, megabytes: int) -> Listing:
+def _listing(organisation_id: int, limit: int, cursor: int | None, megabytes: int) -> DocumentList:
     mine = Document.objects.filter(organisation_id=organisation_id).defer("markdown", "text", "details")
     found = list((mine.filter(pk__lt=cursor) if cursor else mine).order_by("-pk")[: limit + 1])
     next_cursor = found[limit - 1].pk if len(found) > limit else None
     storage, vectors = store.storage_of(organisation_id), vector_progress(organisation_id)
     unindexed = unindexed_uids(organisation_id)
-    return Listing(found[:limit], next_cursor, storage, megabytes * store.MEGABYTE, vectors, unindexed)
+    return DocumentList(found[:limit], next_cursor, storage, megabytes * store.MEGABYTE, vectors, unindexed)
 
 
 def _count(request: AddRequest) -> int:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import MANAGERS, Membership
 from core.errors import ApiError, Message
+from core.jobs.models import UNDER_WAY, Status
 from dashboard import operations
 from dashboard.access import for_members
 from dashboard.knowledge.forms import CrawlForm
@@ -18,7 +19,7 @@ from dashboard.knowledge.replies import fetch, fetch_page
 from knowledge.crawling import crawls
 from knowledge.crawling.api import AcceptView, CrawlsView, CrawlView
 from knowledge.crawling.failures import message_of
-from knowledge.crawling.models import UNDER_WAY, Crawl, Status
+from knowledge.crawling.models import Crawl
 from knowledge.crawling.replies import described, page_warnings
 from knowledge.crawling.stops import Stop, cut_short
 

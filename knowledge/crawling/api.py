@@ -1,5 +1,3 @@
-"""`/v1/map` and `/v1/crawl`."""
-
 from collections.abc import Callable
 from typing import Any
 
@@ -11,12 +9,14 @@ from core.api.arguments import Arguments
 from core.api.schema import error_responses
 from core.api.views import json_reply
 from core.database import in_corpus
+from core.jobs.models import UNDER_WAY
 from knowledge.crawling import crawls, replies
 from knowledge.crawling.mapping import map_site
-from knowledge.crawling.models import UNDER_WAY
 from knowledge.crawling.serializers import CrawlRequestSerializer, MapRequestSerializer
 
-_PAGE, _MAX_PAGE, _MAX_CURSOR = 50, 200, 10**9
+_PAGE = 50  # Crawls or results in a reply, by default.
+_MAX_PAGE = 200
+_MAX_CURSOR = 10**9
 _ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
 _LIMIT = OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": _MAX_PAGE, "default": _PAGE})
 _CURSOR = OpenApiParameter("cursor", str, description="The next_cursor of the reply before.")

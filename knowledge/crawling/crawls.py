@@ -6,7 +6,6 @@ from hashlib import sha256
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
-from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -20,22 +19,19 @@ from billing.prices import Billable
 from core.api.fields import invalid
 from core.database import in_corpus
 from core.errors import ApiError, fill
+from core.jobs.models import UNDER_WAY, Status
 from core.routing import CORPUS
-from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlPage, Status, new_crawl_uid
+from knowledge.crawling.models import Crawl, CrawlPage, new_crawl_uid
 from knowledge.crawling.route import Route
-from knowledge.crawling.stops import Stop
 from knowledge.models import Storage
 
-MAX_RUNNING = 3
-MAX_SCHEDULES = 20
+MAX_RUNNING = 3  # Crawls of one organisation.
+MAX_SCHEDULES = 20  # Refreshing crawls of one organisation.
 MEGABYTES_AN_ORGANISATION = 512
 # A crawl that delivers nothing is free, so each counts for this much.
 BYTES_A_CRAWL = 64 * 1024
 BYTES_A_REPLY = 4 * 1024 * 1024
 KEPT_FOR = timedelta(days=3)
-
-# Only a prompt: a crawl that nobody hears of is found by the next sweep.
-crawl_queued = Signal()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +43,7 @@ class CrawlRequest:
 
 
 async def start(call: Call, request: CrawlRequest) -> tuple[Crawl, Receipt]:
-    """Free in itself, but refused if not even one page could be paid for."""
+    """Queue a crawl. That is free, but is refused if not even one page could be paid for."""
     scopes = [Scope.KNOWLEDGE_WRITE, Scope.CRAWL] if request.save_to_knowledge else [Scope.CRAWL]
     first_page = {Billable.PAGE: 1, Billable.DOCUMENT: request.save_to_knowledge}
     async with metered(call, *scopes, at_most=first_page, query=request.route.url) as meter:
@@ -56,8 +52,8 @@ async def start(call: Call, request: CrawlRequest) -> tuple[Crawl, Receipt]:
 
 
 def read(caller: Caller, uid: str, *, after: int, limit: int) -> tuple[Crawl, list[CrawlPage], bool]:
-    """The crawl, its next pages, and whether there are more already."""
-    # The crawl first, so that one which is said to have ended has no pages still to come.
+    """Return the crawl, its next pages, and whether there are more already."""
+    # The crawl is read first, so that one which is said to have ended has no pages still to come.
     crawl = _find(_crawls_of(caller), uid)
     pages, taken, room = crawl.pages.order_by("number").filter(number__gt=after), 0, BYTES_A_REPLY
     sizes = list(pages.values_list("size", flat=True)[: limit + 1])
@@ -75,21 +71,16 @@ def newest(caller: Caller, *, before: str | None, limit: int) -> tuple[list[Craw
 
 
 def cancel(caller: Caller, uid: str) -> Crawl:
-    """From this moment no page is added. What was delivered stays, as does what was saved."""
+    """Stop the crawl and its refreshes. What was delivered or saved stays."""
     with transaction.atomic(using=CORPUS):
         crawl = _find(_crawls_of(caller).select_for_update(), uid)
-        if crawl.status in UNDER_WAY:
-            crawl.status, crawl.stop_reason = Status.CANCELLED, Stop.CANCELLED
-            crawl.finished_at = timezone.now()
         crawl.refresh_hours, crawl.site_change, crawl.alert_due_at = None, {}, None
-        if not crawl.holder:  # Otherwise its last page may have yet to be paid for.
-            crawl.due_at = None
-        crawl.save()
+        crawl.cancel()
     return crawl
 
 
 def accept(caller: Caller, uid: str, run: int | None) -> Crawl:
-    """A worker then carries out the change that the run saw. Accepting it again does nothing more."""
+    """Queue the change that the run saw, for a worker to carry out. Accepting it again does nothing."""
     caller.require(Scope.KNOWLEDGE_WRITE)
     with transaction.atomic(using=CORPUS):
         crawl = _find(_crawls_of(caller).select_for_update(), uid)
@@ -102,7 +93,7 @@ def accept(caller: Caller, uid: str, run: int | None) -> Crawl:
         crawl.is_accepted, crawl.status, crawl.stop_reason = True, Status.QUEUED, ""
         crawl.finished_at, crawl.due_at = None, timezone.now()
         crawl.save()
-    crawl_queued.send_robust(Crawl, crawl_id=crawl.pk)
+    crawl.announce()
     return crawl
 
 
@@ -119,7 +110,7 @@ def bytes_left(organisation_id: int) -> int:
 
 
 def has_room_to_run(organisation_id: int) -> bool:
-    """Call it in a transaction, until the end of which the organisation starts no other crawl."""
+    """Call this in a transaction. Until that ends, the organisation can start no other crawl."""
     Storage.objects.select_for_update().get_or_create(pk=organisation_id)
     return Crawl.objects.filter(organisation_id=organisation_id, status__in=UNDER_WAY).count() < MAX_RUNNING
 
@@ -170,7 +161,7 @@ def _queue(caller: Caller, request: CrawlRequest, uid: str) -> Crawl:
             refresh_hours=request.refresh_hours,
             due_at=timezone.now(),
         )
-    crawl_queued.send_robust(Crawl, crawl_id=crawl.pk)
+    crawl.announce()
     return crawl
 
 

@@ -1,68 +1,39 @@
 """A run's progress in the database, written only by the worker that holds its lease."""
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from billing.books import Terms
 from billing.prices import Billable
-from core.routing import CORPUS
+from core.jobs.leases import JobLease, Stopped
+from core.jobs.models import UNDER_WAY, Status
 from extraction.failures import PageFailure
 from knowledge import store
 from knowledge.crawling import judging, saving
 from knowledge.crawling.crawls import bytes_left, has_room_to_run
 from knowledge.crawling.failures import is_skip, stored
-from knowledge.crawling.models import UNDER_WAY, Crawl, CrawlLink, CrawlPage, HeldPage, Status
-from knowledge.crawling.stops import Stop, Stopped
+from knowledge.crawling.models import Crawl, CrawlLink, CrawlPage, HeldPage
+from knowledge.crawling.stops import Stop
 from knowledge.crawling.walk import Step, Walk, digest_of
 
-LEASE = timedelta(seconds=10)
-_BYTES_A_PAGE = 256
-_STATUS_AFTER = {
-    Stop.FINISHED: Status.COMPLETED,
-    Stop.LIMIT: Status.COMPLETED,
-    Stop.START_FAILED: Status.FAILED,
-    Stop.INTERNAL_ERROR: Status.FAILED,
-}
+_BYTES_A_PAGE = 256  # What a page's row counts for, besides its text.
 
 
-class LeaseLost(Exception):
-    """Another worker has the crawl now, or it was deleted."""
-
-
-class Journal:
-    def __init__(self, crawl_id: int) -> None:
-        self._crawl_id, self._token = crawl_id, uuid.uuid4().hex
-
-    def claim(self) -> Crawl | None:
-        """Takes the crawl if it is due: new, abandoned by a worker, or ready for a refresh."""
-        with transaction.atomic(using=CORPUS):
-            now = timezone.now()
-            crawl = Crawl.objects.select_for_update().filter(pk=self._crawl_id, due_at__lte=now).first()
-            if not crawl:
-                return None
-            if crawl.refresh_hours and crawl.status not in UNDER_WAY:
-                if not has_room_to_run(crawl.organisation_id):
-                    return None
-                _begin_refresh(crawl)
-            if crawl.status == Status.QUEUED:
-                crawl.status, crawl.started_at = Status.RUNNING, now
-            crawl.holder, crawl.due_at = self._token, now + LEASE
-            crawl.save()
-        return crawl
-
-    def renew(self) -> None:
-        with self._held() as crawl:
-            _check_running(crawl)
+class Journal(JobLease[Crawl]):
+    def prepare(self, job: Crawl) -> bool:
+        if job.refresh_hours and job.status not in UNDER_WAY:
+            if not has_room_to_run(job.organisation_id):
+                return False
+            _begin_refresh(job)
+        return True
 
     def record(self, number: int, step: Step, walk: Walk, terms: Terms | None) -> CrawlPage:
         """The page, its links and its document are stored together or not at all."""
-        with self._running() as crawl:
+        with self._writing() as crawl:
             skip = saving.reason_to_skip(crawl, step) if crawl.save_to_knowledge else None
             page, held = _page(crawl, number, step, skip), None
             if page.size > bytes_left(crawl.organisation_id):
@@ -86,27 +57,27 @@ class Journal:
 
     def stop_if_the_site_has_left(self, origin: str) -> None:
         """A start page that leads to a sign-in service must not have that service crawled in its place."""
-        with self._running() as crawl:
+        with self._writing() as crawl:
             if has_left := saving.has_left_its_site(crawl, origin):
                 judging.raise_alarm(crawl, saved := crawl.saved.count(), unreadable=saved)
         if has_left:
             raise Stopped(Stop.SITE_CHANGED)
 
     def end_walk(self, stop: Stop, omissions: dict[str, str]) -> Crawl:
-        with self._running() as crawl:
+        with self._writing() as crawl:
             crawl.omissions = omissions | crawl.omissions
             if crawl.save_to_knowledge and stop.is_thorough:
                 judging.judge(crawl, stop)
         return crawl
 
     def accept_change(self) -> Crawl:
-        with self._running() as crawl:
+        with self._writing() as crawl:
             judging.accept(crawl)
         return crawl
 
     def release(self, number: int, terms: Terms) -> CrawlPage:
-        """Saves a page that was held, together with its price."""
-        with self._running() as crawl:
+        """Save a page that was held, together with its price."""
+        with self._writing() as crawl:
             held = judging.held_pages(crawl).select_related("page").filter(page__number=number).first()
             if not held:  # A user has just deleted its document.
                 return crawl.pages.get(number=number)
@@ -117,55 +88,29 @@ class Journal:
             crawl.spent, crawl.last_released = crawl.spent + page.price, number
         return page
 
-    def correct_price(self, page: CrawlPage, paid: int) -> None:
-        with self._held() as crawl:
-            crawl.spent += paid - page.price
-            crawl.pages.filter(pk=page.pk).update(price=paid)
-
-    def finish(self, stop: Stop) -> None:
-        with self._held() as crawl:
-            now = timezone.now()
-            if crawl.status in UNDER_WAY:
-                crawl.status, crawl.stop_reason = _STATUS_AFTER.get(stop, Status.STOPPED), stop
-                crawl.finished_at = now
-            if crawl.is_accepted and not judging.held_pages(crawl).exists() and not crawl.has_alerted:
-                crawl.site_change = {}
-            if stop is Stop.INVALID_API_KEY:  # No later run could be paid for either.
-                crawl.refresh_hours = None
-            crawl.holder = ""
-            crawl.due_at = now + timedelta(hours=crawl.refresh_hours) if crawl.refresh_hours else None
-            crawl.links.all().delete()
+    def tidy(self, job: Crawl, reason: str) -> None:
+        if job.is_accepted and not judging.held_pages(job).exists() and not job.has_alerted:
+            job.site_change = {}
+        if reason == Stop.INVALID_API_KEY:  # No later run could be paid for either.
+            job.refresh_hours = None
+        if job.refresh_hours:
+            job.due_at = timezone.now() + timedelta(hours=job.refresh_hours)
+        job.links.all().delete()
 
     @contextmanager
-    def _held(self) -> Iterator[Crawl]:
-        with transaction.atomic(using=CORPUS):
-            crawl = Crawl.objects.select_for_update().filter(pk=self._crawl_id, holder=self._token).first()
-            if not crawl:
-                raise LeaseLost
-            crawl.due_at = timezone.now() + LEASE
-            yield crawl
-            crawl.save()
-
-    @contextmanager
-    def _running(self) -> Iterator[Crawl]:
-        with self._held() as crawl:
-            _check_running(crawl)
+    def _writing(self) -> Iterator[Crawl]:
+        with self.running() as crawl:
             if crawl.save_to_knowledge:
                 store.lock(crawl.organisation_id)  # No user's delete comes between a look and a save.
             yield crawl
 
 
 def work_of(page: CrawlPage) -> dict[Billable, int]:
-    """What the page is charged for. One that is held is free until it is saved."""
+    """Return what the page is charged for. A held page is free until it is saved."""
     saved = page.details.get("saved")
     if page.status != "success" or saved == saving.HELD:
         return {}
     return {Billable.PAGE: 1, Billable.DOCUMENT: saved in ("added", "updated")}
-
-
-def _check_running(crawl: Crawl) -> None:
-    if crawl.status != Status.RUNNING:
-        raise Stopped(Stop.CANCELLED)
 
 
 def _begin_refresh(crawl: Crawl) -> None:

@@ -1,4 +1,4 @@
-"""A map: the addresses of a site's pages, from admission to the charge."""
+"""A map lists the addresses of a site's pages, without their content."""
 
 import asyncio
 from collections.abc import Iterable

@@ -15,8 +15,9 @@ from billing.books import open_books
 from billing.calls import Call
 from billing.prices import Billable
 from billing.trace import Trace
+from core.jobs.models import Status
 from knowledge import store
-from knowledge.crawling.models import Crawl, Status
+from knowledge.crawling.models import Crawl
 from knowledge.models import Document
 from tests.support.browser import new_email
 from tests.support.knowledge import draft
