@@ -6,15 +6,16 @@ settles the hold. Steps go one at a time, so a crash can leave only the last one
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from accounts.keys import Caller, caller_with_key, caller_without_key
 from billing import jobs
+from billing.admission import Bill
 from billing.books import Terms
 from billing.calls import Call
-from billing.models import Work
+from billing.prices import Quantities
+from billing.trace import LogNotes
 from core.database import in_corpus, in_database
 from core.errors import ApiError
 from core.jobs.leases import J
@@ -29,7 +30,7 @@ class StepBill:
     """A step without `work` is free, and paying for it gives back its hold."""
 
     number: int
-    work: Mapping[Work, int] = field(default_factory=dict)
+    work: Quantities = field(default_factory=dict)
     price: int = 0
     label: str = ""  # Shown as the query in the request log.
     characters: int = 0
@@ -54,7 +55,7 @@ class PaidRun(JobRun[J]):
     def step_id(self, number: int) -> str:
         return f"{self.job.uid}.{number}"
 
-    async def reserve(self, number: int, at_most: Mapping[Work, int]) -> Terms:
+    async def reserve(self, number: int, at_most: Quantities) -> Terms:
         for _second in range(SECONDS_FOR_HOLDS):
             try:
                 return await in_database(jobs.reserve, self._call(number), at_most)
@@ -70,8 +71,8 @@ class PaidRun(JobRun[J]):
         if not bill.work:
             await in_database(jobs.abandon, call)
             return
-        call.query = bill.label
-        paid = await in_database(jobs.pay_once, call, bill.work, bill.price, bill.characters)
+        delivered = Bill(bill.work, bill.characters, LogNotes(query=bill.label))
+        paid = await in_database(jobs.pay_once, call, delivered, bill.price)
         if paid != bill.price:
             await in_corpus(self.correct_price, bill, paid)
 

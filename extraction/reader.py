@@ -19,7 +19,9 @@ _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 def read_document(body: bytes, content_type: str, url: str, *, on_tree: OnTree | None = None) -> Document:
     found = _format_of(body, content_type)
     if found is table.HTML:
-        document = read_html(_html(body, content_type, url), url, rendered=content_type == RENDERED_HTML, on_tree=on_tree)
+        document = read_html(
+            _html(body, content_type, url), url, rendered=content_type == RENDERED_HTML, on_tree=on_tree
+        )
     else:
         read = resolve_name(f"extraction.formats.{found.reader}")
         document = read(_text(body, content_type, url, found) if found.is_text else body)

@@ -36,4 +36,6 @@ def index_parts() -> Iterator[SharedPart]:
             f"{held} in another place. Set KAIWU_OPENSEARCH_URL and KAIWU_VECTORS=pgvector, or mount one shared "
             f"folder at {index_folder()} (`index` in KAIWU_DATA_DIR), on every node."
         )
-        yield SharedPart("index", register, refusal, index_folder(), discard_text_indexes if has_text else None)
+        yield SharedPart(
+            "index", register, refusal, index_folder(), discard_text_indexes if has_text else None
+        )

@@ -10,6 +10,7 @@ from django.db.models import F
 from accounts.models import Scope
 from billing.books import Terms, open_books
 from billing.paid_runs import PaidRun, StepBill
+from billing.prices import Billable
 from core.database import in_corpus, in_database
 from core.jobs.leases import Stopped
 from knowledge.crawling.frontier import Link
@@ -89,7 +90,7 @@ class CrawlRun(PaidRun[Crawl]):
             await self.pay(_bill(page))
 
     async def _reserve(self, number: int) -> Terms:
-        return await self.reserve(number, {Work.PAGE: 1, Work.DOCUMENT: self.job.save_to_knowledge})
+        return await self.reserve(number, {Billable.PAGE: 1, Billable.DOCUMENT: self.job.save_to_knowledge})
 
 
 def _bill(page: CrawlPage) -> StepBill:
