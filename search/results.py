@@ -1,3 +1,5 @@
+"""A `Result` is one page or document, as it moves from its source through ranking and reading."""
+
 import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -10,24 +12,22 @@ from retrieval.passages import Passage
 
 @dataclass(frozen=True, slots=True)
 class Stored:
-    """A document or a paper that Kaiwu holds, and so does not fetch."""
+    """Kaiwu holds this document or paper itself, and so does not fetch it."""
 
     id: str
-    page: Callable[[], Awaitable[Page | None]]  # None if it has gone since it was found.
-    is_in_time: bool = False  # Dated only by a year or a month, all of which the date filter allows.
+    page: Callable[[], Awaitable[Page | None]]  # It gives None if it has gone since it was found.
+    is_in_time: bool = False  # It is dated only by a year or a month, all of which the date filter allows.
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One page, as it moves from the engines through ranking and reading."""
-
     url: str
-    key: str
+    key: str  # The same for every address of one page.
     title: str
     snippet: str
     published: str | None  # ISO 8601
     engine: str
-    rank: int  # From 1, in the engines' fused order.
+    rank: int  # From 1, in its source's order.
     score: float = 0
     logit: float | None = None  # The reranker's verdict, if it read this result.
     is_weak: bool = False  # It is too poor a match to be the reply while another source is down.
@@ -42,6 +42,7 @@ class Result:
     quote: Passage | None = None
     stored: Stored | None = None
     in_window: bool = False  # An engine returned it under the caller's own date filter.
+    unfiltered_by: tuple[str, ...] = ()  # Engines that found it and may have ignored safe search.
 
     @property
     def id(self) -> str:
@@ -53,7 +54,7 @@ class Result:
 
     @property
     def excerpts(self) -> str:
-        """The page's best passages, best first, or the snippet if the page was not read."""
+        """Return the page's best passages, best first, or the snippet if the page was not read."""
         return "\n\n".join(passage.text for passage in self.passages) or self.snippet
 
     @property
@@ -61,7 +62,7 @@ class Result:
         return self.summary or self.excerpts
 
     def body(self, form: str | None) -> str:
-        """What offsets count in: the page as `raw_content` gives it, or the snippet if it was not read."""
+        """Return the text that offsets count in: the page as `raw_content` gives it, or the snippet if it was not read."""
         if not self.page:
             return self.snippet
         return self.page.document.text if form == "text" else self.page.document.markdown

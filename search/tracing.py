@@ -1,19 +1,19 @@
-"""What the request log keeps of a search: its plan, and each engine's outcome."""
+"""The request log keeps a search's plan, and how each call to an engine ended."""
+
+from collections.abc import Sequence
 
 from billing.trace import Trace
 from search.planning.plan import SearchPlan
 from search.request import SearchRequest
-from search.sources.web.calling.gathering import Gathering
+from search.sources.web.calling.gathering import CallRecord
 
 
-def note_search(trace: Trace, request: SearchRequest, plan: SearchPlan, gathering: Gathering) -> None:
-    """Engines name a variant by its place, so that the words can be left out."""
-
-    outcomes = gathering.outcomes
-    asked = (query for _engine, query, *_ending in outcomes if query)
-    variants = trace.wording["variants"] = list(
-        dict.fromkeys(query.text for query in (*plan.queries, *asked))
-    )
+def note_plan(
+    trace: Trace, request: SearchRequest, plan: SearchPlan, calls: Sequence[CallRecord] = ()
+) -> None:
+    """A call names its variant by number, so that an organisation can keep its words out of the log."""
+    asked = (call.query for call in calls if call.query)
+    variants = trace.wording["variants"] = list(dict.fromkeys(q.text for q in (*plan.queries, *asked)))
     trace.notes["plan"] = {
         "search_depth": request.depth,
         "sources": " ".join(sorted(request.sources)),
@@ -24,5 +24,5 @@ def note_search(trace: Trace, request: SearchRequest, plan: SearchPlan, gatherin
     }
     trace.notes["engines"] = [
         (engine, query and variants.index(query.text), query and query.category, *ending)
-        for engine, query, *ending in outcomes
+        for engine, query, *ending in calls
     ]

@@ -17,9 +17,9 @@ from search.answers.quoted import quoted_answer
 from search.answers.structured import fill_in
 from search.answers.written import write_answer, write_summary
 from search.finding import Findings
+from search.reading.images import describe
 from search.request import Remarks, SearchRequest
 from search.results import Result
-from search.sources.web.images import describe
 
 _SUMMARISED = 3  # Results, from the top. The API promises this number.
 _WITHHELD = _("The answer was withheld under this server's content policy.")

@@ -1,4 +1,4 @@
-"""What a query's words say about the time and kind of page that it wants."""
+"""A query's words often say how recent a page it wants, and whether it wants news."""
 
 import re
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from retrieval.chinese import fold
 
-_ROC_OFFSET = 1911
-# Matched against folded text, so written in Simplified characters. The narrowest window comes first.
+_ROC_OFFSET = 1911  # Year 1 of the Republic of China was 1912.
+# These are matched against folded text, so they are written in Simplified characters. The narrowest window comes first.
 _THIS = "(?<![日基成资样版课剧脚])本"
 _WINDOWS = {
     "day": r"(?<![如至当古])今[天日晚早夜晨](?!头条)|即时(?![通翻])|实时(?:新闻|行情|路况)"
@@ -61,10 +61,10 @@ def infer(query: str) -> Intent:
     return Intent(news, window, years[0] if len(set(years)) == 1 else None)
 
 
-def subject_of(query: str) -> str | None:
-    """The query less the words that only ask for something recent, which every old headline holds too.
+def without_recency(query: str) -> str | None:
+    """Return the query without the words that only ask for something recent, which old headlines hold too.
 
-    None if nothing is left, as in 今天有什麼新聞.
+    Return None if nothing is left, as in 今天有什麼新聞.
     """
     subject = fold(query)
     for pattern in (*_WINDOW_PATTERNS.values(), _NEWS):
@@ -73,10 +73,10 @@ def subject_of(query: str) -> str | None:
 
 
 def with_common_era(query: str) -> str:
-    """民國113年 as 2024年."""
+    """Rewrite 民國113年 as 2024年."""
     return _ROC_YEAR.sub(lambda year: str(int(year[1] or year[2] or year[3]) + _ROC_OFFSET), query)
 
 
 def needs_reading(query: str) -> bool:
-    """Whether snippets are unlikely to be enough."""
+    """Tell whether snippets are unlikely to be enough."""
     return bool(_NEEDS_READING.search(fold(query)))

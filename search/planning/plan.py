@@ -1,6 +1,6 @@
-"""What to ask the engines."""
+"""Rules turn a request into the queries that the engines are asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -14,8 +14,10 @@ from search.planning.intent import Intent, infer, with_common_era
 from search.request import DAYS_IN_RANGE, Depth, SearchRequest
 from search.sources.web.engines.base import EngineQuery
 
-MAX_VARIANTS = 3
-_SITES_A_QUERY, _SITE_GROUPS = 8, 3
+# These were chosen by judgement.
+MAX_VARIANTS = 3  # Wordings of one query, each of which costs a call to every engine.
+_SITES_A_QUERY = 8  # `site:` operators in one query, which must leave room for its words.
+_SITE_GROUPS = 3  # Queries over which a longer list of sites is spread.
 # Seconds that SearXNG may wait for its slowest source. It suspends one that runs out of time, for every caller,
 # so even the shortest leaves room for a healthy one, and the longest ends before Kaiwu's own timeout.
 _SOURCE_SECONDS = {Depth.ULTRA_FAST: 1.5, Depth.FAST: 2.0, Depth.BASIC: 5.0, Depth.ADVANCED: 7.0}
@@ -29,10 +31,12 @@ class SearchPlan:
     # Whether the caller left these for Kaiwu to infer.
     infers_category: bool
     infers_window: bool
+    advised: tuple[EngineQuery, ...] = ()  # What a language model added.
+    missed_advice: bool = False  # The language model failed or was late.
 
     @property
     def guesses(self) -> tuple[EngineQuery, ...]:
-        """What inference adds. It never replaces a query, so a wrong guess loses nothing."""
+        """Return the query that inference adds. It never replaces a query, so a wrong guess loses nothing."""
         if not (self.intent.news or self.intent.time_range):
             return ()
         first = self.queries[0]
@@ -41,7 +45,7 @@ class SearchPlan:
 
     @property
     def in_other_category(self) -> list[EngineQuery]:
-        """What to ask if nothing is found."""
+        """Return the queries to ask if nothing is found."""
         return [replace(query, category="news") for query in self.queries] if self.infers_category else []
 
     def with_intent(self, intent: Intent) -> "SearchPlan":
@@ -57,9 +61,32 @@ class SearchPlan:
         return list(dict.fromkeys(query.text for query in self.queries))
 
     def query_for(self, text: str) -> EngineQuery:
-        """The first query, with another text."""
+        """Return the first query with another text."""
         first = self.queries[0]
         return replace(first, text=text, locale=_market(text, first.locale, Locale("en")))
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    """What really ran."""
+
+    queries: list[str]
+    category: str
+    time_range: str
+    source: str  # Who chose the category and the time range: user, inferred or mixed.
+
+
+def planned(
+    request: SearchRequest, answered: Sequence[str] = (), *, news: bool = False, time_range: str | None = None
+) -> Planned:
+    """`news` and `time_range` are what was inferred and then found results."""
+    is_dated = bool(request.time_range or request.start_date or request.end_date)
+    return Planned(
+        queries=list(answered) or [request.query],  # With no engine's answer, what Kaiwu holds was searched.
+        category="news" if news or request.category in ("news", "finance") else "general",
+        time_range=request.time_range or time_range or "all",
+        source=("inferred", "mixed", "user")[(request.category is not None) + is_dated],
+    )
 
 
 def plan_search(request: SearchRequest, glossary: Glossary) -> SearchPlan:
@@ -107,14 +134,8 @@ def _variants(request: SearchRequest, preferred: Locale, glossary: Glossary) -> 
     query = " ".join(request.query.split())
     if language_by_writing(query) != "zh" or preferred.language == "ja":
         # Latin letters do not say which language they spell.
-        return [
-            (
-                query,
-                _market(
-                    query, preferred, preferred if request.locale else Locale("en", None, request.country)
-                ),
-            )
-        ]
+        latin = preferred if request.locale else Locale("en", None, request.country)
+        return [(query, _market(query, preferred, latin))]
     chinese = preferred if preferred.language == "zh" else Locale("zh", "Hant", preferred.region)
     region = "HK" if chinese.region in ("HK", "MO") else "TW"
     traditional = to_traditional(glossary.reword(to_traditional(query, region), region), region)
@@ -153,7 +174,7 @@ def _market(text: str, preferred: Locale, otherwise: Locale) -> Locale:
 
 
 def _narrowed(variants: list[EngineQuery], domains: tuple[Domain, ...]) -> Iterator[EngineQuery]:
-    """Asks the engines for the wanted sites, or the filter would only empty their lists."""
+    """Ask the engines for the wanted sites, or the filter would only empty their lists."""
     sites = tuple(dict.fromkeys(domain.host + domain.path for domain in domains))
     if len(sites) <= _SITES_A_QUERY:
         yield from (replace(query, sites=sites) for query in variants) if sites else variants
@@ -164,7 +185,7 @@ def _narrowed(variants: list[EngineQuery], domains: tuple[Domain, ...]) -> Itera
 
 
 def _range_for_engines(request: SearchRequest) -> str | None:
-    """The narrowest of the engines' ranges that covers the caller's."""
+    """Return the narrowest of the engines' ranges that covers the caller's."""
     if request.time_range in DAYS_IN_RANGE or not request.start_date:
         return request.time_range if request.time_range in DAYS_IN_RANGE else None
     age = (timezone.now().date() - request.start_date).days

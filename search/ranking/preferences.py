@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from search.domains import any_covers
-from search.locales import language_by_writing
-from search.planning.plan import SearchPlan
+from search.locales import Locale, language_by_writing
+from search.planning.intent import Intent
 from search.ranking.filters import latest_moment
 from search.ranking.sites import is_financial, region_of
 from search.request import DAYS_IN_RANGE, SearchRequest
@@ -29,14 +29,12 @@ class Preferences:
     trust: float
 
 
-def preferences(results: list[Result], request: SearchRequest, plan: SearchPlan) -> Preferences:
-    region, pull = plan.locale.region, _NAMED_REGION
+def preferences(results: list[Result], request: SearchRequest, locale: Locale, intent: Intent) -> Preferences:
+    region, pull = locale.region, _NAMED_REGION
     if not (request.locale or request.country):
         region, pull = (region if language_by_writing(request.query) == "zh" else None), _DEFAULT_REGION
-    wants_news = plan.intent.news or request.category in ("news", "finance")
-    fresh_days = DAYS_IN_RANGE.get(plan.intent.time_range or "") or (
-        7 if wants_news and not plan.intent.year else 0
-    )
+    wants_news = intent.news or request.category in ("news", "finance")
+    fresh_days = DAYS_IN_RANGE.get(intent.time_range or "") or (7 if wants_news and not intent.year else 0)
 
     staleness = [_staleness(result.published, fresh_days) if fresh_days else 1 for result in results]
 
@@ -47,7 +45,7 @@ def preferences(results: list[Result], request: SearchRequest, plan: SearchPlan)
             factor *= _FINANCIAL
         if request.preferred_domains and any_covers(request.preferred_domains, result.url):
             factor *= _PREFERRED_SITE
-        if result.published and result.published[:4] == str(plan.intent.year):
+        if result.published and result.published[:4] == str(intent.year):
             factor *= _NAMED_YEAR
         return result.rank * factor * staleness[index]
 

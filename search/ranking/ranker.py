@@ -3,27 +3,18 @@
 Every piece of evidence is in the reranker's unit, the logit.
 """
 
-import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
-from django.conf import settings
 
-from inference.passages import Reader
-from retrieval.bm25 import Floats, Terms, rarity, scores
-from retrieval.chinese import has_han
-from retrieval.excerpts import excerpt
+from retrieval.bm25 import Floats, Terms, scores
 from retrieval.feedback import agreement
-from retrieval.models.service import ModelUnavailable
+from search.planning.subject import Subject
 from search.ranking.preferences import Preferences
 from search.results import Result
-from search.sources.web.engines.base import EngineHit
 
-MOST_SCORED = 20
-# The model's time is in proportion to what it reads, so it reads the best part of each snippet.
-_TOKENS, _EXCERPT_BYTES, _TITLE_BYTES = 63, 180, 90
 _NO_MATCH, _FULL_MATCH, _WEIGHT_OF_WORDS = -4, 10, 40
 _WEIGHT_OF_AGREEMENT, _CLEAR_SPREAD = 26, 4.2
 _WEIGHT_OF_RANK, _USUAL_SPREAD = 13, 3.5
@@ -36,88 +27,21 @@ def _sigmoid(logits: Floats) -> Floats:
     return np.asarray((1 + np.tanh(logits / 2)) / 2)
 
 
-class Ranker:
-    """Ranks one search. With no reader, words alone decide."""
+def rank(
+    results: list[Result], subject: Subject, preferred: Preferences, *, by_model: bool
+) -> Iterator[Result]:
+    """Return the results best first. Those that seem off the topic are marked, and come last."""
+    logits = {result.key: result.logit for result in results if by_model and result.logit is not None}
+    marks = _marks(results, scores(subject.aim, [result.text for result in results]), logits, preferred)
+    strays = [_is_stray(result, subject, logits) for result in results]
+    order = sorted(range(len(results)), key=lambda index: (strays[index], -marks[index]))
+    return (replace(results[i], score=round(marks[i], 4), is_stray=strays[i]) for i in order)
 
-    def __init__(self, terms: Terms, reader: Reader | None, *, topic: Terms | None) -> None:
-        """With no topic, as when any news will do, nothing is off it."""
-        self._terms, self._reader, self._topic = terms, reader, topic
-        self._batches: list[asyncio.Task[dict[str, float]]] = []
-        self._scored: set[str] = set()
-        self._known: dict[str, float] = {}
-        self._strays: set[str] = set()
-        self.used_model = reader is not None
 
-    def matches(self, hit: EngineHit | Result) -> bool:
-        """False when the hit shares nothing with the query. Latin words may be synonyms, so never for them."""
-        if not (self._topic and (has_han(self._topic.query) or has_han(hit.title) or has_han(hit.snippet))):
-            return True
-        return self._topic.occur_in(hit.text)
-
-    def doubt(self, hits: Sequence[EngineHit]) -> None:
-        """A list that mostly misses the query was for something else. A lone miss may be a translation."""
-        misses = {hit.key for hit in hits if not self.matches(hit)}
-        if 2 * len(misses) >= len(hits):
-            self._strays |= misses
-
-    def take_as_read(self, logits: dict[str, float]) -> None:
-        """The model has already scored these results, from more of their text."""
-        self._known = logits
-
-    def start_scoring(self, results: list[Result], share: float) -> None:
-        """Sets the model to work on the likeliest results so far, up to this share of its allowance."""
-        room = int(MOST_SCORED * share) - len(self._scored)
-        if not (self._reader and self.used_model) or room <= 0:
-            return
-        promise = self._words(results) + [0.1 / result.rank for result in results]
-        likeliest = (results[index] for index in np.argsort(-promise, kind="stable"))
-        batch = [result for result in likeliest if not (result.key in self._scored or result.stored)][:room]
-        self._scored.update(result.key for result in batch)
-        weights = rarity(self._terms.count_in([result.text for result in results])) + 0.5
-        self._batches.append(asyncio.create_task(self._score(self._reader, batch, weights)))
-
-    def stop(self) -> None:
-        for batch in self._batches:
-            batch.cancel()
-
-    async def rank(self, results: list[Result], preferred: Preferences) -> Iterator[Result]:
-        """Best first. Those that seem off the topic are marked, and come last."""
-        if not results:
-            return iter(())
-        self.start_scoring(results, 1)
-        logits = {key: logit for batch in self._batches for key, logit in (await batch).items()}
-        logits |= self._known
-        if not (self.used_model and any(result.key in logits for result in results)):
-            logits = {}
-        marks = _marks(results, self._words(results), logits, preferred)
-        strays = [not self._on_topic(result, logits) for result in results]
-        order = sorted(range(len(results)), key=lambda index: (strays[index], -marks[index]))
-        return (replace(results[i], score=round(marks[i], 4), is_stray=strays[i]) for i in order)
-
-    def _on_topic(self, result: Result, logits: dict[str, float]) -> bool:
-        if result.stored:  # Its own search has judged that.
-            return True
-        if result.key in logits:
-            return logits[result.key] > _OFF_TOPIC or not self._topic or _resembles(self._topic, result)
-        return result.key not in self._strays or self.matches(result)
-
-    def _words(self, results: list[Result]) -> Floats:
-        return scores(self._terms, [result.text for result in results])
-
-    async def _score(self, reader: Reader, results: list[Result], weights: Floats) -> dict[str, float]:
-        texts = [self._for_model(result, weights) for result in results]
-        try:
-            logits = await reader.logits(texts, _TOKENS, essential=len(self._scored) > len(results))
-        except ModelUnavailable:
-            self.used_model = False
-            return {}
-        return {result.key: logit for result, logit in zip(results, logits, strict=True)}
-
-    def _for_model(self, result: Result, weights: Floats) -> str:
-        if settings.KAIWU_RERANK:
-            return result.text[:1000]
-        title = result.title.encode()[:_TITLE_BYTES].decode(errors="ignore")
-        return f"{title} {excerpt(self._terms, weights, result.snippet, _EXCERPT_BYTES - len(title.encode()))}".strip()
+def _is_stray(result: Result, subject: Subject, logits: dict[str, float]) -> bool:
+    if result.stored or result.key not in logits:  # Its source has judged that.
+        return result.is_stray
+    return not (logits[result.key] > _OFF_TOPIC or subject.is_open or _resembles(subject.terms, result))
 
 
 def _resembles(topic: Terms, result: Result) -> bool:

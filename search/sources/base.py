@@ -3,8 +3,13 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from billing.trace import Trace
 from core.errors import Message
+from extraction.document import Image
 from inference.passages import Reader
+from search.planning.intent import Intent
+from search.planning.plan import Planned, SearchPlan
+from search.planning.subject import Subject
 from search.ranking.filters import Filters
 from search.request import SearchRequest
 from search.results import Result
@@ -16,6 +21,9 @@ class SourceQuery:
     reader: Reader  # Its query is what the results are judged against: the subject and the objective.
     filters: Filters
     use_models: bool
+    plan: SearchPlan
+    subject: Subject
+    trace: Trace
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +41,13 @@ class SourceReport:
     notices: Sequence[Message] = ()  # How the results were found.
     gaps: Sequence[Message] = ()  # Work that was left undone, which lowers the price.
     outage: Outage | None = None
+    is_ranked: bool = True  # False if the order is only the engines', and the results have no scores yet.
+    cached: bool = False
+    why_empty: "Message | None" = None  # What to say if no result is left in the end.
+    images: Sequence[Image] = ()
+    unresponsive: Sequence[tuple[str, str]] = ()  # Each engine that did not answer, with the reason.
+    planned: Planned | None = None  # What really ran, if that is not just the query as it was typed.
+    intent: Intent | None = None  # The plan's intent, with anything that a language model added to it.
 
 
 SearchSource = Callable[[SourceQuery], Awaitable[SourceReport]]

@@ -1,4 +1,4 @@
-"""Merges the engines' lists into one, in which agreement lifts a page."""
+"""Reciprocal rank fusion merges the engines' lists into one, in which agreement lifts a page."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from search.results import Result
 from search.sources.web.engines.base import EngineHit
 
-# Small, unlike the 60 used for long lists: an engine's first hit is much likelier than its tenth.
+# It was chosen by judgement, and is far below the usual 60 because an engine's first hit is much likelier than its tenth.
 _RANK_OFFSET = 5
 
 
@@ -28,7 +28,9 @@ def _merge(hits: list[EngineHit], rank: int) -> Result:
     first = hits[0]
     if len(hits) == 1:
         fields = first.url, first.key, first.title, first.snippet, first.published, first.engine
-        return Result(*fields, rank, in_window=first.in_window)
+        return Result(
+            *fields, rank, in_window=first.in_window, unfiltered_by=(first.engine,) * first.unfiltered
+        )
     return Result(
         url=min((hit.url for hit in hits), key=_address_demerits),
         key=first.key,
@@ -38,6 +40,7 @@ def _merge(hits: list[EngineHit], rank: int) -> Result:
         engine=first.engine,
         rank=rank,
         in_window=any(hit.in_window for hit in hits),
+        unfiltered_by=tuple(hit.engine for hit in hits if hit.unfiltered),
     )
 
 

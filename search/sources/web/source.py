@@ -1,134 +1,118 @@
-"""The web's part in one search: asks the engines by the plan, and says what really ran."""
+"""The web source asks the engines by the plan, and fuses their lists into one."""
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
-from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from core.errors import fill
-from search.planning.plan import MAX_VARIANTS, SearchPlan, in_recent_part
-from search.planning.rewriting import advice_on
-from search.request import Remarks, SearchRequest
+from retrieval.models.service import ModelUnavailable
+from search.planning.advice import advised, wants_advice
+from search.planning.plan import SearchPlan, in_recent_part
+from search.ranking.scoring import Scoring
+from search.request import Depth
 from search.results import Result
-from search.sources.web.calling.gathering import Gathering
+from search.sources.base import Outage, SourceQuery, SourceReport
+from search.sources.web.calling.cache import TimedReply
+from search.sources.web.calling.gathering import CallRecord, Gathered, Gathering
 from search.sources.web.calling.supervision import configured_engines
 from search.sources.web.engines.base import EngineQuery
+from search.sources.web.explaining import notices_and_gaps, what_ran, why_empty
+from search.sources.web.fusion import fuse
+from search.sources.web.images import search_images
+from search.tracing import note_plan
 
-_UNANSWERED = _(
-    "No engine answered these queries, so pages that only they would find are missing: %(queries)s"
-)
-_ONLY_RECENT = _(
-    "The engines gave no dates, so they were asked again with time_range %(range)s, "
-    "which lies inside your date filter. Older pages are missing."
-)
-_UNFILTERED = _(
-    "Safe search could not be confirmed for the results from %(engines)s, which may include adult content."
-)
+_DOWN = _("No web engine answered, so these results are only from what this server holds.")
 
 
-@dataclass(frozen=True, slots=True)
-class Planned:
-    """What really ran."""
-
-    queries: list[str]
-    category: str
-    time_range: str
-    source: str  # Who chose the category and the time range: user, inferred or mixed.
+async def search_web(query: SourceQuery) -> SourceReport:
+    if not query.request.include_images or query.request.depth is Depth.ADVANCED:
+        return await _search_pages(query)
+    pages, pictures = await asyncio.gather(_search_pages(query), search_images(query))
+    notices, gaps = [*pictures.notices, *pages.notices], [*pictures.gaps, *pages.gaps]
+    return replace(pages, images=pictures.images, notices=notices, gaps=gaps)
 
 
-class WebSearch:
-    def __init__(self, request: SearchRequest, plan: SearchPlan, gathering: Gathering) -> None:
-        self._request, self._gathering = request, gathering
-        self.plan = plan  # A language model may add to it.
-        self._model_failed = False
-        self._other_category: list[EngineQuery] = []
-        self._recent_part: list[EngineQuery] = []
+async def _search_pages(query: SourceQuery) -> SourceReport:
+    scoring, missed_model = Scoring(query.reader, query.subject), False
+    try:
+        plan, gathered = await _ask_engines(query, scoring if query.use_models else None)
+        fused = _fused(query, gathered.replies)
+        results = [] if gathered.outage else _with_strays_marked(query, gathered, fused)
+        if query.use_models:
+            results = await scoring.with_logits(results)
+    except ModelUnavailable:
+        missed_model = True
+    finally:
+        scoring.cancel()
+    return SourceReport(
+        results,
+        missed_model,
+        *notices_and_gaps(query.request, plan, gathered),
+        outage=gathered.outage and Outage(gathered.outage, _DOWN),
+        is_ranked=False,
+        cached=gathered.cached,
+        why_empty=why_empty(query, gathered, fused, results),
+        unresponsive=gathered.unresponsive,
+        planned=what_ran(query.request, plan, gathered),
+        intent=plan.intent,
+    )
 
-    async def ask(self) -> None:
-        """Raise `ApiError` if the engines are down."""
-        plan = self.plan
-        later = asyncio.create_task(self._queries_from_model()) if self._has_work_for_model() else None
-        try:
-            await self._gathering.ask([*plan.queries, *plan.guesses], later, self._second_try)
-        finally:
-            if later:
-                later.cancel()
 
-    def _has_work_for_model(self) -> bool:
-        depth, plan = self._request.depth, self.plan
-        if not settings.KAIWU_LLM or (depth and depth.is_fast):
-            return False
-        return plan.infers_category or plan.infers_window or self._room_for_variants() > 0
+async def _ask_engines(query: SourceQuery, scoring: Scoring | None) -> tuple[SearchPlan, Gathered]:
+    """Return the plan too, because a language model may add to it while the first calls are out."""
+    request, plan, organisation_id = query.request, query.plan, query.reader.organisation_id
+    advice = (
+        asyncio.create_task(advised(organisation_id, request, plan)) if wants_advice(request, plan) else None
+    )
+    calls: dict[int, CallRecord] = {}
+    gathering = Gathering(
+        organisation_id,
+        request.max_results,
+        usable=lambda hit: query.filters.may_allow(hit) and query.subject.may_be_in(hit.text),
+        first_only=request.depth is Depth.ULTRA_FAST,
+        on_progress=scoring and partial(_score_early, query, scoring),
+        log=calls,
+    )
+    try:
+        gathered = await gathering.ask([*plan.queries, *plan.guesses], advice, partial(_second_try, query))
+    finally:
+        if advice and not advice.cancel() and not advice.cancelled():
+            plan = advice.result()
+        note_plan(query.trace, request, plan, [calls[number] for number in sorted(calls)])
+        query.trace.lap("engines")
+    return plan, gathered
 
-    def _room_for_variants(self) -> int:
-        return 0 if self._request.exact_match else MAX_VARIANTS - len(self.plan.variants)
 
-    async def _queries_from_model(self) -> list[EngineQuery]:
-        if not (advice := await advice_on(self._gathering.organisation_id, self.plan.variants)):
-            self._model_failed = True
-            return []
-        self.plan = plan = self.plan.with_intent(advice.intent)
-        return [*plan.guesses, *map(plan.query_for, advice.variants[: self._room_for_variants()])]
+def _score_early(query: SourceQuery, scoring: Scoring, replies: list[TimedReply], share: float) -> None:
+    """Set the reranker to work while the slower engines are still out."""
+    scoring.start(list(filter(query.filters.may_allow, _fused(query, replies))), share)
 
-    def _second_try(self) -> list[EngineQuery]:
-        self._other_category = self.plan.in_other_category
-        # Scraped web results have no dates, so a filter that drops the undated keeps only what a range vouches for.
-        if self._request.drop_undated and all(each.engine.scraped for each in configured_engines.get()):
-            hits = (hit for answered in self._gathering.answers for hit in answered.reply.hits)
-            if any(not (hit.published or hit.in_window) for hit in hits):
-                self._recent_part = in_recent_part(self.plan)
-        return [*self._recent_part, *self._other_category]
 
-    def _bore_fruit(self, queries: Sequence[EngineQuery]) -> bool:
-        return any(each.reply.hits and each.query in queries for each in self._gathering.answers)
+def _second_try(query: SourceQuery, replies: list[TimedReply]) -> list[EngineQuery]:
+    """Return what to ask when the plan has found nothing."""
+    # Scraped web results have no dates, so a filter that drops the undated keeps only what a range vouches for.
+    needs_range = (
+        query.request.drop_undated
+        and all(each.engine.scraped for each in configured_engines.get())
+        and any(not (hit.published or hit.in_window) for each in replies for hit in each.reply.hits)
+    )
+    return [*(in_recent_part(query.plan) if needs_range else ()), *query.plan.in_other_category]
 
-    def planned(self) -> Planned:
-        request, plan, gathering = self._request, self.plan, self._gathering
-        guessed = self._bore_fruit(plan.guesses)
-        fell_back = self._bore_fruit(self._other_category) and gathering.has_found
-        news = request.category in ("news", "finance") or (guessed and plan.intent.news) or fell_back
-        is_dated = bool(request.time_range or request.start_date or request.end_date)
-        answered = {each.query.text for each in gathering.answers}
-        texts = dict.fromkeys(query.text for query in gathering.queries if query.text in answered)
-        return Planned(
-            queries=list(texts) or [request.query],  # With no engine's answer, what Kaiwu holds was searched.
-            category="news" if news else "general",
-            time_range=request.time_range or (plan.intent.time_range if guessed else None) or "all",
-            source=("inferred", "mixed", "user")[(request.category is not None) + is_dated],
-        )
 
-    def remark(self, results: list[Result], remarks: Remarks) -> None:
-        if not self._gathering.answers:
-            return
-        if any(query.is_shortened for query in self.plan.queries):
-            remarks.notices.append(_("The query was shortened for the search engines."))
-        if self._model_failed:
-            remarks.notices.append(
-                _("The language model failed or was late, so rules alone planned this search.")
-            )
-        # `ultra-fast` promises only the first answer, and does not wait to see whether the others come.
-        if not self._gathering.first_only and (unanswered := self._gathering.unanswered):
-            notice = fill(_UNANSWERED, queries="; ".join(dict.fromkeys(map(self._label, unanswered))))
-            # What inference adds is a bonus, and does not lower the price when it is lost.
-            is_promised = any(query in self.plan.queries for query in unanswered)
-            (remarks.left_out if is_promised else remarks.notices.append)(notice)
-        if self._bore_fruit(self._recent_part):
-            remarks.left_out(fill(_ONLY_RECENT, range=self._recent_part[0].time_range))
-        if self._request.safe_search and (engines := self._unfiltered_engines(results)):
-            remarks.notices.append(fill(_UNFILTERED, engines=", ".join(engines)))
+def _fused(query: SourceQuery, replies: Sequence[TimedReply]) -> list[Result]:
+    return fuse(query.filters.on_allowed_sites(each.reply.hits) for each in replies)
 
-    def _label(self, query: EngineQuery) -> str:
-        first = self.plan.queries[0]
-        differences = [
-            mine
-            for mine, usual in ((query.category, first.category), (query.time_range, first.time_range))
-            if mine and mine != usual
-        ]
-        return f"{query.engine_text} ({', '.join(differences)})" if differences else query.engine_text
 
-    def _unfiltered_engines(self, results: list[Result]) -> list[str]:
-        shown = {result.key for result in results}
-        hits = (hit for answered in self._gathering.answers for hit in answered.reply.hits)
-        return sorted({hit.engine for hit in hits if hit.unfiltered and hit.key in shown})
+def _with_strays_marked(query: SourceQuery, gathered: Gathered, fused: list[Result]) -> list[Result]:
+    """A list that mostly misses the query was for something else. A lone miss may be a translation."""
+    may_be_in, doubted = query.subject.may_be_in, set[str]()
+    for hits in (each.reply.hits for each in gathered.replies):
+        misses = {hit.key for hit in hits if not may_be_in(hit.text)}
+        if 2 * len(misses) >= len(hits):
+            doubted |= misses
+    return [
+        replace(result, is_stray=True) if result.key in doubted and not may_be_in(result.text) else result
+        for result in filter(query.filters.may_allow, fused)
+    ]

@@ -134,7 +134,7 @@ def test_auto_parameters_picks_the_depth_unless_it_is_given(alice, engine):
 @pytest.fixture
 def planner(alice, engine, llm, monkeypatch):
     """Call it with the fields of the model's plan. Searches wait for the model, however busy the machine is."""
-    monkeypatch.setattr("search.planning.rewriting._LONGEST_WAIT", 30)
+    monkeypatch.setattr("search.planning.advice._LONGEST_WAIT", 30)
     return lambda **plan: llm.says.update({"improve web searches": json.dumps(plan)})
 
 
@@ -173,7 +173,7 @@ def test_the_model_infers_only_what_the_caller_left_open(alice, engine, planner,
 
 @pytest.mark.parametrize("said", [500, "no JSON", [STALL]])
 def test_a_failed_or_late_plan_is_said_and_loses_no_result(alice, engine, llm, said, monkeypatch):
-    monkeypatch.setattr("search.planning.rewriting._LONGEST_WAIT", 0.3)
+    monkeypatch.setattr("search.planning.advice._LONGEST_WAIT", 0.3)
     llm.says["improve web searches"] = said
     engine.results = [hit("https://a.tw/", "tea")]
     reply = alice.search("tea")
@@ -182,8 +182,8 @@ def test_a_failed_or_late_plan_is_said_and_loses_no_result(alice, engine, llm, s
 
 def test_a_late_plan_does_not_hold_the_model_until_its_timeout(alice, engine, llm, monkeypatch, settings):
     settings.KAIWU_LLM_TIMEOUT = 3600
-    monkeypatch.setattr("search.planning.rewriting._LONGEST_WAIT", 0.1)
-    monkeypatch.setattr("search.planning.rewriting._LONGEST_CALL", 2)
+    monkeypatch.setattr("search.planning.advice._LONGEST_WAIT", 0.1)
+    monkeypatch.setattr("search.planning.advice._LONGEST_CALL", 2)
     llm.says["improve web searches"] = [STALL]
     alice.search("tea")
     eventually(lambda: llm.hung_up)
@@ -193,7 +193,7 @@ def test_a_late_plan_does_not_hold_the_model_until_its_timeout(alice, engine, ll
 def test_the_engines_are_asked_before_the_model_has_answered(alice, engine, llm, monkeypatch, earlier_status):
     engine.status = earlier_status
     alice.search("coffee", search_depth="fast")
-    monkeypatch.setattr("search.planning.rewriting._LONGEST_WAIT", 30)
+    monkeypatch.setattr("search.planning.advice._LONGEST_WAIT", 30)
     llm.says["improve web searches"] = [STALL]
     searching = threading.Thread(target=alice.search, args=["tea"])
     searching.start()

@@ -1,8 +1,9 @@
-"""A language model's plan for a web search: more variants, a category and a time window."""
+"""A language model adds to a web search's plan: more variants, a category and a time window."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from django.conf import settings
 from django.utils import timezone
 
 from core.cache import TenantCache
@@ -11,8 +12,10 @@ from inference.language_model import language_model
 from inference.rewriting import new_queries
 from retrieval.models.service import ModelUnavailable
 from search.planning.intent import Intent
-from search.request import DAYS_IN_RANGE
+from search.planning.plan import MAX_VARIANTS, SearchPlan
+from search.request import DAYS_IN_RANGE, Depth, SearchRequest
 
+# These were chosen by judgement.
 _LONGEST_WAIT = 2.0  # Seconds, most of which pass while the engines answer.
 # Seconds after which a late plan is given up: a server that runs one call at a time keeps the answer waiting for it.
 _LONGEST_CALL = 5.0
@@ -50,7 +53,25 @@ _advice = PerLoop(
 )
 
 
-async def advice_on(organisation_id: int, variants: list[str]) -> Advice | None:
+def wants_advice(request: SearchRequest, plan: SearchPlan) -> bool:
+    if not settings.KAIWU_LLM or request.depth in (Depth.ULTRA_FAST, Depth.FAST):
+        return False
+    return plan.infers_category or plan.infers_window or _room_for_variants(request, plan) > 0
+
+
+async def advised(organisation_id: int, request: SearchRequest, plan: SearchPlan) -> SearchPlan:
+    if not (advice := await _advice_on(organisation_id, plan.variants)):
+        return replace(plan, missed_advice=True)
+    plan = plan.with_intent(advice.intent)
+    variants = advice.variants[: _room_for_variants(request, plan)]
+    return replace(plan, advised=(*plan.guesses, *map(plan.query_for, variants)))
+
+
+def _room_for_variants(request: SearchRequest, plan: SearchPlan) -> int:
+    return 0 if request.exact_match else MAX_VARIANTS - len(plan.variants)
+
+
+async def _advice_on(organisation_id: int, variants: list[str]) -> Advice | None:
     """Return None if the model fails or is late. A late reply is kept for the next such search."""
     cache, key = _advice.get(), tuple(variants)
     if kept := cache.get(organisation_id, key):

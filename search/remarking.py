@@ -1,0 +1,47 @@
+"""These functions tell the caller how the results were found, or why there are none."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext_lazy as _
+
+from core.errors import Message, fill
+from inference import neural
+from search.request import Depth, Remarks, SearchRequest, Source
+from search.results import Result
+from search.sources.base import SourceQuery, SourceReport
+
+_UNFILTERED = _(
+    "Safe search could not be confirmed for the results from %(engines)s, which may include adult content."
+)
+_UNDATED = _("%(count)s results have no date, and may be outside the time range.")
+
+
+def remark_on_sources(reports: Sequence[SourceReport], results: list[Result], remarks: Remarks) -> None:
+    remarks.left_out(*(report.outage.notice for report in reports if report.outage))
+    for report in reports:
+        remarks.notices += report.notices
+        remarks.left_out(*report.gaps)
+    if engines := {engine for result in results for engine in result.unfiltered_by}:
+        remarks.notices.append(fill(_UNFILTERED, engines=", ".join(sorted(engines))))
+
+
+def remark_on_ranking(
+    query: SourceQuery, results: list[Result], depth_done: Depth, remarks: Remarks, *, by_model: bool
+) -> None:
+    if not (depth_done.is_fast or by_model):
+        unranked = _("The reranker was not available, so results are ranked by their words.")
+        # On a server that runs without a reranker, reading the pages is all that `advanced` promises.
+        is_promised = neural.reranker_is_configured() or depth_done is Depth.BASIC
+        (remarks.left_out if is_promised else remarks.notices.append)(unranked)
+    if undated := sum(map(query.filters.lacks_date, results)):
+        remarks.notices.append(fill(_UNDATED, count=undated))
+
+
+def why_empty(request: SearchRequest, reports: Sequence[SourceReport], remarks: Remarks) -> Message:
+    if explained := [report.why_empty for report in reports if report.why_empty]:
+        return explained[0]
+    if remarks.is_partial:
+        return _("Nothing was found, but the search was incomplete, so there may be a match all the same.")
+    if Source.PAPERS in request.sources:
+        return _("Nothing that this server holds matches. Try other words, or fewer filters.")
+    return _("None of your documents matches. Try other words, or fewer filters.")
