@@ -62,7 +62,7 @@ class Result:
         return self.summary or self.excerpts
 
     def body(self, form: str | None) -> str:
-        """Return the text that offsets count in: the page as `raw_content` gives it, or the snippet if it was not read."""
+        """Return the text that offsets count in: the page as `raw_content` gives it, or else the snippet."""
         if not self.page:
             return self.snippet
         return self.page.document.text if form == "text" else self.page.document.markdown

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from search.results import Result
 from search.sources.web.engines.base import EngineHit
 
-# It was chosen by judgement, and is far below the usual 60 because an engine's first hit is much likelier than its tenth.
+# By judgement, this is far below the usual 60: an engine's first hit is much likelier than its tenth.
 _RANK_OFFSET = 5
 
 

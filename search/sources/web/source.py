@@ -50,7 +50,7 @@ async def _search_pages(query: SourceQuery) -> SourceReport:
         results,
         missed_model,
         *notices_and_gaps(query.request, plan, gathered),
-        outage=gathered.outage and Outage(gathered.outage, _DOWN),
+        outage=Outage(gathered.outage, _DOWN) if gathered.outage else None,
         is_ranked=False,
         cached=gathered.cached,
         why_empty=why_empty(query, gathered, fused, results),
@@ -72,7 +72,7 @@ async def _ask_engines(query: SourceQuery, scoring: Scoring | None) -> tuple[Sea
         request.max_results,
         usable=lambda hit: query.filters.may_allow(hit) and query.subject.may_be_in(hit.text),
         first_only=request.depth is Depth.ULTRA_FAST,
-        on_progress=scoring and partial(_score_early, query, scoring),
+        on_progress=partial(_score_early, query, scoring) if scoring else None,
         log=calls,
     )
     try:
