@@ -1,4 +1,4 @@
-"""The operator's checks on queries and replies: lists of terms, and an endpoint. There are none by default."""
+"""The operator may check queries and replies against lists of terms and an endpoint. Both are off by default."""
 
 import asyncio
 import logging
@@ -47,7 +47,7 @@ class Check:
         return flags
 
     async def allowed(self, items: Sequence[T], text_of: Callable[[T], str]) -> list[T]:
-        """Returns the items whose text is not flagged."""
+        """Return the items whose text is not flagged."""
         flags = await self.flags(list(map(text_of, items))) if self.is_on else [False] * len(items)
         return [item for item, flagged in zip(items, flags, strict=True) if not flagged]
 
@@ -66,7 +66,7 @@ class Moderation:
 
 
 def texts_in(value: object) -> Iterator[str]:
-    """Yields every string in a record, however deeply it is nested."""
+    """Yield every string in a record, however deeply it is nested."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple):
@@ -106,7 +106,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 async def _ask_endpoint(texts: Sequence[str]) -> list[bool]:
-    """OpenAI's moderation request. If it fails, so does the call: the operator asked for nothing unchecked."""
+    """Send OpenAI's moderation request. If it fails so does the call, since nothing may pass unchecked."""
     assert settings.KAIWU_MODERATION
     try:
         async with asyncio.timeout(_SECONDS):

@@ -1,4 +1,4 @@
-"""A page's best passages for a query: found by words, and settled by the reranker where words leave doubt."""
+"""A page's best passages are found by words, and the reranker settles their order where words leave doubt."""
 
 import asyncio
 from dataclasses import dataclass
@@ -14,15 +14,19 @@ from retrieval.glossary import Glossary
 from retrieval.models.service import ModelUnavailable
 from retrieval.passages import Passage, best_passages, leading_passages
 
-_TOKENS = 200
-_CONTENDERS, _SHARE_OF_BEST = 4, 0.7
-_WEIGHT_OF_WORDS = 12
-# With no word in common, as across languages, only the model can tell.
-_UNMATCHED_CONTENDERS, _LEAST_MATCH = 12, 0.02
+# These were set by hand, and the `passages` benchmark measures them.
+_TOKENS = 200  # The reranker reads this many of the query and a passage.
+_CONTENDERS = 4  # Passages that the reranker may read.
+_SHARE_OF_BEST = 0.7  # Of the best passage's BM25 score, which a contender must reach.
+_WEIGHT_OF_WORDS = 12  # Logits that the best BM25 score adds.
+_LEAST_MATCH = (
+    0.02  # Below this BM25 score no word is shared, as across languages, and only the model can tell.
+)
+_UNMATCHED_CONTENDERS = 12  # Opening passages that it then reads.
 
 
 class Gap(Enum):
-    """Why the passages that were chosen may not be the best."""
+    """A gap is a reason why the passages that were chosen may not be the best."""
 
     NO_RERANKER = auto()
     OPENING_ONLY = auto()
@@ -36,21 +40,22 @@ class Gap(Enum):
 
 @dataclass(frozen=True)
 class Reader:
-    """Reads texts for one query."""
+    """A reader scores texts against one query, on behalf of one organisation."""
 
     organisation_id: int
     query: str
     glossary: Glossary
 
     async def logits(self, texts: list[str], tokens: int, *, essential: bool = False) -> list[float]:
-        """The reranker learnt its Chinese in the Mainland's script and words. Raises `ModelUnavailable`."""
+        """Return the reranker's verdict on each text, or raise `ModelUnavailable`."""
+        # It learnt its Chinese in the Mainland's script and words.
         query, *texts = (to_simplified(self.glossary.reword(text, "CN")) for text in (self.query, *texts))
         return await neural.rerank(self.organisation_id, query, texts, tokens, essential=essential)
 
     async def passages(
         self, text: str, count: int, *, use_model: bool = True
     ) -> tuple[list[Passage], Gap | None]:
-        """Returns the best passages, best first. Without the model, words alone decide."""
+        """Return the best passages, best first. Without the model, words alone decide."""
         terms = Terms(self.query, self.glossary)
         found = await asyncio.to_thread(best_passages, terms, text, max(count, _CONTENDERS))
         if not found:

@@ -1,4 +1,4 @@
-"""Scores a handful of texts against a query, by words and across scripts."""
+"""BM25 scores a handful of texts against a query, by words and across scripts."""
 
 import re
 import threading
@@ -14,10 +14,11 @@ from retrieval.wording import WORD, Wording, words_in
 
 Floats = NDArray[np.float64]
 
-_SATURATION = 1.2
-_LENGTH_EFFECT = 0.75
-_MAX_TERMS = 300
-_STEMS_KEPT, _LONGEST_KEPT = 80_000, 30
+_SATURATION = 1.2  # BM25's k1, at its customary value.
+_LENGTH_EFFECT = 0.75  # BM25's b, at its customary value.
+_MAX_TERMS = 300  # Of each kind in a query, which bounds the time for a long one.
+_STEMS_KEPT = 80_000  # Words in the cache of stems, which bounds its memory.
+_LONGEST_KEPT = 30  # Characters in a word that is cached.
 _CJK_RUN = re.compile(f"[{CJK}]+")
 _WORD = re.compile(WORD)
 _STOP_WORDS = frozenset(
@@ -57,14 +58,14 @@ def stemmed(words: list[str]) -> list[str]:
 
 
 def telling_stems(folded: str) -> list[str]:
-    """Each once, and without stop words unless there is nothing else."""
+    """Return each stem once, without stop words unless there is nothing else."""
     words = _WORD.findall(folded)
     telling = [word for word in words if word not in _STOP_WORDS] or words
     return list(dict.fromkeys(stemmed(telling)))[:_MAX_TERMS]
 
 
 class Terms:
-    """A query's CJK characters, their pairs, and its stemmed words."""
+    """A query's terms are its CJK characters, their pairs, and its stemmed words."""
 
     def __init__(self, query: str, glossary: Glossary | None = None) -> None:
         self.query = query
@@ -80,7 +81,7 @@ class Terms:
         self._seen: dict[str, list[int]] = {}
 
     def occur_in(self, text: str) -> bool:
-        """A word, a pair of characters or two single ones do. One character alone is chance."""
+        """Tell whether the text holds a word of the query, or two of its characters. One alone is chance."""
         found = [term for term, count in zip(self._terms, self._counts(text), strict=True) if count]
         return len(found) > 1 or any(term in self._whole_words for term in found)
 
@@ -88,7 +89,7 @@ class Terms:
         return sum(map(bool, self._counts(text))) / max(len(self._terms), 1)
 
     def count_in(self, texts: Sequence[str]) -> Floats:
-        """A row for each text and a column for each term."""
+        """Return a row for each text and a column for each term."""
         rows = list(map(self._counts, texts))
         return np.array(rows, dtype=np.float64).reshape(len(texts), len(self._terms))
 
@@ -108,13 +109,13 @@ class Terms:
 
 
 def rarity(counts: Floats) -> Floats:
-    """Each term's weight: more, the fewer of the texts hold it."""
+    """Return each term's weight, which is greater the fewer of the texts hold it."""
     holders = np.count_nonzero(counts, axis=0)
     return np.asarray(np.log1p((len(counts) - holders + 0.5) / (holders + 0.5)))
 
 
 def bm25(counts: Floats, lengths: Floats, weights: Floats) -> Floats:
-    """As a share of the most that any text could score, so from 0 to 1."""
+    """Return each score as a share, from 0 to 1, of the most that any text could score."""
     if not counts.size:
         return np.zeros(len(counts))
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / max(lengths.mean(), 1))

@@ -1,4 +1,4 @@
-"""Traditional and Simplified characters."""
+"""These functions tell Traditional characters from Simplified, and convert between them."""
 
 import re
 import unicodedata
@@ -32,7 +32,7 @@ def has_han(text: str) -> bool:
 
 
 def fold(text: str) -> str:
-    """One spelling for comparison: no case, no width and no script. Its length may differ."""
+    """Return one spelling for comparison, whatever the case, width or script. Its length may differ."""
     if text.isascii():
         return text.lower()
     # NFKC is many times quicker on text that it need not change, and these are in nearly every sentence.
@@ -43,7 +43,7 @@ def fold(text: str) -> str:
 
 
 def script_of(text: str) -> str | None:
-    """`Hant` or `Hans`, by which has more characters of its own; None if the text could be either."""
+    """Return `Hant` or `Hans`, whichever has more characters of its own, or None if the text could be either."""
     traditional, simplified = _script_counts(text)
     return None if traditional == simplified else "Hant" if traditional > simplified else "Hans"
 

@@ -1,4 +1,4 @@
-"""Shortens a text for a model that has time for only a few dozen tokens."""
+"""An excerpt is a text shortened for a model that has time for only a few dozen tokens."""
 
 import re
 
@@ -12,7 +12,7 @@ _FILLER = re.compile(r"^[A-Z][a-z]{2} \d\d?, (?=\d{4} )|\s*(?:\.{3}|…)[\s.…]
 
 
 def excerpt(terms: Terms, weights: Floats, text: str, size: int) -> str:
-    """About `size` bytes: the clauses that between them cover most of the query, and their neighbours."""
+    """Return about `size` bytes: the clauses that between them cover most of the query, and their neighbours."""
     text = _FILLER.sub(" ", text).strip()
     clauses = _CLAUSE.findall(text) if len(text.encode()) > size else []
     if not clauses:

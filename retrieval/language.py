@@ -1,4 +1,4 @@
-"""The language that a text is really in. Templates often declare another."""
+"""A text's language is told from the text itself, because templates often declare another."""
 
 import re
 from functools import cache
@@ -6,24 +6,24 @@ from typing import Any
 
 from retrieval.chinese import HAN, HANGUL, KANA, script_of
 
-_SAMPLE = 200
-_MIN_WORDS = 3
-_MIN_CONFIDENCE = 0.4
-# Overruling a declaration takes more.
-_SURE = 0.9
+# These were chosen by judgement.
+_SAMPLE = 200  # Characters from each of five places in a long text.
+_MIN_WORDS = 3  # Fewer do not show a language.
+_MIN_CONFIDENCE = 0.4  # The identifier's probability at which it is believed.
+_SURE = 0.9  # The probability at which it overrules a declared language.
 
 _TAG = re.compile(r"([a-z]{2,3})(?:-[a-z0-9]{1,8})*")
 _NOT_PROSE = re.compile(r"https?://[!-~]+")
 _HAN, _KANA, _HANGUL = (re.compile(f"[{letters}]+") for letters in (HAN, KANA, HANGUL))
 _WORD = re.compile(rf"[^\W\d_{HAN}{KANA}{HANGUL}]+")
-# Common in English and in no other language, so that most texts never load the model's 70 MB.
+# These are common only in English, so that most texts never load the model's 70 MB.
 _ENGLISH = re.compile(
     r"\b(?:the|and|with|that|this|from|you|your|how|what|which|have|has|been|were|they|their|it's|our|about)\b"
 )
 
 
 def language_of(text: str, declared: str | None = None) -> str | None:
-    """A BCP 47 tag, with a script for Chinese and no region. `declared` decides only what the text leaves open."""
+    """Return a BCP 47 tag with no region. `declared` decides only what the text leaves open."""
     sample = _NOT_PROSE.sub(" ", _sample(text))
     claimed = _normalised(declared)
     words = _WORD.findall(sample)
@@ -31,7 +31,7 @@ def language_of(text: str, declared: str | None = None) -> str | None:
 
 
 def _sample(text: str) -> str:
-    """From throughout, since a Chinese text may open with an English abstract or be half code."""
+    """Sample the whole text, since a Chinese text may open with an English abstract or be half code."""
     if len(text) <= 5 * _SAMPLE:
         return text
     return " ".join(text[start : start + _SAMPLE] for start in range(0, len(text) - 4, len(text) // 5))

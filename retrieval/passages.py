@@ -1,4 +1,4 @@
-"""Sentences and passages, as offsets that slice back to the text exactly."""
+"""Sentences and passages are given as offsets that slice back to the text exactly."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,11 @@ from retrieval.wrapping import possible_wraps
 
 # In UTF-8 bytes, which weigh a Chinese character as three letters: about what each says.
 PASSAGE_SIZE = 600
-_BLOCK, _BLOCKS, _LONGEST_GAP, _LINES_BEFORE = 2000, 8, 200, 260
+# These were chosen by judgement.
+_BLOCK = 2000  # Characters. A long text is scored in such blocks before any is split into sentences.
+_BLOCKS = 8  # The best blocks, which are split.
+_LONGEST_GAP = 200  # Characters of blank space that a passage may span.
+_LINES_BEFORE = 260  # Characters in two lines of the greatest wrapped width.
 
 _SENTENCE_END = re.compile(
     r"""[。！？]+[」』”’）》"')]*"""
@@ -36,7 +40,7 @@ class Passage:
 
 
 def sentence_spans(text: str, size: int = PASSAGE_SIZE) -> list[tuple[int, int]]:
-    """In order, without surrounding space, and none larger than `size` bytes."""
+    """Return the sentences in order, without surrounding space, and with none larger than `size` bytes."""
     spans = []
     for start, end in pairwise([0, *_sentence_ends(text)]):
         for left, right in _pieces(text, start, end, size):
@@ -70,7 +74,7 @@ def _pieces(text: str, start: int, end: int, size: int) -> Iterator[tuple[int, i
 
 
 def _promising_spans(terms: Terms, text: str) -> list[tuple[int, int]]:
-    """Of a long text, only the sentences of its best few blocks, so that memory does not grow with it."""
+    """Split only a long text's best few blocks into sentences, so that memory does not grow with it."""
     if len(text) <= _BLOCK * _BLOCKS:
         return sentence_spans(text)
     cuts = [0]
@@ -82,14 +86,14 @@ def _promising_spans(terms: Terms, text: str) -> list[tuple[int, int]]:
 
 
 def _cut_near(text: str, least: int) -> int:
-    """The next end of a sentence, if one comes soon. The lines before show whether a break is only a wrap."""
+    """Return the next end of a sentence, if one comes soon. The lines before show whether a break is a wrap."""
     start = least - _LINES_BEFORE
     around = text[start : least + PASSAGE_SIZE]
     return next((start + end for end in _sentence_ends(around) if _LINES_BEFORE < end < len(around)), least)
 
 
 def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
-    """The best runs of whole sentences that do not overlap, best first. The opening one if nothing matches."""
+    """Return the best runs of whole sentences, without overlap, or the opening run if nothing matches."""
     spans = _promising_spans(terms, text)
     if not spans:
         return []
@@ -119,7 +123,6 @@ def best_passages(terms: Terms, text: str, count: int) -> list[Passage]:
 
 
 def leading_passages(text: str, count: int) -> list[Passage]:
-    """The first passages, one after another."""
     merged: list[tuple[int, int]] = []
     for start, end in sentence_spans(text[: (count + 1) * PASSAGE_SIZE]):
         joins = merged and len(text[merged[-1][0] : end].encode()) <= PASSAGE_SIZE

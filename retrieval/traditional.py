@@ -1,4 +1,4 @@
-"""Finds the words whose Traditional form is known, so that conversion does not read across their edges.
+"""Words whose Traditional form is known are found first, so that conversion does not read across their edges.
 
 OpenCC takes the longest phrase that it knows from the left, however rare: in 被发明 it finds 被髮, "loose hair".
 """
@@ -21,7 +21,7 @@ _PLAIN_LI = re.compile(rf"(?<=\d)里|(?<=[{_SOUNDS}])里(?=[{_SOUNDS}])")
 
 
 class _Reading(NamedTuple):
-    """One way to divide the rest of a text: its first known word, and the score of them all."""
+    """A reading divides the rest of a text. It holds its first known word, and the score of them all."""
 
     covered: int  # Characters in known words.
     fewness: int  # Minus the number of those words.

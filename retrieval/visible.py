@@ -10,7 +10,7 @@ _TAGGED_FLAG = re.compile("(\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a
 
 
 def visible(text: str) -> str:
-    """The text less the characters that a reader cannot see but a model would obey."""
+    """Return the text without the characters that a reader cannot see but a model would obey."""
     if text.isprintable() or not _INVISIBLE.search(text):
         return text
     parts = _TAGGED_FLAG.split(text)

@@ -1,4 +1,4 @@
-"""Recognises a query's words in a text that has other wordings for them."""
+"""A query's words are recognised in a text that has other wordings for them."""
 
 import re
 
@@ -24,7 +24,7 @@ class Wording:
         self._pattern = re.compile("|".join(map(_whole, longest_first))) if synonyms else None
 
     def fold(self, text: str) -> str:
-        """Folded, and in the query's own words."""
+        """Return the text folded, with each synonym replaced by the query's own word."""
         folded = fold(text)
         return self._pattern.sub(lambda found: self._own_word[found[0]], folded) if self._pattern else folded
 
@@ -34,7 +34,7 @@ def _whole(word: str) -> str:
 
 
 def words_in(folded: str) -> list[str]:
-    """Its CJK characters and other words, in order."""
+    """Return the text's CJK characters and other words, in order."""
     pieces = (
         folded.encode(errors="surrogatepass").translate(_ASCII_SPACES).decode(errors="surrogatepass").split()
     )
@@ -50,5 +50,5 @@ def words_in(folded: str) -> list[str]:
 
 
 def spaced(folded: str, *, pauses: bool = False) -> str:
-    """Its characters and words, each between spaces, so that `in` finds a phrase and not part of a word."""
+    """Put each character and word between spaces, so that `in` finds a phrase and not part of a word."""
     return f" {' '.join((_TOKEN_OR_PAUSE if pauses else _TOKEN).findall(folded))} "

@@ -1,4 +1,4 @@
-"""Line breaks that may be there only to keep a paragraph's lines short."""
+"""Some line breaks are there only to keep a paragraph's lines short."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,10 @@ from itertools import pairwise
 
 from retrieval.chinese import has_han
 
-# In characters. A long word or address can leave a wrapped line well short of the paragraph's width.
-_SHORTEST, _NARROWEST, _WIDEST = 35, 55, 130
+# These are in characters, and were chosen by judgement.
+_SHORTEST = 35  # A long word or address can leave a wrapped line this short.
+_NARROWEST = 55  # No paragraph is taken to be wrapped to a smaller width.
+_WIDEST = 130  # A longer line was not wrapped.
 
 _ITEM = re.compile(r"\s*(?:[-+*•]|\(?(?:\d{1,3}|[A-Za-z])\)|\d{1,3}\.)\s")
 # A heading, a quotation, a fence, a tag, a rule, a labelled value, or a row with columns.
@@ -21,7 +23,7 @@ _LEADS_ON = re.compile(
 
 
 def possible_wraps(text: str) -> Iterator[int]:
-    """Where each such next line starts. Headings, tables, code and Chinese have none."""
+    """Yield the offset of each line that may continue the one above. Headings, tables, code and Chinese have none."""
     start, above, in_list, in_fence = 0, "", False, False
     for line, below in pairwise(text.split("\n")):
         start += len(line) + 1

@@ -1,4 +1,4 @@
-"""Domain patterns: `example.com` with its subdomains, `*.example.com` without itself, `example.com/docs`."""
+"""A domain is `example.com` with its subdomains, `*.example.com` without itself, or `example.com/docs`."""
 
 import re
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ def parse_domain(typed: str) -> Domain | None:
 
 
 def host_and_path(url: str) -> tuple[str, str]:
-    """Of a result's address, which is already in normal form."""
+    """The address must already be in normal form, as a result's is."""
     parts = _HOST_AND_PATH.match(url)
     return (parts[1].rstrip("."), parts[2]) if parts else ("", "")
 

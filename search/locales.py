@@ -1,4 +1,4 @@
-"""Languages and regions, however a caller spells them."""
+"""Languages and regions are understood however a caller spells them."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from retrieval.chinese import HANGUL, KANA, fold, has_han
 
 _TRADITIONAL_REGIONS = ("TW", "HK", "MO")
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?")
-_KANA, _HANGUL = re.compile(f"[{KANA}]"), re.compile(f"[{HANGUL}]")
+_KANA = re.compile(f"[{KANA}]")
+_HANGUL = re.compile(f"[{HANGUL}]")
 _REGION_NICKNAMES = {
     **dict.fromkeys(("uk", "britain", "great britain", "england"), "GB"),
     **dict.fromkeys(("usa", "america", "united states of america"), "US"),
@@ -43,7 +44,7 @@ class Locale:
 
     @property
     def tag(self) -> str:
-        """Language and region. For Chinese the region also tells the script, as engines expect."""
+        """Return the language and region. For Chinese the region also tells the script, as engines expect."""
         if self.language != "zh":
             return f"{self.language}-{self.region}" if self.region else self.language
         if self.script != "Hant":
@@ -52,7 +53,7 @@ class Locale:
 
     @property
     def market(self) -> str:
-        """The country to name to an engine, or "". Chinese goes to a Chinese-speaking one only in its own script."""
+        """Return the country to name to an engine, or "". Traditional text never gets CN, nor Simplified TW."""
         if self.language == "zh" and self.region in (None, "CN", *_TRADITIONAL_REGIONS):
             return self.tag.removeprefix("zh-")
         return self.region or ""
@@ -62,7 +63,7 @@ TAIWAN = Locale("zh", "Hant", "TW")
 
 
 def parse_locale(spelling: str) -> Locale | None:
-    """Understands `zh-TW`, `zh_tw`, `zh-Hant`, `Traditional Chinese`, `繁體中文`, `Taiwan` and the like."""
+    """Understand `zh-TW`, `zh_tw`, `zh-Hant`, `Traditional Chinese`, `繁體中文`, `Taiwan` and the like."""
     name = fold(spelling.strip())
     if locale := _from_tag(_LANGUAGE_NICKNAMES.get(name, name)):
         return locale
@@ -82,14 +83,14 @@ def chinese_in(region: str) -> Locale:
 
 
 def parse_region(spelling: str) -> str | None:
-    """The ISO 3166 code of a country given by code or by name."""
+    """Return the ISO 3166 code of a country given by code or by name."""
     name = fold(spelling.strip())
     code = _REGION_NICKNAMES.get(name) or _names("territories").get(name, name.upper())
     return code if len(code) == 2 and code != "ZZ" and code in _english().territories else None
 
 
 def language_by_writing(text: str) -> str | None:
-    """Chinese, Japanese or Korean, if the characters tell."""
+    """Return `zh`, `ja` or `ko` if the characters tell, and otherwise None."""
     if _HANGUL.search(text):
         return "ko"
     # Taiwanese shop names borrow の.

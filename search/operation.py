@@ -1,4 +1,8 @@
-"""A search, from admission to the charge."""
+"""Every door (REST, MCP, the compatible formats and the playground) searches by calling `search`.
+
+`metered` checks the key and holds the most that the call can cost. `find` makes the results, and a `Composer` the
+answer. `settle` then charges the ledger for what was delivered. If anything raises before that, the call is free.
+"""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -19,12 +23,12 @@ from search.answers.audit import Audit, audit
 from search.answers.citations import Answer
 from search.answers.composing import Composer
 from search.finding import Findings, find
-from search.planning.options import depth_of, workable
+from search.planning.options import depth_of, with_options_settled
 from search.reading.pages import remark_on_pages
 from search.request import Depth, Remarks, SearchRequest, Source
 
 _SCOPE_OF_SOURCE = {Source.KNOWLEDGE: Scope.KNOWLEDGE_READ, Source.PAPERS: Scope.PAPERS}
-_WORK_OF_DEPTH = {
+_BILLED_AS = {
     Depth.ULTRA_FAST: Billable.SEARCH_FAST,
     Depth.FAST: Billable.SEARCH_FAST,
     Depth.BASIC: Billable.SEARCH_BASIC,
@@ -45,13 +49,13 @@ class SearchOutcome:
 
 
 class Listener(Protocol):
-    """A door that streams."""
+    """A door that streams is told of each part as soon as it is ready."""
 
     def results(self, outcome: SearchOutcome) -> None:
-        """The results are final, and the answer is not begun."""
+        """Take the final results, before the answer is begun."""
 
     def text(self, piece: str | None) -> None:
-        """A piece of the answer; None withdraws the pieces so far."""
+        """Take a piece of the answer. None withdraws the pieces so far."""
 
 
 async def search(
@@ -60,17 +64,12 @@ async def search(
     depth, remarks = depth_of(request), Remarks()
     answers = bool(request.answer or request.output_schema) and not depth.is_fast
     scopes = [_SCOPE_OF_SOURCE[source] for source in request.sources & _SCOPE_OF_SOURCE.keys()]
-    at_most = {_WORK_OF_DEPTH[depth]: 1, Billable.ANSWER: answers}
+    at_most = {_BILLED_AS[depth]: 1, Billable.ANSWER: answers}
     async with metered(call, *scopes, Scope.SEARCH, at_most=at_most, query=request.query) as meter:
         trace = meter.trace
-        request, checks = workable(request, remarks), await moderation.get()
+        request = _within_plan(with_options_settled(request, remarks), meter.terms.max_results, remarks)
+        checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.query, request.objective)
-        if request.max_results > meter.terms.max_results:
-            request = replace(request, max_results=meter.terms.max_results)
-            remarks.warnings.append(
-                fill(_("Your plan gives at most %(count)s results."), count=request.max_results)
-            )
-
         if request.sources != {Source.WEB}:
             remarks.notices += query_notices(request.query)
 
@@ -83,6 +82,7 @@ async def search(
         outcome = SearchOutcome(request, findings, remarks, composer.used_model)
         if listener:
             listener.results(outcome)
+
         try:
             if answers:
                 answer, output = await composer.answer(findings), await composer.output(findings)
@@ -96,18 +96,25 @@ async def search(
         except asyncio.CancelledError:
             if listener:  # A stream's caller who hangs up keeps what was sent, and pays for that alone.
                 sent = replace(outcome, output=None)
-                await meter.settle(_work(sent), characters=_characters(sent), cut_short=True)
+                await meter.settle(_delivered(sent), characters=_characters(sent), cut_short=True)
             raise
-        return outcome, await meter.settle(_work(outcome), characters=_characters(outcome))
+        return outcome, await meter.settle(_delivered(outcome), characters=_characters(outcome))
 
 
-def _work(outcome: SearchOutcome) -> dict[Billable, int]:
+def _within_plan(request: SearchRequest, most_results: int, remarks: Remarks) -> SearchRequest:
+    if request.max_results <= most_results:
+        return request
+    remarks.warnings.append(fill(_("Your plan gives at most %(count)s results."), count=most_results))
+    return replace(request, max_results=most_results)
+
+
+def _delivered(outcome: SearchOutcome) -> dict[Billable, int]:
     """A search that left something out costs as the depth below, and a stand-in answer is free."""
     depth, answer = outcome.findings.depth_done, outcome.answer
     if outcome.remarks.is_partial:
         depth = _DEPTH_BELOW.get(depth, depth)
     is_as_promised = answer is not None and (answer.by_model or not settings.KAIWU_LLM)
-    return {_WORK_OF_DEPTH[depth]: 1, Billable.ANSWER: is_as_promised or outcome.output is not None}
+    return {_BILLED_AS[depth]: 1, Billable.ANSWER: is_as_promised or outcome.output is not None}
 
 
 def _characters(outcome: SearchOutcome) -> int:

@@ -1,4 +1,4 @@
-"""What a search asks for, the same through every door."""
+"""Every door turns its own format into one `SearchRequest`."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -43,9 +43,8 @@ class SearchRequest:
     category: str | None = None  # general, news or finance
     locale: Locale | None = None
     country: str | None = None
-    # Whether to infer the category and time range that were left out, and whether the depth too.
-    infer: bool = True
-    auto_parameters: bool = False
+    infer: bool = True  # It infers a category and a time range that were left out.
+    auto_parameters: bool = False  # It infers the depth too.
     # For a caller who names no language. None follows the query.
     default_locale: Locale | None = TAIWAN
 
@@ -53,11 +52,9 @@ class SearchRequest:
     start_date: date | None = None
     end_date: date | None = None
     drop_undated: bool = False
-    needs_date: bool = (
-        False  # Drops every undated result, with no window too, and even if an engine applied it.
-    )
+    needs_date: bool = False  # It drops every undated result, whatever the window.
     include_domains: tuple[Domain, ...] = ()
-    preferred_domains: tuple[Domain, ...] = ()  # Asked for as well, and lifted. Not a filter.
+    preferred_domains: tuple[Domain, ...] = ()  # They are asked for and lifted, but do not filter.
     exclude_domains: tuple[Domain, ...] = ()
     filter_by_language: bool = False
     exact_match: bool = False
@@ -77,15 +74,14 @@ class SearchRequest:
 
 @dataclass(slots=True)
 class Remarks:
-    # For the developer: an option had no effect.
-    warnings: list[Message] = field(default_factory=list)
-    # For the model: how the reply was made.
-    notices: list[Message] = field(default_factory=list)
-    # Some of the work was not done, which lowers the price.
-    is_partial: bool = False
+    """Each stage adds here what the reply should say about how it was made."""
+
+    warnings: list[Message] = field(default_factory=list)  # They tell a developer that an option was idle.
+    notices: list[Message] = field(default_factory=list)  # They tell a model how the reply was made.
+    is_partial: bool = False  # Some of the work was not done, which lowers the price.
 
     def left_out(self, *notices: Message) -> None:
-        """Records work that was not done. Each notice says which, once."""
+        """Record work that was not done. Each notice says which, once."""
         self.is_partial |= bool(notices)
         for notice in notices:
             if notice not in self.notices:

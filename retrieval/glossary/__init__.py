@@ -1,4 +1,4 @@
-"""What Taiwan, Hong Kong and the Mainland call the same thing, and short against official names."""
+"""The glossary lists what Taiwan, Hong Kong and the Mainland call a thing, and short and official names."""
 
 from retrieval.glossary.glossary import Glossary, Row
 

@@ -1,4 +1,4 @@
-"""Rewords queries by the built-in glossary and the operator's own rows."""
+"""Queries are reworded by the built-in glossary and the operator's own rows."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -47,23 +47,23 @@ class _Entry(NamedTuple):
 
 
 class Glossary:
-    """The built-in rows plus the operator's, which win."""
+    """It holds the built-in rows and the operator's, which win."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         own = _index(map(_line_of, rows), _Kind.WORD)
         self._lexicon = Lexicon({**_built_in().meanings, **own}) if own else _built_in()
 
     def reword(self, query: str, region: str) -> str:
-        """Known words in the wording of `TW`, `HK` or `CN`; the rest stays exactly as typed."""
+        """Put known words in the wording of `TW`, `HK` or `CN`. The rest stays exactly as typed."""
         column = _COLUMNS[region]
         return self._replace(query, lambda key, entry: _regional(key, entry, column))
 
     def other_name(self, query: str) -> str:
-        """Short names replaced by official ones, and official by short."""
+        """Replace short names by official ones, and official names by short ones."""
         return self._replace(query, _other_name)
 
     def synonyms(self, folded: str) -> list[tuple[str, tuple[str, ...]]]:
-        """Each known word in text that has been through `fold`, once, with its other folded wordings."""
+        """Return each known word in a folded text once, with its other folded wordings."""
         found = {folded[start:end]: entry for start, end, entry in self._find(key_of(folded))}
         return [(word, others) for word, entry in found.items() if (others := _other_wordings(word, entry))]
 
@@ -107,7 +107,7 @@ def _other_wordings(word: str, entry: _Entry) -> tuple[str, ...]:
 
 
 def _line_of(row: Row) -> str:
-    """The operator's row as a line of the files, however it was spaced and with either width of bar."""
+    """Write the operator's row as a line of the files, however it was spaced and with either width of bar."""
     cells = (re.split("[|｜]", cell) for cell in astuple(row))
     return "\t".join("|".join(" ".join(word.split()) for word in cell) for cell in cells)
 

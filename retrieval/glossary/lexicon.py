@@ -1,4 +1,4 @@
-"""Finds known words in text that has no spaces, whatever its script, width or case."""
+"""A lexicon finds known words in text that has no spaces, whatever its script, width or case."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -28,19 +28,19 @@ _FOLDED = _FoldedCharacters(dict.fromkeys(map(ord, "‧•・．"), "·"))
 
 
 def key_of(text: str) -> str:
-    """Like `fold`, but a character at a time, so that offsets in the key are offsets in the text."""
+    """Fold a character at a time, so that offsets in the key are offsets in the text."""
     return text.translate(_FOLDED)
 
 
 class Lexicon(Generic[Meaning]):
-    """Keys and their meanings. None marks an ordinary word, within which no short match may start."""
+    """A meaning of None marks an ordinary word, within which no short match may start."""
 
     def __init__(self, meanings: Mapping[str, Meaning | None]) -> None:
         self.meanings = meanings
         self._longest_from = {key[0]: len(key) for key in sorted(meanings, key=len)}
 
     def find(self, keyed: str) -> Iterator[tuple[int, int, Meaning]]:
-        """The leftmost longest matches in text that has been through `key_of`."""
+        """Yield the leftmost longest matches in text that has been through `key_of`."""
         matched_to = ordinary_to = 0
         for start, character in enumerate(keyed):
             if start < matched_to or character not in self._longest_from:

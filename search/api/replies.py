@@ -1,4 +1,4 @@
-"""The native replies."""
+"""These functions render an outcome as the native API's reply."""
 
 from django.utils.translation import gettext_lazy as _
 
@@ -37,7 +37,7 @@ def search_reply(outcome: SearchOutcome) -> dict[str, object]:
 
 
 def all_notices(outcome: SearchOutcome) -> list[Message]:
-    """Returns all that a reply says of how it was made, for a door that has one place for it."""
+    """Return all that a reply says of how it was made, for a door that has one place for it."""
     findings, notices = outcome.findings, outcome.remarks.notices
     why_empty = [findings.why_empty] if findings.why_empty and findings.why_empty not in notices else []
     silent = fill(_("These engines did not answer: %(names)s."), names=", ".join(findings.unresponsive))

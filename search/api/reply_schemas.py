@@ -1,4 +1,4 @@
-"""The OpenAPI description of what `replies.py` gives."""
+"""These serializers describe to OpenAPI what `replies.py` gives."""
 
 from typing import Any
 

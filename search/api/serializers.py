@@ -1,4 +1,4 @@
-"""The bodies of `/v1/search` and `/v1/verify`."""
+"""These serializers check the bodies of `/v1/search` and `/v1/verify`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -162,7 +162,7 @@ class SearchRequestSerializer(RequestSerializer):
 
 
 def search_request(values: dict[str, Any]) -> SearchRequest:
-    """From validated fields, under their native names."""
+    """Build the request from validated fields that are under their native names."""
     category = _either(values, "category", "topic", lambda _field, value: None if value == "auto" else value)
     if (start := values.get("start_date")) and start > values.get("end_date", start):
         raise invalid("end_date", _("must not be before start_date."))
@@ -207,7 +207,7 @@ def _either(values: dict[str, Any], name: str, other: str, read: Callable[[str, 
 
 
 def _sources(names: list[str]) -> frozenset[Source]:
-    if not names:  # To take it for the web might send a private query out.
+    if not names:  # Taking an empty list to mean the web might send a private query out.
         raise invalid("sources", _("must name at least one of web, knowledge and papers."))
     return frozenset(map(Source, names))
 

@@ -1,4 +1,4 @@
-"""A search as server-sent events: `results`, a `delta` for each piece of the answer, then `done` or `error`."""
+"""A streamed search sends `results`, a `delta` for each piece of the answer, then `done` or `error`."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable

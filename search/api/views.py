@@ -1,4 +1,4 @@
-"""`POST /v1/search` and `POST /v1/verify`."""
+"""These views serve `POST /v1/search` and `POST /v1/verify`."""
 
 from django.http import HttpResponse, HttpResponseBase
 

@@ -1,4 +1,4 @@
-"""Settles the depth, and sets aside the options that it cannot honour."""
+"""A request's depth is settled first, and options that have no effect at it are dropped with a warning."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ def depth_of(request: SearchRequest) -> Depth:
     return Depth.ADVANCED if reads else Depth.BASIC
 
 
-def workable(request: SearchRequest, remarks: Remarks) -> SearchRequest:
+def with_options_settled(request: SearchRequest, remarks: Remarks) -> SearchRequest:
     if request.output_schema:
         require_language_model("output_schema")
     if request.summarize:
@@ -30,6 +30,7 @@ def workable(request: SearchRequest, remarks: Remarks) -> SearchRequest:
     ranked, read = "search_depth: basic | advanced", "search_depth: advanced"
     dated = request.start_date or request.end_date or request.time_range not in (None, "all")
     has_images = Source.WEB in request.sources or depth is Depth.ADVANCED
+    # Each field maps to its name in the API, what it needs, and whether that is so.
     needs = {
         "answer": ("include_answer", ranked, not depth.is_fast),
         "output_schema": ("output_schema", ranked, not depth.is_fast),

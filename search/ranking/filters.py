@@ -1,4 +1,4 @@
-"""The caller's own limits on results. Nothing inferred ever removes one."""
+"""Filters are the caller's own limits on results. Nothing inferred ever removes a result."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -38,12 +38,12 @@ class Filters:
 
     @property
     def first_day(self) -> date:
-        """Nothing dated before it passes, in any time zone."""
+        """Return a day before which nothing passes, in any time zone."""
         earliest = (self._earliest - timedelta(2)).date() if self._earliest else date.min
         return max(earliest, self._request.start_date or date.min)
 
     def may_allow(self, hit: EngineHit | Result) -> bool:
-        """Before reading. At `advanced` depth, the page may yet show what the snippet does not."""
+        """Test a hit before it is read. At `advanced` depth, the page may yet show what the snippet does not."""
         # A document's address is as its owner typed it, and its index has already checked the normal form.
         on_site = (isinstance(hit, Result) and hit.stored) or self.on_allowed_site(hit.url)
         if not (on_site and self.in_time(hit.published)):
@@ -51,7 +51,7 @@ class Filters:
         return self._request.depth is Depth.ADVANCED or self._shows_enough(hit, None)
 
     def allows(self, result: Result) -> bool:
-        """After reading, which may have led to another site."""
+        """Test a result after reading, which may have led to another site."""
         return self.may_allow(result) and self._shows_enough(
             result, result.page.document.text if result.page else None
         )
@@ -73,7 +73,7 @@ class Filters:
         return (request.needs_date and not hit.published) or (request.drop_undated and self.lacks_date(hit))
 
     def on_allowed_sites(self, hits: Sequence[EngineHit]) -> Sequence[EngineHit]:
-        """Before merging, which may pick another address of the same page."""
+        """Filter before fusion, which may pick another address of the same page."""
         if not (self._included or self._excluded):
             return hits
         return [hit for hit in hits if self.on_allowed_site(hit.url)]

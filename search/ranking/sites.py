@@ -1,4 +1,4 @@
-"""What kind of source a host is, and where it is."""
+"""A host's kind and region come from its ending, or from the lists in sites.toml."""
 
 import tomllib
 from functools import cache
@@ -7,7 +7,7 @@ from pathlib import Path
 from search.domains import host_and_path
 
 TIERS = ("official", "academic", "preprint", "press", "community", "unknown")
-# Second-level labels that registries reserve, under these country codes. Elsewhere anyone may hold them.
+# Registries reserve these second-level labels under these country codes. Elsewhere anyone may hold them.
 _RESERVED = {
     "official": {
         "gov": "tw hk mo cn sg my uk au in br za ph vn",

@@ -1,4 +1,4 @@
-"""Each result's most telling sentence, with offsets that slice back to it exactly."""
+"""A result's evidence is its most telling sentence, with offsets that slice back to it exactly."""
 
 from dataclasses import replace
 

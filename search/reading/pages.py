@@ -1,4 +1,4 @@
-"""`advanced` depth: reads each result's page and picks its best passages."""
+"""At `advanced` depth, each result's page is read and its best passages are picked."""
 
 import asyncio
 from collections.abc import Iterator
@@ -18,11 +18,12 @@ from search.ranking.filters import Filters
 from search.request import Remarks, SearchRequest
 from search.results import Result
 
-# A search has other results to give, so it waits less for a page than an extract does.
-_LONGEST_READ, _ROUNDS = 8, 3
+# These were chosen by judgement.
+_LONGEST_READ = 8  # Seconds. A search has other results to give, so it waits less than an extract does.
+_ROUNDS = 3  # The first reading, and two that replace pages which the filters refused.
 _PASSAGES_A_PAGE = 3
-_PAGES_FOR_MODEL = 3
-_LEAST_SHARE = 0.25
+_PAGES_FOR_MODEL = 3  # The reranker chooses passages only on the top pages.
+_LEAST_SHARE = 0.25  # Of the query's terms, which a page must hold if its snippet was off the topic.
 _LONGEST_URL = 200  # Characters of an address that a notice repeats.
 
 _ONLY_SNIPPETS = _("Where a page could not be read, only the search engine's snippet of it was used.")
@@ -54,7 +55,7 @@ async def read_results(
 
 
 def _is_about(result: Result, reader: Reader) -> bool:
-    """Stricter than for a snippet, since a whole page holds a few of any query's terms by chance."""
+    """The test is stricter than for a snippet, since a whole page holds a few of any query's terms by chance."""
     return (
         bool(result.passages)
         and Terms(reader.query, reader.glossary).share_in(result.excerpts) >= _LEAST_SHARE
@@ -105,7 +106,7 @@ def remark_on_pages(results: list[Result], remarks: Remarks) -> None:
 
 
 def unread_parts(results: list[Result]) -> list[Message]:
-    """Returns a notice for each page that was not read, or was read only in part."""
+    """Return a notice for each page that was not read, or was read only in part."""
     failures = [unread(result.url, result.failure) for result in results if result.failure]
     omissions = [
         notice for result in results if result.page for notice in omissions_of(result.url, result.page)
