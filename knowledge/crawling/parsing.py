@@ -70,7 +70,7 @@ def parse_page(
         try:
             parsed.document = read_document(body, content_type, url, on_tree=survey)
         except Unreadable as reason:
-            if reason.code == "too_complex" and not parsed.links:
+            if reason.code == "too_deep":  # It was never parsed.
                 raise
             parsed.document = reason
     elif format_of_type(content_type) is HTML:
