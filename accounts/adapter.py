@@ -1,4 +1,4 @@
-"""Kaiwu's rules for allauth: who may sign up, what proves an address, and where mail goes."""
+"""This adapter tells allauth who may sign up, what proves an address, and where mail goes."""
 
 import logging
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _GAVE_PASSWORD = "gave_password_of"
 
 
 def password_is_in_doubt(request: HttpRequest, user: User) -> bool:
-    """Whether someone other than this visitor may have chosen the password of an unverified account."""
+    """Tell whether someone other than this visitor may have chosen the password of an unverified account."""
     verified = EmailAddress.objects.filter(user=user, verified=True).exists()
     return not verified and request.session.get(_GAVE_PASSWORD) != user.pk
 
@@ -51,14 +51,14 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     @contextmanager
     def signing_up(self, request: HttpRequest, user: User) -> Iterator[None]:
-        """Around the saving of a new user, by any route."""
+        """Save a new user inside this block, whether they come through the form or through a provider."""
         user.language = translation.get_language() or ""
         try:
             with transaction.atomic():
                 yield
                 is_proven = invitations.settle_in(request, user)
         except IntegrityError:
-            # A double click: the other request made the user and sends the mail.
+            # After a double click, the other request has made the user and sends the mail.
             raise ImmediateHttpResponse(self.respond_email_verification_sent(request, None)) from None
         except Refused:
             raise ImmediateHttpResponse(render(request, "account/signup_closed.html")) from None

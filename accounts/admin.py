@@ -115,12 +115,12 @@ class UserAdmin(TeamAdmin):
         obj.save()
         if "email" in form.changed_data:
             _replace_address(obj)
-            # Or the old address would outlive the account, as an organisation's name.
+            # Otherwise the old address would outlive the account, as an organisation's name.
             Organisation.objects.filter(name=form.initial.get("email")).update(name=obj.email)
 
     def save_related(self, request: HttpRequest, form: UserForm, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        # After the inline, so that a user added to a team gets no second organisation.
+        # This follows the inline's save, so that a user added to a team gets no second organisation.
         if not change:
             organisation = organisation_of(form.instance)
             if free_credits.reserve(form.instance):
@@ -128,7 +128,7 @@ class UserAdmin(TeamAdmin):
 
 
 def _replace_address(user: User) -> None:
-    """A new row, so that the old address and the links mailed to it stop working."""
+    """Put the address in a new row, so that the old address and the links mailed to it stop working."""
     addresses = EmailAddress.objects.filter(user=user)
     verified = addresses.filter(verified=True).exists()
     addresses.delete()

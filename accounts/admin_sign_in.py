@@ -1,4 +1,4 @@
-"""Admin for the ways in: invitations, addresses and second factors."""
+"""These admin pages manage invitations, email addresses and second factors."""
 
 from typing import Any, cast
 
@@ -22,7 +22,7 @@ from accounts.models import Invitation, User
 from accounts.teams import Refused
 from core.errors import fill
 
-INVITATIONS_AN_HOUR = 500
+INVITATIONS_AN_HOUR = 500  # For each operator, by judgement.
 
 # Providers come from the settings, and allauth's own pages would show each user's secrets.
 admin.site.unregister([SocialAccount, SocialApp, SocialToken, Authenticator, EmailAddress])
@@ -57,7 +57,7 @@ class SecondFactorAdmin(LongList):
         return False
 
 
-class InvitationForm(forms.ModelForm[Invitation]):
+class SignUpInvitationForm(forms.ModelForm[Invitation]):
     def clean_email(self) -> str:
         email: str = self.cleaned_data["email"].lower()
         if User.objects.filter(email=email, is_guest=False).exists():
@@ -67,9 +67,9 @@ class InvitationForm(forms.ModelForm[Invitation]):
 
 @admin.register(Invitation)
 class InvitationAdmin(LongList):
-    """Adds invitations to sign up, and lists the teams' too."""
+    """Operators add invitations to sign up here. The list shows the teams' invitations too."""
 
-    form = InvitationForm
+    form = SignUpInvitationForm
     list_display = ["email", "organisation", "invited_by", "expires_at"]
     list_select_related = ["organisation", "invited_by"]
     search_fields = ["email"]
@@ -88,7 +88,7 @@ class InvitationAdmin(LongList):
 
     def add_view(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         response = super().add_view(request, *args, **options)
-        # After admin's transaction, so that a slow mail server holds no lock.
+        # The mail goes out after admin's transaction, so that a slow mail server holds no lock.
         if made := getattr(request, "invitation", None):
             self._send(request, *made)
         return response

@@ -10,6 +10,6 @@ class AccountsConfig(AppConfig):
     def ready(self) -> None:
         from accounts import deletion
 
-        # Signals, because admin deletes these too.
+        # These are signals because admin deletes users and organisations too.
         pre_delete.connect(deletion.forget_address, sender="accounts.User")
         pre_delete.connect(deletion.forget_organisation, sender="accounts.Organisation")

@@ -1,4 +1,4 @@
-"""Deleting an account. Each app removes its own data when a user or an organisation goes."""
+"""When a user or an organisation is deleted, each app removes its own data."""
 
 import re
 from typing import Any
@@ -17,7 +17,7 @@ _OTHERS = Membership.objects.filter(organisation=OuterRef("organisation")).exclu
 
 
 def to_hand_over(user: User) -> QuerySet[Membership]:
-    """Where the user is the only owner, and not the only member."""
+    """Return the memberships in which the user is the only owner, but not the only member."""
     owned = user.memberships.filter(role=Role.OWNER).select_related("organisation")
     return owned.filter(Exists(_OTHERS), ~Exists(_OTHERS.filter(role=Role.OWNER)))
 
@@ -51,11 +51,11 @@ def forget_organisation(instance: Organisation, **_signal: Any) -> None:
 
 
 def forget_address(instance: User, **_signal: Any) -> None:
-    """Takes it out of whatever outlives the user."""
+    """Remove the user's email address from the rows that outlive the user."""
     email = instance.email.lower()
     free_credits.remember_address(instance)
     Invitation.objects.filter(email=email).delete()
-    # Not as part of a longer address, which would be someone else's.
+    # A longer address that contains this one is someone else's.
     whole = re.compile(rf"(?<![\w.+-]){re.escape(email)}(?![.-]?\w)", re.IGNORECASE | re.ASCII)
     for rows, column in (Organisation.objects.all(), "name"), (LogEntry.objects.all(), "object_repr"):
         for pk, text in list(rows.filter(**{f"{column}__icontains": email}).values_list("pk", column)):

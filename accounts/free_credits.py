@@ -20,7 +20,7 @@ def are_unclaimed(user: User) -> bool:
 
 
 def reserve(user: User) -> bool:
-    """Whether they are unclaimed. Until this transaction ends, no other can claim them for the mailbox."""
+    """Tell whether the credits are unclaimed, and lock the mailbox's claim until this transaction ends."""
     if connection.vendor == "postgresql":  # SQLite has one writer at a time.
         sql.one("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", digest_of(user.email))
     return are_unclaimed(user)
@@ -43,7 +43,7 @@ def forget_lapsed() -> None:
 
 
 def digest_of(email: str) -> str:
-    """The same for every spelling that reaches one mailbox: with a +tag or, at Gmail, with dots."""
+    """Hash the address so that all spellings of one mailbox agree: with a +tag or, at Gmail, with dots."""
     name, _at, domain = email.lower().rpartition("@")
     name = name.partition("+")[0] or name
     if domain in ("gmail.com", "googlemail.com"):

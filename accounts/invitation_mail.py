@@ -11,7 +11,7 @@ from accounts.teams import Refused
 
 
 def send_invitation(request: HttpRequest, invitation: Invitation, token: str) -> str | None:
-    """With no mail server, returns the link for the inviter to pass on."""
+    """Mail the invitation. With no mail server, return its link for the inviter to pass on."""
     path = reverse("invitation", args=[token])
     link = settings.KAIWU_PUBLIC_URL + path if settings.KAIWU_PUBLIC_URL else request.build_absolute_uri(path)
     context = {"invitation": invitation, "link": link, "days": LIFETIME.days}

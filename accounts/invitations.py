@@ -1,4 +1,4 @@
-"""Invitations: a link that lets one address join an organisation, and sign up on a closed server."""
+"""An invitation is a link that lets one address join an organisation, and sign up on a closed server."""
 
 import secrets
 from datetime import timedelta
@@ -16,13 +16,13 @@ from accounts.teams import Refused, acting, lock_organisation, refuse_if_suspend
 
 LIFETIME = timedelta(days=7)
 KEPT_AFTER_EXPIRY = timedelta(days=30)
-MOST_PENDING = 100
+MOST_PENDING = 100  # Open invitations of one organisation, by judgement.
 
 _OPENED = "invitation"  # A key of the session.
 
 
 def invite(actor: Membership, email: str, role: Role) -> tuple[Invitation, str]:
-    """The invitation and its token, which is not stored. An earlier link to the address stops working."""
+    """Return the invitation and its token, which is not stored. An earlier link to the address stops working."""
     email = email.lower()
     with acting(actor, MANAGERS) as organisation:
         refuse_if_suspended(organisation)
@@ -53,13 +53,13 @@ def remember(request: HttpRequest, invitation: Invitation) -> None:
 
 
 def opened_in(request: HttpRequest) -> Invitation | None:
-    """The invitation whose link this visitor has opened, while it lasts."""
+    """Return the invitation whose link this visitor has opened, if it is still valid."""
     digest = request.session.get(_OPENED)
     return _live(digest).first() if digest else None
 
 
 def may_sign_up(request: HttpRequest, email: str | None = None) -> bool:
-    """With this address, or with any if none is given."""
+    """Tell whether the visitor may sign up with this address or, if none is given, with some address."""
     if settings.KAIWU_SIGNUP == "open":
         return True
     invitation = opened_in(request)
@@ -70,12 +70,12 @@ def may_sign_up(request: HttpRequest, email: str | None = None) -> bool:
 
 @transaction.atomic
 def settle_in(request: HttpRequest, user: User) -> bool:
-    """Gives a new user their organisations. True if an invitation proved their address."""
+    """Give a new user their organisations, and tell whether an invitation proved their address."""
     invitation = opened_in(request)
     if not may_sign_up(request, user.email):
         raise Refused(_("This invitation has expired or has been used."))
     if not invitation or invitation.email != user.email.lower():
-        # Theirs is made at their first visit. Made now, it could take the free credits of a stranger's mailbox.
+        # Their organisation waits for their first visit. Made now, it could take a stranger's free credits.
         return False
     if invitation.organisation and settings.KAIWU_SIGNUP != "open":
         user.is_guest = True

@@ -1,5 +1,3 @@
-"""Issuing, rotating, revoking and recognising API keys."""
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,7 +18,7 @@ KEY_PATTERN = re.compile(r"kw_[A-Za-z0-9]{32}")
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """Who a call is made for. A command or a scheduled job has an organisation and no key."""
+    """A call is made for a caller. The dashboard, a command or a scheduled job has an organisation and no key."""
 
     organisation_id: int
     key_id: int | None = None
@@ -47,7 +45,7 @@ def issue_key(
     expires_at: datetime | None = None,
     monthly_cap: int | None = None,
 ) -> tuple[ApiKey, str]:
-    """The new key and its secret, which is not stored and cannot be shown again."""
+    """Return the new key and its secret, which is not stored and cannot be shown again."""
     secret = "kw_" + get_random_string(32)
     key = ApiKey.objects.create(
         organisation=organisation,
@@ -63,7 +61,7 @@ def issue_key(
 
 
 def rotate_key(old: ApiKey, user: User, grace: timedelta) -> tuple[ApiKey, str]:
-    """A successor on the same terms, which belongs to whoever sees its secret. The old key ends after `grace`."""
+    """Issue `user` a key with the old one's terms. The old key stops working after `grace`."""
     terms: dict[str, Any] = {"expires_at": old.expires_at, "monthly_cap": old.monthly_cap}
     issued = issue_key(old.organisation, user, old.name, scopes=old.scopes.split(), **terms)
     same, end = ApiKey.objects.filter(pk=old.pk), timezone.now() + grace
@@ -76,7 +74,7 @@ def rotate_key(old: ApiKey, user: User, grace: timedelta) -> tuple[ApiKey, str]:
 
 
 def is_live() -> Q:
-    """Picks the keys that are neither revoked nor expired."""
+    """Return a filter for the keys that are neither revoked nor expired."""
     return Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
 
 
@@ -92,11 +90,12 @@ _LIVE_KEY = """
     JOIN accounts_user u ON u.id = k.created_by_id
     WHERE k.{column} = %s AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > %s) AND u.is_active
 """
-_BY_DIGEST, _BY_ID = (_LIVE_KEY.format(column=column) for column in ("digest", "id"))
+_BY_DIGEST = _LIVE_KEY.format(column="digest")
+_BY_ID = _LIVE_KEY.format(column="id")
 
 
 def authenticate(secret: str) -> Caller:
-    """Read from the database on every call, so that revoking takes effect at once."""
+    """Look the key up. This reads the database on every call, so that revoking takes effect at once."""
     if not secret:
         raise ApiError("missing_api_key", _("Send your API key as 'Authorization: Bearer kw_…'."))
     is_a_key = KEY_PATTERN.fullmatch(secret)
@@ -104,12 +103,12 @@ def authenticate(secret: str) -> Caller:
 
 
 def caller_with_key(key_id: int) -> Caller:
-    """For a job that goes on in the name of the key that started it."""
+    """Return the caller for a job that runs in the name of the key that started it."""
     return _caller(sql.one(_BY_ID, key_id, timezone.now()))
 
 
 def caller_without_key(organisation_id: int) -> Caller:
-    """For a job that was started from the dashboard."""
+    """Return the caller for a job that was started from the dashboard."""
     stands = Organisation.objects.filter(pk=organisation_id, suspended=False).exists()
     return Caller(organisation_id, suspended=not stands)
 

@@ -1,4 +1,4 @@
-"""Lists that stay quick however long they are."""
+"""These admin lists stay quick with millions of rows."""
 
 from functools import cached_property
 from typing import Any, cast
@@ -12,7 +12,8 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from core.errors import fill
 
-MOST_COUNTED, MOST_SCANNED = 10_000, 50_000
+MOST_COUNTED = 10_000  # Rows, by judgement.
+MOST_SCANNED = 50_000  # Rows searched for part of a value, by judgement.
 
 
 class ShortCount(Paginator[Any]):
@@ -35,7 +36,7 @@ class LongList(admin.ModelAdmin[Any]):
     path_to_user = ""
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
-        """A whole value is found by an index. A part has none, so it is sought only among the newest rows."""
+        """Find a whole value by its index. No index finds part of a value, so look for that in the newest rows only."""
         if not (term := search_term.strip()):
             return queryset, False
         if self.path_to_user and (user := User.objects.filter(email=term.lower()).first()):

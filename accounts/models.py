@@ -10,7 +10,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-MAX_CREDITS = 2_000_000_000
+MAX_CREDITS = 2_000_000_000  # A key's cap must fit a 32-bit column.
 
 
 class UserManager(BaseUserManager["User"]):
@@ -52,12 +52,12 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     @property
     def is_confined(self) -> bool:
-        """To the teams that invite them: the operator closed the server, and never admitted this user."""
+        """Tell whether the user may only join teams that invite them, being a guest on a closed server."""
         return self.is_guest and settings.KAIWU_SIGNUP != "open"
 
 
 class Organisation(models.Model):
-    """The tenant: it owns keys, credits and data."""
+    """An organisation is the tenant: it owns keys, credits and data."""
 
     name = models.CharField(_("name"), max_length=254)
     suspended = models.BooleanField(_("suspended"), default=False)
@@ -80,7 +80,9 @@ class Role(models.TextChoices):
     MEMBER = "member", _("Member")
 
 
-EVERYONE, MANAGERS, OWNERS = tuple(Role), (Role.OWNER, Role.ADMIN), (Role.OWNER,)
+EVERYONE = tuple(Role)
+MANAGERS = (Role.OWNER, Role.ADMIN)
+OWNERS = (Role.OWNER,)
 
 
 class Membership(models.Model):
@@ -103,7 +105,7 @@ class Membership(models.Model):
 
 
 class FreeCreditClaim(models.Model):
-    """Where a person's free credits go. The keyed hash of their mailbox outlives the user."""
+    """A claim says which organisation has a person's free credits. Their mailbox's hash outlives the user."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     address_digest = models.CharField(max_length=64, blank=True, db_index=True)
@@ -115,7 +117,7 @@ class FreeCreditClaim(models.Model):
 
 
 class Invitation(models.Model):
-    """To join an organisation or, from the operator, only to sign up. Using it deletes it."""
+    """An invitation is to join an organisation or, from the operator, only to sign up. Using it deletes it."""
 
     email = models.EmailField(_("email"), db_index=True)
     organisation = models.ForeignKey(
@@ -155,7 +157,7 @@ class Scope(models.TextChoices):
     KNOWLEDGE_WRITE = "knowledge:write", "knowledge:write"
 
 
-# An organisation's own documents are reachable only by a key that was asked to reach them.
+# A key reaches the organisation's own documents only if a knowledge scope was chosen for it.
 DEFAULT_SCOPES = (Scope.SEARCH, Scope.EXTRACT, Scope.CRAWL, Scope.PAPERS)
 
 
@@ -175,7 +177,7 @@ class ApiKey(models.Model):
     )
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     revoked_at = models.DateTimeField(_("revoked"), null=True, blank=True, editable=False)
-    # The id of the first key, in every key of a line of rotations.
+    # Keys that were rotated from one another all hold the id of the first of them.
     lineage = models.BigIntegerField(null=True, editable=False, db_index=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
 

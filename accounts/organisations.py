@@ -14,7 +14,7 @@ def lock_user(user: User) -> None:
 
 @transaction.atomic
 def organisation_of(user: User) -> Organisation:
-    """The user's first organisation. One is made for a user who has none."""
+    """Return the user's first organisation, making one if they have none."""
     lock_user(user)
     if membership := user.memberships.select_related("organisation").order_by("pk").first():
         return membership.organisation
@@ -22,7 +22,7 @@ def organisation_of(user: User) -> Organisation:
 
 
 def found_organisation(owner: User, name: str) -> Organisation:
-    """The caller holds the owner's lock."""
+    """Make an organisation. The caller must hold `lock_user(owner)`."""
     gets_free_credits = free_credits.reserve(owner)
     organisation = Organisation.objects.create(name=name, gets_free_credits=gets_free_credits)
     Membership.objects.create(organisation=organisation, user=owner, role=Role.OWNER)
@@ -33,7 +33,7 @@ def found_organisation(owner: User, name: str) -> Organisation:
 
 @transaction.atomic
 def verified_user(email: str) -> User:
-    """The user with this address, made if need be, and verified on the operator's word."""
+    """Return the user with this address, made if need be, and marked as verified without any email."""
     user = User.objects.filter(email__iexact=email).first() or User.objects.create_user(email)
     if not EmailAddress.objects.filter(user=user, email=user.email, verified=True).exists():
         # Whoever chose the password never proved that the address is theirs.

@@ -1,4 +1,4 @@
-"""Sign-in through GitHub and Google. An address never opens an existing account: its user connects the provider."""
+"""People can sign in through GitHub and Google. A matching address alone never opens an existing account."""
 
 from typing import Any, NoReturn
 
@@ -59,7 +59,7 @@ class SocialAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
 
 def _proven_address(request: HttpRequest, sociallogin: SocialLogin) -> str | None:
-    """The invited one if the provider vouches for it, or else the first that it vouches for."""
+    """Return the invited address if the provider has verified it, or else the first that it has verified."""
     proven = [address.email.lower() for address in sociallogin.email_addresses if address.verified]
     invitation = invitations.opened_in(request)
     return invitation.email if invitation and invitation.email in proven else next(iter(proven), None)

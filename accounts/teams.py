@@ -1,4 +1,4 @@
-"""What members may do to an organisation. Each change locks it and reads the actor's role afresh."""
+"""Members change their organisation through these functions. Each locks it and reads the actor's role afresh."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,11 +24,11 @@ from accounts.models import (
 )
 from accounts.organisations import found_organisation, lock_user
 
-MOST_OWNED = 20
+MOST_OWNED = 20  # Organisations of one person, by judgement.
 
 
 class Refused(Exception):
-    """Its text tells the user why."""
+    """The exception's text tells the user why."""
 
 
 def lock_organisation(organisation_id: int) -> Organisation | None:
@@ -110,7 +110,7 @@ def leave(actor: Membership) -> None:
 
 
 def transfer(actor: Membership, member_id: int) -> Membership:
-    """The actor stays on as an admin."""
+    """Make the member an owner. The actor stays on as an admin."""
     with acting(actor, OWNERS) as organisation:
         refuse_if_suspended(organisation)
         heir = _managed_by(actor, member_id)
@@ -136,7 +136,7 @@ def is_sole_owner(member: Membership) -> bool:
 
 
 def end_lost_rights(former: Membership) -> None:
-    """Given a membership as it was before a change. Keys need a member behind them, and invitations a manager."""
+    """End the keys and invitations that a user's present role no longer allows. `former` is the old membership."""
     user_id, organisation_id = former.user_id, former.organisation_id
     now = Membership.objects.filter(user=user_id, organisation=organisation_id).first()
     if not now:
@@ -148,7 +148,7 @@ def end_lost_rights(former: Membership) -> None:
 
 
 def ensure_owner(organisation_id: int) -> None:
-    """For the operator's changes, which nothing refuses: the oldest admin takes over, or else the oldest member."""
+    """If an operator's change left no owner, promote the oldest admin, or else the oldest member."""
     members = Membership.objects.filter(organisation=organisation_id)
     if members.filter(role=Role.OWNER).exists():
         return
@@ -157,7 +157,7 @@ def ensure_owner(organisation_id: int) -> None:
 
 
 def _take_write_scope(member: Membership) -> None:
-    """Or a key would keep the power over knowledge that its owner has lost."""
+    """Take `knowledge:write` from the member's keys, which must not keep a power that their owner has lost."""
     keys = ApiKey.objects.filter(created_by=member.user_id, organisation=member.organisation_id)
     for key in keys.filter(scopes__contains=Scope.KNOWLEDGE_WRITE):
         key.scopes = " ".join(scope for scope in key.scopes.split() if scope != Scope.KNOWLEDGE_WRITE)
@@ -169,7 +169,7 @@ def _able(members: QuerySet[Membership]) -> QuerySet[Membership]:
 
 
 def _managed_by(actor: Membership, member_id: int) -> Membership:
-    """Never the actor, so an owner who acts is still an owner afterwards."""
+    """Return a member whom the actor may change. That is never the actor, so an owner who acts stays an owner."""
     member = Membership.objects.select_related("user").get(pk=member_id, organisation=actor.organisation_id)
     if member.pk == actor.pk or (member.role == Role.OWNER and actor.role != Role.OWNER):
         raise PermissionDenied

@@ -102,7 +102,7 @@ class ChargedRecordAdmin(RecordAdmin):
 
 
 class KindFilter(admin.SimpleListFilter):
-    """Only the kinds that belong to no call, which an index finds among the millions that do."""
+    """This offers only the kinds that belong to no call, since an index finds those among millions of entries."""
 
     title = _("kind")
     parameter_name = "kind"
@@ -131,7 +131,7 @@ class EntryAdmin(ChargedRecordAdmin):
 
 @admin.register(RequestLog)
 class RequestLogAdmin(ChargedRecordAdmin):
-    """Without the query text, which is the organisation's own business."""
+    """Operators see the log without its query text, which is private to the organisation."""
 
     list_display = [
         *("created_at", "request_id", "organisation", "key", "endpoint"),

@@ -25,7 +25,7 @@ _SEARCHES = frozenset({Billable.SEARCH_FAST, Billable.SEARCH_BASIC, Billable.SEA
 class Admission:
     hold: Hold
     terms: Terms
-    totals: Totals  # As they stood then.
+    totals: Totals  # These are the account's totals at admission.
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Receipt:
 @dataclass(frozen=True, slots=True)
 class Bill:
     delivered: Quantities
-    characters: int = 0  # Of the content returned, for the server's statistics.
+    characters: int = 0  # This counts the content returned, for the server's statistics.
     notes: LogNotes = NO_NOTES
 
 
@@ -119,9 +119,8 @@ def charge(books: Books, call: Call, hold: Hold, bill: Bill, price: int) -> int:
     key_spending.add(books, hold.key_id, spent if hold.month == books.totals.month else 0)
     idempotency.mark_paid(call)
     # The month that made the hold pays, so a call that outlasts that month is logged at its last moment.
-    write_row(
-        call, 200, bill.notes, spent=spent, at=min(books.now, end_of(hold.month) - timedelta.resolution)
-    )
+    at = min(books.now, end_of(hold.month) - timedelta.resolution)
+    write_row(call, 200, bill.notes, spent=spent, at=at)
     return spent
 
 
@@ -147,7 +146,7 @@ def _count_request(books: Books, call: Call) -> None:
 def _check_in_flight(books: Books) -> None:
     limit = books.terms.max_in_flight
     if books.totals.in_flight >= limit:
-        books.expire_free_calls()  # Only here, so that no other call pays for looking.
+        books.expire_free_calls()  # This is done only at the limit, to keep other calls quick.
     if books.totals.in_flight >= limit:
         message = fill(_("The limit is %(limit)s calls at a time."), limit=limit)
         raise ApiError("too_many_in_flight", message, retry_after=1)

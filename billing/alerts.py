@@ -1,4 +1,4 @@
-"""The emails at 80% and 100% of a month's credits. The worker finds and sends them; no call takes part."""
+"""The worker emails an organisation's managers when 80% and 100% of the month's credits are used."""
 
 import logging
 from datetime import timedelta
@@ -16,7 +16,8 @@ from billing.units import CREDIT, end_of, month_of, rounded_down, rounded_up
 
 logger = logging.getLogger(__name__)
 
-WARNING, EXHAUSTED = 80, 100
+WARNING = 80  # Per cent of the month's credits.
+EXHAUSTED = 100
 RETRY_AFTER = timedelta(minutes=5)
 
 
@@ -35,7 +36,7 @@ def send_due() -> None:
 def _queue() -> None:
     now = timezone.now()
     credits = F("allowance") + F("granted")
-    # Under one credit reads as none, and pays for almost no call.
+    # Less than one credit is shown as none, and pays for almost no call.
     percent = Case(When(used__gt=credits - CREDIT, then=EXHAUSTED), default=WARNING)
     told = CreditAlert.objects.filter(
         account=OuterRef("pk"), month=month_of(now), percent__gte=OuterRef("percent")
@@ -65,7 +66,7 @@ def _managers(account: Account) -> QuerySet[Membership]:
 
 
 def _send_once(alert: CreditAlert) -> None:
-    """Putting it off is the claim: only one worker's update can match, and a crash leaves it to be retried."""
+    """Claim the alert by postponing it, then send it. Only one worker's update matches, and a crash is retried."""
     now, row = timezone.now(), CreditAlert.objects.filter(pk=alert.pk)
     if not row.filter(due_at=alert.due_at).update(due_at=now + RETRY_AFTER):
         return

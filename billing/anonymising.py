@@ -19,5 +19,5 @@ def _erase_queries(instance: User, **_signal: Any) -> None:
 
 @receiver(pre_delete, sender=Organisation)
 def _erase_reasons(instance: Organisation, **_signal: Any) -> None:
-    """The one change that an entry ever sees, so it takes a plain query set. No amount is touched."""
+    """Blank the reasons for grants. Entries are otherwise append-only, so this bypasses their manager."""
     QuerySet(Entry).filter(account__organisation=instance, request_id="").exclude(reason="").update(reason="")

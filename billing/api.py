@@ -1,4 +1,4 @@
-"""`/v1/credits` and `/api/stats`."""
+"""These views serve `/v1/credits` and `/api/stats`."""
 
 from dataclasses import asdict
 
@@ -18,7 +18,7 @@ from core.api.schema import error_responses
 from core.api.views import ApiView, json_reply
 from core.database import in_database
 
-# Between Chinese, at about one character a token, and English, at about four.
+# This lies between Chinese, at about one character a token, and English, at about four.
 _CHARACTERS_A_TOKEN = 2
 
 

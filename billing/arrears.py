@@ -1,6 +1,6 @@
-"""Writes that end calls, which the database could not take when they were due. They are tried until it can.
+"""When the database is down as a call ends, the write that ends it waits here and is tried again.
 
-They are kept in memory only. If one is lost, its hold expires and the call was free.
+The writes are kept in memory only. If one is lost, its hold expires and the call was free.
 """
 
 import asyncio
@@ -15,10 +15,10 @@ from core.resources import PerLoop
 
 logger = logging.getLogger(__name__)
 
-_MOST_OWED = 10_000
+_MOST_OWED = 10_000  # Writes. This bounds their memory, by judgement.
 _SECONDS_BETWEEN_TRIES = 0.5
 
-# It must be safe to repeat: a commit may have succeeded although its answer was lost.
+# A write must be safe to repeat: a commit may have succeeded although its answer was lost.
 Write = Callable[[], object]
 
 

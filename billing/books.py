@@ -1,4 +1,4 @@
-"""One account's books, locked for one short transaction. All changes to credits are made here."""
+"""All changes to credits are made here, while one account is locked for one short transaction."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,12 +18,12 @@ from billing.prices import Billable, Quantities, with_defaults
 from billing.units import end_of, month_of, rounded_down, rounded_up
 from core import sql
 
-HOLD_LIFETIME = timedelta(seconds=150)
+HOLD_LIFETIME = timedelta(seconds=150)  # Every call must end within this. The figure is by judgement.
 
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """The plan as it applies to one account."""
+    """These are the plan's limits and prices, with the account's own overrides applied."""
 
     monthly_credits: int
     rate_limit: int
@@ -40,7 +40,7 @@ class Terms:
 
 @dataclass(slots=True)
 class Totals:
-    """The columns of `Account` that the ledger keeps."""
+    """These mirror the columns of `Account` that the ledger keeps."""
 
     month: int
     allowance: int
@@ -61,7 +61,7 @@ class Totals:
 
 @dataclass(frozen=True, slots=True)
 class Balance:
-    """In whole credits, rounded so as never to promise more than there is."""
+    """The figures are whole credits, rounded so as never to promise more than there is."""
 
     monthly_credits: int
     credits_used: int
@@ -119,12 +119,12 @@ class Books:
         return Balance.of(self.totals)
 
     def grant(self, amount: int, reason: str) -> None:
-        """Adds credits that last until the next reset."""
+        """Add credits that last until the next reset."""
         self.totals.granted += amount
         self._append(Kind.GRANT, amount, reason=reason)
 
     def reverse(self, grant_id: int, reason: str) -> bool:
-        """Takes a grant back in full, even if it is spent. False if it has lapsed or is reversed already."""
+        """Take a grant back in full, even if it is spent. Return False if it has lapsed or was reversed already."""
         grant = Entry.objects.standing_grants(self.account_id, self.totals.month).filter(pk=grant_id).first()
         if grant:
             self.totals.granted -= grant.amount
@@ -132,7 +132,7 @@ class Books:
         return bool(grant)
 
     def hold(self, amount: int, request_id: str = "", key_id: int | None = None) -> Hold | None:
-        """Sets the credits aside, or returns None if the account does not have them."""
+        """Set the credits aside, or return None if the account does not have them."""
         if amount > max(self.totals.available, 0):
             return None
         self.totals.held += amount
@@ -142,7 +142,7 @@ class Books:
         return Hold(entry_id, self.account_id, self.totals.month, amount, request_id, key_id)
 
     def settle(self, hold: Hold, spent: int) -> bool:
-        """Charges part or all of the hold. False if it had already ended, and then nothing changes."""
+        """Charge part or all of the hold. If it has already ended, change nothing and return False."""
         if not 0 <= spent <= hold.amount:
             raise ValueError(f"{spent} is outside the hold of {hold.amount}")
         return self._end(hold, Kind.SETTLE, spent)
@@ -222,7 +222,7 @@ def _terms(*columns: Any) -> Terms:
 
 
 def account_of(organisation_id: int) -> Account:
-    """Made on first use, on the default plan. A person's further organisations get none of its credits."""
+    """Return the account, made on first use. A person's further organisations start with no monthly credits."""
     plan = Plan.objects.order_by("-is_default", "pk").first()
     plan = plan or Plan.objects.get_or_create(name="Free", defaults={"is_default": True})[0]
     is_extra = Organisation.objects.filter(pk=organisation_id, gets_free_credits=False).exists()
@@ -232,7 +232,7 @@ def account_of(organisation_id: int) -> Account:
 
 @contextmanager
 def open_books(*, organisation_id: int | None = None, account_id: int | None = None) -> Iterator[Books]:
-    """Locks the account and brings it up to date: abandoned holds expire, and a new month begins."""
+    """Lock the account and bring it up to date: abandoned holds expire, and a new month begins."""
     with transaction.atomic():
         now = timezone.now()
         if organisation_id is None:

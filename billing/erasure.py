@@ -1,4 +1,4 @@
-"""Erases an organisation's query text when it chooses not to store any, or is deleted."""
+"""An organisation's query text is erased when it chooses not to store any, or is deleted."""
 
 from datetime import datetime
 from functools import partial
@@ -15,13 +15,14 @@ from billing import log
 from billing.books import open_books
 from billing.models import Erasure, IdempotentCall, RequestLog
 
-# Small transactions, because SQLite's write lock is also the ledger's.
-ROWS_A_BATCH, BATCHES_AT_ONCE = 500, 10
+# The transactions are small, because SQLite's write lock is also the ledger's. Both figures are by judgement.
+ROWS_A_BATCH = 500
+BATCHES_AT_ONCE = 10  # The worker erases the rest.
 
 
 @receiver(post_save, sender=Organisation)
 def _when_saved(instance: Organisation, update_fields: frozenset[str] | None, **_signal: Any) -> None:
-    """For promptness only: `finish` also notices a choice that was made in any other way."""
+    """Begin erasing at once. `finish` would notice the choice later, however it was made."""
     if update_fields and "stores_query_text" not in update_fields:
         return
     Erasure.objects.filter(organisation=instance, is_done=True).delete()
@@ -35,8 +36,8 @@ def _when_deleted(instance: Organisation, **_signal: Any) -> None:
 
 
 def begin(organisation_id: int) -> None:
-    """Erases the kept replies and the newest rows now, and leaves a long log to the worker."""
-    with open_books(organisation_id=organisation_id):  # Waits for a call that is being settled.
+    """Erase the kept replies and the newest rows now, and leave the rest of a long log to the worker."""
+    with open_books(organisation_id=organisation_id):  # The lock waits for a call that is being settled.
         erasure = Erasure.objects.create(organisation_id=organisation_id, until=timezone.now())
         IdempotentCall.objects.filter(organisation=organisation_id).update(reply=None, bytes_so_far=None)
     for ids in islice(log.in_batches(organisation_id, ROWS_A_BATCH), BATCHES_AT_ONCE):
@@ -57,6 +58,6 @@ def finish() -> None:
 
 
 def _erase(ids: list[int], until: datetime) -> None:
-    # Written as an exclusion, so that the rows are found by id and not by date.
+    # As an exclusion, the date does not tempt the database away from finding the rows by id.
     rows = RequestLog.objects.filter(pk__in=ids).exclude(created_at__gt=until)
     rows.exclude(query="", wording="").update(query="", wording="")

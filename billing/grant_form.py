@@ -1,4 +1,4 @@
-"""Admin's form for an account, which also grants credits and takes grants back."""
+"""Admin's form for an account also grants credits and takes grants back."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from billing.books import Books
 from billing.models import Account, Entry
 from billing.units import CreditsInput, as_credits, month_of
 
-# Back draws the form afresh, and a browser would otherwise type the last grant into it again.
+# After the Back button, a browser would otherwise type the last grant into the form again.
 _NOT_RESTORED = {"autocomplete": "off"}
 
 
@@ -35,7 +35,7 @@ class GrantForm(forms.ModelForm[Account]):
         widget=forms.TextInput(_NOT_RESTORED),
         help_text=_("The organisation sees it in its ledger."),
     )
-    # The id of the account's newest grant when the form was drawn.
+    # This holds the id of the account's newest grant when the form was drawn.
     newest_grant = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **options: Any) -> None:

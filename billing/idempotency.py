@@ -1,4 +1,4 @@
-"""`Idempotency-Key`: a retry gets the first reply free. If that is not kept, the work is done again."""
+"""A retry with an `Idempotency-Key` gets the first reply free. If that is not kept, the work is done again."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,8 +13,8 @@ from billing.models import Entry, IdempotentCall, Kind, OpenHold
 from core.errors import ApiError
 
 LIFETIME = timedelta(hours=24)
-BYTES_AN_ORGANISATION = 32 * 1024 * 1024
-FREE_REPEATS = 2  # Enough for a client's retries; with no limit, one key would buy a day of fresh results.
+BYTES_AN_ORGANISATION = 32 * 1024 * 1024  # Of kept replies, by judgement.
+FREE_REPEATS = 2  # This covers a client's retries. With no limit, one key would buy a day of fresh results.
 
 
 @dataclass
@@ -62,7 +62,7 @@ def mark_paid(call: Call) -> None:
 
 
 def keep_reply(call: Call, reply: bytes) -> None:
-    """Keeps the reply for retries, dropping the organisation's oldest to stay within its share."""
+    """Keep the reply for retries, dropping the organisation's oldest replies to stay within its share."""
     if len(reply) > BYTES_AN_ORGANISATION // 4:
         return
     with open_books(organisation_id=call.organisation_id):

@@ -1,4 +1,4 @@
-"""How a background job pays for each piece of its work. It uses none of the caller's rate limit.
+"""A background job pays for each piece of its work here, using none of the caller's rate limit.
 
 A piece's request id is derived from the job, so every step here may be repeated after a crash.
 """
@@ -12,7 +12,7 @@ from core.errors import ApiError
 
 
 def reserve(call: Call, at_most: Quantities) -> Terms:
-    """Holds the most that the piece can cost, or raises."""
+    """Hold the most that the piece can cost, or raise."""
     with open_books(organisation_id=call.organisation_id) as books:
         if not _open_hold(books, call):
             set_aside(books, call, books.terms.price_of(at_most))
@@ -20,7 +20,7 @@ def reserve(call: Call, at_most: Quantities) -> Terms:
 
 
 def pay_once(call: Call, bill: Bill, price: int) -> int:
-    """Charges for a delivered piece unless that was done before. Returns what it cost in the end."""
+    """Charge for a delivered piece unless that was done before, and return what it cost."""
     with open_books(organisation_id=call.organisation_id) as books:
         if paid := Entry.objects.filter(request_id=call.request_id, kind=Kind.SETTLE).first():
             return paid.spent
@@ -32,7 +32,7 @@ def pay_once(call: Call, bill: Bill, price: int) -> int:
 
 
 def abandon(call: Call) -> None:
-    """Gives back what was held for a piece that was not delivered."""
+    """Give back what was held for a piece that was not delivered."""
     with open_books(organisation_id=call.organisation_id) as books:
         if hold := _open_hold(books, call):
             books.release(hold)

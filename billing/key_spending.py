@@ -1,4 +1,4 @@
-"""What counts against a key's monthly cap. A key shares its spending with those it was rotated from or into."""
+"""A key's spending counts against its monthly cap, together with that of the keys it was rotated from or into."""
 
 from django.db.models import F, Func, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
@@ -25,7 +25,7 @@ _ADD = """
 
 
 def add(books: Books, key_id: int | None, spent: int) -> None:
-    """Also notes that the key was used now."""
+    """Add to the key's spending, and note that it was used now."""
     if key_id:
         sql.one(_ADD, key_id, books.totals.month, spent, books.now)
 
@@ -37,7 +37,7 @@ def used_and_held(books: Books, key_id: int | None) -> tuple[int, int]:
 
 
 def this_month() -> Coalesce:
-    """To annotate keys with."""
+    """Return an expression that annotates each key with what it has spent this month."""
     line = ApiKey.objects.filter(Q(pk=OuterRef(OuterRef("pk"))) | Q(lineage=OuterRef(OuterRef("lineage"))))
     usage = KeyUsage.objects.filter(key__in=line, month=month_of(timezone.now()))
     return Coalesce(Subquery(usage.values(total=Func(F("used"), function="SUM"))), 0)

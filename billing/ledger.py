@@ -1,4 +1,4 @@
-"""What the rest of Kaiwu asks of the ledger, apart from charging for calls (`metering`)."""
+"""These functions read, adjust and check accounts. Calls are charged in `billing.metering`."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ def set_limits(
     rate: int | None = None,
     storage_megabytes: int | None = None,
 ) -> None:
-    """Overrides the plan for one organisation. None leaves a limit as it is."""
+    """Override the plan for one organisation. None leaves a limit as it is."""
     account = Account.objects.filter(pk=account_of(organisation_id).pk)
     if credits is not None:
         account.update(monthly_credits=credits * CREDIT)
@@ -33,12 +33,12 @@ def set_limits(
 
 
 def follow_plan(organisation_id: int) -> None:
-    """Gives the plan's monthly credits to an organisation that started with none."""
+    """Give the plan's monthly credits to an organisation that started with none."""
     Account.objects.filter(organisation=organisation_id, monthly_credits=0).update(monthly_credits=None)
 
 
 def bring_up_to_date() -> None:
-    """Does for idle accounts what any request does for its own: the monthly reset, and expiry of holds."""
+    """Do for idle accounts what a request does for its own: start the new month, and expire abandoned holds."""
     now = timezone.now()
     due = Q(month__lt=month_of(now), organisation__isnull=False)
     for in_flight in OpenHold.objects.all(), FreeCall.objects.all():
@@ -49,7 +49,7 @@ def bring_up_to_date() -> None:
 
 
 def discrepancies(account_id: int) -> list[str]:
-    """Every way in which the account's totals and its entries disagree."""
+    """List every way in which the account's totals and its entries disagree."""
     with open_books(account_id=account_id) as books:
         return [
             f"account {account_id}: {name} is {kept}, but the ledger gives {found}"

@@ -1,4 +1,4 @@
-"""Reading an organisation's request log, newest first, as quickly at its millionth row as at its first."""
+"""These queries read an organisation's request log, newest first, as quickly at a million rows as at ten."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 
 from billing.models import RequestLog
 
-NO_KEY = 0
+NO_KEY = 0  # This stands for the calls made without a key.
 
-# Hops from one status to the next along the index.
+# This hops from one status to the next along the index, where DISTINCT would read every row.
 _STATUSES = """
     WITH RECURSIVE seen (status) AS (
         SELECT MIN(status) FROM billing_requestlog WHERE organisation_id = %s
@@ -20,7 +20,7 @@ _STATUSES = """
 
 
 def statuses_of(organisation_id: int) -> list[int]:
-    """Those in its log."""
+    """Return the HTTP statuses that occur in the organisation's log."""
     return _column(_STATUSES, [organisation_id, organisation_id])
 
 
@@ -32,7 +32,7 @@ def requests_of(organisation_id: int, key_id: int | None = None) -> QuerySet[Req
 def newest(
     rows: QuerySet[RequestLog], statuses: Iterable[int], before: int | None, count: int
 ) -> QuerySet[RequestLog]:
-    """The indexes are in order within a status, so this takes the newest of each and merges them."""
+    """Return the newest rows. The indexes are ordered within a status, so this merges the newest of each."""
     rows = rows if before is None else rows.filter(pk__lt=before)
     parts = [
         rows.filter(status=status).order_by("-pk").values("id")[:count].query.sql_with_params()
@@ -45,7 +45,7 @@ def newest(
 
 
 def in_batches(organisation_id: int, size: int) -> Iterator[list[int]]:
-    """The ids of all its rows."""
+    """Yield the ids of all the organisation's rows, newest first."""
     rows, statuses, before = requests_of(organisation_id), statuses_of(organisation_id), None
     while ids := list(newest(rows, statuses, before, size).values_list("pk", flat=True)):
         yield ids

@@ -1,4 +1,4 @@
-"""Everything that can be charged for, with its price on a plan that sets none of its own."""
+"""`Billable` lists everything that can be charged for, with its price on a plan that sets none of its own."""
 
 from collections.abc import Mapping
 from enum import StrEnum

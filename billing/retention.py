@@ -1,4 +1,4 @@
-"""How long logs and kept replies last. The ledger is kept for good."""
+"""Old log rows and kept replies are pruned. The ledger is kept for good."""
 
 from datetime import timedelta
 
@@ -18,6 +18,6 @@ def prune() -> None:
 
 
 def _delete_in_batches(rows: QuerySet[Model]) -> None:
-    # Small transactions, because SQLite's write lock is also the ledger's.
+    # The transactions are small, because SQLite's write lock is also the ledger's.
     while batch := list(rows.values_list("pk", flat=True)[:500]):
         rows.filter(pk__in=batch).delete()

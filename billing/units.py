@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.db import models
 
-CREDIT = 1000
+CREDIT = 1000  # Thousandths.
 
 
 def as_credits(thousandths: int) -> int | float:

@@ -1,4 +1,4 @@
-"""An organisation's requests and credits by day, key and endpoint: the one source of the pages and the API."""
+"""The dashboard and the API both read an organisation's requests and credits, by day, key and endpoint, here."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,14 +12,15 @@ from accounts.models import ApiKey
 from billing.models import DailyUsage
 from billing.units import as_credits
 
-USUAL_DAYS, MOST_DAYS = 30, 366
+USUAL_DAYS = 30
+MOST_DAYS = 366
 
 Name = TypeVar("Name")
 
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """Whole days in UTC, both ends included."""
+    """A period is made of whole days in UTC, and includes both ends."""
 
     start: date
     end: date
@@ -52,7 +53,7 @@ def total_of(parts: Iterable[Figures]) -> Figures:
 
 @dataclass(frozen=True, slots=True)
 class Series(Generic[Name]):
-    """One key's or endpoint's, on the days that it was used."""
+    """A series has the figures of one key or one endpoint, for the days on which it was used."""
 
     name: Name
     days: dict[date, Figures] = field(default_factory=dict)
@@ -65,7 +66,7 @@ class Series(Generic[Name]):
 @dataclass(frozen=True, slots=True)
 class Usage:
     period: Period
-    keys: list[Series[int]]  # Both, the biggest spender first.
+    keys: list[Series[int]]  # Both lists begin with the biggest spender.
     endpoints: list[Series[str]]
 
     @property

@@ -1,5 +1,3 @@
-"""`/v1/usage`."""
-
 from collections.abc import Mapping
 from datetime import date
 from typing import Any

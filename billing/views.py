@@ -1,4 +1,4 @@
-"""The base of every view that needs a key."""
+"""Every view that needs a key derives from `KeyedView`."""
 
 import asyncio
 import hashlib
@@ -41,9 +41,8 @@ class LoggedView(ApiView):
 
     async def dispatch(self, request: ApiRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
         # The log has the route, since the path is the caller's text and may hold a key.
-        self.log = CallLog(
-            self.request_id, f"/{request.resolver_match.route if request.resolver_match else ''}"
-        )
+        route = request.resolver_match.route if request.resolver_match else ""
+        self.log = CallLog(self.request_id, f"/{route}")
         if request.method == "OPTIONS":
             self.log.skip()
         return await super().dispatch(request, **kwargs)
@@ -163,7 +162,7 @@ class ReceiptSerializer(serializers.Serializer[object]):
 def paid_operation(
     *, reply: type[ReceiptSerializer], errors: tuple[int, ...] = (), streams: bool = False, **schema: Any
 ) -> Callable[[F], F]:
-    """Describes an endpoint that spends credits."""
+    """Describe an endpoint that spends credits, for the OpenAPI document."""
     retry_key = OpenApiParameter(
         "Idempotency-Key",
         {"type": "string", "maxLength": 255},

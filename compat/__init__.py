@@ -1,1 +1,1 @@
-"""The formats that existing clients speak. Each translates to and from the native operations, and no more."""
+"""Each module speaks one existing client's format, and only translates to and from the native operations."""

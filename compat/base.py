@@ -1,5 +1,3 @@
-"""What the formats have in common."""
-
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
@@ -28,18 +26,20 @@ class IsoDay(Day):
 
 
 class FormatView(KeyedView):
-    schema = None  # Each format has a description of its own, elsewhere.
+    schema = (
+        None  # These formats are left out of Kaiwu's OpenAPI document, since each has its own description.
+    )
 
     def timing(self) -> Fields:
         return {"response_time": self.call.seconds, "request_id": self.request_id}
 
 
 class FormatSerializer(RequestSerializer):
-    """Mixed into a native serializer: keeps the fields that a format has, with that format's own limits."""
+    """Mixed into a native serializer, this keeps only the fields named in `takes`."""
 
     takes: Collection[str]
     ignores_unknown = True
-    nullable: Collection[str] | None = None  # None for every field.
+    nullable: Collection[str] | None = None  # None lets every field be null.
 
     def get_fields(self) -> Fields:
         return {name: field for name, field in super().get_fields().items() if name in self.takes}
@@ -59,17 +59,17 @@ class FormatSerializer(RequestSerializer):
 
     @classmethod
     def warnings(cls, body: Fields) -> list[Message]:
-        """Names the fields that `parse` passed over."""
+        """Return a warning for each field that `parse` ignored."""
         return without_unknown(body, cls)[1]
 
 
 def literal_search(values: Fields) -> SearchRequest:
-    """Other formats' callers expect nothing to be inferred unasked, and the query's own language."""
+    """Build a search that infers nothing unasked and uses the query's own language, as these callers expect."""
     return replace(search_request(values), infer=False, default_locale=None)
 
 
 def result_fields(result: Result) -> Fields:
-    """What Tavily's results and SearchPipe's both begin with."""
+    """Return the fields that Tavily's results and SearchPipe's share."""
     return {
         "id": result.id,
         "url": result.url,
@@ -81,7 +81,7 @@ def result_fields(result: Result) -> Fields:
 
 
 def with_url_list(body: Any) -> Any:
-    """In these formats one string is one URL, commas and all."""
+    """Wrap a lone string of `urls` in a list, since in these formats it is one URL even if it has commas."""
     if isinstance(body, dict) and isinstance(body.get("urls"), str):
         return {**body, "urls": [body["urls"]]}
     return body

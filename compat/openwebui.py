@@ -1,4 +1,4 @@
-"""Open WebUI's external search engine and external web loader."""
+"""These views act as Open WebUI's external search engine and external web loader."""
 
 from django.http import HttpResponse
 
@@ -22,7 +22,7 @@ class OpenWebUiLoadSerializer(FormatSerializer, ExtractRequestSerializer):
     takes = frozenset({"urls"})
 
 
-class SearchView(FormatView):
+class OpenWebUiSearchView(FormatView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         values = OpenWebUiSearchSerializer.parse(body)
@@ -32,7 +32,7 @@ class SearchView(FormatView):
         )
 
 
-class LoadView(FormatView):
+class OpenWebUiLoadView(FormatView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         asked = OpenWebUiLoadSerializer.to_request(with_url_list(body))

@@ -1,5 +1,3 @@
-"""SearchPipe's search."""
-
 from functools import partial
 
 from django.http import HttpResponse, HttpResponseBase
@@ -47,7 +45,7 @@ class SearchPipeSerializer(FormatSerializer, SearchRequestSerializer):
     include_raw_content = Flag()  # type: ignore[assignment]
 
 
-class SearchView(FormatView):
+class SearchPipeSearchView(FormatView):
     async def post(self, sent: Arguments) -> HttpResponseBase:
         call, body = self.paid_call(sent)
         values, warnings = _native(SearchPipeSerializer.parse(body))
@@ -94,7 +92,7 @@ class SearchView(FormatView):
 
 
 def _native(given: Fields) -> tuple[Fields, list[Message]]:
-    """The native fields, and a warning for each value that the format takes and does nothing with."""
+    """Return the native fields, and a warning for each value that the format accepts but that has no effect."""
     values = {name: value for name, value in given.items() if value != ""}
     values.setdefault("output_type", "answer" if given.get("include_answer") else "search_results")
     idle = {

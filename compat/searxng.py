@@ -1,4 +1,4 @@
-"""SearXNG's JSON, for applications that take the address of an instance."""
+"""These views speak SearXNG's JSON, for applications that take the address of an instance."""
 
 import re
 from base64 import b64decode
@@ -23,7 +23,7 @@ from search.request import MAX_RESULTS, Depth
 from search.results import Result
 
 _SERVED = ["general", "web", "news", "images"]
-# Web pages would be the wrong kind of thing for these. Any other category is a subject, which the web covers.
+# Web pages do not answer these categories. Any other category is a subject, which the web covers.
 _UNSERVED = frozenset({"videos", "music", "map", "files"})
 _NO_CHOICE = {"language": ("auto", "all"), "time_range": ("all", "None"), "safesearch": ("None",)}
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -46,9 +46,9 @@ class SearxngView(FormatView):
         return in_path or super().secret(request) or _from_basic_auth(request)
 
 
-class SearchView(SearxngView):
+class SearxngSearchView(SearxngView):
     def decode_body(self, sent: Arguments) -> Any:
-        """The query string and the form, less what is empty or says "any"."""
+        """Merge the query string and the form, dropping values that are empty or mean "any"."""
         form = sent.body().decode(errors="surrogateescape")
         given = dict(parse_qsl(f"{sent.query_string}&{form}", errors="surrogateescape"))
         if _UNDECODED.search(given.get("q", "")):
@@ -66,7 +66,7 @@ class SearchView(SearxngView):
         findings, notices = outcome.findings, all_notices(outcome)
         if category == "images":
             rows = [_image(image, place) for place, image in enumerate(findings.images, 1)]
-            if rows:  # Why no web page was found is then beside the point.
+            if rows:  # With images to show, the notice about finding no web page would mislead.
                 notices = [each for each in notices if each is not findings.why_empty]
         else:
             rows = [_result(result, place, category) for place, result in enumerate(findings.results, 1)]
@@ -75,7 +75,7 @@ class SearchView(SearxngView):
     post = get
 
 
-class ConfigView(SearxngView):
+class SearxngConfigView(SearxngView):
     async def get(self, sent: Arguments, **_key: str) -> HttpResponse:
         engine = {"name": "kaiwu", "shortcut": "kw", "enabled": True, "categories": _SERVED}
         abilities = {
@@ -89,7 +89,7 @@ class ConfigView(SearxngView):
 
 
 def _from_basic_auth(request: HttpRequest) -> str:
-    """The key may be the password or the user name."""
+    """Return the key, which may be the password or the user name."""
     scheme, _space, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     try:
         user, _colon, password = b64decode(token if scheme.lower() == "basic" else "").decode().partition(":")

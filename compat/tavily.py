@@ -1,4 +1,4 @@
-"""Search, extract and usage, as Tavily's clients call them."""
+"""These views serve search, extract and usage as Tavily's clients call them."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -37,8 +37,10 @@ from search.operation import SearchOutcome, search
 from search.request import SearchRequest
 from search.results import Result
 
-_CLIENT_TIMEOUT = 30  # What the clients wait for an extract, unless they say otherwise.
-_LIMIT_EXCEEDED = 432  # Tavily's status for a spent plan or key. Its 429 means "slow down and try again".
+_CLIENT_TIMEOUT = 30  # Seconds that the clients wait for an extract by default.
+_LIMIT_EXCEEDED = (
+    432  # This is Tavily's status for a spent plan or key. Its 429 means "slow down and try again".
+)
 
 
 class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):
@@ -97,7 +99,7 @@ class TavilyView(FormatView):
         return present(usage=usage, warnings=warnings) | self.timing()
 
 
-class SearchView(TavilyView):
+class TavilySearchView(TavilyView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         values, warnings = TavilySearchSerializer.parse(body), TavilySearchSerializer.warnings(body)
@@ -112,7 +114,7 @@ class SearchView(TavilyView):
         return json_reply(reply | self.closing(body, receipt, warnings + outcome.remarks.warnings))
 
 
-class ExtractView(TavilyView):
+class TavilyExtractView(TavilyView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         body = with_url_list(body)
@@ -129,13 +131,13 @@ class ExtractView(TavilyView):
         )
 
 
-class UsageView(TavilyView):
+class TavilyUsageView(TavilyView):
     async def get(self, sent: Arguments) -> HttpResponse:
         return json_reply(await in_database(_usage, self.call.caller))
 
 
 def _days_as_date(values: Fields) -> Fields:
-    """Some clients send `days` with every search, and mean it for news only."""
+    """Turn `days` into a start date. Some clients send it with every search, but mean it for news only."""
     dated = values.keys() & {"time_range", "start_date", "end_date"}
     if dated or values.get("topic") != "news" or not values.get("days"):
         return {}
@@ -143,7 +145,7 @@ def _days_as_date(values: Fields) -> Fields:
 
 
 def within(timeout: float, *, most: float) -> float:
-    """`timeout` is also how long the client waits, so one slow page must not use it all."""
+    """Shorten `timeout`, which is also how long the client waits, so that one slow page does not use it all."""
     patience = min(timeout, 2 * most)
     return min(patience - min(patience / 3, 3), most)
 

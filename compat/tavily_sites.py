@@ -1,4 +1,4 @@
-"""Map and crawl, as Tavily's clients call them: the reply is the result."""
+"""Tavily's clients wait for the result of a map or a crawl, so these views start no background job."""
 
 from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
@@ -17,7 +17,7 @@ from knowledge.crawling.route import Route
 from knowledge.crawling.serializers import MapRequestSerializer, Patterns
 from knowledge.crawling.stops import Stop, cut_short
 
-_CLIENT_TIMEOUT = 150
+_CLIENT_TIMEOUT = 150  # Seconds that the clients wait for a map or a crawl by default.
 _NO_BROWSER = _("A crawl does not use the browser, so extract_depth advanced had no effect.")
 
 
@@ -51,7 +51,7 @@ class TavilyCrawlSerializer(TavilyMapSerializer):
     include_favicon = Flag()
 
 
-class MapView(TavilyView):
+class TavilyMapView(TavilyView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         values, warnings = TavilyMapSerializer.parse(body), TavilyMapSerializer.warnings(body)
@@ -62,7 +62,7 @@ class MapView(TavilyView):
         return json_reply(reply | self.closing(body, found.receipt, warnings))
 
 
-class CrawlView(TavilyView):
+class TavilyCrawlView(TavilyView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         values, warnings = TavilyCrawlSerializer.parse(body), TavilyCrawlSerializer.warnings(body)

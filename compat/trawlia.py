@@ -1,5 +1,3 @@
-"""Trawlia's search, extract and health."""
-
 from dataclasses import replace
 
 from django.conf import settings
@@ -72,7 +70,7 @@ class _TrawliaErrors(ApiView):
         return {"error": error.code, "message": error.message, "request_id": self.request_id, **error.details}
 
 
-class SearchView(_TrawliaErrors, FormatView):
+class TrawliaSearchView(_TrawliaErrors, FormatView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         values = TrawliaSearchSerializer.parse(body)
@@ -91,7 +89,7 @@ class SearchView(_TrawliaErrors, FormatView):
         )
 
 
-class ExtractView(_TrawliaErrors, FormatView):
+class TrawliaExtractView(_TrawliaErrors, FormatView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         body = with_url_list(body)
@@ -108,7 +106,7 @@ class ExtractView(_TrawliaErrors, FormatView):
         )
 
 
-class HealthView(_TrawliaErrors):
+class TrawliaHealthView(_TrawliaErrors):
     async def get(self, request: HttpRequest) -> HttpResponse:
         return json_reply({"ok": True, "ai": bool(settings.KAIWU_LLM), "render": browser_available()})
 

@@ -1,4 +1,4 @@
-"""`/mcp`: the Streamable HTTP transport, with no state between requests."""
+"""`/mcp` speaks the Streamable HTTP transport, and keeps no state between requests."""
 
 import asyncio
 import secrets
@@ -18,11 +18,11 @@ from core.database import in_database
 from core.errors import ApiError, fill
 from mcp import description
 from mcp.exchange import SESSION_HEADER, Exchange, status_of_unreadable
-from mcp.messages import Reply, RpcError, expects_reply
+from mcp.messages import RpcError, RpcReply, expects_reply
 from mcp.origins import refuse_foreign
 from mcp.streams import idle_stream, when_request_ends
 
-MAX_BATCH = 20
+MAX_BATCH = 20  # Messages, by judgement.
 _LARGEST_EVENT = 1_000_000  # Bytes. The Python SDK refuses an event of over 1 MiB, but takes it as JSON.
 
 
@@ -110,7 +110,7 @@ def _is_handshake(message: object) -> bool:
     return isinstance(message, dict) and message.get("method") == "initialize"
 
 
-def _render(request: HttpRequest, reply: Reply) -> HttpResponse:
+def _render(request: HttpRequest, reply: RpcReply) -> HttpResponse:
     accepted, frame = request.headers.get("Accept", ""), event("message", reply.body)
     json_only = "application/json" in accepted and "text/event-stream" not in accepted
     if json_only or reply.status != 200 or len(frame) > _LARGEST_EVENT:
@@ -118,8 +118,8 @@ def _render(request: HttpRequest, reply: Reply) -> HttpResponse:
     return HttpResponse(frame, "text/event-stream")
 
 
-async def _as_they_finish(pending: set[asyncio.Task[Reply]]) -> AsyncIterator[bytes]:
-    """A call is charged when it ends, so its reply must not wait for a slower one."""
+async def _as_they_finish(pending: set[asyncio.Task[RpcReply]]) -> AsyncIterator[bytes]:
+    """Yield each reply as soon as it is ready, since its call has been charged by then."""
     while pending:
         done, pending = await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
         for task in done:

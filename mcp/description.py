@@ -1,4 +1,4 @@
-"""`/mcp` in the OpenAPI document."""
+"""These decorators describe `/mcp` in the OpenAPI document."""
 
 from typing import Any
 

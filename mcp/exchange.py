@@ -1,4 +1,4 @@
-"""The messages of one POST, each answered, logged and cancellable by itself."""
+"""An exchange handles the messages of one POST. Each is answered, logged and cancelled by itself."""
 
 import asyncio
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from billing.call_log import CLIENT_CLOSED, CallLog
 from core.api.views import as_api_error
 from core.errors import ApiError
 from core.resources import PerLoop
-from mcp.messages import Id, Reply, RpcError, id_of, is_id, parse_request
+from mcp.messages import Id, RpcError, RpcReply, id_of, is_id, parse_request
 from mcp.methods import result_of
 from mcp.revisions import REVISION_HEADER
 
@@ -21,7 +21,7 @@ _running: PerLoop[dict[_Address, asyncio.Task[Any]]] = PerLoop(dict)
 
 
 def status_of_unreadable(headers: Mapping[str, str]) -> int:
-    """An error with no id to echo leaves the SDKs waiting, unless it is a 400. They all name their revision."""
+    """Return 400 to an SDK, known by its revision header. With 200 and no id to echo, it would wait for ever."""
     return 400 if REVISION_HEADER in headers else 200
 
 
@@ -29,10 +29,10 @@ def status_of_unreadable(headers: Mapping[str, str]) -> int:
 class Exchange:
     headers: Mapping[str, str]
     key_id: int | None
-    refusal: ApiError | None = None  # Of the key.
+    refusal: ApiError | None = None  # This is set if the key was refused.
 
-    async def answer(self, log: CallLog, message: object) -> Reply:
-        """Needs a task of its own, which the client may cancel."""
+    async def answer(self, log: CallLog, message: object) -> RpcReply:
+        """Answer one message. Run this in a task of its own, since the client may cancel it."""
         try:
             with self._cancellable(id_of(message)):
                 return await self._result(log, message)
@@ -58,13 +58,13 @@ class Exchange:
         ):
             task.cancel()
 
-    async def _result(self, log: CallLog, message: object) -> Reply:
+    async def _result(self, log: CallLog, message: object) -> RpcReply:
         request = parse_request(message, status_of_unreadable(self.headers))
         if self.refusal:
             raise RpcError.of(self.refusal)
         result = await result_of(log, request, self.headers)
         await log.close(200)
-        return Reply({"jsonrpc": "2.0", "id": request.id, "result": result})
+        return RpcReply({"jsonrpc": "2.0", "id": request.id, "result": result})
 
     def _address(self, request_id: Id) -> _Address | None:
         # Clients that share a key all count from 1, so only a session tells their requests apart.

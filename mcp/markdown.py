@@ -1,4 +1,4 @@
-"""Results for a model: Markdown of a bounded size, in which only Kaiwu's own words can begin a line."""
+"""A tool's result is Markdown of a bounded size, in which only Kaiwu's own words can begin a line."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,9 +13,9 @@ from core.api.views import to_json
 from core.errors import ApiError, Message, fill
 from extraction.cutting import cut
 
-_LONGEST_TITLE = 120
-_LONGEST_LINE = 400
-_LEAST_SHARE = 60  # However small the limit, every source says something and reading on makes progress.
+_LONGEST_TITLE = 120  # Characters. This and the next two are by judgement.
+_LONGEST_LINE = 400  # Characters.
+_LEAST_SHARE = 60  # Characters. However small the limit, every source then says something.
 _MARKUP = re.compile(r"[\\\[\]<>`]")
 _ENDS_A_LINK = re.compile(r"[\s<>\x00-\x1f]")
 _CUT = _("Cut. Raise max_chars to see it all.")
@@ -23,12 +23,12 @@ _LEFT_OUT = _("Only the first %(shown)s of these %(count)s fit. Raise max_chars 
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
-    head: str  # Ours, and never cut.
-    text: str = ""  # Somebody else's.
-    # What to say if only so many characters of the text are shown.
+class Block:
+    head: str  # Kaiwu writes this, and it is never cut.
+    text: str = ""  # This comes from a source, so it is quoted.
+    # This gives the note to add when only so many characters of the text are shown.
     read_on: Callable[[int], Message] = lambda _shown: _CUT
-    continues: bool = False  # Whether there is more even after the whole text.
+    continues: bool = False  # This is true if the source goes on after the end of `text`.
     weight: int = 1
 
 
@@ -75,7 +75,7 @@ def refusal(error: ApiError, request_id: str) -> str:
     return "\n".join([*lines, f"{_('Nothing was charged.')} ({request_id})"])
 
 
-def document(sections: Sequence[Section], last_lines: Sequence[str], limit: int) -> str:
+def document(sections: Sequence[Block], last_lines: Sequence[str], limit: int) -> str:
     end = "\n".join(last_lines)
     if whole := _whole(sections, end, limit):
         return whole
@@ -84,9 +84,9 @@ def document(sections: Sequence[Section], last_lines: Sequence[str], limit: int)
 
 
 def listing(
-    sections: Sequence[Section], last_lines: Sequence[str], limit: int, least_share: int = _LEAST_SHARE
+    sections: Sequence[Block], last_lines: Sequence[str], limit: int, least_share: int = _LEAST_SHARE
 ) -> str:
-    """A document that leaves out its last sections, if there are too many for each to have its least share."""
+    """Render a document, leaving out its last sections if there is no room for each to have `least_share`."""
 
     def ending(shown: int) -> list[str]:
         note = [str(fill(_LEFT_OUT, shown=shown, count=len(sections)))] if shown < len(sections) else []
@@ -100,25 +100,25 @@ def listing(
     return document(sections[:shown], ending(shown), limit)
 
 
-def _whole(sections: Sequence[Section], end: str, limit: int) -> str:
-    """Empty if it does not fit."""
+def _whole(sections: Sequence[Block], end: str, limit: int) -> str:
+    """Render the sections uncut, or return "" if they do not fit."""
     if sum(len(section.text) for section in sections) > limit:
         return ""
     whole = "\n\n".join([*(_render(section, None) for section in sections), end])
     return whole if len(whole) <= limit else ""
 
 
-def _least_size(section: Section, share: int) -> int:
+def _least_size(section: Block, share: int) -> int:
     return _frame_size(section) + min(len(_quoted(section.text[:share])), share)
 
 
-def _frame_size(section: Section) -> int:
+def _frame_size(section: Block) -> int:
     note = len(str(section.read_on(len(section.text)))) + len("\n\n\n") if section.text else 0
     return len(section.head) + note + len("\n\n")
 
 
-def _shares(sections: Sequence[Section], room: int) -> list[int]:
-    """Equal shares by weight, and what a short text leaves over goes to the longer ones."""
+def _shares(sections: Sequence[Block], room: int) -> list[int]:
+    """Divide the room by weight. What a short text leaves over goes to the longer ones."""
     shares = [len(_quoted(section.text[: max(room, _LEAST_SHARE) + 1])) for section in sections]
     weight = sum(section.weight for section in sections)
     for index in sorted(range(len(sections)), key=lambda index: shares[index] / sections[index].weight):
@@ -127,7 +127,7 @@ def _shares(sections: Sequence[Section], room: int) -> list[int]:
     return shares
 
 
-def _render(section: Section, share: int | None) -> str:
+def _render(section: Block, share: int | None) -> str:
     if not section.text:
         return section.head
     shown = section.text if share is None else _beginning(section.text, share)
@@ -136,7 +136,7 @@ def _render(section: Section, share: int | None) -> str:
 
 
 def _beginning(text: str, share: int) -> str:
-    """As much as fits the share once it is quoted."""
+    """Return as much of the text as fits the share once it is quoted."""
     most = share
     while (size := len(_quoted(shown := cut(text, max_chars=most).text))) > share and most > 1:
         most = max(len(shown) * share // size, 1)

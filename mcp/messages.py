@@ -1,5 +1,3 @@
-"""JSON-RPC messages and errors."""
-
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
@@ -27,20 +25,20 @@ Id = int | str | None
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class RpcRequest:
     id: Id
     method: str
     params: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class RpcReply:
     body: dict[str, object]
     status: int = 200
 
 
 class RpcError(Exception):
-    """`status` is the reply's; `logged_status` is what the same fault gets through REST."""
+    """`status` is the HTTP reply's. `logged_status` is the one that the same fault gets through REST."""
 
     def __init__(
         self,
@@ -61,14 +59,14 @@ class RpcError(Exception):
         fault.logged_status = error.status
         return fault
 
-    def reply(self, to: Id, request_id: str) -> Reply:
+    def reply(self, to: Id, request_id: str) -> RpcReply:
         data = {"code": self.code, "request_id": request_id, **self.data}
         error = {"code": self.number, "message": self.message, "data": data}
-        return Reply({"jsonrpc": "2.0", "id": to, "error": error}, self.status)
+        return RpcReply({"jsonrpc": "2.0", "id": to, "error": error}, self.status)
 
 
 def is_id(value: object) -> TypeGuard[int | str]:
-    """Only what can be echoed exactly."""
+    """Tell whether the value is an id that can be echoed exactly."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode() == value
     return type(value) is int and abs(value) < 2**63
@@ -80,7 +78,7 @@ def id_of(message: object) -> Id:
 
 
 def expects_reply(message: object) -> bool:
-    """False for a notification, and for a client's own reply."""
+    """Return False for a notification, and for a client's own reply."""
     if not isinstance(message, dict):
         return True
     if isinstance(message.get("method"), str):
@@ -88,7 +86,7 @@ def expects_reply(message: object) -> bool:
     return "result" not in message and "error" not in message
 
 
-def parse_request(message: Any, status_if_invalid: int) -> Request:
+def parse_request(message: Any, status_if_invalid: int) -> RpcRequest:
     if not (
         isinstance(message, dict)
         and message.get("jsonrpc") == "2.0"
@@ -100,4 +98,4 @@ def parse_request(message: Any, status_if_invalid: int) -> Request:
             'A message needs jsonrpc "2.0", a method, a string or integer id, and an object as params.'
         )
         raise RpcError(INVALID_REQUEST, problem, status=status_if_invalid)
-    return Request(id_of(message), message["method"], message.get("params") or {})
+    return RpcRequest(id_of(message), message["method"], message.get("params") or {})

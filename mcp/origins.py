@@ -1,4 +1,4 @@
-"""Which web pages may call: the protocol's guard against DNS rebinding."""
+"""Only some web origins may call `/mcp`. The protocol requires this guard against DNS rebinding."""
 
 import re
 

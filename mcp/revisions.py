@@ -1,4 +1,4 @@
-"""The protocol's two eras: revisions that open with a handshake, and those whose requests describe themselves."""
+"""MCP's older revisions open with a handshake. In the newer ones, each request describes itself."""
 
 from base64 import b64encode
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.api.fields import printable
 from core.errors import fill
-from mcp.messages import HEADER_MISMATCH, INVALID_PARAMS, UNSUPPORTED_REVISION, Request, RpcError
+from mcp.messages import HEADER_MISMATCH, INVALID_PARAMS, UNSUPPORTED_REVISION, RpcError, RpcRequest
 
 WITH_HANDSHAKE = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 SELF_DESCRIBING = ("2026-07-28",)
@@ -21,8 +21,8 @@ def agreed(offered: object) -> object:
     return offered if offered in WITH_HANDSHAKE else WITH_HANDSHAKE[-1]
 
 
-def describes_itself(request: Request, headers: Mapping[str, str]) -> bool:
-    """Raises if it should and does so wrongly."""
+def describes_itself(request: RpcRequest, headers: Mapping[str, str]) -> bool:
+    """Tell whether the request is of a self-describing revision, and raise if its description is wrong."""
     given, revision = request.params.get("_meta"), headers.get(REVISION_HEADER)
     meta = given if isinstance(given, dict) else {}
     if _REVISION not in meta:

@@ -1,4 +1,4 @@
-"""The GET stream. Kaiwu pushes nothing, but some clients open it."""
+"""Kaiwu pushes nothing to clients, but some open the GET stream anyway, so it serves an idle one."""
 
 import asyncio
 from collections import Counter
@@ -12,14 +12,14 @@ from core.errors import ApiError, fill
 from core.resources import PerLoop
 from core.shutdown import stopping
 
-SECONDS_OPEN = 30
+SECONDS_OPEN = 30  # Both limits are by judgement.
 STREAMS_AN_ORGANISATION = 100
 
 _open: PerLoop[Counter[int]] = PerLoop(Counter)
 
 
 def when_request_ends(action: Callable[[], object]) -> None:
-    """A generator's own clean-up would not run if the caller hung up before it began."""
+    """Run the action when the request ends. A generator's `finally` misses a caller who left before it began."""
     request = asyncio.current_task()
     assert request
     request.add_done_callback(lambda _ended: action())

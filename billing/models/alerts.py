@@ -5,13 +5,13 @@ from billing.models.ledger import Account
 
 
 class CreditAlert(models.Model):
-    """An email to one person, saying that this share of the month's credits has been used."""
+    """An alert is one email to one person, saying that `percent` of the month's credits are used."""
 
     account = models.ForeignKey(Account, models.CASCADE, related_name="alerts", db_index=False)
     month = models.IntegerField()
     percent = models.PositiveSmallIntegerField()
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    # When a worker should next try to send it; null once it is done.
+    # A worker next tries to send it at this time. It is null once the alert is done with.
     due_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:

@@ -4,7 +4,7 @@ from accounts.models import Organisation
 
 
 class IdempotentCall(models.Model):
-    """The latest attempt under one `Idempotency-Key`, and its reply if that is still kept."""
+    """This row has the latest attempt under one `Idempotency-Key`, and its reply if that is still kept."""
 
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=255)
@@ -12,9 +12,9 @@ class IdempotentCall(models.Model):
     hold_id = models.BigIntegerField()
     request_id = models.CharField(max_length=40)
     paid = models.BooleanField(default=False)
-    done_before = models.PositiveIntegerField(default=0)  # Settled attempts before the latest.
+    done_before = models.PositiveIntegerField(default=0)  # This counts settled attempts before the latest.
     reply = models.BinaryField(null=True)
-    # A running total of the organisation's reply bytes, so that the oldest can be dropped by one index look-up.
+    # With this running total of the organisation's reply bytes, one index look-up finds the replies to drop.
     bytes_so_far = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(db_index=True)
 

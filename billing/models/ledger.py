@@ -1,4 +1,4 @@
-"""Each account's credits: its totals, the entries behind them, and its calls in flight."""
+"""An account has running totals, the ledger entries behind them, and a row for each call in flight."""
 
 from typing import Any, NoReturn
 
@@ -12,7 +12,7 @@ from billing.units import CreditsField
 
 
 class Account(models.Model):
-    """An organisation's plan and running totals. It outlives the organisation, as its ledger does."""
+    """An account has an organisation's plan and totals. It outlives the organisation, as its ledger does."""
 
     organisation = models.OneToOneField(
         Organisation, models.SET_NULL, null=True, related_name="account", verbose_name=_("organisation")
@@ -33,7 +33,7 @@ class Account(models.Model):
         _("megabytes of documents"), null=True, blank=True, help_text=_("Leave empty to follow the plan.")
     )
 
-    # Written only by `billing.books`, under this row's lock.
+    # Only `billing.books` writes the fields below, under this row's lock.
     month = models.IntegerField(default=0, editable=False)
     allowance = models.BigIntegerField(default=0, editable=False)
     granted = models.BigIntegerField(default=0, editable=False)
@@ -91,7 +91,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
 
 class Entry(models.Model):
-    """One line of the ledger. An account's amounts add up to the credits that it can spend now."""
+    """An entry is one line of the ledger. An account's amounts add up to the credits that it can spend now."""
 
     account = models.ForeignKey(
         Account, models.PROTECT, related_name="entries", db_index=False, verbose_name=_("account")
@@ -100,7 +100,7 @@ class Entry(models.Model):
     kind = models.CharField(_("kind"), max_length=16, choices=Kind.choices)
     amount = models.BigIntegerField(_("amount"))
     spent = models.BigIntegerField(_("spent"), default=0)
-    # The hold that this entry ends, or the grant that it reverses.
+    # This is the hold that the entry ends, or the grant that it reverses.
     ends = models.OneToOneField("self", models.PROTECT, null=True, related_name="ending")
     request_id = models.CharField(_("request id"), max_length=40, blank=True, db_index=True)
     key_id = models.BigIntegerField(null=True)
@@ -131,7 +131,7 @@ class Entry(models.Model):
 
 
 class OpenHold(models.Model):
-    """A hold that has not ended. Whoever deletes this row is the one who ends it."""
+    """This row exists until its hold ends. The transaction that deletes it is the one that ends the hold."""
 
     entry = models.OneToOneField(Entry, models.PROTECT, primary_key=True, related_name="+")
     account = models.ForeignKey(Account, models.PROTECT, related_name="open_holds", db_index=False)
@@ -145,7 +145,7 @@ class OpenHold(models.Model):
 
 
 class FreeCall(models.Model):
-    """A call in flight that can cost nothing, and so has no hold and leaves no entry."""
+    """This row counts a free call as in flight, since such a call has no hold and leaves no entry."""
 
     account = models.ForeignKey(Account, models.PROTECT, related_name="free_calls")
     expires_at = models.DateTimeField()

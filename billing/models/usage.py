@@ -1,5 +1,3 @@
-"""The record of calls: the log, its totals, and the erasure of its query text."""
-
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -7,9 +5,9 @@ from accounts.models import ApiKey, Organisation
 
 
 class KeyUsage(models.Model):
-    """What a key spent in the last month in which it was used."""
+    """This row has what a key spent in the last month in which it was used."""
 
-    # Here and below, no constraint: a call must still settle if its key was deleted meanwhile.
+    # These foreign keys have no constraint, since a call must still settle if its key was deleted meanwhile.
     key = models.OneToOneField(
         ApiKey, models.CASCADE, primary_key=True, related_name="usage", db_constraint=False
     )
@@ -49,7 +47,7 @@ class RequestLog(models.Model):
     spent = models.BigIntegerField(_("spent"))
     milliseconds = models.PositiveIntegerField(_("milliseconds"))
     created_at = models.DateTimeField(_("created"), db_index=True)
-    # The last two are JSON from `billing.trace`. The caller's words are only ever in `query` and `wording`.
+    # `trace` and `wording` are JSON from `billing.trace`. The caller's words are only in `query` and `wording`.
     query = models.TextField(_("query"), blank=True, db_default="")
     wording = models.TextField(blank=True, db_default="")
     trace = models.TextField(blank=True, db_default="")
@@ -68,7 +66,7 @@ class RequestLog(models.Model):
 
 
 class DailyUsage(models.Model):
-    """The log's totals, which outlast it. The database keeps them, so that a call runs no statement more."""
+    """These totals outlast the log. A trigger keeps them, so a call runs no extra statement."""
 
     organisation = models.ForeignKey(
         Organisation, models.CASCADE, related_name="+", db_constraint=False, db_index=False
@@ -92,7 +90,7 @@ class DailyUsage(models.Model):
 
 
 class Erasure(models.Model):
-    """The organisation's query text up to this moment is to go. Once done, it stays while none is stored."""
+    """The organisation's query text is erased up to `until`. The row stays for as long as it stores no text."""
 
     organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="+")
     until = models.DateTimeField()

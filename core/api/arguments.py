@@ -1,4 +1,4 @@
-"""What a caller sent to an endpoint, whether it came over HTTP or from a dashboard page."""
+"""`Arguments` is what a caller sent to an endpoint, whether over HTTP or from a dashboard page."""
 
 import asyncio
 import json

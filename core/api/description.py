@@ -1,5 +1,3 @@
-"""The API's OpenAPI document."""
-
 from functools import cache
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Request fields that take JSON's own types only, where DRF's would turn "5" into 5."""
+"""These request fields take JSON's own types only, where DRF's would turn "5" into 5."""
 
 import difflib
 import math
@@ -17,7 +17,7 @@ from rest_framework.exceptions import ValidationError
 from core.errors import ApiError, Message, fill
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-# Year first, so never ambiguous.
+# The year comes first, so the date is never ambiguous.
 _DAY = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 
 
@@ -26,7 +26,7 @@ def invalid(field: str, problem: Message, code: str = "invalid_request") -> ApiE
 
 
 def printable(text: str, longest: int = 80) -> str:
-    """A caller's text, made fit to quote in a message."""
+    """Make a caller's text fit to quote in a message."""
     return _UNSTORABLE.sub("\ufffd", text[:longest])
 
 
@@ -54,7 +54,7 @@ class Text(serializers.CharField):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**_optional(options))
-        self.validators = []  # DRF's would measure the text after trimming it, and walk it in Python.
+        self.validators = []  # DRF's validators would measure the text after trimming it, and walk it in Python.
 
     def run_validation(self, data: Any = serializers.empty) -> Any:
         if isinstance(data, str):
@@ -152,7 +152,7 @@ class Texts(serializers.ListField):
 
 
 class FlagOr(serializers.Field[Any, Any, Any, Any]):
-    """One of the choices, for which true means `when_true`; or false, which gives None."""
+    """This takes one of the choices or a boolean. True gives `when_true`, and false gives None."""
 
     default_error_messages = {"invalid": _("must be true, false or one of {choices}.")}
 
@@ -171,7 +171,7 @@ class FlagOr(serializers.Field[Any, Any, Any, Any]):
 
 
 class Anything(serializers.Field[Any, Any, Any, Any]):
-    """Left for the operation to check."""
+    """This takes any value, and leaves the checking to the operation."""
 
     def __init__(self, *, shape: Mapping[str, Any] | None = None, **options: Any) -> None:
         super().__init__(**_optional(options))
@@ -200,9 +200,9 @@ class Objects(serializers.ListField):
 
 
 class RequestSerializer(serializers.Serializer[Any]):
-    """A JSON object with no unknown fields, in which null means the same as leaving a field out."""
+    """This takes a JSON object with no unknown fields. Null means the same as leaving a field out."""
 
-    # The error code for a field that is required and absent or empty.
+    # This maps a required field to the error code given when it is absent or empty.
     missing_codes: Mapping[str, str] = {}
 
     @classmethod
@@ -244,7 +244,7 @@ def ignored(field: str) -> Message:
 
 
 def without_unknown(body: Any, serializer: type[RequestSerializer]) -> tuple[Any, list[Message]]:
-    """For a format that passes over unknown fields: the body without them, and a warning for each."""
+    """Return the body without its unknown fields, and a warning for each, for a format that ignores them."""
     if not isinstance(body, dict):
         return body, []
     known = serializer.shared().fields

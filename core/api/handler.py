@@ -1,4 +1,4 @@
-"""Serves API paths with no browser middleware, no signals and no thread for each request."""
+"""This handler serves API paths with no browser middleware, no signals and no thread for each request."""
 
 import asyncio
 import re
@@ -17,7 +17,7 @@ _EXTRA_SLASHES = re.compile(r"(?<=/)/+|(?<=[^/])/+$")
 
 
 def tidy_path(path: str) -> str:
-    """Clients join base URLs and paths carelessly."""
+    """Remove doubled and trailing slashes, which clients leave when they join a base URL and a path."""
     return _EXTRA_SLASHES.sub("", path)
 
 
@@ -46,12 +46,12 @@ class ApiHandler(ASGIHandler):
         if body is None:
             return
         content_type = dict(scope["headers"]).get(b"content-type", b"")
-        # Django raises on either if it is malformed. A body is JSON whatever it is labelled.
+        # Django raises if this header or the query string is malformed. A body is JSON whatever its label.
         headers = [header for header in scope["headers"] if header[0] != b"content-type"]
         tidied = {**scope, "headers": headers, "query_string": scope["query_string"].decode(errors="replace")}
         request = ApiRequest(tidied, BytesIO(body))
         request.resolver_match = match = self._resolver.resolve(tidy_path(request.path_info))
-        scope["route"] = f"/{match.route}" if match.route else "unknown"  # For logs and metrics.
+        scope["route"] = f"/{match.route}" if match.route else "unknown"  # Logs and metrics read this.
         if not getattr(getattr(match.func, "view_class", None), "takes_large_bodies", False):
             incoming.ended.set()
         request.arguments = Arguments(
@@ -79,6 +79,6 @@ class ApiHandler(ASGIHandler):
 
     @staticmethod
     async def _cancel_on_disconnect(incoming: IncomingBody, receive: Any, reply: asyncio.Task[None]) -> None:
-        await incoming.ended.wait()  # Until then, what arrives is the view's.
+        await incoming.ended.wait()  # Until the body ends, it is the view that receives.
         await until_disconnect(receive)
         reply.cancel()

@@ -1,4 +1,4 @@
-"""The parts of the OpenAPI description that every endpoint shares."""
+"""Every endpoint shares this description of its errors."""
 
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
@@ -29,7 +29,7 @@ class ErrorSerializer(serializers.Serializer[object]):
 
 
 def error_responses(*statuses: int) -> dict[int, OpenApiResponse]:
-    if 500 in statuses:  # Whatever can fail uses the database.
+    if 500 in statuses:  # Any endpoint that can fail uses the database, which can be down.
         statuses = (*statuses, 503)
     return {
         status: OpenApiResponse(

@@ -1,4 +1,4 @@
-"""The base of every API view: request ids, JSON in and out, errors and CORS."""
+"""`ApiView` gives every API view its request id, its error replies and its CORS headers."""
 
 import logging
 import random
@@ -51,7 +51,7 @@ def event_stream(events: AsyncIterator[bytes]) -> StreamingHttpResponse:
 
 
 def present(**fields: object) -> dict[str, object]:
-    """The optional fields of a reply that have something to say."""
+    """Return the fields that are not empty, for the optional part of a reply."""
     return {name: value for name, value in fields.items() if value}
 
 
@@ -110,7 +110,7 @@ class ApiView(APIView):
             response[name] = value
         if isinstance(response, HttpResponse) and response.status_code != 204:
             response["Content-Length"] = len(response.content)
-        # Django binds it to the view, a cycle that would keep the request's body until the collector next runs.
+        # Django binds `head` to the view. That cycle would keep the request's body until the collector next runs.
         vars(self).pop("head", None)
         return response
 
@@ -123,7 +123,7 @@ class ApiView(APIView):
         return response
 
     async def finish(self, response: HttpResponseBase, error: ApiError | None) -> None:
-        """Runs for every reply, refusals included."""
+        """A subclass overrides this to act on every reply, refusals included."""
 
     async def options(self, request: HttpRequest, **_kwargs: Any) -> HttpResponse:  # type: ignore[override]
         methods = ", ".join(self.allowed_methods)

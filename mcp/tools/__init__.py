@@ -1,5 +1,3 @@
-"""Every tool, by name."""
-
 from mcp.tools.extract import EXTRACT
 from mcp.tools.papers import PAPER_TOOLS
 from mcp.tools.search import SEARCH

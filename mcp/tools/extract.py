@@ -1,5 +1,3 @@
-"""`kaiwu_extract`."""
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,31 +9,31 @@ from core.errors import fill
 from extraction.failures import PageFailure
 from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
-from mcp.markdown import Section, closing, document, link, one_line, source_head
+from mcp.markdown import Block, closing, document, link, one_line, source_head
 from mcp.tools.tool import Tool
 
-_LONGEST_URL = 300  # The caller has the whole of it.
+_LONGEST_URL = 300  # Characters shown. The caller has the whole URL.
 _READ_ON = _("Cut. To read on, repeat the call with only this URL and start=%(start)s.")
 
 
 async def _run(call: Call, arguments: dict[str, Any], limit: int) -> str:
     request = replace(ExtractRequestSerializer.to_request(arguments), max_chars=limit)
     outcome = await extract(call, request)
-    sections: list[Section] = []
+    sections: list[Block] = []
     for number, (asked, entry) in enumerate(outcome.entries, 1):
         url = one_line(asked, _LONGEST_URL)
         if isinstance(entry, PageFailure):
-            sections.append(Section(source_head(number, None, url, f"{entry.code}: {entry.message}")))
+            sections.append(Block(source_head(number, None, url, f"{entry.code}: {entry.message}")))
         else:
             sections += _page(number, url, entry, request)
     return document(sections, closing(outcome.warnings, outcome.receipt, call.request_id), limit)
 
 
-def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> Iterator[Section]:
+def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> Iterator[Block]:
     page, about = entry.page, entry.page.document
     moved = fill(_("redirected to %(url)s"), url=link(page.final_url)) if page.redirected else None
     icon = f"favicon {link(about.favicon)}" if request.include_favicon and about.favicon else None
-    yield Section(
+    yield Block(
         source_head(number, about.title, url, (about.published or "")[:10], moved, icon),
         entry.content,
         lambda shown: fill(_READ_ON, start=request.start + shown),
@@ -43,7 +41,7 @@ def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> I
     )
     if request.include_images and about.images:
         lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in about.images]
-        yield Section(str(fill(_("Images in [%(number)s]:"), number=number)), "\n".join(lines))
+        yield Block(str(fill(_("Images in [%(number)s]:"), number=number)), "\n".join(lines))
 
 
 EXTRACT = Tool(

@@ -1,4 +1,4 @@
-"""The six tools for papers, under the names that Sciverse gives them."""
+"""The six tools for papers have the names that Sciverse gives them."""
 
 import asyncio
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from billing.calls import Call
 from core.api.views import to_json
 from core.errors import Message, fill
-from mcp.markdown import Section, closing, document, listing, one_line, titled
-from mcp.tools.pictures import Picture, fitted
+from mcp.markdown import Block, closing, document, listing, one_line, titled
+from mcp.tools.pictures import ToolImage, fitted
 from mcp.tools.tool import Tool
 from papers.api import requests
 from papers.api.meta_request import MetaSearchSerializer, meta_request
@@ -22,7 +22,7 @@ from papers.search.relations import RelationsRequest, relations
 from papers.search.semantic import semantic_search
 
 _AUTHORS_NAMED = 3
-_LEAST_PASSAGE = 300  # Much less would show only who wrote it.
+_LEAST_PASSAGE = 300  # Characters, by judgement. Much less would show only who wrote the paper.
 _IDS = ("unique_id", "doc_id")
 _CITED_AS = ("author", "publication_published_year", "publication_venue_name_unified")
 _UNLISTED = {*_IDS, *_CITED_AS, "title", "display_name", "abstract", "doi", "is_retracted", "relevance_score"}
@@ -41,21 +41,21 @@ def _citation(values: dict[str, Any]) -> str:
     return " · ".join(str(part) for part in (authors, *(values.get(name) for name in _CITED_AS[1:])) if part)
 
 
-def _record(number: int, values: dict[str, Any]) -> Section:
+def _record(number: int, values: dict[str, Any]) -> Block:
     others = {name: value for name, value in values.items() if name not in _UNLISTED}
     lines = (_citation(values), values.get("abstract"), to_json(others).decode() if others else "")
-    return Section(_head(number, values), "\n".join(filter(None, lines)))
+    return Block(_head(number, values), "\n".join(filter(None, lines)))
 
 
-def _from_offset(head: str, text: str, offset: int, *, lead: str = "", continues: bool = False) -> Section:
+def _from_offset(head: str, text: str, offset: int, *, lead: str = "", continues: bool = False) -> Block:
     def read_on(shown: int) -> Message:
         return fill(_READ_ON, offset=offset + len(text[: max(shown - len(lead), 0)].encode()))
 
-    return Section(head, lead + text, read_on, continues)
+    return Block(head, lead + text, read_on, continues)
 
 
-def _or_none(sections: Iterator[Section]) -> list[Section]:
-    return list(sections) or [Section(str(_("No results.")))]
+def _or_none(sections: Iterator[Block]) -> list[Block]:
+    return list(sections) or [Block(str(_("No results.")))]
 
 
 async def _search_papers(call: Call, arguments: dict[str, Any], limit: int) -> str:
@@ -94,20 +94,20 @@ async def _list_catalog(call: Call, arguments: dict[str, Any], limit: int) -> st
     return listing(list(map(_field, found["fields"])), [], limit)
 
 
-def _field(entry: dict[str, Any]) -> Section:
+def _field(entry: dict[str, Any]) -> Block:
     can = [*entry["operators"], *(["sortable"] if entry["sortable"] else [])]
     seen = entry.get("stats", {}) | ({"values": entry["sample_values"]} if entry["sample_values"] else {})
     head = f"- {entry['name']} ({entry['type']}; {' '.join(can) or '-'}): {entry['description']}"
-    return Section(head, to_json(seen).decode() if seen else "")
+    return Block(head, to_json(seen).decode() if seen else "")
 
 
 async def _list_relations(call: Call, arguments: dict[str, Any], limit: int) -> str:
     found = await relations(
         call, request := RelationsRequest(**requests.RelationsSerializer.parse(arguments))
     )
-    here = (Section(_head(n, work.values), _citation(work.values)) for n, work in enumerate(found.works, 1))
+    here = (Block(_head(n, work.values), _citation(work.values)) for n, work in enumerate(found.works, 1))
     outside = (
-        Section(titled(n, each.title, each.id and f"{each.id_type}={each.id}", _("not in this corpus")))
+        Block(titled(n, each.title, each.id and f"{each.id_type}={each.id}", _("not in this corpus")))
         for n, each in enumerate(found.outside, len(found.works) + 1)
     )
     sections = _or_none(chain(here, outside))
@@ -121,7 +121,7 @@ async def _read_content(call: Call, arguments: dict[str, Any], limit: int) -> st
     return document([section], [] if found.text else [str(_("The text ends before this offset."))], limit)
 
 
-async def _get_resource(call: Call, arguments: dict[str, Any], _limit: int) -> Picture:
+async def _get_resource(call: Call, arguments: dict[str, Any], _limit: int) -> ToolImage:
     stored = await resource(call, **requests.ResourceSerializer.parse(arguments))
     return await asyncio.to_thread(fitted, *stored)
 

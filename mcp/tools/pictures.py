@@ -1,29 +1,29 @@
-"""A picture as a tool's result, of a size that clients and models take."""
+"""A picture is scaled down until clients and models accept it as a tool's result."""
 
 from dataclasses import dataclass
 from io import BytesIO
 
-# Claude refuses a larger side once a conversation has many images, and its desktop client a result of over 1 MB.
-MAX_SIDE, MAX_BYTES = 2000, 700_000
+MAX_SIDE = 2000  # Pixels. Claude refuses more once a conversation has many images.
+MAX_BYTES = 700_000  # In Base64 this stays under the 1 MB that Claude's desktop client takes.
 
 
 @dataclass(frozen=True)
-class Picture:
+class ToolImage:
     image: bytes
     media_type: str
 
 
-def fitted(body: bytes, media_type: str) -> Picture:
-    from PIL import Image  # Few servers are ever asked for a figure.
+def fitted(body: bytes, media_type: str) -> ToolImage:
+    from PIL import Image  # It is imported late, since few servers are ever asked for a figure.
 
     from papers.formats.jats.images import displayable, encoded
 
     with Image.open(BytesIO(body)) as opened:
         if len(body) <= MAX_BYTES and max(opened.size) <= MAX_SIDE:
-            return Picture(body, media_type)
+            return ToolImage(body, media_type)
         image, side = displayable(opened), min(max(opened.size), MAX_SIDE)
     while True:
         image.thumbnail((side, side))
         if len(body := encoded(image, "JPEG")) <= MAX_BYTES:
-            return Picture(body, "image/jpeg")
+            return ToolImage(body, "image/jpeg")
         side = side * 3 // 4

@@ -1,4 +1,4 @@
-"""A REST serializer as a JSON Schema plain enough for every model provider."""
+"""A tool's input schema comes from its REST serializer, made plain enough for every model provider."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -44,7 +44,7 @@ def _shape(field: serializers.Field[Any, Any, Any, Any]) -> dict[str, Any]:
     if isinstance(field, serializers.ListField):
         shape["items"] = _shape(field.child)
     if isinstance(field, serializers.ChoiceField):
-        # An initial is only another name for a choice.
+        # A single letter is only short for another choice.
         shape["enum"] = [choice for choice in map(str, field.choices) if len(choice) > 1]
     for keyword, attribute in (("minimum", "min_value"), ("maximum", "max_value")):
         if (bound := getattr(field, attribute, None)) is not None:

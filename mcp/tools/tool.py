@@ -1,5 +1,3 @@
-"""What a tool is made of."""
-
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,10 +11,10 @@ from billing.prices import Billable
 from billing.units import as_credits
 from core.api.fields import Integer, RequestSerializer
 from core.errors import ApiError
-from mcp.tools.pictures import Picture
+from mcp.tools.pictures import ToolImage
 from mcp.tools.schemas import flat_schema, property_of
 
-DEFAULT_MAX_CHARS = 15_000
+DEFAULT_MAX_CHARS = 15_000  # By judgement, this leaves most of a model's context free.
 
 
 class _SizeSerializer(RequestSerializer):
@@ -29,12 +27,12 @@ class Tool:
     title: str
     description: str  # {search_basic} and the like become the caller's price for that work.
     serializer: type[RequestSerializer]
-    # The fields that a model is told of, each with a description if the serializer's does not suit.
+    # These are the fields that a model is told of, each with a description if the serializer's does not suit.
     offered: Mapping[str, str | None]
-    # Takes the arguments, unvalidated, and the most characters to return.
-    run: Callable[[Call, dict[str, Any], int], Awaitable[str | Picture]]
+    # This takes the call, the unvalidated arguments, and the most characters to return.
+    run: Callable[[Call, dict[str, Any], int], Awaitable[str | ToolImage]]
     also_required: tuple[str, ...] = ()
-    # Of each argument that is a free-form object. Gemini refuses all tools if one object has no properties.
+    # This gives properties to each free-form object argument. Gemini refuses all tools if one has none.
     members: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @cached_property
@@ -55,7 +53,7 @@ class Tool:
             "annotations": {"readOnlyHint": True, "destructiveHint": False, "openWorldHint": True},
         }
 
-    async def call(self, call: Call, arguments: object) -> str | Picture:
+    async def call(self, call: Call, arguments: object) -> str | ToolImage:
         if not isinstance(arguments, dict):
             raise ApiError("invalid_request", _("arguments must be a JSON object."))
         # Some models fill in every argument, and send "" for those that they mean to leave out.
