@@ -1,4 +1,4 @@
-"""Which organisation a page is about, and who may see it."""
+"""These functions decide which organisation a page is about, and who may see it."""
 
 import re
 from collections.abc import Callable
@@ -49,7 +49,7 @@ def _chosen(memberships: QuerySet[Membership], user: User, organisation_id: int 
 
 
 def for_members(roles: tuple[Role, ...] = EVERYONE) -> Callable[[View], View]:
-    """The view is given the membership after the request."""
+    """Let in only members with one of the roles, and pass their membership to the view after the request."""
 
     def guard(view: View) -> View:
         @never_cache

@@ -6,7 +6,7 @@ from django.utils.http import content_disposition_header
 
 
 def attachment(name: str, content_type: str, pieces: Iterator[bytes]) -> StreamingHttpResponse:
-    """Making a piece may read the database."""
+    """Stream a download. The pieces are made in a thread, so making one may read the database."""
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return StreamingHttpResponse(_one_by_one(pieces), content_type=content_type, headers=headers)
 

@@ -23,7 +23,7 @@ from core.api.arguments import Arguments
 from core.api.views import event, event_stream, json_reply, to_json
 from core.errors import ApiError, fill
 
-POSTS_A_MINUTE = 60  # For each user, beside their organisation's limit. Only a POST can spend credits.
+POSTS_A_MINUTE = 60  # This limits each user, by judgement. Only a POST can spend credits.
 
 
 @dataclass(frozen=True, slots=True)

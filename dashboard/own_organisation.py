@@ -1,6 +1,6 @@
-"""Ties each page to the organisation that it was drawn for, whatever another tab has chosen since.
+"""Each page stays tied to the organisation that it was drawn for, whatever another tab has chosen since.
 
-Its links, forms and redirects are made to name that organisation here, so that no template can forget to.
+This middleware adds that organisation to its links, forms and redirects, so that no template can forget to.
 """
 
 import re
@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
 PARAMETER = "org"
-HEADER = "X-Organisation"  # For a page's scripts.
+HEADER = "X-Organisation"  # A page's scripts send this.
 
 # Users' text cannot match these, because its `<` is escaped.
 _ADDRESS = re.compile(

@@ -5,11 +5,11 @@ from whitenoise.middleware import WhiteNoiseMiddleware
 
 
 class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
-    """Sends each file whole. Under ASGI, Django would gather WhiteNoise's stream anyway, and warn of it."""
+    """This sends each file whole. Under ASGI, Django would gather WhiteNoise's stream anyway, and warn of it."""
 
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> HttpResponse:
         stream = WhiteNoiseMiddleware.serve(static_file, request)
-        whole = HttpResponse(stream, status=stream.status_code)  # Reads it, and closes it.
+        whole = HttpResponse(stream, status=stream.status_code)  # This reads the stream and closes it.
         whole.headers = stream.headers
         return whole

@@ -23,7 +23,7 @@ _LEFT_OUT = _("Only the first %(shown)s of these %(count)s fit. Raise max_chars 
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class ResultPart:
     head: str  # Kaiwu writes this, and it is never cut.
     text: str = ""  # This comes from a source, so it is quoted.
     # This gives the note to add when only so many characters of the text are shown.
@@ -75,7 +75,7 @@ def refusal(error: ApiError, request_id: str) -> str:
     return "\n".join([*lines, f"{_('Nothing was charged.')} ({request_id})"])
 
 
-def document(sections: Sequence[Block], last_lines: Sequence[str], limit: int) -> str:
+def document(sections: Sequence[ResultPart], last_lines: Sequence[str], limit: int) -> str:
     end = "\n".join(last_lines)
     if whole := _whole(sections, end, limit):
         return whole
@@ -84,7 +84,7 @@ def document(sections: Sequence[Block], last_lines: Sequence[str], limit: int) -
 
 
 def listing(
-    sections: Sequence[Block], last_lines: Sequence[str], limit: int, least_share: int = _LEAST_SHARE
+    sections: Sequence[ResultPart], last_lines: Sequence[str], limit: int, least_share: int = _LEAST_SHARE
 ) -> str:
     """Render a document, leaving out its last sections if there is no room for each to have `least_share`."""
 
@@ -100,7 +100,7 @@ def listing(
     return document(sections[:shown], ending(shown), limit)
 
 
-def _whole(sections: Sequence[Block], end: str, limit: int) -> str:
+def _whole(sections: Sequence[ResultPart], end: str, limit: int) -> str:
     """Render the sections uncut, or return "" if they do not fit."""
     if sum(len(section.text) for section in sections) > limit:
         return ""
@@ -108,16 +108,16 @@ def _whole(sections: Sequence[Block], end: str, limit: int) -> str:
     return whole if len(whole) <= limit else ""
 
 
-def _least_size(section: Block, share: int) -> int:
+def _least_size(section: ResultPart, share: int) -> int:
     return _frame_size(section) + min(len(_quoted(section.text[:share])), share)
 
 
-def _frame_size(section: Block) -> int:
+def _frame_size(section: ResultPart) -> int:
     note = len(str(section.read_on(len(section.text)))) + len("\n\n\n") if section.text else 0
     return len(section.head) + note + len("\n\n")
 
 
-def _shares(sections: Sequence[Block], room: int) -> list[int]:
+def _shares(sections: Sequence[ResultPart], room: int) -> list[int]:
     """Divide the room by weight. What a short text leaves over goes to the longer ones."""
     shares = [len(_quoted(section.text[: max(room, _LEAST_SHARE) + 1])) for section in sections]
     weight = sum(section.weight for section in sections)
@@ -127,7 +127,7 @@ def _shares(sections: Sequence[Block], room: int) -> list[int]:
     return shares
 
 
-def _render(section: Block, share: int | None) -> str:
+def _render(section: ResultPart, share: int | None) -> str:
     if not section.text:
         return section.head
     shown = section.text if share is None else _beginning(section.text, share)

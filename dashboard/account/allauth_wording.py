@@ -1,4 +1,4 @@
-"""allauth's messages that our catalogs translate anew, in the dashboard's own terms and tone.
+"""Our catalogs translate these messages of allauth's anew, in the dashboard's own terms and tone.
 
 Nothing imports this: `make messages` reads it, and our catalogs take precedence over allauth's.
 """

@@ -1,4 +1,4 @@
-"""Ways in that stand in front of allauth's and admin's own."""
+"""These views stand in front of allauth's and admin's own ways to sign in."""
 
 from allauth.account.decorators import secure_admin_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -15,7 +15,7 @@ def admin_login(request: HttpRequest) -> HttpResponse:
 
 
 def by_way_of_a_page(provider_package: str) -> View:
-    """Our `form-action` would cover every redirect after the form, and a provider may go on to a company's host."""
+    """Leave for the provider from a page. Our `form-action` policy would block its redirects after a form."""
     start: View = import_string(f"{provider_package}.views.oauth2_login")
 
     def view(request: HttpRequest) -> HttpResponseBase:

@@ -1,4 +1,4 @@
-"""A user's data as one JSON object. Columns are named one by one, so that no secret can slip in."""
+"""A user can download their data as one JSON object. Each column is named, so that no secret can slip in."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -32,11 +32,11 @@ def export_of(user: User) -> Iterator[bytes]:
 
 
 def _sections(user: User) -> dict[str, Iterator[list[dict[str, Any]]]]:
-    """What is the user's own, and what belongs to the organisations that they own."""
+    """Return the user's own data, and that of the organisations that they own."""
     roles = dict(user.memberships.values_list("organisation", "role"))
     owned = [organisation for organisation, role in roles.items() if role == Role.OWNER]
     keys = user.keys.filter(organisation__in=roles.keys() - owned).values_list("organisation", "pk")
-    # A status at a time, since only then are the log's indexes in the order of ids.
+    # The log is read a status at a time, since only then are its indexes in the order of ids.
     logs = [
         log.requests_of(organisation, key).filter(status=status)
         for organisation, key in [*((each, None) for each in owned), *keys]
@@ -68,7 +68,7 @@ def _sections(user: User) -> dict[str, Iterator[list[dict[str, Any]]]]:
 
 
 def _read(columns: str, *tables: QuerySet[Any], size: int = 2000) -> Iterator[list[dict[str, Any]]]:
-    """In batches, so that no cursor stays open while the download waits."""
+    """Read the rows in batches, so that no cursor stays open while the download waits."""
     for rows in tables:
         last = 0
         while batch := list(rows.filter(pk__gt=last).order_by("pk").values("id", *columns.split())[:size]):

@@ -22,7 +22,7 @@ _PURPOSES = {
 
 
 class OnceForm(forms.Form):
-    # The user's newest key when the form was drawn. A reload sends one that is no longer the newest.
+    # This holds the user's newest key when the form was drawn, which tells a reload from a new request.
     newest_key = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
@@ -39,7 +39,7 @@ class KeyForm(OnceForm):
         required=False,
         # A browser empties a date box whose value is not ISO 8601, as the language's own format may not be.
         widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
-        # Compares with what was drawn, so that a form opened before a rotation does not undo its end.
+        # Changes are judged against what was drawn, so a form opened before a rotation does not undo its expiry.
         show_hidden_initial=True,
         help_text=_("Optional. The key works until the end of this day, UTC."),
     )
@@ -69,7 +69,9 @@ class KeyForm(OnceForm):
 
     def clean_expires_at(self) -> datetime | None:
         if self._key and "expires_at" not in self.changed_data:
-            return self._key.expires_at  # A rotated key ends at an hour of its own.
+            return (
+                self._key.expires_at
+            )  # A rotated key expires at an exact time, which the date box cannot show.
         if not (day := self.cleaned_data["expires_at"]):
             return None
         today = timezone.now().date()

@@ -1,5 +1,3 @@
-"""A first call, ready to paste."""
-
 import json
 import shlex
 from collections.abc import Collection
@@ -24,7 +22,7 @@ class Snippet:
 
 
 def snippets(base: str, secret: str = PLACEHOLDER, scopes: Collection[str] = DEFAULT_SCOPES) -> list[Snippet]:
-    """Each makes a call that the key's scopes allow."""
+    """Return a first call in each language, ready to paste. Each is a call that the key's scopes allow."""
     path, body = next((call for scope, call in _FIRST_CALLS.items() if scope in scopes), _ANY_KEYS_CALL)
     url, sent = base + path, as_json(body) if body else ""
     server = {"type": "http", "url": f"{base}/mcp", "headers": {"Authorization": f"Bearer {secret}"}}

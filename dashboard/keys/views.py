@@ -1,4 +1,4 @@
-"""Making, editing, rotating and revoking keys. Members manage their own, and managers everyone's."""
+"""Members make, edit, rotate and revoke their own keys here, and managers everyone's."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -24,7 +24,7 @@ from dashboard.access import for_members
 from dashboard.keys.forms import KeyForm, OnceForm, RotationForm
 from dashboard.keys.snippets import snippets
 
-NEW_KEYS_PER_HOUR = 60
+NEW_KEYS_PER_HOUR = 60  # For each user, by judgement.
 KEYS_A_PAGE = 25
 
 Issue = Callable[[], tuple[ApiKey, str]]
@@ -108,7 +108,7 @@ def _issuing(
     template: str,
     **context: object,
 ) -> HttpResponse:
-    """The form until it is right, and then the only page that ever holds the secret."""
+    """Show the form until it is valid, and then the only page that ever holds the secret."""
     if not form.is_valid():
         return render(request, template, {"form": form, **context})
     if too_often(request, "make_key", NEW_KEYS_PER_HOUR, "h"):
@@ -124,8 +124,8 @@ def _issuing(
 
 @transaction.atomic
 def _once(membership: Membership, form: OnceForm, issue: Issue) -> tuple[ApiKey, str] | None:
-    """None for a form that has been sent before."""
+    """Issue the key, or return None if this form has been sent before."""
     lock_user(membership.user)
-    # Locked too, so that a member who is being removed leaves no key behind.
+    # The membership is locked too, so that a member who is being removed leaves no key behind.
     get_object_or_404(Membership.objects.select_for_update(), pk=membership.pk)
     return issue() if form.cleaned_data["newest_key"] == _newest_key(membership.user) else None

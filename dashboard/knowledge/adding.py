@@ -1,4 +1,4 @@
-"""Adding files, pages and texts."""
+"""These pages add files, web pages and texts to an organisation's knowledge."""
 
 import secrets
 from typing import Any
@@ -92,7 +92,7 @@ def _outcome(
     template: str,
     **context: object,
 ) -> HttpResponse:
-    """Back to the list if all went well; otherwise the form again, with what failed or needs a choice."""
+    """Go back to the list if all went well. Otherwise show the form again, with what failed or needs a choice."""
     if reply and reply.error:
         form.add_error(None, reply.error)
     elif reply:

@@ -1,4 +1,4 @@
-"""Starting, watching and cancelling crawls, and accepting a change to their site."""
+"""These pages start, watch and cancel crawls, and accept a change to a crawled site."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied

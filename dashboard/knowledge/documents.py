@@ -1,4 +1,4 @@
-"""Browsing, searching, reading and deleting documents."""
+"""These pages list, search, show and delete documents."""
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -30,7 +30,7 @@ def browse(request: HttpRequest, membership: Membership) -> HttpResponse:
 
 @for_members()
 def search(request: HttpRequest, membership: Membership) -> HttpResponse:
-    """Only by POST, since it is charged."""
+    """Search the documents. Only a POST searches, since it is charged."""
     form, reply = SearchForm(request.POST or None), None
     if form.is_valid():
         asked = {**form.cleaned_data, "sources": ["knowledge"], "max_results": _RESULTS}

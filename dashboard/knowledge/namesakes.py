@@ -1,4 +1,4 @@
-"""Asks what to do about documents that were added beside one of the same name."""
+"""When a document is added beside one of the same name, the dashboard asks whether it replaces that one."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ _OPENING = 200  # Characters of a document's text: more than the page shows, so 
 
 
 def questions_about(membership: Membership, results: list[dict[str, Any]]) -> dict[str, object]:
-    """Returns a template's context: each new document, with the earlier ones that it might replace."""
+    """Return a template's context: each new document, with the earlier ones that it might replace."""
     sent = {result.get("id") for result in results}
     earlier = {
         result["id"]: (result["name"], uids)

@@ -1,4 +1,4 @@
-"""A tab's form, read from the API's own description, so that a new option appears by itself."""
+"""A tab's form is read from the API's own description, so a new option appears by itself."""
 
 import json
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ _KIND_OF_TYPE = {"string": "text", "integer": "number", "number": "number", "boo
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class OptionChoice:
     label: str
-    value: str  # As JSON.
+    value: str  # This is JSON.
     chosen: bool
 
 
@@ -29,15 +29,15 @@ class Choice:
 class Option:
     name: str
     label: Message
-    kind: str  # The control that shows it, and how `form.js` reads that control.
+    kind: str  # This names the control that shows it, and tells `form.js` how to read that control.
     help: str
     help_is_english: bool
-    choices: list[Choice]
+    choices: list[OptionChoice]
     initial: object
 
 
 def options_of(tab: Tab) -> tuple[list[Option], list[Option]]:
-    """The common ones, and the rest."""
+    """Return the tab's common options, and then the rest."""
     schemas = _properties(tab.view)
     rest = [name for name in schemas if name not in (*tab.common, *tab.hidden)]
     common, others = (
@@ -63,14 +63,14 @@ def _option(name: str, schema: Schema, initial: object) -> Option:
     english, form = schema.get("description", ""), _richest(schema)
     translated = english and translation.gettext(english)
     chosen = initial if isinstance(initial, list) else [initial]
-    choices = [Choice(str(value), json.dumps(value), value in chosen) for value in _values(form)]
+    choices = [OptionChoice(str(value), json.dumps(value), value in chosen) for value in _values(form)]
     return Option(
         name, LABELS.get(name, ""), _kind(name, form), translated, translated == english, choices, initial
     )
 
 
 def _richest(schema: Schema) -> Schema:
-    """Of the forms that a field takes, the first that says more than true or false."""
+    """Return the first of a field's forms that says more than true or false."""
     forms = schema.get("oneOf", ())
     return next((_richest(form) for form in forms if _type(form) not in ("boolean", "null")), schema)
 

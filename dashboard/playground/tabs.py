@@ -1,4 +1,4 @@
-"""The operations on offer, and how each one's form begins."""
+"""Each tab of the playground runs one endpoint."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,10 +17,10 @@ class Tab:
     title: Message
     view: type[KeyedView]
     intro: Message
-    example: Message  # For the first field.
+    example: Message  # This is suggested for the first field.
     common: tuple[str, ...]  # The other options are folded away.
     initial: Mapping[str, object] = field(default_factory=dict)
-    hidden: tuple[str, ...] = ()  # Second names for an option, and options that change nothing.
+    hidden: tuple[str, ...] = ()  # These are second names for an option, or change nothing.
 
     @property
     def path(self) -> str:

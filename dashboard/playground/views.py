@@ -1,4 +1,4 @@
-"""The playground's page, and the two calls that its scripts make."""
+"""These views serve the playground's page, and the two calls that its scripts make."""
 
 import re
 
@@ -60,7 +60,7 @@ def run(request: HttpRequest, membership: Membership, path: str) -> HttpResponse
 @require_safe
 @for_members()
 def receipt(request: HttpRequest, membership: Membership, request_id: str) -> HttpResponse:
-    """From the books, since an error or a stream that was stopped does not say what it cost."""
+    """Report a call's cost from the log, since an error or a stopped stream does not say what it cost."""
     logged = RequestLog.objects.filter(organisation=membership.organisation_id, request_id=request_id).first()
     return JsonResponse(
         {

@@ -1,4 +1,4 @@
-"""The playground's words. They are here, and not in its scripts, so that they are translated."""
+"""The playground's words are here, and not in its scripts, so that they are translated."""
 
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy

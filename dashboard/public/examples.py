@@ -1,4 +1,4 @@
-"""The home page's examples. This server's own code works them out, with no network, model or charge."""
+"""This server's own code works out the home page's examples, with no network, model or charge."""
 
 from dataclasses import asdict
 from functools import cache
@@ -22,7 +22,7 @@ def verify_request() -> str:
 
 @cache
 def verify_reply() -> str:
-    """Less the receipt, since nobody paid."""
+    """Return the example's reply without a receipt, since nobody paid."""
     found = judge(CLAIM, [TEXT], glossary=Glossary())
     citations = [
         asdict(Citation("text:0", None, TEXT[q.start : q.end], q.start, q.end)) for q in found.quotes
@@ -34,6 +34,6 @@ def verify_reply() -> str:
 
 @cache
 def planned_queries() -> list[list[tuple[str, str]]]:
-    """For each query, the texts that the engines would be sent, each with its language. The typed one is first."""
+    """Return each query's variants, with their languages, as the engines would get them. The typed one is first."""
     plans = (plan_search(SearchRequest(query), Glossary()) for query in QUERIES)
     return [[(query.text, f"zh-{query.locale.script}") for query in plan.queries] for plan in plans]

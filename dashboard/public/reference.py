@@ -1,4 +1,4 @@
-"""The OpenAPI document, arranged for reading."""
+"""The API reference pages show the OpenAPI document as it is arranged here."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,7 +11,7 @@ Schema = dict[str, Any]
 
 _FIRST_TAGS = ["Search", "Extract", "Crawl", "Knowledge", "Papers", "Credits", "MCP"]
 _BOUNDS = {"minimum": "≥ {}", "maximum": "≤ {}", "maxItems": "≤ {} items", "maxLength": "≤ {} characters"}
-_DEEPEST = 4
+_DEEPEST = 4  # Levels of nested fields shown.
 
 # A call starts out with the fields that it requires, and these values for them.
 _SAMPLES: dict[str, object] = {
@@ -29,15 +29,15 @@ _BODIES: dict[str, object] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class DescribedField:
     name: str
     kind: str
     required: bool
     description: str
     choices: list[str]
     bounds: list[str]
-    children: list["Field"]
-    place: str = ""  # Of a parameter: path, query or header.
+    children: list["DescribedField"]
+    place: str = ""  # A parameter is in the path, the query or a header.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,16 +59,16 @@ class Operation:
         return str(self.spec.get("summary", self.id))
 
     @property
-    def parameters(self) -> list[Field]:
+    def parameters(self) -> list[DescribedField]:
         given = sorted(self.spec.get("parameters", []), key=lambda each: not each.get("required"))
         return [_parameter(each) for each in given]
 
     @property
-    def body(self) -> list[Field]:
+    def body(self) -> list[DescribedField]:
         return _fields(_json_of(self.spec.get("requestBody", {})))
 
     @property
-    def reply(self) -> list[Field]:
+    def reply(self) -> list[DescribedField]:
         return _fields(_json_of(self.spec["responses"].get("200", {})))
 
     @property
@@ -82,7 +82,7 @@ class Operation:
 
     @property
     def example(self) -> str:
-        """Empty if it takes no body."""
+        """Return a sample body, or "" if the operation takes none."""
         if "requestBody" not in self.spec:
             return ""
         required = {field.name: _sample(field) for field in self.body if field.required}
@@ -91,7 +91,7 @@ class Operation:
 
 @cache
 def operations() -> dict[str, Operation]:
-    """Each tag's together."""
+    """Return the operations by id, grouped by tag."""
     paths = description()["paths"].items()
     found = [Operation(method.upper(), path, spec) for path, specs in paths for method, spec in specs.items()]
     tags = [*_FIRST_TAGS, *(each.tag for each in found)]
@@ -99,7 +99,7 @@ def operations() -> dict[str, Operation]:
     return {each.id: each for each in found}
 
 
-def _sample(field: Field) -> object:
+def _sample(field: DescribedField) -> object:
     return _SAMPLES.get(field.name, field.choices[0] if field.choices else "")
 
 
@@ -118,14 +118,14 @@ def _resolved(schema: Schema) -> Schema:
 
 
 def _forms(schema: Schema) -> list[Schema]:
-    """The alternatives that a value may take."""
+    """Return the alternatives that a value may take."""
     schema = _resolved(schema)
     others = schema.get("oneOf") or schema.get("anyOf")
     return [form for other in others for form in _forms(other)] if others else [schema]
 
 
 def _innermost(schema: Schema) -> list[Schema]:
-    """As `_forms`, with each list standing for its items."""
+    """Return the alternatives as `_forms` does, but replace each list with its items."""
     return [
         inner
         for form in _forms(schema)
@@ -133,7 +133,7 @@ def _innermost(schema: Schema) -> list[Schema]:
     ]
 
 
-def _fields(schema: Schema, depth: int = 0) -> list[Field]:
+def _fields(schema: Schema, depth: int = 0) -> list[DescribedField]:
     found = {
         name: _field(name, inner, name in form.get("required", ()), depth)
         for form in (_innermost(schema) if depth < _DEEPEST else [])
@@ -142,17 +142,19 @@ def _fields(schema: Schema, depth: int = 0) -> list[Field]:
     return list(found.values())
 
 
-def _field(name: str, schema: Schema, required: bool, depth: int) -> Field:
+def _field(name: str, schema: Schema, required: bool, depth: int) -> DescribedField:
     schema = _resolved(schema)
     choices = [
         str(choice) for form in _innermost(schema) for choice in form.get("enum", []) if choice is not None
     ]
     bounds = [wording.format(schema[bound]) for bound, wording in _BOUNDS.items() if bound in schema]
     children = _fields(schema, depth + 1)
-    return Field(name, _kind(schema), required, str(schema.get("description", "")), choices, bounds, children)
+    return DescribedField(
+        name, _kind(schema), required, str(schema.get("description", "")), choices, bounds, children
+    )
 
 
-def _parameter(parameter: Schema) -> Field:
+def _parameter(parameter: Schema) -> DescribedField:
     schema = {"description": parameter.get("description", ""), **parameter.get("schema", {})}
     return replace(
         _field(parameter["name"], schema, parameter.get("required", False), 0), place=parameter["in"]

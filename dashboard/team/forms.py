@@ -7,12 +7,12 @@ from accounts.models import Role
 
 GIVEN_ROLES = [(role.value, role.label) for role in (Role.MEMBER, Role.ADMIN)]
 
-# They would make a name read backwards, or turn the text around it.
+# These characters would make a name read backwards, or turn the text around it.
 _DIRECTION_CLASSES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 class NameField(forms.CharField):
-    """One line."""
+    """This takes a name of one line."""
 
     def to_python(self, value: str | None) -> str:
         name = " ".join((value or "").split())

@@ -14,7 +14,7 @@ from accounts.teams import Refused
 from dashboard.team.forms import InvitationForm
 from dashboard.team.page import LINK_TO_SHOW, done, team_action, team_page
 
-INVITATIONS_AN_HOUR = 50
+INVITATIONS_AN_HOUR = 50  # Both limits are for each user, by judgement.
 TO_ONE_ADDRESS_AN_HOUR = 3
 
 

@@ -1,5 +1,3 @@
-"""The team page, and what its forms have in common."""
-
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast

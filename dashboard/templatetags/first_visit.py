@@ -13,7 +13,7 @@ register = template.Library()
 
 @register.simple_tag(takes_context=True)
 def first_steps(context: RequestContext) -> dict[str, object] | None:
-    """None once the user has a live key in this organisation."""
+    """Return the first steps to show, or None once the user has a live key in this organisation."""
     membership = membership_of(context.request)
     usable = is_live() & Q(organisation=membership.organisation_id)
     keys = membership.user.keys.aggregate(newest=Max("pk"), usable=Count("pk", filter=usable))

@@ -1,4 +1,4 @@
-"""What pages need to know about this installation."""
+"""These tags tell a page about this installation."""
 
 from django import template
 from django.conf import settings

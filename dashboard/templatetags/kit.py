@@ -1,4 +1,4 @@
-"""The parts that every page is built from."""
+"""These tags and filters are the parts that every page is built from."""
 
 from datetime import datetime
 
@@ -46,7 +46,7 @@ def highlight(code: str, language: str) -> SafeString:
 
 @register.filter
 def language_label(code: str) -> str:
-    """In the language itself, whatever the page's is."""
+    """Name a language in that language, whatever the page's is."""
     return dict(settings.LANGUAGES)[code]
 
 
@@ -68,11 +68,11 @@ def in_credits(thousandths: int | None) -> str:
 
 @register.filter
 def moment(value: datetime | str) -> str:
-    """Also takes the API's ISO 8601, which is in UTC."""
+    """Format a moment, which may also be the API's ISO 8601 text in UTC."""
     return f"{datetime.fromisoformat(str(value)):%Y-%m-%d %H:%M}"
 
 
 @register.filter
 def web_address(url: str) -> str:
-    """Empty unless it is safe to link to."""
+    """Return the URL if it is safe to link to, and otherwise ""."""
     return url if url.startswith(("http://", "https://")) else ""

@@ -1,4 +1,4 @@
-"""The geometry of a stacked bar chart. Positions are percentages, so the page can draw it at any width."""
+"""`Chart` lays out stacked bars. Positions are percentages, so the page can draw them at any width."""
 
 import math
 from collections.abc import Sequence
@@ -10,13 +10,15 @@ from django.utils.translation import gettext as _
 from dashboard.usage.labels import exactly
 
 COLOURS = 6
-_GAP, _DATES_SHOWN, _STEPS = 0.14, 5, 4
+_GAP = 0.14  # Of a day's width, on each side of its bar, by eye.
+_DATES_SHOWN = 5
+_STEPS = 4  # Of the vertical axis.
 
 
 @dataclass(frozen=True, slots=True)
 class Layer:
     name: str
-    values: list[float]  # One a day.
+    values: list[float]  # There is one for each day.
 
 
 class Chart:
@@ -26,7 +28,7 @@ class Chart:
         self._step = _round_step(max(map(sum, self._columns), default=1) / _STEPS)
 
     def shapes(self) -> list[str]:
-        """A path for each layer, in a box that is one unit a day wide and 100 high."""
+        """Return an SVG path for each layer, in a box that is one unit a day wide and 100 high."""
         scale, floors, paths = 100 / (self._step * _STEPS), [100.0] * len(self.days), []
         for layer in self.layers:
             bars = []
@@ -54,7 +56,7 @@ class Chart:
         ]
 
     def table(self) -> list[tuple[str, list[str]]]:
-        """The days with any use, newest first."""
+        """Return a row for each day with any use, newest first."""
         days = reversed(list(zip(self.days, self._columns, strict=True)))
         return [(day.isoformat(), [*map(exactly, (*row, sum(row)))]) for day, row in days if any(row)]
 

@@ -1,4 +1,4 @@
-"""A log row's trace, as its page shows it."""
+"""`Explanation` arranges a log row's trace for the page that shows one call."""
 
 from itertools import zip_longest
 from typing import Any
@@ -42,7 +42,7 @@ class Explanation:
         return [{"name": name or f"#{n}", **_outcome(outcome)} for n, (name, outcome) in enumerate(pairs, 1)]
 
     def stages(self) -> Shown:
-        """One after another, on a bar as long as the call."""
+        """Place the stages one after another, on a bar as long as the call."""
         stages: dict[str, int] = dict(self._notes.get("stages", {}))
         if stages and (rest := 1000 * self._row.milliseconds - sum(stages.values())) >= 1000:
             stages["other"] = rest
@@ -71,7 +71,7 @@ class Explanation:
         ]
 
     def waived(self) -> str:
-        """On an unmetered plan, for a retry that was paid for before, or past the life of the hold."""
+        """Return what was not charged: on an unmetered plan, for a retry already paid, or after the hold expired."""
         listed = sum(count * price for _work, count, price in self._notes.get("charge", []))
         return credits(self._row.spent - listed) if listed > self._row.spent else ""
 
@@ -80,6 +80,6 @@ class Explanation:
 
 
 def _outcome(name: str) -> dict[str, object]:
-    """Any other is a page's error code."""
+    """Label an outcome. One that is not in `OUTCOMES` is a page's error code."""
     label, tone = OUTCOMES.get(name, (name, "error"))
     return {"outcome": label, "tone": tone}

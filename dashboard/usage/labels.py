@@ -1,4 +1,4 @@
-"""Names for what the log and the ledger record."""
+"""The dashboard shows what the log and the ledger record under these names."""
 
 from datetime import datetime
 
@@ -24,7 +24,7 @@ STAGES = {
     "crawl": _("Walking the site"),
     "other": _("Other"),
 }
-# Each with the tone of its badge.
+# Each has a label and the tone of its badge.
 OUTCOMES = {
     "answered": (_("Answered"), "success"),
     "cached": (_("From the cache"), "info"),

@@ -1,4 +1,4 @@
-"""The balance, and usage by day, key and endpoint."""
+"""The overview shows the balance, and usage by day, key and endpoint."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any

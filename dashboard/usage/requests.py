@@ -1,4 +1,4 @@
-"""The request log, and one call in it."""
+"""These pages show the request log, and one call in it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -86,7 +86,7 @@ def page(request: HttpRequest, membership: Membership) -> HttpResponseBase:
 def detail(request: HttpRequest, membership: Membership, request_id: str) -> HttpResponseBase:
     organisation, request_id = membership.organisation, printable(request_id)
     row = log.requests_of(organisation.pk).filter(request_id=request_id).first()
-    # Sifted here, so that the database has only the request id's index to choose.
+    # They are filtered in Python, so that the request id's index is the database's only choice.
     entries = Entry.objects.filter(request_id=request_id).select_related("account").order_by("pk")
     ours = [shown_entry(entry) for entry in entries if entry.account.organisation_id == organisation.pk]
     if not (row or ours):
@@ -116,7 +116,7 @@ def _rows(newest: Newest, names: KeyNames, organisation: Organisation) -> Iterat
 
 
 def _query(text: str, organisation: Organisation) -> str:
-    """The worker may still be erasing a long log."""
+    """Hide the text if the organisation stores none, since the worker may still be erasing a long log."""
     return text if organisation.stores_query_text else ""
 
 

@@ -1,4 +1,4 @@
-"""CSV downloads that are streamed, and safe to open in a spreadsheet."""
+"""CSV downloads are streamed, and are safe to open in a spreadsheet."""
 
 import codecs
 import csv
@@ -19,7 +19,7 @@ from dashboard.usage.labels import to_the_second
 from dashboard.usage.paging import ROWS_A_BATCH
 
 EXPORTS_A_MINUTE = 10
-_NAME_CHARACTERS = 50  # Of an organisation's name in a file's name, which may have 255 bytes.
+_NAME_CHARACTERS = 50  # This much of an organisation's name fits the 255 bytes of a file's name.
 
 # A spreadsheet that splits at semicolons or tabs starts cells inside ours. East Asian ones take full-width signs.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ \u3000"]*+[=+\-@＝＋－＠])|^(?=\s)""")
@@ -35,7 +35,7 @@ def download(request: HttpRequest, name: str, headings: Row, rows: Iterable[Row]
 
 
 def _label(organisation: Organisation) -> str:
-    """The id tells namesakes apart."""
+    """Name the organisation for a file's name. The id tells apart two of the same name."""
     words = re.findall(r"\w+", organisation.name[:_NAME_CHARACTERS])
     return "-".join([*words, str(organisation.pk)])
 

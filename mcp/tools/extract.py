@@ -9,7 +9,7 @@ from core.errors import fill
 from extraction.failures import PageFailure
 from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
-from mcp.markdown import Block, closing, document, link, one_line, source_head
+from mcp.markdown import ResultPart, closing, document, link, one_line, source_head
 from mcp.tools.tool import Tool
 
 _LONGEST_URL = 300  # Characters shown. The caller has the whole URL.
@@ -19,21 +19,21 @@ _READ_ON = _("Cut. To read on, repeat the call with only this URL and start=%(st
 async def _run(call: Call, arguments: dict[str, Any], limit: int) -> str:
     request = replace(ExtractRequestSerializer.to_request(arguments), max_chars=limit)
     outcome = await extract(call, request)
-    sections: list[Block] = []
+    sections: list[ResultPart] = []
     for number, (asked, entry) in enumerate(outcome.entries, 1):
         url = one_line(asked, _LONGEST_URL)
         if isinstance(entry, PageFailure):
-            sections.append(Block(source_head(number, None, url, f"{entry.code}: {entry.message}")))
+            sections.append(ResultPart(source_head(number, None, url, f"{entry.code}: {entry.message}")))
         else:
             sections += _page(number, url, entry, request)
     return document(sections, closing(outcome.warnings, outcome.receipt, call.request_id), limit)
 
 
-def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> Iterator[Block]:
+def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> Iterator[ResultPart]:
     page, about = entry.page, entry.page.document
     moved = fill(_("redirected to %(url)s"), url=link(page.final_url)) if page.redirected else None
     icon = f"favicon {link(about.favicon)}" if request.include_favicon and about.favicon else None
-    yield Block(
+    yield ResultPart(
         source_head(number, about.title, url, (about.published or "")[:10], moved, icon),
         entry.content,
         lambda shown: fill(_READ_ON, start=request.start + shown),
@@ -41,7 +41,7 @@ def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> I
     )
     if request.include_images and about.images:
         lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in about.images]
-        yield Block(str(fill(_("Images in [%(number)s]:"), number=number)), "\n".join(lines))
+        yield ResultPart(str(fill(_("Images in [%(number)s]:"), number=number)), "\n".join(lines))
 
 
 EXTRACT = Tool(

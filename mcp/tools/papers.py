@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from billing.calls import Call
 from core.api.views import to_json
 from core.errors import Message, fill
-from mcp.markdown import Block, closing, document, listing, one_line, titled
+from mcp.markdown import ResultPart, closing, document, listing, one_line, titled
 from mcp.tools.pictures import ToolImage, fitted
 from mcp.tools.tool import Tool
 from papers.api import requests
@@ -41,21 +41,21 @@ def _citation(values: dict[str, Any]) -> str:
     return " · ".join(str(part) for part in (authors, *(values.get(name) for name in _CITED_AS[1:])) if part)
 
 
-def _record(number: int, values: dict[str, Any]) -> Block:
+def _record(number: int, values: dict[str, Any]) -> ResultPart:
     others = {name: value for name, value in values.items() if name not in _UNLISTED}
     lines = (_citation(values), values.get("abstract"), to_json(others).decode() if others else "")
-    return Block(_head(number, values), "\n".join(filter(None, lines)))
+    return ResultPart(_head(number, values), "\n".join(filter(None, lines)))
 
 
-def _from_offset(head: str, text: str, offset: int, *, lead: str = "", continues: bool = False) -> Block:
+def _from_offset(head: str, text: str, offset: int, *, lead: str = "", continues: bool = False) -> ResultPart:
     def read_on(shown: int) -> Message:
         return fill(_READ_ON, offset=offset + len(text[: max(shown - len(lead), 0)].encode()))
 
-    return Block(head, lead + text, read_on, continues)
+    return ResultPart(head, lead + text, read_on, continues)
 
 
-def _or_none(sections: Iterator[Block]) -> list[Block]:
-    return list(sections) or [Block(str(_("No results.")))]
+def _or_none(sections: Iterator[ResultPart]) -> list[ResultPart]:
+    return list(sections) or [ResultPart(str(_("No results.")))]
 
 
 async def _search_papers(call: Call, arguments: dict[str, Any], limit: int) -> str:
@@ -94,20 +94,22 @@ async def _list_catalog(call: Call, arguments: dict[str, Any], limit: int) -> st
     return listing(list(map(_field, found["fields"])), [], limit)
 
 
-def _field(entry: dict[str, Any]) -> Block:
+def _field(entry: dict[str, Any]) -> ResultPart:
     can = [*entry["operators"], *(["sortable"] if entry["sortable"] else [])]
     seen = entry.get("stats", {}) | ({"values": entry["sample_values"]} if entry["sample_values"] else {})
     head = f"- {entry['name']} ({entry['type']}; {' '.join(can) or '-'}): {entry['description']}"
-    return Block(head, to_json(seen).decode() if seen else "")
+    return ResultPart(head, to_json(seen).decode() if seen else "")
 
 
 async def _list_relations(call: Call, arguments: dict[str, Any], limit: int) -> str:
     found = await relations(
         call, request := RelationsRequest(**requests.RelationsSerializer.parse(arguments))
     )
-    here = (Block(_head(n, work.values), _citation(work.values)) for n, work in enumerate(found.works, 1))
+    here = (
+        ResultPart(_head(n, work.values), _citation(work.values)) for n, work in enumerate(found.works, 1)
+    )
     outside = (
-        Block(titled(n, each.title, each.id and f"{each.id_type}={each.id}", _("not in this corpus")))
+        ResultPart(titled(n, each.title, each.id and f"{each.id_type}={each.id}", _("not in this corpus")))
         for n, each in enumerate(found.outside, len(found.works) + 1)
     )
     sections = _or_none(chain(here, outside))

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from billing.calls import Call
 from core.api.views import to_json
 from core.errors import fill
-from mcp.markdown import Block, closing, document, link, one_line, source_head
+from mcp.markdown import ResultPart, closing, document, link, one_line, source_head
 from mcp.tools.tool import Tool
 from search.api.replies import all_notices
 from search.api.serializers import SearchRequestSerializer, search_request
@@ -25,44 +25,44 @@ async def _run(call: Call, arguments: dict[str, Any], limit: int) -> str:
     return document(sections, closing(remarks, receipt, call.request_id), limit)
 
 
-def _conclusions(outcome: SearchOutcome) -> Iterator[Block]:
+def _conclusions(outcome: SearchOutcome) -> Iterator[ResultPart]:
     # An answer counts for as much as all its sources, so it is the last thing to be cut.
     weight = len(outcome.findings.results) + 1
     if outcome.answer:
         label = _("Answer, written by a model") if outcome.answer.by_model else _("Answer, from the sources")
-        yield Block(f"## {label}", outcome.answer.text, weight=weight)
+        yield ResultPart(f"## {label}", outcome.answer.text, weight=weight)
     if outcome.output is not None:
-        yield Block(f"## {_('Structured output')}", to_json(outcome.output).decode(), weight=weight)
+        yield ResultPart(f"## {_('Structured output')}", to_json(outcome.output).decode(), weight=weight)
     statements = outcome.audit.statements if outcome.audit else []
     if doubts := [f"{s.verdict}: {one_line(s.text)}" for s in statements if s.verdict != "supported"]:
-        yield Block(f"## {_('Statements that the sources do not confirm')}", "\n".join(doubts))
+        yield ResultPart(f"## {_('Statements that the sources do not confirm')}", "\n".join(doubts))
 
 
-def _sources(outcome: SearchOutcome) -> Iterator[Block]:
+def _sources(outcome: SearchOutcome) -> Iterator[ResultPart]:
     if not outcome.findings.results:
-        yield Block(str(_("No results.")))
+        yield ResultPart(str(_("No results.")))
     for number, result in enumerate(outcome.findings.results, 1):
         yield _source(number, result, outcome.request)
         if outcome.request.include_evidence and result.quote:
-            yield Block(str(fill(_("Quote from [%(number)s]:"), number=number)), result.quote.text)
+            yield ResultPart(str(fill(_("Quote from [%(number)s]:"), number=number)), result.quote.text)
 
 
-def _source(number: int, result: Result, request: SearchRequest) -> Block:
+def _source(number: int, result: Result, request: SearchRequest) -> ResultPart:
     icon = result.page.document.favicon if request.include_favicon and result.page else None
     unread = fill(_("not read: %(why)s"), why=result.failure.message) if result.failure else None
     day = (result.published or "")[:10]
     head = source_head(number, result.title, result.url, day, unread, icon and f"favicon {link(icon)}")
     if not (result.page and result.raw_content):
-        return Block(head, result.content, lambda _shown: _READ_THE_PAGE)
-    return Block(
+        return ResultPart(head, result.content, lambda _shown: _READ_THE_PAGE)
+    return ResultPart(
         head, result.raw_content, lambda shown: fill(_READ_ON, format=request.raw_content, start=shown)
     )
 
 
-def _images(outcome: SearchOutcome) -> Iterator[Block]:
+def _images(outcome: SearchOutcome) -> Iterator[ResultPart]:
     if images := outcome.findings.images:
         lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in images]
-        yield Block(f"## {_('Images')}", "\n".join(lines))
+        yield ResultPart(f"## {_('Images')}", "\n".join(lines))
 
 
 SEARCH = Tool(

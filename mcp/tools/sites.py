@@ -9,7 +9,7 @@ from knowledge.crawling.immediate import crawl_now
 from knowledge.crawling.mapping import MAX_SECONDS, map_site
 from knowledge.crawling.serializers import MAX_PAGES, MapRequestSerializer
 from knowledge.crawling.stops import Stop, cut_short
-from mcp.markdown import Block, closing, document, one_line, source_head
+from mcp.markdown import ResultPart, closing, document, one_line, source_head
 from mcp.tools.tool import Tool
 
 _FAILURES_NAMED = 5
@@ -36,18 +36,18 @@ async def _map(call: Call, arguments: dict[str, Any], limit: int) -> str:
     found = await map_site(call, *_MapSerializer.to_request(arguments))
     head = fill(_("Pages found: %(count)s."), count=len(found.urls))
     why = f"{found.failure.code}: {found.failure.message}" if found.failure else _why_it_ended(found.stop)
-    sections = [Block(str(head), "\n".join(found.urls))]
+    sections = [ResultPart(str(head), "\n".join(found.urls))]
     return document(sections, closing([why, *found.warnings], found.receipt, call.request_id), limit)
 
 
 async def _crawl(call: Call, arguments: dict[str, Any], limit: int) -> str:
     harvest, receipt = await crawl_now(call, *_CrawlSerializer.to_request(arguments))
     sections = [
-        Block(source_head(number, page.title, url, (page.published or "")[:10]), page.markdown, _read_on)
+        ResultPart(source_head(number, page.title, url, (page.published or "")[:10]), page.markdown, _read_on)
         for number, (url, page) in enumerate(harvest.pages, 1)
     ]
     sections += [
-        Block(source_head(number, None, one_line(url), f"{failure.code}: {failure.message}"))
+        ResultPart(source_head(number, None, one_line(url), f"{failure.code}: {failure.message}"))
         for number, (url, failure) in enumerate(harvest.failures[:_FAILURES_NAMED], len(sections) + 1)
     ]
     unnamed = len(harvest.failures) - _FAILURES_NAMED

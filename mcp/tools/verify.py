@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from billing.calls import Call
 from core.errors import fill
-from mcp.markdown import Block, closing, document, source_head
+from mcp.markdown import ResultPart, closing, document, source_head
 from mcp.tools.tool import Tool
 from search.api.serializers import VerifyRequestSerializer, verify_request
 from search.verify.operation import verify
@@ -19,11 +19,13 @@ async def _run(call: Call, arguments: dict[str, Any], limit: int) -> str:
         confidence=ruling.confidence,
     )
     quotes = [
-        Block(source_head(number, citation.title, citation.url), citation.quote or "")
+        ResultPart(source_head(number, citation.title, citation.url), citation.quote or "")
         for number, citation in enumerate(ruling.citations, 1)
     ]
     remarks = [_("A language model gave this verdict.") if ruling.by_model else None, *outcome.notices]
-    return document([Block(str(verdict)), *quotes], closing(remarks, outcome.receipt, call.request_id), limit)
+    return document(
+        [ResultPart(str(verdict)), *quotes], closing(remarks, outcome.receipt, call.request_id), limit
+    )
 
 
 VERIFY = Tool(

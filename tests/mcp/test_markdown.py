@@ -1,6 +1,6 @@
 import random
 
-from mcp.markdown import Block, document, listing
+from mcp.markdown import ResultPart, document, listing
 
 
 def test_any_texts_fit_the_limit_and_each_is_represented():
@@ -8,7 +8,7 @@ def test_any_texts_fit_the_limit_and_each_is_represented():
     for _ in range(150):
         words = ["茶", "word ", "。", "\n", "\n\n", "\r\n", "\u2028", "## [9]"]
         sections = [
-            Block(
+            ResultPart(
                 f"## [{n}]",
                 "x" + "".join(chance.choices(words, k=chance.choice([0, 5, 300, 3000]))),
                 lambda shown: f"start={shown}",
@@ -26,7 +26,7 @@ def test_any_texts_fit_the_limit_and_each_is_represented():
 
 def test_what_a_short_text_leaves_goes_to_the_long_ones():
     text = document(
-        [Block("A", "一句話。" * 2000), Block("B", "short"), Block("C", "另一句。" * 9000)],
+        [ResultPart("A", "一句話。" * 2000), ResultPart("B", "short"), ResultPart("C", "另一句。" * 9000)],
         ["end"],
         4000,
     )
@@ -37,7 +37,7 @@ def test_what_a_short_text_leaves_goes_to_the_long_ones():
 
 
 def test_a_tiny_limit_still_makes_progress():
-    assert "start=58" in document([Block("A", "a" * 500, lambda shown: f"start={shown}")], [], 1)
+    assert "start=58" in document([ResultPart("A", "a" * 500, lambda shown: f"start={shown}")], [], 1)
 
 
 def test_a_listing_of_any_length_fits_the_limit_and_loses_only_its_end():
@@ -45,7 +45,9 @@ def test_a_listing_of_any_length_fits_the_limit_and_loses_only_its_end():
     for _ in range(60):
         count, limit = chance.choice([1, 5, 200]), chance.randint(600, 15_000)
         texts = chance.choices(["", "短。", "word\n" * 20, "A sentence. " * 100], k=count)
-        sections = [Block(f"## [{n}] {'t' * chance.randrange(200)}", text) for n, text in enumerate(texts)]
+        sections = [
+            ResultPart(f"## [{n}] {'t' * chance.randrange(200)}", text) for n, text in enumerate(texts)
+        ]
         text = listing(sections, ["end"], limit, chance.choice([60, 300]))
         heads = [line for line in text.splitlines() if line.startswith("##")]
         assert len(text) <= limit
