@@ -22,7 +22,7 @@ from django.utils import translation
 from accounts import invitations
 from accounts.models import User
 from accounts.organisations import verified_user
-from accounts.teams import Refused
+from accounts.teams import ChangeRefused
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         except IntegrityError:
             # After a double click, the other request has made the user and sends the mail.
             raise ImmediateHttpResponse(self.respond_email_verification_sent(request, None)) from None
-        except Refused:
+        except ChangeRefused:
             raise ImmediateHttpResponse(render(request, "account/signup_closed.html")) from None
         if is_proven and user.has_usable_password():  # A provider's user is verified already.
             self.stash_verified_email(request, user.email)

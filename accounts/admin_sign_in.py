@@ -19,7 +19,7 @@ from accounts.invitation_mail import send_invitation
 from accounts.limits import too_often
 from accounts.long_lists import LongList
 from accounts.models import Invitation, User
-from accounts.teams import Refused
+from accounts.teams import ChangeRefused
 from core.errors import fill
 
 INVITATIONS_AN_HOUR = 500  # For each operator, by judgement.
@@ -101,9 +101,9 @@ class InvitationAdmin(LongList):
     def _send(self, request: HttpRequest, invitation: Invitation, token: str) -> None:
         try:
             if too_often(request, "admit", INVITATIONS_AN_HOUR, "h"):
-                raise Refused(_("You have sent too many invitations. Try again in an hour."))
+                raise ChangeRefused(_("You have sent too many invitations. Try again in an hour."))
             link = send_invitation(request, invitation, token)
-        except Refused as refusal:
+        except ChangeRefused as refusal:
             self.message_user(request, f"{invitation.email}: {refusal}", messages.ERROR)
             return
         news = (

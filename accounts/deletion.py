@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from accounts import free_credits
 from accounts.models import Invitation, Membership, Organisation, Role, User
 from accounts.organisations import lock_user
-from accounts.teams import Refused, lock_organisation
+from accounts.teams import ChangeRefused, lock_organisation
 
 _OTHERS = Membership.objects.filter(organisation=OuterRef("organisation")).exclude(pk=OuterRef("pk"))
 
@@ -39,9 +39,9 @@ def delete_account(user: User) -> None:
     for organisation_id in user.memberships.order_by("organisation").values_list("organisation", flat=True):
         lock_organisation(organisation_id)
     if is_last_operator(user):
-        raise Refused(_("You are this server's only admin. Make another first."))
+        raise ChangeRefused(_("You are this server's only admin. Make another first."))
     if to_hand_over(user).exists():
-        raise Refused(_("Transfer ownership of your organisations that have other members first."))
+        raise ChangeRefused(_("Transfer ownership of your organisations that have other members first."))
     to_go_with(user).delete()
     user.delete()
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts.invitations import LIFETIME
 from accounts.models import Invitation
-from accounts.teams import Refused
+from accounts.teams import ChangeRefused
 
 
 def send_invitation(request: HttpRequest, invitation: Invitation, token: str) -> str | None:
@@ -18,5 +18,7 @@ def send_invitation(request: HttpRequest, invitation: Invitation, token: str) ->
     try:
         get_adapter(request).send_mail("account/email/invitation", invitation.email, context)
     except ImmediateHttpResponse:
-        raise Refused(_("This server's mail service did not take the invitation. Resend it later.")) from None
+        raise ChangeRefused(
+            _("This server's mail service did not take the invitation. Resend it later.")
+        ) from None
     return None if settings.KAIWU_EMAIL_URL else link

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import MANAGERS, ApiKey, Invitation, Membership, Organisation, Role, User
 from accounts.organisations import CHOSEN_ORGANISATION, found_organisation, lock_user, organisation_of
-from accounts.teams import Refused, acting, lock_organisation, refuse_if_suspended
+from accounts.teams import ChangeRefused, acting, lock_organisation, refuse_if_suspended
 
 LIFETIME = timedelta(days=7)
 KEPT_AFTER_EXPIRY = timedelta(days=30)
@@ -27,9 +27,9 @@ def invite(actor: Membership, email: str, role: Role) -> tuple[Invitation, str]:
     with acting(actor, MANAGERS) as organisation:
         refuse_if_suspended(organisation)
         if organisation.memberships.filter(user__email__iexact=email).exists():
-            raise Refused(_("%(email)s is already a member.") % {"email": email})
+            raise ChangeRefused(_("%(email)s is already a member.") % {"email": email})
         if organisation.invitations.exclude(email=email).count() >= MOST_PENDING:
-            raise Refused(_("There are too many open invitations. Revoke some first."))
+            raise ChangeRefused(_("There are too many open invitations. Revoke some first."))
         return _issue(actor.user, email, organisation, role)
 
 
@@ -73,7 +73,7 @@ def settle_in(request: HttpRequest, user: User) -> bool:
     """Give a new user their organisations, and tell whether an invitation proved their address."""
     invitation = opened_in(request)
     if not may_sign_up(request, user.email):
-        raise Refused(_("This invitation has expired or has been used."))
+        raise ChangeRefused(_("This invitation has expired or has been used."))
     if not invitation or invitation.email != user.email.lower():
         # Their organisation waits for their first visit. Made now, it could take a stranger's free credits.
         return False
@@ -89,12 +89,12 @@ def settle_in(request: HttpRequest, user: User) -> bool:
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> Organisation:
     if user.email.lower() != invitation.email:
-        raise Refused(_("This invitation is for another address."))
+        raise ChangeRefused(_("This invitation is for another address."))
     lock_user(user)
     organisation = lock_organisation(invitation.organisation_id) if invitation.organisation_id else None
     used, _kinds = _live(invitation.digest).delete()
     if not used:
-        raise Refused(_("This invitation has expired or has been used."))
+        raise ChangeRefused(_("This invitation has expired or has been used."))
     if organisation:
         organisation.memberships.get_or_create(user=user, defaults={"role": invitation.role})
         return organisation

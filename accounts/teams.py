@@ -27,7 +27,7 @@ from accounts.organisations import found_organisation, lock_user
 MOST_OWNED = 20  # Organisations of one person, by judgement.
 
 
-class Refused(Exception):
+class ChangeRefused(Exception):
     """The exception's text tells the user why."""
 
 
@@ -48,19 +48,19 @@ def acting(actor: Membership, roles: tuple[Role, ...]) -> Iterator[Organisation]
 
 def refuse_if_suspended(organisation: Organisation) -> None:
     if organisation.suspended:
-        raise Refused(_("This organisation is suspended."))
+        raise ChangeRefused(_("This organisation is suspended."))
 
 
 @transaction.atomic
 def make(user: User, name: str) -> Organisation:
     if user.is_confined:
-        raise Refused(_("On this server, ask the operator for an organisation of your own."))
+        raise ChangeRefused(_("On this server, ask the operator for an organisation of your own."))
     lock_user(user)
     owned = user.memberships.filter(role=Role.OWNER)
     if owned.filter(organisation__suspended=True).exists():
-        raise Refused(_("You own a suspended organisation, so you cannot make another."))
+        raise ChangeRefused(_("You own a suspended organisation, so you cannot make another."))
     if owned.count() >= MOST_OWNED:
-        raise Refused(
+        raise ChangeRefused(
             _("You already own %(count)d organisations, which is the most.") % {"count": MOST_OWNED}
         )
     return found_organisation(user, name)
@@ -78,7 +78,7 @@ def bring_free_credits(actor: Membership) -> None:
     lock_user(actor.user)
     with acting(actor, OWNERS) as organisation:
         if organisation.gets_free_credits or not free_credits.reserve(actor.user):
-            raise Refused(_("Your free credits are already in use this month."))
+            raise ChangeRefused(_("Your free credits are already in use this month."))
         free_credits.claim(actor.user, organisation)
         organisation.gets_free_credits = True
         organisation.save(update_fields=["gets_free_credits"])
@@ -104,7 +104,9 @@ def remove(actor: Membership, member_id: int) -> Membership:
 def leave(actor: Membership) -> None:
     with acting(actor, EVERYONE):
         if is_sole_owner(actor):
-            raise Refused(_("You are the only owner. Transfer ownership first, or delete the organisation."))
+            raise ChangeRefused(
+                _("You are the only owner. Transfer ownership first, or delete the organisation.")
+            )
         Membership.objects.filter(pk=actor.pk).delete()
         end_lost_rights(actor)
 
@@ -115,7 +117,7 @@ def transfer(actor: Membership, member_id: int) -> Membership:
         refuse_if_suspended(organisation)
         heir = _managed_by(actor, member_id)
         if not _able(colleagues_of(actor)).filter(pk=heir.pk).exists():
-            raise Refused(_("This member cannot sign in yet, so they cannot be the owner."))
+            raise ChangeRefused(_("This member cannot sign in yet, so they cannot be the owner."))
         Membership.objects.filter(pk=heir.pk).update(role=Role.OWNER)
         Membership.objects.filter(pk=actor.pk).update(role=Role.ADMIN)
         return heir

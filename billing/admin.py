@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.long_lists import LongList
 from billing.books import open_books
 from billing.grant_form import GrantForm
-from billing.models import Account, Entry, Kind, Plan, RequestLog
+from billing.models import Account, Entry, EntryKind, Plan, RequestLog
 from billing.prices import Billable, with_defaults
 from billing.units import CreditsInput, as_credits
 from core.records import RecordAdmin
@@ -27,9 +27,8 @@ class PlanForm(forms.ModelForm[Plan]):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.initial |= {
-            f"price_{item}": price for item, price in with_defaults(self.instance.prices).items()
-        }
+        for item, price in with_defaults(self.instance.prices).items():
+            self.initial[f"price_{item}"] = price
 
     def save(self, commit: bool = True) -> Plan:
         self.instance.prices = {item: self.cleaned_data[f"price_{item}"] for item in Billable}
@@ -108,7 +107,7 @@ class KindFilter(admin.SimpleListFilter):
     parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        kinds = (Kind.GRANT, Kind.REVERSAL, Kind.RESET, Kind.ALLOWANCE, Kind.LAPSE)
+        kinds = (EntryKind.GRANT, EntryKind.REVERSAL, EntryKind.RESET, EntryKind.ALLOWANCE, EntryKind.LAPSE)
         return [(kind.value, kind.label) for kind in kinds]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Entry]) -> QuerySet[Entry]:

@@ -9,7 +9,7 @@ from datetime import timedelta
 from django.utils.translation import gettext_lazy as _
 
 from billing import idempotency, key_spending
-from billing.books import Balance, Books, Hold, Terms, Totals, open_books
+from billing.books import Balance, Books, Hold, PlanTerms, Totals, open_books
 from billing.call_log import write_row
 from billing.calls import Call, RateWindow
 from billing.models import OpenHold
@@ -24,7 +24,7 @@ _SEARCHES = frozenset({Billable.SEARCH_FAST, Billable.SEARCH_BASIC, Billable.SEA
 @dataclass(frozen=True, slots=True)
 class Admission:
     hold: Hold
-    terms: Terms
+    terms: PlanTerms
     totals: Totals  # These are the account's totals at admission.
 
 
@@ -32,7 +32,7 @@ class Admission:
 class FreeAdmission:
     id: int
     account_id: int
-    terms: Terms
+    terms: PlanTerms
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +103,7 @@ def expected_receipt(admission: Admission, delivered: Quantities) -> Receipt:
     return Receipt(spent, Balance.of(replace(admission.totals, used=admission.totals.used + spent)))
 
 
-def itemised(bill: Bill, terms: Terms) -> Bill:
+def itemised(bill: Bill, terms: PlanTerms) -> Bill:
     """Add each item's count and price to the bill's notes."""
     lines = [(item, int(count), terms.prices[item]) for item, count in bill.delivered.items() if count]
     notes = LogNotes(bill.notes.query, {**bill.notes.facts, "charge": lines}, bill.notes.wording)

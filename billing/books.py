@@ -13,7 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Organisation
-from billing.models import Account, Entry, FreeCall, Kind, Plan
+from billing.models import Account, Entry, EntryKind, FreeCall, Plan
 from billing.prices import Billable, Quantities, with_defaults
 from billing.units import end_of, month_of, rounded_down, rounded_up
 from core import sql
@@ -22,7 +22,7 @@ HOLD_LIFETIME = timedelta(seconds=150)  # Every call must end within this. The f
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class PlanTerms:
     """These are the plan's limits and prices, with the account's own overrides applied."""
 
     monthly_credits: int
@@ -111,7 +111,7 @@ _END_FREE = "DELETE FROM billing_freecall WHERE id = %s RETURNING id"
 
 
 class Books:
-    def __init__(self, account_id: int, totals: Totals, terms: Terms, now: datetime) -> None:
+    def __init__(self, account_id: int, totals: Totals, terms: PlanTerms, now: datetime) -> None:
         self.account_id, self.totals, self.terms, self.now = account_id, totals, terms, now
 
     @property
@@ -121,14 +121,14 @@ class Books:
     def grant(self, amount: int, reason: str) -> None:
         """Add credits that last until the next reset."""
         self.totals.granted += amount
-        self._append(Kind.GRANT, amount, reason=reason)
+        self._append(EntryKind.GRANT, amount, reason=reason)
 
     def reverse(self, grant_id: int, reason: str) -> bool:
         """Take a grant back in full, even if it is spent. Return False if it has lapsed or was reversed already."""
         grant = Entry.objects.standing_grants(self.account_id, self.totals.month).filter(pk=grant_id).first()
         if grant:
             self.totals.granted -= grant.amount
-            self._append(Kind.REVERSAL, -grant.amount, ends=grant.pk, reason=reason)
+            self._append(EntryKind.REVERSAL, -grant.amount, ends=grant.pk, reason=reason)
         return bool(grant)
 
     def hold(self, amount: int, request_id: str = "", key_id: int | None = None) -> Hold | None:
@@ -137,7 +137,7 @@ class Books:
             return None
         self.totals.held += amount
         self.totals.in_flight += 1
-        entry_id = self._append(Kind.HOLD, -amount, request_id=request_id, key_id=key_id)
+        entry_id = self._append(EntryKind.HOLD, -amount, request_id=request_id, key_id=key_id)
         sql.one(_OPEN_HOLD, entry_id, self.account_id, self.now + HOLD_LIFETIME)
         return Hold(entry_id, self.account_id, self.totals.month, amount, request_id, key_id)
 
@@ -145,12 +145,12 @@ class Books:
         """Charge part or all of the hold. If it has already ended, change nothing and return False."""
         if not 0 <= spent <= hold.amount:
             raise ValueError(f"{spent} is outside the hold of {hold.amount}")
-        return self._end(hold, Kind.SETTLE, spent)
+        return self._end(hold, EntryKind.SETTLE, spent)
 
     def release(self, hold: Hold) -> bool:
-        return self._end(hold, Kind.RELEASE, 0)
+        return self._end(hold, EntryKind.RELEASE, 0)
 
-    def _end(self, hold: Hold, kind: Kind, spent: int) -> bool:
+    def _end(self, hold: Hold, kind: EntryKind, spent: int) -> bool:
         if not sql.one(_CLOSE_HOLD, hold.id):
             return False
         totals, rest = self.totals, hold.amount - spent
@@ -162,7 +162,7 @@ class Books:
             totals.used += spent
         elif rest:
             # The month that made the hold pays for it, and what it did not use lapses with that month.
-            self._append(Kind.LAPSE, -rest, hold.month)
+            self._append(EntryKind.LAPSE, -rest, hold.month)
         return True
 
     def begin_free_call(self) -> int:
@@ -185,22 +185,22 @@ class Books:
         )
         for entry in abandoned:
             hold = Hold(entry.pk, self.account_id, entry.month, -entry.amount, entry.request_id, entry.key_id)
-            self._end(hold, Kind.EXPIRE, 0)
+            self._end(hold, EntryKind.EXPIRE, 0)
 
     def renew_allowance(self) -> None:
         totals, allowance, month = self.totals, self.terms.monthly_credits, month_of(self.now)
         if month > totals.month:
             if totals.available:
-                self._append(Kind.LAPSE, -totals.available)
+                self._append(EntryKind.LAPSE, -totals.available)
             totals.month, totals.granted, totals.used, totals.held = month, 0, 0, 0
-            self._append(Kind.RESET, allowance)
+            self._append(EntryKind.RESET, allowance)
         elif allowance != totals.allowance:
-            self._append(Kind.ALLOWANCE, allowance - totals.allowance)
+            self._append(EntryKind.ALLOWANCE, allowance - totals.allowance)
         totals.allowance = allowance
 
     def _append(
         self,
-        kind: Kind,
+        kind: EntryKind,
         amount: int,
         month: int | None = None,
         spent: int = 0,
@@ -216,9 +216,9 @@ class Books:
 
 
 @lru_cache(maxsize=1024)  # Every call needs its terms twice, and most accounts share theirs.
-def _terms(*columns: Any) -> Terms:
+def _terms(*columns: Any) -> PlanTerms:
     *limits, prices = columns
-    return Terms(*limits, prices=with_defaults(orjson.loads(prices)))  # type: ignore[misc]
+    return PlanTerms(*limits, prices=with_defaults(orjson.loads(prices)))  # type: ignore[misc]
 
 
 def account_of(organisation_id: int) -> Account:

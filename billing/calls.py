@@ -1,4 +1,4 @@
-"""The values that pass between a door and billing: a `Call` goes down, and reports come back up."""
+"""A door passes a `Call` down to an operation, and billing sends reports on it back up."""
 
 import time
 from collections.abc import Callable

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Organisation
 from billing.books import Hold, open_books
 from billing.calls import Call
-from billing.models import Entry, IdempotentCall, Kind, OpenHold
+from billing.models import Entry, EntryKind, IdempotentCall, OpenHold
 from core.errors import ApiError
 
 LIFETIME = timedelta(hours=24)
@@ -41,7 +41,7 @@ def times_done(call: Call, now: datetime) -> int:
     if earlier.reply is not None:
         raise Replay(earlier.request_id, bytes(earlier.reply))
     # The ledger says whether the latest attempt counts: one that failed does not, and a stream left early does.
-    return earlier.done_before + Entry.objects.filter(ends=earlier.hold_id, kind=Kind.SETTLE).count()
+    return earlier.done_before + Entry.objects.filter(ends=earlier.hold_id, kind=EntryKind.SETTLE).count()
 
 
 def claim(call: Call, hold: Hold, now: datetime, done_before: int) -> None:

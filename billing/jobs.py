@@ -4,14 +4,14 @@ A piece's request id is derived from the job, so every step here may be repeated
 """
 
 from billing.admission import Bill, charge, itemised, set_aside
-from billing.books import Books, Hold, Terms, open_books
+from billing.books import Books, Hold, PlanTerms, open_books
 from billing.calls import Call
-from billing.models import Entry, Kind
+from billing.models import Entry, EntryKind
 from billing.prices import Quantities
 from core.errors import ApiError
 
 
-def reserve(call: Call, at_most: Quantities) -> Terms:
+def reserve(call: Call, at_most: Quantities) -> PlanTerms:
     """Hold the most that the piece can cost, or raise."""
     with open_books(organisation_id=call.organisation_id) as books:
         if not _open_hold(books, call):
@@ -22,7 +22,7 @@ def reserve(call: Call, at_most: Quantities) -> Terms:
 def pay_once(call: Call, bill: Bill, price: int) -> int:
     """Charge for a delivered piece unless that was done before, and return what it cost."""
     with open_books(organisation_id=call.organisation_id) as books:
-        if paid := Entry.objects.filter(request_id=call.request_id, kind=Kind.SETTLE).first():
+        if paid := Entry.objects.filter(request_id=call.request_id, kind=EntryKind.SETTLE).first():
             return paid.spent
         try:
             hold = _open_hold(books, call) or set_aside(books, call, price)
@@ -39,7 +39,7 @@ def abandon(call: Call) -> None:
 
 
 def _open_hold(books: Books, call: Call) -> Hold | None:
-    entry = Entry.objects.filter(request_id=call.request_id, kind=Kind.HOLD, ending=None).first()
+    entry = Entry.objects.filter(request_id=call.request_id, kind=EntryKind.HOLD, ending=None).first()
     if not entry:
         return None
     return Hold(entry.pk, books.account_id, entry.month, -entry.amount, entry.request_id, entry.key_id)

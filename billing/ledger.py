@@ -6,7 +6,7 @@ from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from billing.books import Balance, Books, account_of, open_books
-from billing.models import Account, Entry, FreeCall, Kind, OpenHold
+from billing.models import Account, Entry, EntryKind, FreeCall, OpenHold
 from billing.units import CREDIT, month_of
 
 
@@ -62,10 +62,10 @@ def _comparisons(books: Books) -> Iterator[tuple[str, int, int]]:
     totals = books.totals
     entries = Entry.objects.filter(account=books.account_id)
     this_month = entries.filter(month=totals.month)
-    unended = entries.filter(kind=Kind.HOLD, ending=None)
+    unended = entries.filter(kind=EntryKind.HOLD, ending=None)
     open_holds = OpenHold.objects.filter(account=books.account_id)
     yield "available", totals.available, entries.aggregate(sum=Sum("amount", default=0))["sum"]
-    granted = this_month.filter(kind__in=[Kind.GRANT, Kind.REVERSAL])
+    granted = this_month.filter(kind__in=[EntryKind.GRANT, EntryKind.REVERSAL])
     yield "granted", totals.granted, granted.aggregate(sum=Sum("amount", default=0))["sum"]
     yield "used", totals.used, this_month.aggregate(sum=Sum("spent", default=0))["sum"]
     yield "spent in all", totals.total_spent, entries.aggregate(sum=Sum("spent", default=0))["sum"]

@@ -11,7 +11,7 @@ from typing import TypeVar
 from billing import admission
 from billing.admission import Admission, Bill, Receipt
 from billing.arrears import write_later, write_now_or_later
-from billing.books import Terms
+from billing.books import PlanTerms
 from billing.calls import Call, Ending
 from billing.jobs import abandon
 from billing.prices import Quantities
@@ -76,7 +76,7 @@ async def _admit(call: Call, scopes: tuple[str, ...], at_most: Quantities) -> Ad
 
 
 @asynccontextmanager
-async def free_of_charge(call: Call, scope: str | None) -> AsyncIterator[Terms]:
+async def free_of_charge(call: Call, scope: str | None) -> AsyncIterator[PlanTerms]:
     """Apply the same scope and limits as `metered` does, but leave nothing in the ledger."""
     call.caller.require(scope)
     admitted = await uninterrupted(in_database(admission.admit_free, call))

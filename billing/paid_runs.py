@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from accounts.keys import Caller, caller_with_key, caller_without_key
 from billing import jobs
 from billing.admission import Bill
-from billing.books import Terms
+from billing.books import PlanTerms
 from billing.calls import Call
 from billing.prices import Quantities
 from billing.trace import LogNotes
@@ -55,7 +55,7 @@ class PaidRun(JobRun[J]):
     def step_id(self, number: int) -> str:
         return f"{self.job.uid}.{number}"
 
-    async def reserve(self, number: int, at_most: Quantities) -> Terms:
+    async def reserve(self, number: int, at_most: Quantities) -> PlanTerms:
         for _second in range(SECONDS_FOR_HOLDS):
             try:
                 return await in_database(jobs.reserve, self._call(number), at_most)

@@ -4,6 +4,7 @@ import asyncio
 import difflib
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponsePermanentRedirect
 from django.template.loader import render_to_string
 from django.urls import get_resolver
@@ -14,7 +15,7 @@ from rest_framework import serializers
 
 from billing.views import LoggedView
 from core import __version__
-from core.api.description import API_URLCONF, description
+from core.api.description import description
 from core.api.views import ApiView, base_url, json_reply
 from core.errors import fill
 from dashboard.public import manual, reference
@@ -82,7 +83,7 @@ class NotFoundView(LoggedView):
     async def respond(self, request: HttpRequest, **_kwargs: Any) -> HttpResponse:
         if request.method == "OPTIONS":  # A browser shows the hint only if its preflight passes.
             return await self.options(request)
-        paths = [f"/{route.pattern}" for route in get_resolver(API_URLCONF).url_patterns[:-1]]
+        paths = [f"/{route.pattern}" for route in get_resolver(settings.API_URLCONF).url_patterns[:-1]]
         nearest = difflib.get_close_matches(request.path.lower()[:100], paths, 1, cutoff=0.7)
         hint = (
             fill(_("Did you mean %(path)s?"), path=nearest[0])

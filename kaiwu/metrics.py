@@ -12,7 +12,6 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from billing.models import OpenHold
-from kaiwu.observing import Served
 from knowledge.crawling.models import Crawl
 from knowledge.models import Change
 
@@ -25,10 +24,10 @@ _seconds = Histogram(
 )
 
 
-def count(served: Served) -> None:
-    requests, seconds = _series(served.route, served.method, served.status)
+def count(route: str, method: str, status: int, seconds: float) -> None:
+    requests, durations = _series(route, method, status)
     requests.inc()
-    seconds.observe(served.seconds)
+    durations.observe(seconds)
 
 
 @cache

@@ -34,7 +34,7 @@ def observed(application: Any) -> Any:
     if settings.KAIWU_METRICS_TOKEN:
         from kaiwu.metrics import count
 
-        watchers.append(count)
+        watchers.append(lambda served: count(served.route, served.method, served.status, served.seconds))
 
     async def watch(scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] != "http":

@@ -34,6 +34,7 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 ROOT_URLCONF = "kaiwu.urls"
+API_URLCONF = "kaiwu.api_urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from billing.books import Terms, open_books
+from billing.books import PlanTerms, open_books
 from billing.call_log import CallLog
 from core import __version__
 from core.api.fields import printable
@@ -63,7 +63,7 @@ async def _list_tools(log: CallLog, _params: dict[str, Any]) -> Result:
     return {"tools": [tool.listing(terms) for tool in TOOLS.values()], **_CACHING}
 
 
-def _terms_of(organisation_id: int) -> Terms:
+def _terms_of(organisation_id: int) -> PlanTerms:
     with open_books(organisation_id=organisation_id) as books:
         return books.terms
 

@@ -1,5 +1,7 @@
 """Moves each plan's `price_…` columns into `prices`, edited or not, so that no plan's prices change."""
 
+from typing import Any
+
 from django.db import migrations, models
 
 ITEMS = [
@@ -8,13 +10,13 @@ ITEMS = [
 ]
 
 
-def gather(apps, schema_editor):
+def gather(apps: Any, schema_editor: Any) -> None:
     for plan in apps.get_model("billing", "Plan").objects.using(schema_editor.connection.alias):
         plan.prices = {item: getattr(plan, f"price_{item}") for item in ITEMS}
         plan.save(update_fields=["prices"])
 
 
-def spread(apps, schema_editor):
+def spread(apps: Any, schema_editor: Any) -> None:
     plans = apps.get_model("billing", "Plan").objects.using(schema_editor.connection.alias)
     for pk, prices in plans.values_list("pk", "prices"):
         plans.filter(pk=pk).update(**{f"price_{item}": prices[item] for item in ITEMS if item in prices})

@@ -1,6 +1,6 @@
 from billing.models.alerts import CreditAlert
 from billing.models.idempotency import IdempotentCall
-from billing.models.ledger import Account, Entry, FreeCall, Kind, LedgerIsAppendOnly, OpenHold
+from billing.models.ledger import Account, Entry, EntryKind, FreeCall, LedgerIsAppendOnly, OpenHold
 from billing.models.plans import Plan
 from billing.models.usage import DailyUsage, Erasure, KeyUsage, RequestLog
 
@@ -9,11 +9,11 @@ __all__ = [
     "CreditAlert",
     "DailyUsage",
     "Entry",
+    "EntryKind",
     "Erasure",
     "FreeCall",
     "IdempotentCall",
     "KeyUsage",
-    "Kind",
     "LedgerIsAppendOnly",
     "OpenHold",
     "Plan",

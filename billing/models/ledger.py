@@ -59,7 +59,7 @@ class Account(models.Model):
         return str(self.organisation or f"#{self.pk}")
 
 
-class Kind(models.TextChoices):
+class EntryKind(models.TextChoices):
     RESET = "reset", _("Monthly credits")
     ALLOWANCE = "allowance", _("Change of monthly credits")
     GRANT = "grant", _("Grant")
@@ -78,7 +78,7 @@ class LedgerIsAppendOnly(Exception):
 class EntryQuerySet(models.QuerySet["Entry"]):
     def grants(self, account_id: int) -> "EntryQuerySet":
         # Naming the empty request id lets an index pass over the entries of calls.
-        return self.filter(account=account_id, request_id="", kind=Kind.GRANT).order_by("-pk")
+        return self.filter(account=account_id, request_id="", kind=EntryKind.GRANT).order_by("-pk")
 
     def standing_grants(self, account_id: int, month: int) -> "EntryQuerySet":
         return self.grants(account_id).filter(month=month, ending=None)
@@ -97,7 +97,7 @@ class Entry(models.Model):
         Account, models.PROTECT, related_name="entries", db_index=False, verbose_name=_("account")
     )
     month = models.IntegerField(_("month"))
-    kind = models.CharField(_("kind"), max_length=16, choices=Kind.choices)
+    kind = models.CharField(_("kind"), max_length=16, choices=EntryKind.choices)
     amount = models.BigIntegerField(_("amount"))
     spent = models.BigIntegerField(_("spent"), default=0)
     # This is the hold that the entry ends, or the grant that it reverses.

@@ -19,7 +19,7 @@ from django.views.decorators.http import require_POST
 from accounts import deletion
 from accounts.limits import too_often
 from accounts.models import Membership, User
-from accounts.teams import Refused
+from accounts.teams import ChangeRefused
 from dashboard.access import for_members
 from dashboard.account.export import export_of
 from dashboard.downloads import attachment
@@ -70,7 +70,7 @@ def delete(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         try:
             deletion.delete_account(user)
-        except Refused as refusal:
+        except ChangeRefused as refusal:
             messages.error(request, str(refusal))
             return redirect("delete_account")
         logout(request)

@@ -38,7 +38,7 @@ class Option:
 
 def options_of(tab: Tab) -> tuple[list[Option], list[Option]]:
     """Return the tab's common options, and then the rest."""
-    schemas = _properties(tab.view)
+    schemas = _properties(tab.view)  # type: ignore[arg-type]
     rest = [name for name in schemas if name not in (*tab.common, *tab.hidden)]
     common, others = (
         [_option(name, schemas[name], tab.initial.get(name)) for name in names]

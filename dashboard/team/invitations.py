@@ -10,7 +10,7 @@ from accounts.invitation_mail import send_invitation
 from accounts.limits import too_often
 from accounts.models import MANAGERS, Invitation, Membership, Role
 from accounts.organisations import CHOSEN_ORGANISATION
-from accounts.teams import Refused
+from accounts.teams import ChangeRefused
 from dashboard.team.forms import InvitationForm
 from dashboard.team.page import LINK_TO_SHOW, done, team_action, team_page
 
@@ -59,7 +59,7 @@ def _accept(request: HttpRequest, found: Invitation) -> HttpResponse:
         return redirect_to_login(request.path)
     try:
         organisation = invitations.accept(found, request.user)
-    except Refused as refusal:
+    except ChangeRefused as refusal:
         messages.error(request, str(refusal))
         return redirect(request.path)
     request.session[CHOSEN_ORGANISATION] = organisation.pk

@@ -38,7 +38,7 @@ def make(request: HttpRequest, membership: Membership) -> HttpResponse:
     if form.is_valid():
         try:
             return _make(request, membership.user, form.cleaned_data["name"])
-        except teams.Refused as refusal:
+        except teams.ChangeRefused as refusal:
             form.add_error(None, str(refusal))
     context = {"form": form, "gets_free_credits": free_credits.are_unclaimed(membership.user)}
     return render(request, "dashboard/team/make.html", context)
@@ -46,7 +46,7 @@ def make(request: HttpRequest, membership: Membership) -> HttpResponse:
 
 def _make(request: HttpRequest, user: User, name: str) -> HttpResponse:
     if too_often(request, "organisation", NEW_ORGANISATIONS_AN_HOUR, "h"):
-        raise teams.Refused(_("You have made too many organisations. Try again in an hour."))
+        raise teams.ChangeRefused(_("You have made too many organisations. Try again in an hour."))
     request.session[CHOSEN_ORGANISATION] = made = teams.make(user, name).pk
     return done(request, _("You are now in %(name)s.") % {"name": name}, naming(reverse("team"), made))
 

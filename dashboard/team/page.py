@@ -69,7 +69,7 @@ def team_action(roles: tuple[Role, ...], methods: tuple[str, ...] = ("POST",)) -
                 return view(request, actor, **ids)
             except ObjectDoesNotExist:
                 raise Http404 from None
-            except teams.Refused as refusal:
+            except teams.ChangeRefused as refusal:
                 messages.error(request, str(refusal))
                 return redirect("team")
 

@@ -6,14 +6,14 @@ from django.shortcuts import render
 
 from accounts.models import Membership
 from billing.books import open_books
-from billing.models import Entry, Kind
+from billing.models import Entry, EntryKind
 from billing.units import as_credits
 from dashboard.access import for_members
 from dashboard.usage.labels import credits, to_the_second
 from dashboard.usage.paging import Newest, every_row, page_of
 from dashboard.usage.spreadsheet import Row, download
 
-_KINDS = dict(Kind.choices)
+_KINDS = dict(EntryKind.choices)
 
 
 @for_members()
@@ -38,7 +38,7 @@ def shown_entry(entry: Entry) -> dict[str, object]:
         "time": to_the_second(entry.created_at),
         "kind": _KINDS[entry.kind],
         "amount": credits(entry.amount, "+"),
-        "spent": credits(entry.spent) if entry.kind == Kind.SETTLE else "",
+        "spent": credits(entry.spent) if entry.kind == EntryKind.SETTLE else "",
         "request_id": entry.request_id,
         "reason": entry.reason,
     }

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 
-from billing.books import Terms
+from billing.books import PlanTerms
 from core.database import in_corpus
 from knowledge.adding.items import Item, RepeatedIds, page_item
 from knowledge.adding.paths import LocalFile, local_item, unopened
@@ -29,7 +29,7 @@ def size_of(source: FileOrUrl) -> int:
 
 class KnowledgeImport:
     def __init__(
-        self, organisation_id: int, terms: Terms, policy: Policy, advance: Callable[[int], object]
+        self, organisation_id: int, terms: PlanTerms, policy: Policy, advance: Callable[[int], object]
     ) -> None:
         self._organisation_id, self._terms, self._advance = organisation_id, terms, advance
         self._policy, self._ids = policy, RepeatedIds()

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from billing.books import Terms
+from billing.books import PlanTerms
 from billing.prices import Billable
 from core.jobs.leases import JobLease, Stopped
 from core.jobs.models import UNDER_WAY, Status
@@ -31,7 +31,7 @@ class Journal(JobLease[Crawl]):
             _begin_refresh(job)
         return True
 
-    def record(self, number: int, step: Step, walk: Walk, terms: Terms | None) -> CrawlPage:
+    def record(self, number: int, step: Step, walk: Walk, terms: PlanTerms | None) -> CrawlPage:
         """The page, its links and its document are stored together or not at all."""
         with self._writing() as crawl:
             skip = saving.reason_to_skip(crawl, step) if crawl.save_to_knowledge else None
@@ -75,7 +75,7 @@ class Journal(JobLease[Crawl]):
             judging.accept(crawl)
         return crawl
 
-    def release(self, number: int, terms: Terms) -> CrawlPage:
+    def release(self, number: int, terms: PlanTerms) -> CrawlPage:
         """Save a page that was held, together with its price."""
         with self._writing() as crawl:
             held = judging.held_pages(crawl).select_related("page").filter(page__number=number).first()

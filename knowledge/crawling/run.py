@@ -8,7 +8,7 @@ from contextlib import aclosing
 from django.db.models import F
 
 from accounts.models import Scope
-from billing.books import Terms, open_books
+from billing.books import PlanTerms, open_books
 from billing.paid_runs import PaidRun, StepBill
 from billing.prices import Billable
 from core.database import in_corpus, in_database
@@ -89,7 +89,7 @@ class CrawlRun(PaidRun[Crawl]):
         if terms:
             await self.pay(_bill(page))
 
-    async def _reserve(self, number: int) -> Terms:
+    async def _reserve(self, number: int) -> PlanTerms:
         return await self.reserve(number, {Billable.PAGE: 1, Billable.DOCUMENT: self.job.save_to_knowledge})
 
 

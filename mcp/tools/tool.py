@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from billing.books import Terms
+from billing.books import PlanTerms
 from billing.calls import Call
 from billing.prices import Billable
 from billing.units import as_credits
@@ -43,7 +43,7 @@ class Tool:
         schema["properties"]["max_chars"] = property_of(_SizeSerializer.shared().fields["max_chars"])
         return schema
 
-    def listing(self, terms: Terms) -> dict[str, object]:
+    def listing(self, terms: PlanTerms) -> dict[str, object]:
         prices = {work.value: as_credits(terms.price_of({work: 1})) for work in Billable}
         return {
             "name": self.name,

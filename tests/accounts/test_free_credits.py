@@ -135,7 +135,7 @@ def test_no_sequence_of_changes_gains_credits_in_a_month_or_loses_an_owner(pages
         if actor.role == "owner":
             changes += [(teams.delete, actor), (teams.bring_free_credits, actor), (_hand_over, actor, other)]
         change, *arguments = chance.choice(changes)
-        with suppress(teams.Refused):
+        with suppress(teams.ChangeRefused):
             change(*arguments)
     assert len(funded) == 2
 

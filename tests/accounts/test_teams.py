@@ -26,7 +26,7 @@ def race(*changes):
         start.wait()
         try:
             change()
-        except (teams.Refused, PermissionDenied, ObjectDoesNotExist):
+        except (teams.ChangeRefused, PermissionDenied, ObjectDoesNotExist):
             return False
         finally:
             connections.close_all()

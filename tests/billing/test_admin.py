@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from accounts.models import Organisation, User
 from billing.books import open_books
 from billing.ledger import balance_of
-from billing.models import Entry, Kind, Plan
+from billing.models import Entry, EntryKind, Plan
 from tests.billing.test_ledger import race
 from tests.support.browser import Visitor
 
@@ -28,7 +28,7 @@ def test_a_grant_needs_a_reason_and_becomes_a_ledger_entry(alice):
     page, form = f"/admin/billing/account/{account.pk}/change/", {"plan": account.plan_id, "grant": "12.5"}
     assert "A grant needs a reason" in admin.post(page, form).text
     assert admin.post(page, {**form, "reason": "Outage"}).status_code == 302
-    grant = Entry.objects.get(account=account, kind=Kind.GRANT)
+    grant = Entry.objects.get(account=account, kind=EntryKind.GRANT)
     assert (grant.amount, grant.reason) == (12_500, "Outage")
     assert alice.get("/v1/credits").json()["credits_remaining"] == 1012
     assert admin.post(f"/admin/billing/entry/{grant.pk}/delete/", {"post": "yes"}).status_code == 403

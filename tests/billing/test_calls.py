@@ -12,7 +12,7 @@ from allauth.account.models import EmailAddress
 
 from accounts.models import ApiKey, Organisation
 from billing import call_log, retention
-from billing.models import Account, Entry, Kind, Plan, RequestLog
+from billing.models import Account, Entry, EntryKind, Plan, RequestLog
 from tests.support.server import eventually
 
 
@@ -143,7 +143,7 @@ def test_every_request_id_finds_its_log_row_and_its_charge(kaiwu, engine, monkey
             charge,
         )
         assert sum(entry.spent for entry in Entry.objects.filter(request_id=request_id)) == charge
-    assert Entry.objects.filter(request_id=replies[3].json()["request_id"], kind=Kind.RELEASE).exists()
+    assert Entry.objects.filter(request_id=replies[3].json()["request_id"], kind=EntryKind.RELEASE).exists()
 
 
 def test_free_calls_cannot_fill_the_log_but_paid_ones_are_always_logged(alice, engine, monkeypatch):

@@ -12,7 +12,7 @@ from django.db.models import Sum
 from accounts.models import Organisation
 from billing import ledger
 from billing.books import HOLD_LIFETIME, open_books
-from billing.models import Account, Entry, Kind, LedgerIsAppendOnly
+from billing.models import Account, Entry, EntryKind, LedgerIsAppendOnly
 
 
 class Tenant:
@@ -118,7 +118,7 @@ def test_the_reset_happens_once_however_requests_and_the_job_race(clock):
     balance = ledger.balance_of(tenant.id)
     assert (balance.credits_used, balance.credits_remaining) == (0, 10)
     assert balance.resets_at == datetime(2020, 3, 1, tzinfo=UTC)
-    assert tenant.entries.filter(kind=Kind.RESET, month=202002).count() == 1
+    assert tenant.entries.filter(kind=EntryKind.RESET, month=202002).count() == 1
 
 
 def test_skipped_months_give_one_allowance_and_grants_lapse(clock):
@@ -214,13 +214,13 @@ def test_random_operations_agree_with_a_simple_model_and_only_append(clock, seed
         assert rows[: len(history)] == history, f"seed {seed}, step {step}"
         history = rows
     assert ledger.discrepancies(tenant.account_id) == []
-    assert tenant.entries.filter(kind=Kind.REVERSAL).exists()
+    assert tenant.entries.filter(kind=EntryKind.REVERSAL).exists()
 
 
 def test_racing_reversals_take_a_grant_back_once_and_only_from_its_own_account(database):
     tenant, other = Tenant(credits=10), Tenant(credits=10)
     tenant.grant(5000, "welcome")
-    grant, hold = tenant.entries.get(kind=Kind.GRANT).pk, tenant.hold(1000)
+    grant, hold = tenant.entries.get(kind=EntryKind.GRANT).pk, tenant.hold(1000)
     assert (other.reverse(grant, "theirs"), tenant.reverse(hold.id, "a hold")) == (False, False)
     assert sum(race(*[lambda: tenant.reverse(grant, "mistake")] * 8)) == 1
     assert (tenant.available, ledger.discrepancies(tenant.account_id)) == (9000, [])
@@ -230,7 +230,7 @@ def test_reversing_a_spent_grant_leaves_nothing_to_spend_until_the_reset(clock):
     tenant = Tenant(credits=10)
     tenant.grant(5000, "welcome")
     tenant.settle(tenant.hold(12_000), 12_000)
-    assert tenant.reverse(tenant.entries.get(kind=Kind.GRANT).pk, "mistake")
+    assert tenant.reverse(tenant.entries.get(kind=EntryKind.GRANT).pk, "mistake")
     assert (tenant.hold(1), ledger.balance_of(tenant.id).credits_remaining) == (None, 0)
     clock.move_to(datetime(2020, 2, 1, tzinfo=UTC))
     assert (tenant.available, ledger.discrepancies(tenant.account_id)) == (10_000, [])

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from accounts.models import User
 from accounts.organisations import organisation_of, verified_user
-from billing.books import Terms, open_books
+from billing.books import PlanTerms, open_books
 from billing.ledger import set_limits
 from core.commands import whole_number
 from core.resources import close_resources
@@ -98,7 +98,7 @@ class Command(NodeCommand):
         return list(sources.values())
 
     async def _import(
-        self, organisation_id: int, terms: Terms, policy: Policy, sources: list[FileOrUrl]
+        self, organisation_id: int, terms: PlanTerms, policy: Policy, sources: list[FileOrUrl]
     ) -> None:
         try:
             with tqdm(total=sum(map(size_of, sources)), unit="B", unit_scale=True, disable=None) as bar:
@@ -125,7 +125,7 @@ class Command(NodeCommand):
             if self._beside <= _NAMESAKES_NAMED:
                 self.stderr.write(f"{result.name}: added beside {result.same_name_as[0]}, of the same name")
 
-    def _conclude(self, terms: Terms) -> None:
+    def _conclude(self, terms: PlanTerms) -> None:
         states = ("added", "updated", "unchanged", "failed")
         self.stdout.write(", ".join(f"{self._counts[state]:,} {state}" for state in states) + ".")
         if self._beside:
