@@ -1,4 +1,4 @@
-"""The operator's language models, if there are any."""
+"""Gives each task the operator's language model, with a deadline."""
 
 import asyncio
 import logging
@@ -22,9 +22,7 @@ logger = logging.getLogger(__name__)
 
 def _connect(service: Service | None) -> "LanguageModel":
     assert service
-    from retrieval.llm import (
-        LanguageModel,
-    )  # It takes a second to import, which a server without one is spared.
+    from retrieval.llm import LanguageModel  # A server without one is spared the second that this takes.
 
     return LanguageModel(service, new_service_client(proxy_for(service.url)))
 
@@ -43,7 +41,7 @@ def require_language_model(option: str) -> None:
 
 @asynccontextmanager
 async def language_model(*, vision: bool = False) -> AsyncIterator["LanguageModel"]:
-    """The block has one deadline, and raises `ModelUnavailable` if the model is late or fails."""
+    """Yield the model. The block has one deadline, and raises `ModelUnavailable` if it is late or fails."""
     try:
         async with asyncio.timeout(settings.KAIWU_LLM_TIMEOUT):
             yield (_vision if vision else _text).get()

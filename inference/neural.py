@@ -1,4 +1,4 @@
-"""The reranker and the embedder, local or remote, shared fairly between organisations."""
+"""Serves the reranker and the embedder, local or remote, fairly between organisations."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-SECONDS = 5
+SECONDS = 5  # The longest wait for a model, chosen by judgement.
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Tokens waiting for each local model: about two seconds of work. One organisation may have two thirds.
 MOST_WAITING = 6000 * _CORES
@@ -48,17 +48,16 @@ def local_models_in_use() -> list[LocalModel]:
 
 
 def reranker_is_configured() -> bool:
-    """False only if the operator has chosen to run without one."""
     return bool(settings.KAIWU_RERANK or settings.KAIWU_LOCAL_MODELS)
 
 
 def can_rerank() -> bool:
-    """Whether there is a reranker. If it is on disk, this also starts loading it."""
+    """Say whether there is a reranker. If it is on disk, this also starts loading it."""
     return bool(settings.KAIWU_RERANK or _encoder(RERANKER))
 
 
 def embedder_name() -> str | None:
-    """None if there is none yet. Vectors can be compared only with others made under the same name."""
+    """Return None if there is no embedder yet. Only vectors made under one name can be compared."""
     if service := settings.KAIWU_EMBEDDING:
         return f"{service.url} {service.model}"
     folder = EMBEDDER.folder_in(settings.KAIWU_MODELS_DIR)
@@ -68,7 +67,7 @@ def embedder_name() -> str | None:
 async def rerank(
     organisation_id: int, query: str, texts: Sequence[str], tokens: int, *, essential: bool = False
 ) -> list[float]:
-    """A logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
+    """Return a logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
 
     `essential` work has a longer queue: it finishes a ranking, or decides whether anything is found at all.
     """
@@ -78,12 +77,9 @@ async def rerank(
         if settings.KAIWU_RERANK:
             found = await _in_time(remote.rerank(service_client, settings.KAIWU_RERANK, query, new))
         else:
-            with _queued(
-                RERANKER, organisation_id, len(new) * tokens, MOST_WAITING * (2 if essential else 1)
-            ):
-                found = await _locally(
-                    RERANKER, new, lambda model, text: model.relevance(query, text, tokens)
-                )
+            bound = MOST_WAITING * (2 if essential else 1)
+            with _queued(RERANKER, organisation_id, len(new) * tokens, bound):
+                found = await _locally(RERANKER, new, lambda it, text: it.relevance(query, text, tokens))
         for text, score in zip(new, found, strict=True):
             scores[text] = score
             cache.put(organisation_id, keys[text], score)
@@ -91,7 +87,7 @@ async def rerank(
 
 
 async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float32]:
-    """A vector of length 1 for each text. Raises `ModelUnavailable`."""
+    """Return a vector of length 1 for each text. Raises `ModelUnavailable`."""
     if settings.KAIWU_EMBEDDING:
         return await _in_time(remote.embed(service_client, settings.KAIWU_EMBEDDING, texts))
     with _queued(EMBEDDER, organisation_id, sum(min(len(text), 128) for text in texts), MOST_WAITING):
@@ -120,9 +116,8 @@ async def _locally(model: LocalModel, texts: Sequence[str], run: Callable[["Enco
             raise ModelUnavailable("its files could not be loaded")
         return run(loading.result(), text)
 
-    return await _in_time(
-        asyncio.gather(*(loop.run_in_executor(_threads[model], work, text) for text in texts))
-    )
+    running = [loop.run_in_executor(_threads[model], work, text) for text in texts]
+    return await _in_time(asyncio.gather(*running))
 
 
 async def _in_time(work: Awaitable[T]) -> T:

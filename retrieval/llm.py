@@ -1,4 +1,4 @@
-"""A language model behind any OpenAI-compatible service."""
+"""Calls a language model on any OpenAI-compatible service."""
 
 import json
 from collections.abc import AsyncGenerator, Iterator
@@ -8,13 +8,14 @@ from typing import Any
 import httpx2
 import openai
 
-from retrieval.models.dialect import TOKENS_FOR_THINKING, Body, Dialect, Negotiation
+from retrieval.models.dialect import TOKENS_FOR_THINKING, ChatBody, ChatDialect, Negotiation, changed
 from retrieval.models.failures import complaint_in, describe, unavailable
-from retrieval.models.reasoning import Habits, Reply
+from retrieval.models.reasoning import ChatReply, ReasoningHabits
 from retrieval.models.service import DEFAULT_CONTEXT, ModelUnavailable, Service
 from retrieval.models.tokens import estimated_tokens
 
-_MOST_CHARACTERS = 20_000  # In an answer.
+# These limits were chosen by judgement.
+_MOST_CHARACTERS = 20_000  # The longest answer.
 _MOST_RECEIVED = 200_000  # Characters, reasoning included.
 _TEMPLATE_TOKENS = 100  # For the role marks and preamble that a server adds.
 _SHARE_FOR_REPLY = 0.25  # The most of the context that is kept from the prompt.
@@ -25,12 +26,12 @@ _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError
 
 
 class LanguageModel:
-    """Every failure is `ModelUnavailable`. Callers set the deadline, so nothing is retried after a wait."""
+    """Raises `ModelUnavailable` for every failure. Callers set the deadline, so it never waits to retry."""
 
     def __init__(self, service: Service, http_client: httpx2.AsyncClient) -> None:
         self._service = service
-        self._dialect = Dialect()
-        self._habits = Habits()
+        self._dialect = ChatDialect()
+        self._habits = ReasoningHabits()
         # The library insists on a key, and would otherwise send the one in OPENAI_API_KEY.
         key = service.api_key or "none"
         self._client = openai.AsyncOpenAI(
@@ -42,7 +43,6 @@ class LanguageModel:
 
     @property
     def concessions(self) -> list[str]:
-        """What the server has been found to need."""
         return [concession.name for concession in self._dialect.learnt]
 
     def room(self, instructions: str, max_tokens: int, schema: dict[str, Any] | None = None) -> int:
@@ -53,19 +53,19 @@ class LanguageModel:
             for_reply = min(max_tokens + TOKENS_FOR_THINKING, int(context * _SHARE_FOR_THINKING))
         return context - for_reply - _prompt_tokens(_with_schema(instructions, schema), "")
 
-    async def text(self, instructions: str, content: Any, **wishes: Any) -> str:
-        return "".join([piece async for piece in self._answer(instructions, content, wishes, stream=False)])
+    async def text(self, instructions: str, content: Any, **options: Any) -> str:
+        return "".join([piece async for piece in self._answer(instructions, content, options, stream=False)])
 
-    def pieces(self, instructions: str, content: Any, **wishes: Any) -> AsyncGenerator[str]:
+    def pieces(self, instructions: str, content: Any, **options: Any) -> AsyncGenerator[str]:
         """Yield the reply as it comes. If it then fails, the caller must withdraw the pieces."""
-        return self._answer(instructions, content, wishes, stream=True)
+        return self._answer(instructions, content, options, stream=True)
 
     async def json(
-        self, instructions: str, content: Any, schema: dict[str, Any], **wishes: Any
+        self, instructions: str, content: Any, schema: dict[str, Any], **options: Any
     ) -> dict[str, Any]:
         """Return an object, which the caller must still check against the schema."""
         shape = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
-        text = await self.text(_with_schema(instructions, schema), content, response_format=shape, **wishes)
+        text = await self.text(_with_schema(instructions, schema), content, response_format=shape, **options)
         try:
             # Models wrap JSON in fences and pleasantries.
             found = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
@@ -83,11 +83,11 @@ class LanguageModel:
         return reply.prompt_tokens
 
     async def _answer(
-        self, instructions: str, content: Any, wishes: Body, *, stream: bool
+        self, instructions: str, content: Any, options: ChatBody, *, stream: bool
     ) -> AsyncGenerator[str]:
-        effort, given = wishes.get("reasoning_effort"), ""
+        effort, given = options.get("reasoning_effort"), ""
         for to_think in (self._habits.needs_room, True):
-            body = self._body(instructions, content, wishes, stream=stream, to_think=to_think)
+            body = self._body(instructions, content, options, stream=stream, to_think=to_think)
             reply = self._habits.new_reply(effort, _text_of(content))
             async with aclosing(self._receive(body, reply)) as parts:
                 async for _part in parts:
@@ -96,14 +96,14 @@ class LanguageModel:
                         yield text[len(given) :]
                         given = text
             text = reply.answer()
-            self._habits.note(effort, reply, is_json="response_format" in wishes)
+            self._habits.note(effort, reply, is_json="response_format" in options)
             if to_think or given or not (reply.hit_limit and self._habits.needs_room):
                 break
         self._require_whole(reply, text, given)
         if rest := text[len(given) :]:
             yield rest
 
-    def _require_whole(self, reply: Reply, text: str, given: str) -> None:
+    def _require_whole(self, reply: ChatReply, text: str, given: str) -> None:
         if not text:
             raise ModelUnavailable(f"empty reply (finish_reason: {reply.finish_reason})")
         if not reply.is_finished:
@@ -118,23 +118,23 @@ class LanguageModel:
                 f"Ollama cut the prompt at {reply.prompt_tokens} tokens: raise OLLAMA_CONTEXT_LENGTH"
             )
 
-    def _body(self, instructions: str, content: Any, wishes: Body, *, stream: bool, to_think: bool) -> Body:
+    def _body(
+        self, instructions: str, content: Any, options: ChatBody, *, stream: bool, to_think: bool
+    ) -> ChatBody:
         context, size = self._service.context, _prompt_tokens(instructions, content)
         if size + _LEAST_REPLY > context:
             raise ModelUnavailable(f"a prompt of about {size} tokens is too long for KAIWU_LLM_CONTEXT")
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
-        body = {"messages": messages, "stream": stream, **wishes}
+        body = {"messages": messages, "stream": stream, **options}
         if "max_tokens" in body:
             body["max_tokens"] = min(body["max_tokens"], context - size) + to_think * TOKENS_FOR_THINKING
         if stream:
             body["stream_options"] = {"include_usage": True}
         if "max_completion_tokens" in self._service.extra_body:
             body["max_tokens"] = None
-        return {
-            name: value for name, value in {**body, **self._service.extra_body}.items() if value is not None
-        }
+        return changed(body, self._service.extra_body)
 
-    async def _receive(self, body: Body, reply: Reply) -> AsyncGenerator[None]:
+    async def _receive(self, body: ChatBody, reply: ChatReply) -> AsyncGenerator[None]:
         """Fill in the reply, and yield whenever a stream has added to it."""
         with self._failures(body):
             response = await self._create(body)
@@ -151,7 +151,7 @@ class LanguageModel:
                         _add(reply, choice.delta, choice.finish_reason)
                         yield
 
-    async def _create(self, body: Body) -> Any:
+    async def _create(self, body: ChatBody) -> Any:
         attempt = Negotiation(self._dialect, body)
         while True:
             fields = dict(attempt.body)
@@ -168,7 +168,7 @@ class LanguageModel:
                 return response
 
     @contextmanager
-    def _failures(self, body: Body) -> Iterator[None]:
+    def _failures(self, body: ChatBody) -> Iterator[None]:
         try:
             yield
         except (openai.OpenAIError, httpx2.HTTPError) as error:
@@ -182,7 +182,7 @@ class LanguageModel:
             raise ModelUnavailable("its reply is not a chat completion") from None
 
 
-def _add(reply: Reply, message: Any, finish_reason: str | None) -> None:
+def _add(reply: ChatReply, message: Any, finish_reason: str | None) -> None:
     reply.content += (message and message.content) or ""
     reply.reasoned_apart |= any(getattr(message, name, None) for name in ("reasoning_content", "reasoning"))
     reply.finish_reason = finish_reason or reply.finish_reason
@@ -190,7 +190,7 @@ def _add(reply: Reply, message: Any, finish_reason: str | None) -> None:
         raise ModelUnavailable(f"its reply is over {_MOST_RECEIVED} characters")
 
 
-def _add_usage(reply: Reply, response: Any) -> None:
+def _add_usage(reply: ChatReply, response: Any) -> None:
     if usage := response.usage:
         reply.prompt_tokens = usage.prompt_tokens
         reply.reasoned_apart |= bool(getattr(usage.completion_tokens_details, "reasoning_tokens", 0))
@@ -209,5 +209,5 @@ def _prompt_tokens(instructions: str, content: Any) -> int:
 
 
 def _text_of(content: Any) -> str:
-    """Other content is an image, whose size in tokens depends on the model."""
+    """Return nothing for an image, whose size in tokens depends on the model."""
     return content if isinstance(content, str) else ""

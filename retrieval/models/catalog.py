@@ -1,11 +1,12 @@
-"""The local models, and where their prepared files are."""
+"""Names the local models and their prepared files."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-GRAPH, WORDS, VOCABULARY = "graph.onnx", "words.npy", "sentencepiece.bpe.model"
-# Raised whenever the prepared files change, so that old ones are rebuilt.
-_FORMAT = 1
+GRAPH = "graph.onnx"
+WORDS = "words.npy"
+VOCABULARY = "sentencepiece.bpe.model"
+_FORMAT = 1  # Raise this whenever the prepared files change, so that old ones are rebuilt.
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class LocalModel:
     revision: str
 
     def folder_in(self, models_dir: Path) -> Path:
-        """It appears, whole, only when the model is ready."""
+        """Return the model's folder, which exists only once the model is ready."""
         return models_dir / f"{self.repository.rpartition('/')[2]}-{self.revision[:8]}-v{_FORMAT}"
 
 

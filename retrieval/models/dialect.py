@@ -1,16 +1,17 @@
-"""What a chat server refuses, learnt from its complaints.
+"""Learns from a chat server's error messages which request fields it refuses.
 
-A concession is remembered only once a call has succeeded with it, so a refusal that has another cause teaches nothing.
+A concession is a change to the request, such as leaving out `temperature`. It is remembered only once a call has
+succeeded with it, so a refusal that has another cause teaches nothing.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-Body = dict[str, Any]
+ChatBody = dict[str, Any]
 
-TOKENS_FOR_THINKING = 8000  # Added to the limit for a model whose reasoning has used it up.
+TOKENS_FOR_THINKING = 8000  # A reply's limit grows by this once reasoning has used it up. Set by judgement.
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _OVER_CONTEXT = r"context (length|size|window)|too long"
 _TOO_LONG = rf"{_OVER_CONTEXT}|too large|range of max_|max_\w*tokens.*(at most|less than|range)"
@@ -24,19 +25,21 @@ _ABOUT_THIS_REQUEST = re.compile(
 class Concession:
     name: str
     complaint: str  # A pattern for the complaints that ask for it.
-    applies_to: Callable[[Body], object]
-    changes: Callable[[Body], Body]  # A value of None removes the field.
-    is_worth_a_guess: bool = False  # When a complaint names no field.
+    applies_to: Callable[[ChatBody], object]
+    changes: Callable[[ChatBody], ChatBody]
+    is_worth_a_guess: bool = False  # It is tried when a complaint names no field.
 
-    def made(self, body: Body) -> Body:
-        return {name: value for name, value in (body | self.changes(body)).items() if value is not None}
+
+def changed(body: ChatBody, changes: Mapping[str, Any]) -> ChatBody:
+    """Return the body with these changes. A value of None removes the field."""
+    return {name: value for name, value in {**body, **changes}.items() if value is not None}
 
 
 def _without(field: str, complaint: str) -> Concession:
     return Concession(f"no {field}", complaint, lambda body: field in body, lambda _: {field: None}, True)
 
 
-def _limit(body: Body) -> int:
+def _limit(body: ChatBody) -> int:
     return max(int(body.get(name, 0)) for name in _LIMITS)
 
 
@@ -80,16 +83,14 @@ _CONCESSIONS = (
 )
 
 
-class Dialect:
-    """The concessions that one server is known to need."""
-
+class ChatDialect:
     def __init__(self) -> None:
         self.learnt: list[Concession] = []
         self._suspected: set[Concession] = set()
         self._once_needless: set[Concession] = set()
 
-    def note_success(self, body: Body, asked_for: list[Concession], guess: Concession | None) -> None:
-        """A guess, or a complaint about what the server has taken before, counts only twice in a row."""
+    def note_success(self, body: ChatBody, asked_for: list[Concession], guess: Concession | None) -> None:
+        """Learn what a call needed. A guess, or a field once accepted, must be needed twice in a row."""
         guessed = [guess] if guess and guess not in self._once_needless else []
         for concession in (*asked_for, *guessed):
             is_sure = concession in asked_for and concession not in self._once_needless
@@ -102,9 +103,9 @@ class Dialect:
 
 
 class Negotiation:
-    """One call's attempts to find a body that the server takes."""
+    """Changes one call's body, a concession at a time, until the server takes it."""
 
-    def __init__(self, dialect: Dialect, body: Body) -> None:
+    def __init__(self, dialect: ChatDialect, body: ChatBody) -> None:
         self._dialect, self.body = dialect, body
         self._made: list[Concession] = []
         self._asked_for: list[Concession] = []
@@ -130,5 +131,5 @@ class Negotiation:
         self._dialect.note_success(self.body, self._asked_for, self._last_guess)
 
     def _make(self, concession: Concession) -> None:
-        self.body = concession.made(self.body)
+        self.body = changed(self.body, concession.changes(self.body))
         self._made.append(concession)

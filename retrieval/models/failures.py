@@ -1,4 +1,4 @@
-"""A model server's own explanation of a failure, made fit for the log."""
+"""Turns a model server's error into a log message that holds no key and no user's text."""
 
 import json
 import re
@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from retrieval.models.service import ModelUnavailable, Service
 
+# These sizes were chosen by judgement.
 _MOST_READ = 2000  # Characters of an explanation that are examined.
 _MOST_LOGGED = 400  # Bytes of it that are logged.
 _SHORTEST_ECHO = 24  # Bytes in common with the request that count as quoting it: about four words.
 _SHORTEST_TEXT = 3  # Bytes. A shorter text would be found in any message.
-# Passwords in addresses, and keys, which some servers quote back half masked.
+# This matches passwords in addresses, and keys, which some servers quote back half masked.
 _SECRET = re.compile(r"(?<=//)[^/\s]+(?=@)|(?<=Bearer )\S+|\bsk-[\w*.-]+|[\w-]*\*{3,}[\w-]*")
 
 
@@ -55,5 +56,5 @@ def unavailable(explanation: str, service: Service, sent: Sequence[str]) -> Mode
 
 
 def _on_one_line(text: str) -> bytes:
-    """Backslashes go too, so that a text matches its quotation in JSON."""
+    """Collapse spaces and remove backslashes, so that a text matches its quotation in JSON."""
     return re.sub(r"[\x00-\x20\x7f]+", " ", text.replace("\\", "")).strip().encode(errors="replace")

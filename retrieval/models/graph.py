@@ -14,7 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 Array = NDArray[Any]
 
-# Seven bits, because without VNNI the processor adds pairs of products in 16 bits, which eight would overflow.
+# Weights have seven bits: without VNNI the processor adds products in 16 bits, which eight would overflow.
 _WEIGHT_RANGE = 63
 _RUNTIME = "com.microsoft"
 
@@ -34,18 +34,16 @@ def word_table(weights: Mapping[str, Array]) -> Array:
 
 
 def build_graph(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx.ModelProto:
-    """A classifier's graph gives its logit; any other gives the mean of its tokens' vectors."""
+    """Return a graph that gives a classifier's logit, or any other model's mean token vector."""
     builder = _Builder(config, weights)
     classifies = "classifier.dense.weight" in weights
     states, layers = builder.embed("words"), config["num_hidden_layers"]
     for number in range(layers):
-        states = builder.layer(
-            states, f"encoder.layer.{number}", first_only=classifies and number == layers - 1
-        )
+        first_only = classifies and number == layers - 1
+        states = builder.layer(states, f"encoder.layer.{number}", first_only=first_only)
     if classifies:
-        output = builder.exact(
-            builder.node("Tanh", builder.exact(states, "classifier.dense")), "classifier.out_proj"
-        )
+        pooled = builder.node("Tanh", builder.exact(states, "classifier.dense"))
+        output = builder.exact(pooled, "classifier.out_proj")
     else:
         output = builder.node("ReduceMean", states, axes=[1], keepdims=1)
     graph = helper.make_graph(
@@ -87,9 +85,8 @@ class _Builder:
         attended = self._dense(attended, f"{name}.attention.output.dense")
         attended = self._add_and_normalise(attended, wanted, f"{name}.attention.output")
         widened = self.node("Gelu", self._dense(attended, f"{name}.intermediate.dense"), domain=_RUNTIME)
-        return self._add_and_normalise(
-            self._dense(widened, f"{name}.output.dense"), attended, f"{name}.output"
-        )
+        narrowed = self._dense(widened, f"{name}.output.dense")
+        return self._add_and_normalise(narrowed, attended, f"{name}.output")
 
     def exact(self, states: str, name: str) -> str:
         product = self.node("MatMul", states, self._weights[f"{name}.weight"].T)

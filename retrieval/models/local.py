@@ -10,7 +10,9 @@ from sentencepiece import SentencePieceProcessor
 
 from retrieval.models.catalog import GRAPH, VOCABULARY, WORDS
 
-_START, _END, _UNKNOWN = 0, 2, 3
+_START = 0  # This and the next two are XLM-R's numbers for its special tokens.
+_END = 2
+_UNKNOWN = 3
 
 
 class Encoder:
@@ -31,18 +33,18 @@ class Encoder:
         return np.asarray(self._session.run(None, {"words": words[None]})[0][0, 0])
 
     def relevance(self, query: str, text: str, limit: int) -> float:
-        """The reranker's logit. It reads `limit` tokens in all, or a few more to fit a long query."""
+        """Return the reranker's logit. It reads `limit` tokens in all, or a few more to fit a long query."""
         asked = self.tokens(query, limit * 2 // 3)
         read = self.tokens(text, max(limit - 4 - len(asked), limit // 2))
         return float(self.run([*asked, _END, _END, *read])[0])
 
     def embedding(self, text: str) -> NDArray[np.float32]:
-        """The embedder's vector, of length 1. It was trained on 128 tokens."""
+        """Return the embedder's vector, of length 1. The embedder was trained on 128 tokens."""
         vector = self.run(self.tokens(text, 126))
         return np.asarray(vector / np.linalg.norm(vector))
 
 
 @cache
 def _pieces(vocabulary: bytes) -> SentencePieceProcessor:
-    """Both models have the same vocabulary, and it is large."""
+    """Load a vocabulary only once, because it is large and both models have the same one."""
     return SentencePieceProcessor(model_proto=vocabulary)

@@ -10,22 +10,20 @@ from dataclasses import dataclass
 from retrieval.models.service import ModelUnavailable
 from retrieval.visible import visible
 
-_OPEN, _CLOSE = "<think>", "</think>"
+_OPEN = "<think>"
+_CLOSE = "</think>"
 _BEGUN_TAG = re.compile(r"</?[a-z]{0,5}\Z")
-_REPLIES_TO_REGAIN_TRUST = 20  # In a row, since some models reason only now and then.
-
-# How OpenAI, and the servers that word it otherwise, say that the model itself ended its reply.
+_REPLIES_TO_REGAIN_TRUST = 20  # Some models reason only now and then. The number was set by judgement.
+# These values of `finish_reason` mean that the model itself ended its reply.
 _FINISHED = frozenset({"stop", "eos", "eos_token", "stop_sequence", "end_turn"})
 
 
 @dataclass
-class Reply:
-    """One reply, as far as it has arrived."""
-
+class ChatReply:
     is_trusted: bool  # The model is known not to begin with untagged reasoning.
-    prompt_has_tag: bool  # The answer may then quote it.
+    prompt_has_tag: bool  # The prompt holds `<think>` or `</think>`, so the answer may quote it.
     content: str = ""
-    reasoned_apart: bool = False  # In a field of its own, or out of sight.
+    reasoned_apart: bool = False  # The reasoning came in a field of its own, or the server hid it.
     finish_reason: str | None = None
     prompt_tokens: int | None = None
     is_from_ollama: bool = False
@@ -56,7 +54,6 @@ class Reply:
         return visible(text[: begun.start()] if begun else text).strip()
 
     def answer(self) -> str:
-        """Return the answer of a reply that has ended."""
         if self.prompt_has_tag and self._has_tag:
             if not self._begins_plainly or self.content.lstrip().startswith(_OPEN):
                 raise ModelUnavailable("its reasoning cannot be told from its answer")
@@ -74,8 +71,8 @@ class Reply:
         return _OPEN in self.content or _CLOSE in self.content
 
 
-class Habits:
-    """How a model has been seen to reason. The effort asked for can switch reasoning on, so trust goes by effort."""
+class ReasoningHabits:
+    """Records how a model reasons at each `reasoning_effort`, since the effort can switch reasoning on."""
 
     def __init__(self) -> None:
         self._replies_until_trusted: dict[str | None, int] = {}
@@ -84,14 +81,14 @@ class Habits:
 
     @property
     def needs_room(self) -> bool:
-        """Reasoning counts against the limit on a reply, and can use it all."""
+        """Say whether reasoning has been seen to use up a reply's token limit."""
         return self._ran_out_reasoning or self._ran_out_unexplained
 
-    def new_reply(self, effort: str | None, prompt: str) -> Reply:
-        return Reply(self._replies_until_trusted.get(effort) == 0, _OPEN in prompt or _CLOSE in prompt)
+    def new_reply(self, effort: str | None, prompt: str) -> ChatReply:
+        return ChatReply(self._replies_until_trusted.get(effort) == 0, _OPEN in prompt or _CLOSE in prompt)
 
-    def note(self, effort: str | None, reply: Reply, *, is_json: bool) -> None:
-        """A reply that was cut, or held to a JSON grammar, proves nothing by its lack of a tag."""
+    def note(self, effort: str | None, reply: ChatReply, *, is_json: bool) -> None:
+        """Learn from a reply. One that was cut, or held to JSON, proves nothing by its lack of a tag."""
         waits, is_typical = self._replies_until_trusted, reply.is_finished and not is_json
         if reply.has_lone_tag:
             waits.update(dict.fromkeys([effort, *waits], _REPLIES_TO_REGAIN_TRUST))

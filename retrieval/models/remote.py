@@ -1,4 +1,4 @@
-"""Rerank and embedding services over HTTP, which can take the local models' place."""
+"""Calls the rerank and embedding services that can take the local models' place."""
 
 import asyncio
 import json
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     import httpx2
 
 T = TypeVar("T")
-# Gives the HTTP client for a service's URL.
 ClientFor = Callable[[str], "httpx2.AsyncClient"]
 
 _TOO_MANY = re.compile(
@@ -30,9 +29,7 @@ _UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass
-class _Learnt:
-    """What a service has shown of itself to this process."""
-
+class _ServiceTraits:
     batch_size: int | None = None
     is_tei: bool = False  # Text Embeddings Inference has a rerank request of its own.
     # Most services give probabilities. llama.cpp gives logits, of which a few may lie from 0 to 1 too.
@@ -40,8 +37,8 @@ class _Learnt:
 
 
 @cache
-def _learnt(_service: Service) -> _Learnt:
-    return _Learnt()
+def _traits_of(_service: Service) -> _ServiceTraits:
+    return _ServiceTraits()
 
 
 class _Refused(ModelUnavailable):
@@ -76,23 +73,23 @@ async def post(client_for: ClientFor, service: Service, body: dict[str, Any]) ->
 
 async def rerank(client_for: ClientFor, service: Service, query: str, texts: Sequence[str]) -> list[float]:
     """Return logits, by the request that Cohere, Jina, Voyage, vLLM and llama.cpp share, or else by TEI's."""
-    learnt = _learnt(service)
+    traits = _traits_of(service)
 
     async def ask(batch: list[str]) -> list[float]:
-        as_tei = learnt.is_tei
+        as_tei = traits.is_tei
         fields = {"texts": batch, "truncate": True} if as_tei else {"documents": batch}
         try:
             body = await post(client_for, service, {"query": query, **fields})
         except _Refused as refusal:
             if as_tei or not re.search(r"missing field .?texts", refusal.complaint):
                 raise
-            learnt.is_tei = True
+            traits.is_tei = True
             return await ask(batch)
         return _scores(body, len(batch))
 
-    scores = await _in_batches(service, ask, list(texts), learnt.batch_size)
-    learnt.gives_logits |= not all(0 <= score <= 1 for score in scores)
-    if learnt.gives_logits:
+    scores = await _in_batches(service, ask, list(texts), traits.batch_size)
+    traits.gives_logits |= not all(0 <= score <= 1 for score in scores)
+    if traits.gives_logits:
         return scores
     return [math.log((score + 1e-5) / (1 - score + 1e-5)) for score in scores]
 
@@ -116,7 +113,7 @@ async def embed(client_for: ClientFor, service: Service, texts: Sequence[str]) -
         return [found[index] for index in range(len(batch))]
 
     try:
-        rows = await _in_batches(service, ask, list(texts), _learnt(service).batch_size)
+        rows = await _in_batches(service, ask, list(texts), _traits_of(service).batch_size)
         vectors = np.asarray_chkfinite(rows, np.float32)
         if not vectors.size:
             raise ValueError
@@ -139,8 +136,8 @@ async def _in_batches(
         if not (smaller := _smaller_batch(refusal.complaint, len(texts))):
             raise
     rows = await _in_batches(service, ask, texts, smaller)
-    learnt = _learnt(service)
-    learnt.batch_size = min(smaller, learnt.batch_size or smaller)
+    traits = _traits_of(service)
+    traits.batch_size = min(smaller, traits.batch_size or smaller)
     return rows
 
 

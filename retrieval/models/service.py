@@ -2,12 +2,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-DEFAULT_CONTEXT = 4096  # Tokens. Ollama's default, past which it silently cuts the prompt.
+DEFAULT_CONTEXT = 4096  # Tokens. This is Ollama's default, past which it silently cuts the prompt.
 
 
 @dataclass(frozen=True)
 class Service:
-    """A model behind HTTP. Only a language model uses `context` and `extra_body`."""
+    """Describes a model that is reached over HTTP. Only a language model uses `context` and `extra_body`."""
 
     url: str
     model: str

@@ -1,10 +1,10 @@
-"""Sizes of prompts, without the model's own tokenizer."""
+"""Estimates a prompt's size without the model's own tokenizer."""
 
 import re
 
-# Up to four letters, or any other ASCII character but a space that leads a word.
+# A token is up to four letters, or any other ASCII character but a space that leads a word.
 _ASCII_TOKEN = re.compile(r" ?(?:[A-Z]?[a-z]{1,4}|[A-Z]{1,2})|[\x00-\x7f]")
-_BYTES_A_TOKEN = 2  # Beyond ASCII, in UTF-8: 1.5 tokens for a Chinese character.
+_BYTES_A_TOKEN = 2  # Of UTF-8 beyond ASCII, so a Chinese character counts as 1.5 tokens.
 
 
 def estimated_tokens(text: str) -> int:
