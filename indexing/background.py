@@ -1,4 +1,4 @@
-"""The worker's share of indexing. It has threads of its own, so that no job waits for it, nor it for a job."""
+"""The worker indexes on threads of its own, so that indexing and jobs never wait for each other."""
 
 import logging
 import threading
@@ -18,7 +18,9 @@ logger = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=Shelf)
 
-_IDLE_SECONDS, _SECONDS_IN_AN_OUTAGE, _SECONDS_AFTER_FAILURE = 1, 3, 30
+_IDLE_SECONDS = 1
+_SECONDS_IN_AN_OUTAGE = 3
+_SECONDS_AFTER_FAILURE = 30
 
 
 def start_indexing(kinds: Sequence[type[Shelf]]) -> None:
@@ -32,7 +34,7 @@ def start_rounds(due: Callable[[], Iterable[S]], turn: Callable[[S], bool]) -> N
 
 
 class _Rounds(Generic[S]):
-    """Gives each shelf that is due a turn, over and over. One whose turn fails sits out for a while."""
+    """Each shelf that is due gets a turn, over and over. A shelf whose turn fails sits out for a while."""
 
     def __init__(self, due: Callable[[], Iterable[S]], turn: Callable[[S], bool]) -> None:
         self._due, self._turn = due, turn
@@ -65,7 +67,7 @@ def _report_failure() -> bool:
 
 
 class _VectorTurns:
-    """Remembers the state of each index when its vectors were complete, to leave it alone until that changes."""
+    """This remembers each index's state when its vectors were complete, and leaves it alone until that changes."""
 
     def __init__(self, kinds: Sequence[type[Shelf]]) -> None:
         self._kinds = kinds

@@ -18,25 +18,26 @@ from indexing.shelf import Shelf
 from retrieval.index.failures import IndexUnavailable
 from retrieval.index.text import TextWriter, WriterBusy
 
-# The lease is how long a killed writer holds up the next.
-_LEASE_SECONDS, _TURN_SECONDS = 15, 2
+_LEASE_SECONDS = 15  # A killed writer holds up the next for this long.
+_TURN_SECONDS = 2
 _CHANGES_A_STEP = 20_000
-_PAUSE, _PAUSE_IN_AN_OUTAGE = 0.02, 0.5
+_PAUSE = 0.02  # Seconds between attempts to take the lease.
+_PAUSE_IN_AN_OUTAGE = 0.5  # Seconds.
 
 
 @dataclass(frozen=True)
-class Turns:
-    """Each ends in a commit. Long ones write far faster, but keep other writers and searchers waiting for it."""
+class WriterTurns:
+    """A turn of writing ends in a commit. Long turns write far faster, but keep other writers and searchers waiting."""
 
     seconds: float = _TURN_SECONDS
-    go_on: Callable[[int], bool] = lambda _count: True  # Told how many more changes have been written.
+    go_on: Callable[[int], bool] = lambda _count: True  # It is told how many more changes were written.
 
 
-_BRIEF = Turns()
+_BRIEF = WriterTurns()
 
 
-def catch_up(shelves: Iterable[Shelf], timeout: float, turns: Turns = _BRIEF) -> bool:
-    """Whether the changes queued so far were applied in time. It does not wait out an outage."""
+def catch_up(shelves: Iterable[Shelf], timeout: float, turns: WriterTurns = _BRIEF) -> bool:
+    """Return whether the changes queued so far were applied in time. An outage ends the wait."""
     deadline = time.monotonic() + timeout
     last = {shelf: shelf.changes().aggregate(last=Max("pk"))["last"] or 0 for shelf in shelves}
     while waiting := [shelf for shelf, pk in last.items() if shelf.changes().filter(pk__lte=pk).exists()]:
@@ -51,8 +52,8 @@ def catch_up(shelves: Iterable[Shelf], timeout: float, turns: Turns = _BRIEF) ->
     return True
 
 
-def take_turn(shelf: Shelf, turns: Turns = _BRIEF) -> bool:
-    """False if another process is at it."""
+def take_turn(shelf: Shelf, turns: WriterTurns = _BRIEF) -> bool:
+    """Apply some changes. Return False if another process holds the lease."""
     with suppress(WriterBusy), _leased(shelf) as lease:
         if _clear_if_empty(shelf):
             return True
@@ -65,7 +66,7 @@ def take_turn(shelf: Shelf, turns: Turns = _BRIEF) -> bool:
 
 
 async def restore(shelf: Shelf) -> None:
-    """For a search that finds the index missing. A small one is back after this one turn."""
+    """Start to rebuild an index that a search found missing. A small one is back after this one turn."""
 
     def turn() -> None:
         try:
@@ -77,7 +78,7 @@ async def restore(shelf: Shelf) -> None:
 
 
 def _clear_if_empty(shelf: Shelf) -> bool:
-    """An index of nothing would still take a shard, and might hold what was deleted."""
+    """Discard an empty shelf's index, which would still take a shard and might hold deleted text."""
     if shelf.documents().exists():
         return False
     # Read in this order, so that no change is forgotten whose document has just been added.
@@ -90,14 +91,14 @@ def _clear_if_empty(shelf: Shelf) -> bool:
 
 
 def _start_afresh(shelf: Shelf) -> None:
-    """Queues every document before the empty index appears, so that no crash can leave it looking complete."""
+    """Queue every document before the empty index appears, so that no crash can leave it looking complete."""
     with shelf.text.afresh(), transaction.atomic(using=CORPUS):
         for documents in _in_steps(shelf.documents()):
             shelf.queue(documents)
 
 
 def _in_steps(numbers: QuerySet[Any, int]) -> Iterator[list[int]]:
-    """No cursor stays open between the steps, and no list holds them all."""
+    """Yield the numbers in batches, with no cursor left open between them."""
     [field] = numbers.query.values_select
     ordered, last = numbers.order_by(field), -1
     while step := list(ordered.filter(**{f"{field}__gt": last})[:_CHANGES_A_STEP]):
@@ -105,7 +106,7 @@ def _in_steps(numbers: QuerySet[Any, int]) -> Iterator[list[int]]:
         last = step[-1]
 
 
-def _apply(shelf: Shelf, writer: TextWriter, lease: Leaseholder, turns: Turns) -> None:
+def _apply(shelf: Shelf, writer: TextWriter, lease: Leaseholder, turns: WriterTurns) -> None:
     """A change is forgotten only after the commit, and applying it twice does no harm."""
     deadline, done = time.monotonic() + turns.seconds, dict[int, list[int]]()
     try:
@@ -128,7 +129,7 @@ def _apply(shelf: Shelf, writer: TextWriter, lease: Leaseholder, turns: Turns) -
 
 
 def _queued(shelf: Shelf) -> Iterator[dict[int, list[int]]]:
-    """A few documents at a time, each with its changes, until there are no more."""
+    """Yield the queued changes by document, a few documents at a time."""
     waiting, last = shelf.changes().order_by("pk").values_list("pk", "document_id"), 0
     while step := list(waiting.filter(pk__gt=last)[:_CHANGES_A_STEP]):
         changes = defaultdict(list)
@@ -140,7 +141,7 @@ def _queued(shelf: Shelf) -> Iterator[dict[int, list[int]]]:
 
 
 def rebuild(shelf: Shelf, on_progress: Callable[[int], object]) -> None:
-    """Builds a new index beside the old, which is searched until then. Changes wait, and apply to the new."""
+    """Build a new index beside the old, which is searched until then. Changes wait, and apply to the new."""
     with _leased(shelf, patient=True) as lease, shelf.text.rebuilding() as writer:
         for step in _in_steps(shelf.documents()):
             for documents in shelf.in_reads(step):

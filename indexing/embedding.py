@@ -26,23 +26,24 @@ from retrieval.models.catalog import EMBEDDER
 if TYPE_CHECKING:
     from retrieval.models.local import Encoder
 
-_LEASE_SECONDS, _TURN_SECONDS = 30, 5
+_LEASE_SECONDS = 30
+_TURN_SECONDS = 5
 _PASSAGES_A_CALL = 16
-_MOST_UNUSED = 0.2
-_WORK_FOR_LISTING = 10  # A large index takes long to list, so its turns are longer.
+_MOST_UNUSED = 0.2  # Past this share of unused vectors, they are deleted.
+_WORK_FOR_LISTING = 10  # A turn lasts at least this many times as long as listing the index took.
 
-# Only the model is put last in line. Were its caller too, it could be kept waiting while it held a lock.
+# Only the model runs at the lowest priority. Its caller may hold a lock, and so must not be kept waiting.
 _idle_time = ThreadPoolExecutor(1, thread_name_prefix="vectors", initializer=os.nice, initargs=(19,))
 
 
 class Turn(Enum):
     COMPLETE = auto()
     WORKED = auto()
-    BUSY = auto()  # Another process is at it.
+    BUSY = auto()  # Another process holds the lease.
 
 
 def vector_progress(shelf: Shelf) -> tuple[int, int]:
-    """How many of the indexed passages have a vector, and how many there are."""
+    """Return how many of the indexed passages have a vector, and how many passages there are."""
     index, embedder = shelf.text_index(), neural.embedder_name()
     if not index:
         return 0, 0
@@ -51,7 +52,7 @@ def vector_progress(shelf: Shelf) -> tuple[int, int]:
 
 
 def vector_turn(shelf: Shelf) -> Turn:
-    """Works for a few seconds. Raises `ModelUnavailable`."""
+    """Embed passages for a few seconds. Raises `ModelUnavailable`."""
     index, embedder = shelf.text_index(), neural.embedder_name()
     if not (index and embedder):
         return Turn.COMPLETE
@@ -82,7 +83,7 @@ def _fill(organisation_id: int, index: TextIndex, store: VectorStore, lease: Lea
 
 
 def _tidied(index: TextIndex, store: VectorStore) -> Keys:
-    """Drops vectors that are of no use. Returns the passages that lack one."""
+    """Drop the vectors that are of no use, and return the keys of the passages that lack one."""
     store.discard(only_others=True)
     vectors, wanted = store.open(), index.passage_keys
     missing = wanted[~are_among(wanted, vectors.keys)]

@@ -1,4 +1,4 @@
-"""The embedded stores, in a shelf's folder."""
+"""By default, a shelf's text index and vectors are files in its folder."""
 
 import logging
 import shutil
@@ -15,7 +15,7 @@ from retrieval.index.text import TextIndex, TextWriter
 
 logger = logging.getLogger(__name__)
 
-_MOST_OPEN = 64
+_MOST_OPEN = 64  # Indexes, in each process.
 
 
 @dataclass(frozen=True)

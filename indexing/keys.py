@@ -9,7 +9,7 @@ _KEYS_A_STEP = 65_536
 
 
 def are_among(keys: Keys, others: Keys) -> NDArray[np.bool_]:
-    """As `np.isin`, which takes several times the memory of both lists."""
+    """Return what `np.isin` does, which would take several times the memory of both lists."""
     found, ordered = np.zeros(len(keys), np.bool_), np.sort(others)
     for start in range(0, len(keys) if len(ordered) else 0, _KEYS_A_STEP):
         places = start + np.argsort(keys[start : start + _KEYS_A_STEP])  # In order, look-ups hit the cache.

@@ -19,7 +19,7 @@ from retrieval.models.service import ModelUnavailable
 
 # Passages that a search embeds by itself, ahead of the worker: about a second of one core.
 _MOST_EMBEDDED_IN_A_SEARCH = 32
-# Sections. A larger index takes too long to list, so only the worker can tell that its vectors are complete.
+# An index of more sections takes too long to list, so only the worker can tell that its vectors are complete.
 _LARGEST_LISTED = 5000
 _CACHE_BYTES = 8_000_000
 _CACHE_SECONDS = 60
@@ -34,7 +34,7 @@ _embedded = PerLoop(
 
 @dataclass(frozen=True)
 class _WithUnsaved:
-    """The stored vectors, together with a few that the worker has yet to store."""
+    """This searches the stored vectors together with a few that the worker has yet to store."""
 
     stored: Vectors
     keys: Keys
@@ -48,7 +48,7 @@ class _WithUnsaved:
 
 
 async def meaning_of(shelf: Shelf, organisation_id: int, query: str) -> tuple[Meaning | None, bool]:
-    """Returns what a search by meaning needs, if one is possible, and whether it covers every passage."""
+    """Return what a search by meaning needs, if one is possible, and whether it covers every passage."""
     if not (embedder := neural.embedder_name()):
         return None, False
     stored, unembedded = await in_corpus(_open, shelf, embedder)
@@ -70,7 +70,7 @@ async def meaning_of(shelf: Shelf, organisation_id: int, query: str) -> tuple[Me
 
 
 def _open(shelf: Shelf, embedder: str) -> tuple[Vectors, dict[int, str] | None]:
-    """Returns the stored vectors, and the texts of the passages that lack one, or None if those may be many."""
+    """Return the stored vectors, and the texts of the passages that lack one, or None if those may be many."""
     store, index = shelf.vectors(embedder), shelf.text_index()
     vectors = store.open()
     if not index or store.is_complete_for(str(index.version)):

@@ -1,4 +1,4 @@
-"""Text indexes in the OpenSearch at `KAIWU_OPENSEARCH_URL`.
+"""Keeps text indexes in the OpenSearch at `KAIWU_OPENSEARCH_URL`.
 
 The database names the one index that has followed each shelf's queue, so a stale one is never taken for it.
 """
@@ -41,7 +41,7 @@ def _client(urls: tuple[str, ...]) -> Client:
 
 @cache
 def prefix() -> str:
-    """A copy of the database gets another, so that a trial installation cannot write to the real one's indexes."""
+    """A copy of the database gets another prefix, so that a trial installation cannot write to the real indexes."""
     if connection.vendor == "sqlite":
         identity: object = Path(connection.settings_dict["NAME"]).stat().st_ino
     else:
@@ -55,7 +55,7 @@ def prefix() -> str:
 
 
 def stamps(kind: str, format: int) -> dict[str, Stamp | None]:
-    """By the shelves' keys."""
+    """Return the stamp of each shelf of this kind, by its key."""
     rows = RemoteIndex.objects.filter(shelf__startswith=f"{kind}-").values_list("shelf", "alias", "committed")
     return {shelf.removeprefix(f"{kind}-"): _stamp(shelf, format, alias, turn) for shelf, alias, turn in rows}
 
@@ -131,7 +131,7 @@ class TextInOpenSearch:
         return RemoteIndex.objects.filter(shelf=self.shelf, alias=alias.name)
 
     def _next_turn(self, alias: Alias) -> int:
-        # By two, because deleting a row raises its version by one.
+        # Turns go up by two, because deleting a row raises its version by one.
         statement = (
             "UPDATE core_remoteindex SET turn = turn + 2 WHERE shelf = %s AND alias = %s RETURNING turn"
         )
@@ -140,7 +140,7 @@ class TextInOpenSearch:
         return int(row[0])
 
     def _note(self, alias: Alias, turn: int, **values: int) -> None:
-        """Raises if the turn outlasted its lease and another writer began."""
+        """Update the index's row. Raises `WriterBusy` if the turn outlasted its lease and another writer began."""
         if not self._row(alias).filter(turn=turn).update(turn=F("turn"), **values):
             raise WriterBusy
 

@@ -1,4 +1,4 @@
-"""Vectors in PostgreSQL: a table with an HNSW index for each shelf, so no search walks another's graph."""
+"""Keeps vectors in PostgreSQL. Each shelf has its own table and HNSW index, so no search walks another's graph."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,8 +14,9 @@ from core.routing import CORPUS
 from indexing.keys import are_among
 from retrieval.index.vectors import Keys, Vector
 
-_LEAST_VERSION = (0, 8)  # From which an index scan goes on past `ef_search`.
-_MOST_INDEXED_DIMENSIONS, _WIDEST_SEARCH = 4000, 1000
+_LEAST_VERSION = (0, 8)  # From this version, an index scan goes on past `ef_search`.
+_MOST_INDEXED_DIMENSIONS = 4000  # pgvector's limit for an HNSW index of `halfvec`.
+_WIDEST_SEARCH = 1000  # pgvector's limit for `hnsw.ef_search`.
 _KEYS_A_READ = 100_000
 
 
@@ -24,7 +25,7 @@ class PgvectorMissing(Exception):
 
 
 def enable() -> str:
-    """Creates the extension if it must and may. Returns its version."""
+    """Create the extension if it is missing, and return its version."""
     installed = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
     try:
         if not _run(installed):
@@ -46,7 +47,7 @@ def enable() -> str:
 @dataclass(frozen=True)
 class VectorsInPostgres:
     shelf: str
-    embedder: str  # In hexadecimal digits.
+    embedder: str  # A hash of the embedder's name, in hexadecimal digits.
 
     def stamp(self) -> str:
         return self.embedder
@@ -91,7 +92,7 @@ class VectorTable:
         return np.concatenate(steps)
 
     def nearest(self, query: Vector, count: int, among: Keys | None = None) -> dict[int, float]:
-        """Within a set of keys it is exact: the graph would rarely come upon them."""
+        """A search among given keys compares them all, because a walk of the graph would rarely meet them."""
         cosines = f"SELECT key, vector <#> %s::halfvec AS away FROM {self._name}"
         if among is not None:
             within = f"WITH few AS MATERIALIZED ({cosines} WHERE key = ANY(%s::bigint[]))"

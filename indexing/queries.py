@@ -1,5 +1,3 @@
-"""What a caller is told about a query that an index cannot take whole."""
-
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import Message

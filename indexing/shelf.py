@@ -1,4 +1,4 @@
-"""A set of documents with an index of its own, and where that index is kept."""
+"""A shelf is a set of documents with indexes of its own. Knowledge and papers each have a subclass."""
 
 import shutil
 from abc import ABC, abstractmethod
@@ -29,19 +29,19 @@ class Shelf(ABC):
     key: Any
 
     kind: ClassVar[str]
-    # Raised whenever terms, sections or fields change, so that old indexes are rebuilt.
+    # Increase this whenever terms, sections or fields change, so that old indexes are rebuilt.
     format: ClassVar[int]
     number_field: ClassVar[str]  # Every row of a document has its number here.
 
     @classmethod
     @abstractmethod
     def every(cls) -> list[Self]:
-        """Those that have documents or an index."""
+        """Return the shelves that have documents or an index."""
 
     @classmethod
     @abstractmethod
     def behind(cls) -> Iterable[Self]:
-        """Those whose text index the worker should bring up to date."""
+        """Return the shelves whose text index the worker should bring up to date."""
 
     @classmethod
     def to_embed(cls) -> Iterable[Self]:
@@ -53,27 +53,27 @@ class Shelf(ABC):
 
     @property
     def tenant(self) -> int:
-        """Whose share of the models its embedding takes. 0 is the operator's."""
+        """Return the organisation whose share of the models pays for embedding, or 0 for the operator."""
         return 0
 
     @abstractmethod
     def changes(self) -> QuerySet[Any]:
-        """Rows with a `document_id`, which was saved or deleted and which the index has yet to follow."""
+        """Return the queue. Each row's `document_id` was saved or deleted, and the index has yet to follow."""
 
     @abstractmethod
     def queue(self, documents: Iterable[int]) -> None: ...
 
     @abstractmethod
     def documents(self) -> QuerySet[Any, int]:
-        """The numbers of all of them."""
+        """Return the number of every document on the shelf."""
 
     @abstractmethod
     def in_reads(self, documents: Sequence[int]) -> Iterator[Sequence[int]]:
-        """In groups that take about the same time and memory."""
+        """Divide the documents into groups that take about the same time and memory to index."""
 
     @abstractmethod
     def rows(self, documents: Sequence[int]) -> Iterable[Row]:
-        """Of those that still exist."""
+        """Return the index rows of those documents that still exist."""
 
     @classmethod
     def root(cls) -> Path:
@@ -95,7 +95,7 @@ class Shelf(ABC):
 
     @classmethod
     def stamps(cls) -> Mapping[str, Hashable | None]:
-        """`text.stamp()` of all that have, or once had, an index. The keys are strings here."""
+        """Return `text.stamp()` for each shelf that has or once had an index, by its key as a string."""
         if settings.KAIWU_OPENSEARCH_URL:
             return opensearch.stamps(cls.kind, cls.format)
         return {folder.name: stamp_of(folder / f"text-{cls.format}") for folder in cls.root().glob("*/")}
@@ -104,14 +104,14 @@ class Shelf(ABC):
         return self.text.open()
 
     def vectors(self, embedder: str) -> VectorStore:
-        """Named for the embedder, so that one's vectors are never compared with another's."""
+        """Each embedder has its own store, so that its vectors are never compared with another's."""
         name = sha256(embedder.encode()).hexdigest()[:16]
         if settings.KAIWU_VECTORS == "pgvector":
             return VectorsInPostgres(f"{self.kind}-{self.key}", name)
         return VectorsInFile(self.folder / f"{name}.vectors")
 
     def discard(self) -> None:
-        """The text index goes last, because it is by that that the worker knows of the shelf."""
+        """The text index goes last, because the worker knows of the shelf only through it."""
         self.vectors("").discard()
         self.text.discard()
         shutil.rmtree(self.folder, ignore_errors=True)

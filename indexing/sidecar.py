@@ -16,7 +16,7 @@ from core.memory import return_freed_memory
 if TYPE_CHECKING:
     from indexing.shelf import Shelf
 
-_PAUSE = 0.05
+_PAUSE = 0.05  # Seconds.
 
 
 @contextmanager
@@ -34,13 +34,13 @@ def indexing_meanwhile(shelves: Sequence["Shelf"], *, turn_seconds: float = 2) -
 
 
 def _index(pickled: bytes, turn_seconds: float, parent: Connection) -> None:
-    """Until the pipe closes, as it does however the parent ends. Ending in mid-turn would leave the lease held."""
+    """Index until the pipe closes, as it does however the parent ends. Being killed would leave the lease held."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     return_freed_memory()
     django.setup()
-    from indexing.changes import Turns, catch_up
+    from indexing.changes import WriterTurns, catch_up
 
     gc.set_threshold(100_000)  # Rows hold no cycles, so the collector would only walk them in vain.
-    shelves, turns = pickle.loads(pickled), Turns(turn_seconds, lambda _count: not parent.poll())
+    shelves, turns = pickle.loads(pickled), WriterTurns(turn_seconds, lambda _count: not parent.poll())
     while not parent.poll(_PAUSE):
         catch_up(shelves, 1, turns)

@@ -1,4 +1,4 @@
-"""`kaiwu papers remove` and `kaiwu papers merged`."""
+"""Does the work of `kaiwu papers remove` and `kaiwu papers merged`."""
 
 import os
 from collections import defaultdict

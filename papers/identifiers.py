@@ -1,4 +1,4 @@
-"""One spelling for each identifier, as `scheme:value`. What is not one gives an empty string."""
+"""Gives each identifier one spelling, `scheme:value`. Text that is no identifier gives an empty string."""
 
 import re
 from hashlib import sha256
@@ -19,7 +19,7 @@ _UPPER_CASE = {"openalex", "orcid"}
 
 
 def bare_doi(typed: str) -> str:
-    """In lower case, without `doi:` or a resolver's address."""
+    """Return the DOI in lower case, without `doi:` or a resolver's address."""
     text = typed.lower()
     found = _DOI.search(unquote(text) if _DOI_ADDRESS.match(text) else text)
     return found[0].rstrip(".,;") if found else ""
@@ -40,5 +40,5 @@ def identifier(scheme: str, typed: str) -> str:
 
 
 def image_name(image: bytes, extension: str) -> str:
-    """From the content alone, so that no name in a document can point anywhere else."""
+    """The name comes from the content alone, so that no name in a document can point anywhere else."""
     return f"{sha256(image).hexdigest()}.{extension}"

@@ -26,9 +26,10 @@ from papers.store.removal import Remover
 from papers.store.replacing import correct_moved, drop_outdated, drop_unrecorded_versions
 from papers.store.saving import save
 
-_ITEMS_A_BATCH, _WEIGHT_OF_FULL_TEXT = 1000, 100
+_ITEMS_A_BATCH = 1000  # An interrupted import repeats at most this many records.
+_WEIGHT_OF_FULL_TEXT = 100  # A record with a full text counts as this many in a batch.
 _SECONDS_UNSEEN = 2
-_NAMED_WHEN_REMOVED = 100  # Records of one file. More would bury the rest of the report.
+_NAMED_WHEN_REMOVED = 100  # Records named for one file. More would bury the rest of the report.
 _UNREAD_FIGURE = "this figure was left out, as it is damaged, too large or in a format that is not read"
 _PROGRESS = ("source", "items", "bad", "cursor", "is_finished", "provider_id", "reading")
 _NO_FAULT_OF_A_RECORD = (*OUTAGES, OSError, MemoryError)
@@ -39,14 +40,14 @@ class Importer:
         self._warn, self._on_progress = warn, on_progress
         self._begun: list[int] = []
         self._read_again: list[Import] = []
-        self._may_be_cut: set[str] = set()  # Signatures.
+        self._may_be_cut: set[str] = set()  # The signatures of files that may be cut short.
         self._read_first: list[Reading] = []
         self._seen_alive, self._provider = -math.inf, ""
         self._first_number = (Numbering.objects.values_list("last_record", flat=True).first() or 0) + 1
         self.counts: Counter[str] = Counter()
 
     def file(self, path: Path) -> None:
-        """Progress is in bytes. Raises `UnreadableFile` or `OSError`."""
+        """Import a file, reporting progress in bytes. Raises `UnreadableFile` or `OSError`."""
         status, done = path.stat(), 0
         job = self._job(shown(str(path)), file_name(path), path.resolve(), status.st_size, status.st_mtime_ns)
         try:
@@ -67,7 +68,7 @@ class Importer:
             self._on_progress(status.st_size - done)
 
     def openalex(self, collection: Collection, filter: str, on_total: Callable[[int], object]) -> None:
-        """Progress is in records. Raises `UnreadableFile`."""
+        """Import from OpenAlex's API, reporting progress in records. Raises `UnreadableFile`."""
         from papers.formats.openalex.api import pages
 
         job = self._job(f"OpenAlex: {shown(filter)}", filter_name(collection, filter), collection, filter)
@@ -142,7 +143,8 @@ class Importer:
             new, refused = _stored(good, _reading(job)) if good else (0, [])
             bad = [*(item for item in batch if isinstance(item, BadRecord)), *refused]
             job.items, job.bad = job.items + len(batch), job.bad + len(bad)
-            # By its signature, since another import of the same source may have made or removed the row.
+            # The row is found by its signature, since another import of the same source may have made or removed
+            # it.
             progress = {name: getattr(job, name) for name in _PROGRESS}
             row, _created = Import.objects.update_or_create(signature=job.signature, defaults=progress)
         if row.pk not in self._begun[-1:]:
@@ -181,7 +183,7 @@ def items_in(path: Path, stream: BinaryIO) -> Iterator[Item]:
 
 
 def _stored(items: dict[int, Record | Deletion], reading: Reading) -> tuple[int, list[BadRecord]]:
-    """How many were news, and which the store refused. Those are found by halving the batch."""
+    """Return how many were new or changed, and those that the store refused, found by halving the batch."""
     try:
         return save(list(items.values()), reading), []
     except _NO_FAULT_OF_A_RECORD:

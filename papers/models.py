@@ -1,4 +1,4 @@
-"""The operator's scholarly corpus. Records are kept as each source gave them; a work is read by merging its own."""
+"""The operator's corpus keeps each record as its source gave it. A work is read by merging its records."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -25,7 +25,7 @@ class StoredRecord(models.Model):
 
 
 class Key(models.Model):
-    """Records that share one may be of the same work."""
+    """Records that share a key may be of the same work."""
 
     pk = models.CompositePrimaryKey("key", "record_id")
     key = models.CharField(max_length=320)
@@ -59,7 +59,7 @@ class Change(models.Model):
 
 
 class Numbering(models.Model):
-    """One row. Whoever changes records locks it first."""
+    """This table has one row, which whoever changes records locks first."""
 
     last_record = models.BigIntegerField(default=0)
 
@@ -68,7 +68,7 @@ class Numbering(models.Model):
 
 
 class Provider(models.Model):
-    """A file, or a filter on OpenAlex's API, that records were imported from."""
+    """A provider is a file, or a filter on OpenAlex's API, that records were imported from."""
 
     digest = models.CharField(max_length=64, unique=True)  # Of the name, which may be too long to index.
     name = models.TextField()  # A file's full path.
@@ -118,7 +118,7 @@ class Recount(models.Model):
 
 
 class Import(models.Model):
-    """How far a file, or a filter on OpenAlex's API, has been read by an import that has not ended."""
+    """This says how far an unfinished import has read a file, or a filter on OpenAlex's API."""
 
     source = models.TextField(_("source"))
     signature = models.CharField(max_length=64, unique=True)

@@ -1,4 +1,4 @@
-"""What every format is read into."""
+"""Every format is read into these values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,22 +32,22 @@ class Origin(StrEnum):
 class FullText:
     markdown: str
     source_type: Literal["web", "pdf"]
-    page_starts: tuple[int, ...] = ()  # In code points of `markdown`.
+    page_starts: tuple[int, ...] = ()  # Offsets in `markdown`, in code points.
     images: Mapping[str, bytes] = field(default_factory=dict)  # By their names in `markdown`.
-    scanned_pages: tuple[int, ...] = ()  # From 1. Their text was not read.
+    scanned_pages: tuple[int, ...] = ()  # Page numbers, from 1, whose text was not read.
     unread_figures: tuple[str, ...] = ()  # Their files are there, but are damaged or too large.
 
 
 class Cited(NamedTuple):
-    """An entry in a work's list of references."""
+    """This is an entry in a work's list of references."""
 
     ids: Sequence[str]
-    title: str  # Or the whole citation, where its title is not marked.
+    title: str  # It is the whole citation where no title is marked.
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One source's account of a work, an author or a venue."""
+    """A record is one source's account of a work, an author or a venue."""
 
     origin: Origin
     values: Mapping[str, Any]  # Named as in `papers.fields`. What is unknown or empty is left out.
@@ -85,4 +85,4 @@ class UnreadableFile(Exception):
 
 
 class NotPapers(UnreadableFile):
-    """In no format that holds records. Inside a folder, such a file is passed over."""
+    """The file is in no format that holds records. Inside a folder, such a file is passed over."""

@@ -1,4 +1,4 @@
-"""The languages that a script alone can tell."""
+"""Tells the languages that a script alone can show."""
 
 import re
 
@@ -6,7 +6,8 @@ from retrieval.chinese import CJK, HAN, HANGUL, KANA
 
 _SCRIPTS = {"ja": f"[{KANA}]", "ko": f"[{HANGUL}]", "zh": f"[{HAN}]", "en": "[A-Za-z]"}
 _PATTERNS = {language: re.compile(letters) for language, letters in _SCRIPTS.items()}
-_CJK, _LATIN_WORD = re.compile(f"[{CJK}]"), re.compile("[A-Za-z]+")
+_CJK = re.compile(f"[{CJK}]")
+_LATIN_WORD = re.compile("[A-Za-z]+")
 
 
 def language_by_script(text: str) -> str | None:
@@ -14,5 +15,5 @@ def language_by_script(text: str) -> str | None:
 
 
 def is_cjk(text: str) -> bool:
-    """Mostly, since an English title may quote a character or two."""
+    """Tell whether the text is mostly CJK. An English title may quote a character or two."""
     return not text.isascii() and len(_CJK.findall(text)) > len(_LATIN_WORD.findall(text))

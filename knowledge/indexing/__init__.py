@@ -22,19 +22,19 @@ NOT_INDEXED = _(
     "It is stored, but could not be indexed, so searches do not find it. The server's log says why."
 )
 
-# A wait for an index can be long, so it takes none of the threads that searches need, and an organisation has one.
+# A wait for an index can be long, so it has threads apart from searches. An organisation uses one at a time.
 _threads = ThreadPoolExecutor(thread_name_prefix="indexing")
 _turns = PerLoop(lambda: Turns(each=1))
 
 
 def make_searchable(timeout: float = 30, *, organisation_id: int | None = None) -> bool:
-    """Whether the changes queued so far, by that organisation or else by any, were applied in time."""
+    """Return whether the changes queued so far, by that organisation or else by any, were applied in time."""
     shelves = KnowledgeShelf.queued() if organisation_id is None else {KnowledgeShelf(organisation_id)}
     return changes.catch_up(shelves, timeout)
 
 
 async def try_to_make_searchable(organisation_id: int, timeout: float = 30) -> bool:
-    """Never fails: the documents are stored, and the worker will index them."""
+    """This never raises, because the documents are stored and the worker will index them."""
     deadline = time.monotonic() + timeout
 
     def attempt() -> bool:

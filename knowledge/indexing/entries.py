@@ -1,4 +1,4 @@
-"""What is indexed of a document, and the conditions that can be put on it."""
+"""Turns documents into index entries, and builds the conditions that can be put on those."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -10,7 +10,7 @@ from extraction.addresses import normalise_url
 from extraction.failures import PageFailure
 from knowledge.models import Document
 from retrieval.index.conditions import AllOf, AnyOf, Between, Condition, Is, StartsWith
-from retrieval.index.rows import Entry, Fields
+from retrieval.index.rows import Fields, IndexEntry
 from retrieval.language import language_of
 
 FIELDS: Fields = {"site": str, "path": str, "day": int, "language": str}
@@ -23,13 +23,12 @@ def version_of(document: Document) -> str:
     return f"{document.uid}/{document.revision}"
 
 
-def entries_of(organisation_id: int, documents: Sequence[int]) -> Iterator[Entry]:
-    """Of those that still exist."""
+def entries_of(organisation_id: int, documents: Sequence[int]) -> Iterator[IndexEntry]:
     found = Document.objects.filter(organisation_id=organisation_id, pk__in=documents)
     return map(_entry, found.defer("markdown", "details", "created_at", "updated_at"))
 
 
-def _entry(document: Document) -> Entry:
+def _entry(document: Document) -> IndexEntry:
     host, path = _host_and_path(document.url)
     parents = [host[at:] for at, character in enumerate(host) if character == "."]
     values: dict[str, list[str] | list[int]] = {
@@ -38,7 +37,7 @@ def _entry(document: Document) -> Entry:
         "day": [_day(document.published)],
         "language": [document.language or language_of(document.text) or _UNKNOWN],
     }
-    return Entry(document.pk, version_of(document), document.title, document.text, values)
+    return IndexEntry(document.pk, version_of(document), document.title, document.text, values)
 
 
 def _day(published: str) -> int:

@@ -14,13 +14,17 @@ from retrieval.index.rows import DOCUMENT, Row
 
 logger = logging.getLogger(__name__)
 
-_DOCUMENTS_A_READ, _BYTES_A_READ = 500, 1_000_000
+_DOCUMENTS_A_READ = 500
+_BYTES_A_READ = 1_000_000
 
 
 class KnowledgeShelf(Shelf):
     """Its key is the organisation's id."""
 
-    kind, format, number_field, fields = "knowledge", 1, DOCUMENT, FIELDS
+    kind = "knowledge"
+    format = 1
+    number_field = DOCUMENT
+    fields = FIELDS
 
     @classmethod
     def every(cls) -> list[Self]:

@@ -1,1 +1,1 @@
-"""The Sciverse API, under `/v1/papers`."""
+"""This is the Sciverse API, under `/v1/papers`."""

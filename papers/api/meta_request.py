@@ -1,4 +1,4 @@
-"""A `/meta-search` body, as the spec describes it and as the SDK sends it."""
+"""Parses a `/meta-search` body, as the spec describes it and as the SDK sends it."""
 
 from typing import Any
 

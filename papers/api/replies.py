@@ -1,4 +1,4 @@
-"""Outcomes as Sciverse's JSON, with its description."""
+"""Renders outcomes as Sciverse's JSON, and describes that JSON for OpenAPI."""
 
 import math
 from dataclasses import asdict
@@ -9,7 +9,7 @@ from rest_framework import serializers as s
 from billing.views import ReceiptSerializer
 from core.api.views import present
 from papers.indexing.rows import PART_BITS
-from papers.search.content import Content
+from papers.search.content import TextRange
 from papers.search.metadata import MOST_BY_PAGE, MetaOutcome, MetaRequest, characters
 from papers.search.relations import Relations, RelationsRequest
 from papers.search.semantic import ChunkHit, SemanticOutcome
@@ -79,7 +79,7 @@ def relations_reply(request: RelationsRequest, found: Relations) -> dict[str, An
     }
 
 
-def content_reply(content: Content) -> dict[str, Any]:
+def content_reply(content: TextRange) -> dict[str, Any]:
     return {
         "text": content.text,
         "offset": content.offset,

@@ -1,4 +1,4 @@
-"""The other endpoints' bodies and query strings."""
+"""Parses the body or query string of every endpoint but `/meta-search`."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""The authors and sources that are derived from the imported works."""
+"""Authors and sources are derived from the imported works."""

@@ -1,4 +1,4 @@
-"""What a work says of its authors and its source, and how those mentions add up to a profile."""
+"""A work mentions its authors and its source, and those mentions add up to a profile of each."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,5 +1,3 @@
-"""Each collection's fields, by name."""
-
 from papers.fields.declaration import Field
 from papers.fields.entities import AUTHORS, SOURCES
 from papers.fields.works import PAPERS

@@ -1,4 +1,4 @@
-"""A field's values as the index compares them. A stored value and a caller's go through the same steps."""
+"""Puts a field's values in the form that the index compares, whether they are stored or a caller's."""
 
 import calendar
 import re
@@ -15,7 +15,7 @@ from retrieval.wording import words_in
 
 _DATE = re.compile(r"(\d{4})(?:[-/.年](\d\d?)(?:[-/.月](?:(\d\d?)日?(?:[T ].*)?)?)?|年)?")
 _INITIALS_LAST = re.compile(r"(.*\w\w) ((?:[^\W\d]\.?[ -]?){1,3})")
-_MOST_NAMES = 6  # Of one person.
+_MOST_NAMES = 6  # Parts of one person's name that are tried as initials.
 _LONGEST_FAMILY = 40  # Bytes. Tantivy refuses a long pattern.
 
 
@@ -51,17 +51,17 @@ def label(text: str) -> str:
 
 @lru_cache(20_000)
 def name(text: str) -> str:
-    """Whatever its case, script and punctuation."""
+    """Return the name in one form, whatever its case, script and punctuation."""
     return " ".join(words_in(fold(text))) or label(text)
 
 
 def names_of_author(spelled: str) -> list[str]:
-    """The whole name, and the family name, by which an author is usually asked for."""
+    """Return the whole name and the family name, by which an author is usually asked for."""
     return [spelled] if has_han(spelled) else [spelled, spelled.rpartition(" ")[2]]
 
 
 def spellings_of_author(typed: str) -> list[str]:
-    """The stored names that are meant. A record has the family name last, and may have only initials before it."""
+    """Return the stored names that may be meant. They end in the family name, and may have only initials before it."""
     parts = _family_last(typed)
     counts = range(len(parts)) if len(parts) <= _MOST_NAMES and not has_han(typed) else [0]
     shortened = (" ".join([*map(_initials, parts[:count]), *parts[count:]]) for count in counts)
@@ -69,7 +69,7 @@ def spellings_of_author(typed: str) -> list[str]:
 
 
 def pieces_of_author(typed: str) -> tuple[str, ...]:
-    """What a name that is written out has, if this one has only initials before its family name."""
+    """If the name has only initials before the family name, return the pieces that its full form would have."""
     words = name(" ".join(_family_last(typed))).split()
     initials = list(takewhile(lambda word: len(word) == 1, words[:3]))
     family = " ".join(words[len(initials) :])
@@ -79,7 +79,7 @@ def pieces_of_author(typed: str) -> tuple[str, ...]:
 
 
 def _family_last(typed: str) -> list[str]:
-    """From "Hinton, Geoffrey", "Hinton GE" or a name that is in order already."""
+    """Return the parts of "Hinton, Geoffrey", "Hinton GE" or "Geoffrey Hinton", with the family name last."""
     typed = " ".join(typed.replace("，", ",").split())
     family, comma, given = typed.partition(",")
     if not comma:
@@ -101,7 +101,7 @@ def _initials(given: str) -> str:
 
 @lru_cache(20_000)
 def period(typed: str) -> tuple[int, int]:
-    """The first and last day of a year, a month or a day, as numbers such as 20240520. Raises `ValueError`."""
+    """Return the first and last day of a year, a month or a day, as numbers such as 20240520. Raises `ValueError`."""
     if not (parts := _DATE.fullmatch(typed.strip())):
         raise ValueError(typed)
     year, month, day = (int(part) if part else None for part in parts.groups())

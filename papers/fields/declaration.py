@@ -1,4 +1,4 @@
-"""What can be said of a field. The index, validation and the catalog all follow from it."""
+"""Each field is declared once. The index, validation and the catalog all follow from its declaration."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +7,7 @@ from core.errors import Message
 
 
 class Kind(StrEnum):
-    """How its values are compared."""
+    """A field's kind says how its values are compared."""
 
     ID = "id"  # Whole, after the field's own normalisation.
     LABEL = "label"  # Whole, in any case, width or script. Few enough to count and to sample.
@@ -18,7 +18,7 @@ class Kind(StrEnum):
     FLOAT = "float"
     DATE = "date"
     BOOLEAN = "boolean"
-    SHOWN = "shown"  # Only returned.
+    SHOWN = "shown"  # It is returned, and never compared.
 
 
 NUMERIC = frozenset({Kind.INTEGER, Kind.FLOAT, Kind.DATE})
@@ -42,7 +42,7 @@ class Field:
     searchable: bool = False
     returned: bool = True
     leaf: str = ""  # The key that filters compare, in a list of objects.
-    scheme: str = ""  # Of an id, for `papers.identifiers`.
+    scheme: str = ""  # An id's scheme, for `papers.identifiers`.
     is_refused: bool = False  # Sciverse has it, but nothing that can be imported does.
 
     @property
@@ -62,4 +62,6 @@ class Field:
         return () if self.kind is Kind.SHOWN else (*_EXACT, "CONTAINS") if self.shape else _EXACT
 
 
-STRINGS, OBJECTS, OBJECT = "List[string]", "List[object]", "Object"
+STRINGS = "List[string]"
+OBJECTS = "List[object]"
+OBJECT = "Object"

@@ -1,4 +1,4 @@
-"""The fields of authors and of sources, named as OpenAlex names them."""
+"""Authors' and sources' fields are named as OpenAlex names them."""
 
 from django.utils.translation import gettext_lazy as _
 

@@ -1,4 +1,4 @@
-"""The fields of a paper."""
+"""A paper's fields are named as Sciverse names them."""
 
 from django.utils.translation import gettext_lazy as _
 

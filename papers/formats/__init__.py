@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from papers.formats import bibtex, chinese, medline, ris
 from papers.formats.json_records import LINE_OF_JSON, read_json
 from papers.formats.openalex import deletions
-from papers.formats.source import DAMAGE, Broken, Source, damaged
+from papers.formats.source import DAMAGE, Broken, RecordFile, damaged
 from papers.formats.tagged import read_tagged
 from papers.formats.xml_records import read_xml
 from papers.records import BadRecord, Item, NotPapers, UnreadableFile
@@ -22,7 +22,7 @@ MAX_PDF_BYTES = 200_000_000
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _JSON = re.compile(r'(?://.*+\s*+)*+(?:\{\s*["}]|\[\s*(?:[{\[\]"]|null))')
 _XML = re.compile(r"<[?!A-Za-z]")
-_TEXT_FORMATS: list[tuple[re.Pattern[str], Callable[[Source], Iterator[Item]]]] = [
+_TEXT_FORMATS: list[tuple[re.Pattern[str], Callable[[RecordFile], Iterator[Item]]]] = [
     *((one.sign, partial(read_tagged, dialect=one)) for one in (ris.RIS, medline.MEDLINE, *chinese.DIALECTS)),
     (bibtex.SIGN, bibtex.read_bibtex),
     (deletions.HEADER, deletions.read_deletions),
@@ -31,10 +31,10 @@ _TEXT_FORMATS: list[tuple[re.Pattern[str], Callable[[Source], Iterator[Item]]]] 
 
 
 def read(path: Path, stream: BinaryIO) -> Iterator[Item]:
-    """Raises `NotPapers` or `UnreadableFile` before the first item, or not at all."""
+    """Yield the file's items. Raises `NotPapers` or `UnreadableFile` before the first item, or not at all."""
     count = 0
     try:
-        for item in _items(path, Source(stream)):
+        for item in _items(path, RecordFile(stream)):
             count += 1
             yield item
     except (Broken, *DAMAGE) as error:
@@ -44,7 +44,7 @@ def read(path: Path, stream: BinaryIO) -> Iterator[Item]:
         yield BadRecord(f"after item {count}", _("%(cause)s; nothing after that was read") % {"cause": cause})
 
 
-def _items(path: Path, source: Source) -> Iterator[Item]:
+def _items(path: Path, source: RecordFile) -> Iterator[Item]:
     if _PDF.match(source.head):
         return _read_pdf(source, path.name)
     if _JSON.match(source.opening):
@@ -60,14 +60,14 @@ def _items(path: Path, source: Source) -> Iterator[Item]:
     raise NotPapers(_("it is in no format that holds papers") if source.opening else _("it is empty"))
 
 
-def _text_reader(opening: str) -> Callable[[Source], Iterator[Item]] | None:
+def _text_reader(opening: str) -> Callable[[RecordFile], Iterator[Item]] | None:
     """Prose may come first, so the format is the one whose sign comes soonest. An archive has NULs before it."""
     found = [(sign.start(), reader) for pattern, reader in _TEXT_FORMATS if (sign := pattern.search(opening))]
     start, reader = min(found, key=itemgetter(0), default=(0, None))
     return None if "\0" in opening[:start] or "```" in opening[:start] else reader
 
 
-def _read_pdf(source: Source, name: str) -> Iterator[Item]:
+def _read_pdf(source: RecordFile, name: str) -> Iterator[Item]:
     from papers.formats.pdf import read_pdf
 
     body = source.binary().read(MAX_PDF_BYTES + 1)

@@ -1,4 +1,4 @@
-"""The last step of every reader: from a work's values to its record."""
+"""Makes a record from a work's values, which is the last step of every reader."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -40,7 +40,7 @@ def work(
 
 
 def _bare_ids(values: dict[str, Any]) -> tuple[str, ...]:
-    """Also respells them in `values`."""
+    """Return the ids, and respell them in `values` too."""
     ids = []
     for name, scheme in _ID_FIELDS.items():
         value = bare(scheme, line(values.pop(name))) if name in values else ""
@@ -53,7 +53,7 @@ def _bare_ids(values: dict[str, Any]) -> tuple[str, ...]:
 
 
 def ids_at(addresses: Iterable[str]) -> dict[str, str]:
-    """The id fields that links to doi.org, PubMed, arXiv and OpenAlex give away."""
+    """Return the id fields that links to doi.org, PubMed, arXiv and OpenAlex give away."""
     hosts = {"doi.org/": "doi", "pubmed": "pmid", "arxiv.org/": "arxiv_id", "openalex.org/W": "openalex_id"}
     found: dict[str, str] = {}
     for address in addresses:

@@ -1,4 +1,4 @@
-"""BibTeX and BibLaTeX, an entry at a time, so that a repeated key or a stray brace spoils no other."""
+"""Reads BibTeX and BibLaTeX an entry at a time, so that a repeated key or a stray brace spoils no other."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from papers.formats import names
 from papers.formats.citation import cited_work
 from papers.formats.latex import latex_text
-from papers.formats.source import MAX_RECORD, Source, fault_in
+from papers.formats.source import MAX_RECORD, RecordFile, fault_in
 from papers.formats.tagged import by_meaning
 from papers.formats.values import line, without_colour
 from papers.records import BadRecord, Item, Origin
@@ -48,7 +48,7 @@ _VERBATIM = {"doi": "doi", "pmid": "pmid", "pmcid": "pmcid", "links": "url", "li
 logging.getLogger("bibtexparser").setLevel(logging.ERROR)
 
 
-def read_bibtex(source: Source) -> Iterator[Item]:
+def read_bibtex(source: RecordFile) -> Iterator[Item]:
     macros: dict[str, str] = {}
     for number, text in _stretches(source):
         if fault := fault_in(text):
@@ -59,8 +59,8 @@ def read_bibtex(source: Source) -> Iterator[Item]:
                 yield item
 
 
-def _stretches(source: Source) -> Iterator[tuple[int, str]]:
-    """From each line that opens an entry to the next, without the lines that are comments."""
+def _stretches(source: RecordFile) -> Iterator[tuple[int, str]]:
+    """Yield the text from each line that opens an entry to the next, without the lines that are comments."""
     start, lines, size = 0, list[str](), 0
     for number, text in source.lines():
         if _START.match(text):
@@ -73,7 +73,7 @@ def _stretches(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def _is_comment(text: str, before: list[str]) -> bool:
-    """Only between fields or entries. Inside a wrapped value, a line may well begin with a per cent sign."""
+    """A comment stands only between fields or entries. A wrapped value's line may begin with a per cent sign."""
     if not text.lstrip().startswith("%"):
         return False
     last = before[-1].rstrip()

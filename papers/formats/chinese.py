@@ -1,10 +1,10 @@
-"""CNKI's and Wanfang's exports: NoteExpress, E-Study, RefWorks and EndNote."""
+"""Reads CNKI's and Wanfang's exports: NoteExpress, E-Study, RefWorks and EndNote."""
 
 import re
 from functools import partial
 
 from papers.formats.citation import cited_work
-from papers.formats.tagged import Dialect, Tags, by_meaning
+from papers.formats.tagged import TagDialect, Tags, by_meaning
 from papers.records import Item, Origin
 
 # Each meaning's tags in NoteExpress, E-Study, RefWorks and EndNote.
@@ -55,12 +55,12 @@ def _origin(provider: str) -> Origin | None:
 
 
 DIALECTS = (
-    Dialect(
+    TagDialect(
         re.compile(r"^[ \t]*\{Reference Type\} ?[:：]", re.M | re.I),
         re.compile(r"[ \t]*\{([^{}\n]{1,40})\} ?[:：]"),
         partial(_read, 0, Origin.CNKI),
     ),
-    Dialect(
+    TagDialect(
         re.compile(
             r"^[ \t]*(?:DataType(?=[:：] ?\d+\s+\w+-[\u4e00-\u9fff])|SrcDatabase-来源库|Title-题名)[:：]",
             re.M,
@@ -68,12 +68,12 @@ DIALECTS = (
         re.compile(r"[ \t]*([A-Za-z]+(?=-[\u4e00-\u9fff])|DataType|DOI|ISSN|URL)(?:-[\w/]{1,12})? ?[:：]"),
         partial(_read, 1, Origin.CNKI),
     ),
-    Dialect(
+    TagDialect(
         re.compile(rf"^RT [A-Z].{{2,40}}\s+(?:{_REFWORKS_TAGS}) ", re.M),
         re.compile(rf"({_REFWORKS_TAGS})(?: |$)"),
         partial(_read, 2, Origin.RIS),
     ),
-    Dialect(
+    TagDialect(
         re.compile(r"^%0 [A-Z].{2,40}\s+%\S ", re.M),
         re.compile(r"(%\S)(?: |$)"),
         partial(_read, 3, Origin.RIS),

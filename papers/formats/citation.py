@@ -1,4 +1,4 @@
-"""A reference manager's entry, once its tags have been given their meanings."""
+"""Reads a reference manager's entry, once its tags have been given their meanings."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""CSL-JSON, and Crossref's JSON, which grew out of it."""
+"""Reads CSL-JSON, and Crossref's JSON, which grew out of it."""
 
 import re
 from typing import Any
@@ -33,7 +33,7 @@ _HEADING = re.compile(r"^\s*<(?:jats:)?title>\s*(?:Abstract|Summary|摘要)\W{0,
 
 
 def read_record(place: str, item: dict[str, Any]) -> Item | None:
-    """None if it is in neither format."""
+    """Return None if the item is in neither format."""
     if "DOI" in item and (any(key in item for key in _CROSSREF_KEYS) or type(item.get("title")) is list):
         return _read_crossref(place, item)
     is_titled = "title" in item and (type_name(item.get("type")) or objects(item.get("author")))
@@ -85,7 +85,7 @@ def _cited(entry: dict[str, Any]) -> Cited:
 
 
 def _retractions(item: dict[str, Any]) -> list[str]:
-    """As labels. A publisher may retract in place, and then the work is its own notice."""
+    """Return the labels of its retractions. A publisher may retract in place, and then the work is its own notice."""
     own = bare_doi(line(item["DOI"]))
     targets, notices = (
         {

@@ -21,7 +21,7 @@ def date_in(value: object) -> str:
 
 
 def published(stated: object, year: object = None) -> dict[str, Any]:
-    """The two fields of a paper's date. A date in another year than the stated one is not the issue's."""
+    """Return the two fields of a paper's date. A date in another year than the stated one is not the issue's."""
     if type(year) is not int:
         year = date_in(year)[:4]
     in_year = from_parts(year)
@@ -31,7 +31,7 @@ def published(stated: object, year: object = None) -> dict[str, Any]:
 
 
 def timestamp(value: object) -> str:
-    """In UTC and of one length, so that two compare as strings."""
+    """Return the time in UTC and at one length, so that two compare as strings."""
     text = line(value)
     if stamp := _in_utc(text):
         return stamp

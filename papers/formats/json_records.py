@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from papers.formats import csl, openalex
 from papers.formats.json_values import Placed, json_values
-from papers.formats.source import Broken, Source
+from papers.formats.source import Broken, RecordFile
 from papers.records import BadRecord, Item, NotPapers
 
 _PATIENCE = 1000  # Values without one record among them, before the file is taken for something else.
@@ -16,7 +16,7 @@ _SIGNS = re.compile(r'openalex\.org\\?/[WAS]\d|"(?:DOI|issued|container-title|ar
 LINE_OF_JSON = re.compile(r'^\{".{0,5000}?(?:openalex\.org/[WAS]\d|"DOI")', re.M)
 
 
-def read_json(source: Source) -> Iterator[Item]:
+def read_json(source: RecordFile) -> Iterator[Item]:
     """Until a record shows that this is a file of records, what is wrong with it may be no fault."""
     values, held = json_values(source), list[Placed]()
     try:

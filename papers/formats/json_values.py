@@ -1,4 +1,4 @@
-"""The values in JSON Lines, or in one document of any size, each with its place."""
+"""Reads the values in JSON Lines, or in one document of any size, each with its place."""
 
 import json
 import re
@@ -12,7 +12,7 @@ import ijson
 import orjson
 from django.utils.translation import gettext as _
 
-from papers.formats.source import DAMAGE, MAX_RECORD, Broken, Source, fault_in, too_large
+from papers.formats.source import DAMAGE, MAX_RECORD, Broken, RecordFile, fault_in, too_large
 from papers.records import BadRecord
 
 MAX_DEPTH = 100
@@ -24,13 +24,13 @@ _NAN = re.compile(r'":(?<!\\":) ?(?:NaN|-?Infinity)(?= *[,}\r\n]|$)')
 _PART_OF_NAN = '\\": -NaInfity'
 
 
-def json_values(source: Source) -> Iterator[Placed]:
+def json_values(source: RecordFile) -> Iterator[Placed]:
     return _by_line(source) if _has_a_value_a_line(source) else _streamed(source)
 
 
-def _has_a_value_a_line(source: Source) -> bool:
+def _has_a_value_a_line(source: RecordFile) -> bool:
     """The first lines may be bad ones. In one document, no whole object has a line to itself so soon."""
-    if source.opening.startswith("["):  # Which may be one line of any length.
+    if source.opening.startswith("["):  # An array may be one line of any length.
         return False
     with suppress(*DAMAGE):
         for text in islice((text.strip() for _number, text in source.lines() if text.strip()), 5):
@@ -41,7 +41,7 @@ def _has_a_value_a_line(source: Source) -> bool:
     return False
 
 
-def _by_line(source: Source) -> Iterator[Placed]:
+def _by_line(source: RecordFile) -> Iterator[Placed]:
     for number, text in source.lines():
         if text and not text.isspace() and not text.startswith(("//", "#")):
             place = f"line {number}"
@@ -69,7 +69,7 @@ def _parsed(place: str, text: str) -> Any:
 
 
 def _unwrapped(value: Any) -> list[Any] | None:
-    """The records inside it, unless it is one itself."""
+    """Return the records inside the value, unless it is one itself."""
     inner = value
     while type(inner) is dict and (
         keys := [key for key in _ENVELOPES if type(inner.get(key)) in (list, dict)]
@@ -78,7 +78,7 @@ def _unwrapped(value: Any) -> list[Any] | None:
     return inner if type(inner) is list else None if inner is value else [inner]
 
 
-def _streamed(source: Source) -> Iterator[Placed]:
+def _streamed(source: RecordFile) -> Iterator[Placed]:
     builder, events, count, unspent = _Builder(), ijson.sendable_list(), 0, 0
     parser = ijson.basic_parse_coro(events, multiple_values=True, allow_comments=True)
     for chunk in _without_nan(source.chunks()):
@@ -116,7 +116,7 @@ def _send(parser: Any, chunk: str) -> str:
 
 
 class _Builder:
-    """Builds values from a parser's events, and hands over the entries of a list of records one by one."""
+    """This builds values from a parser's events, and hands over the entries of a list of records one by one."""
 
     def __init__(self) -> None:
         self._open: list[tuple[Any, str]] = []  # Each container, and its key in the one around it.

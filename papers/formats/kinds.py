@@ -1,4 +1,4 @@
-"""Every format's names for kinds of work, as OpenAlex names them."""
+"""Translates every format's names for kinds of work into OpenAlex's."""
 
 import re
 import unicodedata
@@ -60,12 +60,12 @@ def _kind(label: str) -> tuple[str, str]:
 
 
 def type_name(label: object) -> str:
-    """Empty if the label is not known."""
+    """Return an empty string if the label is not known."""
     return _kind(line(label)[:60])[0]
 
 
 def typed(*labels: object) -> dict[str, Any]:
-    """The fields that follow from a record's labels. A review or an erratum is not also an article."""
+    """Return the fields that follow from a record's labels. A review or an erratum is not also an article."""
     texts = [line(label)[:60] for label in labels]
     kinds = [_kind(text) for text in texts]
     types = distinct(name for name, _ in kinds)

@@ -1,5 +1,3 @@
-"""A language's ISO 639-1 code, from its other codes or its name."""
-
 import re
 import unicodedata
 from functools import cache
@@ -22,6 +20,6 @@ def _codes() -> dict[str, str]:
 
 
 def language(value: object) -> str:
-    """Of the first, where several are named."""
+    """Return the ISO 639-1 code for a language's name or other code. Where several are named, the first counts."""
     word = _FIRST_WORD.match(unicodedata.normalize("NFKC", line(value)).lower())
     return _codes().get(word[0], "") if word else ""

@@ -1,11 +1,9 @@
-"""A BibTeX value as plain text."""
-
 import re
 
 from django.utils.translation import gettext as _
 from pylatexenc import latex2text
 
-MAX_LENGTH = 100_000  # Of a value with commands in it. The library takes a second for that many.
+MAX_LENGTH = 100_000  # Characters in a value with commands in it. The library takes a second for that many.
 
 _CONTEXT = latex2text.get_default_latex_context_db()
 _SYMBOLS = {"TeX": "TeX", "LaTeX": "LaTeX", "BibTeX": "BibTeX", "textless": "<", "textgreater": ">"}
@@ -23,7 +21,7 @@ _NEEDS_PARSING = re.compile(r"\\|~|--|``|''")
 
 
 def latex_text(value: str) -> str:
-    """Raises ValueError, naming the cause."""
+    """Return a BibTeX value as plain text. Raises `ValueError`, naming the cause."""
     has_math = bool(_MATH.search(value))
     if not has_math and not _NEEDS_PARSING.search(value):
         return value.replace("{", "").replace("}", "").replace("\n", " ")

@@ -1,4 +1,4 @@
-"""PubMed's tagged text."""
+"""Reads PubMed's tagged text."""
 
 import re
 from typing import Any
@@ -8,7 +8,7 @@ from papers.formats.assembly import work
 from papers.formats.dates import published, timestamp
 from papers.formats.languages import language
 from papers.formats.names import author, display_name
-from papers.formats.tagged import Dialect, Tags, by_meaning
+from papers.formats.tagged import TagDialect, Tags, by_meaning
 from papers.formats.values import distinct, issns, line, pages, plain
 from papers.records import Item, Origin
 
@@ -74,6 +74,6 @@ def _authors(tags: Tags, *, has_full_names: bool) -> list[dict[str, Any]]:
     return list(filter(None, people))
 
 
-MEDLINE = Dialect(
+MEDLINE = TagDialect(
     re.compile(r"^PMID-\s*\d", re.M), re.compile(r"(?=.{2,4}[-–](?:\s|$)|PMID-)([A-Z]{2,4})\s*[-–]"), _read
 )

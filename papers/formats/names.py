@@ -1,4 +1,4 @@
-"""People's names in the order in which they are shown, ending in the family name unless they are Chinese."""
+"""Puts people's names in the order in which they are shown, ending in the family name unless they are Chinese."""
 
 import html
 import re
@@ -40,7 +40,7 @@ def from_parts(given: object, family: object) -> str:
 
 
 def display_name(typed: object) -> str:
-    """From "Hinton, Geoffrey E.", "Hinton GE" or a name that is in order already."""
+    """Turn "Hinton, Geoffrey E." or "Hinton GE" round. A name that is in order already stays so."""
     name = plain(typed)
     if not name.isascii() and _EASTERN.fullmatch(name):
         return _GAPS.sub("", name)
@@ -77,14 +77,14 @@ def _dotted(given: str) -> str:
 
 
 def names_in(text: str) -> list[str]:
-    """A line of names, parted by semicolons or, between whole names, by commas."""
+    """Split a line of names at semicolons or, between whole names, at commas."""
     names = _NAME_BREAK.split(html.unescape(text) if "&" in text else text)
     lists = (each for part in names for each in _parted_at_and(part.strip()))
     return [display_name(name) for each in lists for name in _parted_at_commas(each)]
 
 
 def _parted_at_and(text: str) -> list[str]:
-    """Only between names that are turned round, since an organisation's name may have the word in it."""
+    """Split only between names that are turned round, since an organisation's name may have "and" in it."""
     parts = _AND.split(text)
     return parts if all(", " in part for part in parts) and not _GROUP.search(text) else [text]
 
@@ -101,7 +101,7 @@ def _parted_at_commas(text: str) -> list[str]:
 
 
 def _is_whole(name: str) -> bool:
-    """More than a family name."""
+    """Tell whether it is more than a family name."""
     return " " in name and (bool(_MIDDLE_INITIAL.search(name)) or _are_initials(name.rpartition(" ")[2]))
 
 
@@ -113,7 +113,7 @@ def _eastern_names(text: str) -> list[str]:
 
 
 def author(name: str, orcid: object = None) -> dict[str, str]:
-    """An entry of the `author` field, or nothing if the name stands for nobody."""
+    """Return an entry of the `author` field, or nothing if the name stands for nobody."""
     if name.lower() in _NOBODY:
         return {}
     known = orcid and bare("orcid", line(orcid))

@@ -1,4 +1,4 @@
-"""PubMed's XML, and the conventions that it shares with its tagged text."""
+"""Reads PubMed's XML, and holds the conventions that it shares with PubMed's tagged text."""
 
 import re
 from typing import Any

@@ -1,9 +1,7 @@
-"""RIS."""
-
 import re
 
 from papers.formats.citation import cited_work
-from papers.formats.tagged import Dialect, Tags, by_meaning
+from papers.formats.tagged import TagDialect, Tags, by_meaning
 from papers.records import Item, Origin
 
 _MEANINGS = {
@@ -54,7 +52,7 @@ def _pmid(tags: Tags) -> str:
     return ""
 
 
-RIS = Dialect(
+RIS = TagDialect(
     re.compile(rf"^[ \t]*TY[ \t]{{1,3}}{_DASH}", re.M),
     # Two spaces before the dash are the rule. With fewer, an indented line is more likely a wrapped one.
     re.compile(

@@ -1,4 +1,4 @@
-"""A file's content, unpacked, as bytes or as text."""
+"""Unpacks a file, and gives its content as bytes or as text."""
 
 import codecs
 import gzip
@@ -53,12 +53,12 @@ class _Unpacked(RawIOBase):
         return size
 
 
-class Source:
+class RecordFile:
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         stream.seek(0)
         self._is_packed = stream.read(2) == b"\x1f\x8b"
-        self.damage = ""  # If the head already shows it.
+        self.damage = ""  # It is set if the head already shows damage.
         self.ends_mid_line = False  # Known once `lines` has come to the end.
         self.head = self._read_head()
 
@@ -78,13 +78,13 @@ class Source:
         return "replace" if self._encoding.startswith("utf-16") else "surrogateescape"
 
     def binary(self) -> BinaryIO:
-        """From the start."""
+        """Return the content from its start."""
         self._stream.seek(0)
         return BufferedReader(_Unpacked(self._stream)) if self._is_packed else self._stream
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered from 1. One that is too long is cut just past the limit."""
-        encoding = self._encoding  # Telling it moves the stream.
+        """Yield the lines, numbered from 1. One that is too long is cut just past the limit."""
+        encoding = self._encoding  # Detecting the encoding moves the stream, so it comes first.
         text = TextIOWrapper(self.binary(), encoding, self._errors)
         try:
             for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD + 1), ""), 1):
@@ -98,8 +98,9 @@ class Source:
                 text.detach()
 
     def chunks(self) -> Iterator[str]:
-        """From the first thing that is not blank. An empty one marks the end."""
-        blank, encoding = _BLANK, self._encoding  # Telling it moves the stream.
+        """Yield the text from the first character that is not blank. An empty chunk marks the end."""
+        # Detecting the encoding moves the stream, so it comes first.
+        blank, encoding = _BLANK, self._encoding
         for chunk in codecs.iterdecode(self._blocks(), encoding, self._errors):
             if chunk := chunk.lstrip(blank).rstrip("\x1a"):
                 blank = ""
@@ -136,7 +137,7 @@ def too_large() -> str:
 
 
 def fault_in(text: str) -> str:
-    """Why a record's text cannot be used, if it cannot."""
+    """Return why a record's text cannot be used, or an empty string if it can."""
     if len(text) > MAX_RECORD:
         return too_large()
     if re.search("[\udc80-\udcff]", text):

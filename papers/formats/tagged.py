@@ -1,4 +1,4 @@
-"""Files of tagged lines, as RIS, MEDLINE and the Chinese databases' exports all are."""
+"""Reads files of tagged lines, as RIS, MEDLINE and the Chinese databases' exports all are."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from django.utils.translation import gettext as _
 
-from papers.formats.source import MAX_RECORD, Source, fault_in, too_large
+from papers.formats.source import MAX_RECORD, RecordFile, fault_in, too_large
 from papers.formats.values import without_colour
 from papers.records import BadRecord, Item, Record
 
@@ -17,7 +17,7 @@ Tags: TypeAlias = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Dialect:
+class TagDialect:
     sign: re.Pattern[str]  # Found near the top of such a file.
     tag: re.Pattern[str]  # At the start of a line. Its one group is the tag's name.
     read: Callable[[str, Tags], Item]
@@ -43,14 +43,14 @@ class _Draft:
         else:
             (self.loose if self.loose or not text.strip() else self.fields[-1][1]).append(text)
 
-    def item(self, dialect: Dialect) -> Item:
+    def item(self, dialect: TagDialect) -> Item:
         place = f"line {self.number}"
         tags = [(tag, "\n".join(map(str.strip, lines)).strip()) for tag, lines in self.fields]
         fault = too_large() if self.size > MAX_RECORD else fault_in("".join(text for _tag, text in tags))
         return BadRecord(place, fault) if fault else dialect.read(place, tags)
 
 
-def read_tagged(source: Source, dialect: Dialect) -> Iterator[Item]:
+def read_tagged(source: RecordFile, dialect: TagDialect) -> Iterator[Item]:
     """A record starts wherever the tag that opened the first one comes again."""
     first, draft = _first_tag(source, dialect), None
     for number, stated in source.lines():
@@ -76,11 +76,11 @@ def read_tagged(source: Source, dialect: Dialect) -> Iterator[Item]:
 
 
 def _as_exported(text: str) -> str:
-    """Before a word processor or a terminal had it."""
+    """Undo what a word processor or a terminal did to the line."""
     return without_colour(text).replace("\xa0", " ")
 
 
-def _first_tag(source: Source, dialect: Dialect) -> str:
+def _first_tag(source: RecordFile, dialect: TagDialect) -> str:
     sign = dialect.sign.search(source.opening)
     found = sign and dialect.tag.match(source.opening, sign.start())
     return found[1].upper() if found else ""

@@ -1,4 +1,4 @@
-"""Whatever a file holds, as a value of the declared type. What cannot be one gives "", None or nothing."""
+"""Turns whatever a file holds into a value of the declared type. What cannot be one gives "", None or nothing."""
 
 import html
 import math
@@ -33,7 +33,7 @@ _LICENCE = re.compile(r"creativecommons\.org/(?:licenses/(by[a-z-]*)|publicdomai
 
 
 def line(value: object) -> str:
-    """Visible text on one line. A whole number, as a volume may be, becomes its digits."""
+    """Return the visible text on one line. A whole number, as a volume may be, becomes its digits."""
     if type(value) is not str:
         return str(value) if type(value) is int else ""
     if not value.isprintable():
@@ -42,12 +42,12 @@ def line(value: object) -> str:
 
 
 def without_colour(text: str) -> str:
-    """Less the codes that a terminal's output leaves in a file."""
+    """Remove the codes that a terminal's output leaves in a file."""
     return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def plain(value: object) -> str:
-    """As `line`, without markup or entities."""
+    """Return what `line` does, without markup or entities."""
     if type(value) is str:
         if "&" in value:
             value = _ENTITY.sub(_character, value)
@@ -94,12 +94,12 @@ def objects(value: object) -> list[dict[str, Any]]:
 
 
 def distinct(texts: Iterable[str]) -> list[str]:
-    """In order, without repeats or blanks."""
+    """Return the texts in order, without repeats or blanks."""
     return list(dict.fromkeys(filter(None, texts)))
 
 
 def filled(values: dict[str, Any]) -> dict[str, Any]:
-    """Without what is unknown or empty. Zero and false are known."""
+    """Drop what is unknown or empty. Zero and false are known."""
     return {name: value for name, value in values.items() if value or value == 0}
 
 
@@ -109,13 +109,13 @@ def url(value: object) -> str:
 
 
 def issns(value: object) -> list[str]:
-    """Each ISSN in some text or texts, hyphenated."""
+    """Return each ISSN in some text or texts, hyphenated."""
     text = " ".join(map(line, listed(value))).upper()
     return distinct(map("-".join, _ISSN.findall(text)))
 
 
 def pages(first: object, last: object = None) -> str:
-    """Such as 12-19. `first` may be a range already, and MEDLINE's 1234-9 is written out."""
+    """Return a range such as 12-19. `first` may be a range already, and MEDLINE's 1234-9 is written out."""
     start, end = line(first), line(last)
     if not start.isalnum():
         start, *rest = _DASH.split(start, 1)
@@ -133,7 +133,7 @@ def keywords(texts: Iterable[str]) -> list[str]:
 
 
 def licence(address: object) -> str:
-    """OpenAlex's name for the Creative Commons licence at this address."""
+    """Return OpenAlex's name for the Creative Commons licence at this address."""
     found = _LICENCE.search(line(address).lower())
     if not found:
         return ""

@@ -1,4 +1,4 @@
-"""PubMed's and JATS's XML, an article at a time. No DTD is loaded and no entity expanded."""
+"""Reads PubMed's and JATS's XML, an article at a time. No DTD is loaded and no entity expanded."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from lxml import etree
 
 from papers.formats.pubmed import read_pubmed
-from papers.formats.source import MAX_RECORD, Broken, Source, fault_in, too_large
+from papers.formats.source import MAX_RECORD, Broken, RecordFile, fault_in, too_large
 from papers.identifiers import identifier
 from papers.records import BadRecord, Deletion, Item, NotPapers, UnreadableFile
 
@@ -17,7 +17,7 @@ _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w+:)?([A-Za-z][\w.-]*)", re.S)
 _PUBMED_ROOTS = ("PubmedArticleSet", "PubmedBookArticleSet", "PubmedArticle", "PubmedBookArticle")
 
 
-def read_xml(source: Source, folder: Path) -> Iterator[Item]:
+def read_xml(source: RecordFile, folder: Path) -> Iterator[Item]:
     root = next((found[1] for found in _ROOT.finditer(source.opening) if found[1]), "")
     if root in _PUBMED_ROOTS:
         return _read_citations(source)
@@ -28,7 +28,7 @@ def read_xml(source: Source, folder: Path) -> Iterator[Item]:
     raise NotPapers(_("it is XML or HTML, but neither JATS nor PubMed's"))
 
 
-def _read_citations(source: Source) -> Iterator[Item]:
+def _read_citations(source: RecordFile) -> Iterator[Item]:
     for entry in _elements(source, ("PubmedArticle", "PubmedBookArticle", "DeleteCitation")):
         if entry.tag != "DeleteCitation":
             yield read_pubmed(f"line {entry.sourceline}", entry)
@@ -39,7 +39,7 @@ def _read_citations(source: Source) -> Iterator[Item]:
                 yield Deletion(withdrawn)
 
 
-def _read_articles(source: Source, folder: Path) -> Iterator[Item]:
+def _read_articles(source: RecordFile, folder: Path) -> Iterator[Item]:
     article = None
     for article in _elements(source, ("{*}article",)):
         try:
@@ -56,7 +56,7 @@ def _read_jats(article: Any, folder: Path) -> Item:
     return read_jats(article, folder)
 
 
-def _elements(source: Source, tags: tuple[str, ...]) -> Iterator[Any]:
+def _elements(source: RecordFile, tags: tuple[str, ...]) -> Iterator[Any]:
     parser = etree.XMLPullParser(
         tag=tags,
         encoding="utf-8",
@@ -87,7 +87,7 @@ def _feed(parser: Any, chunk: str) -> str:
 
 
 def _forget(element: Any) -> None:
-    """With all that came before it, so that memory stays flat."""
+    """Free the element and all that came before it, so that memory stays flat."""
     element.clear(keep_tail=True)
     for node in (element, *element.iterancestors()):
         while node.getparent() is not None and node.getprevious() is not None:

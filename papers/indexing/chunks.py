@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from retrieval.passages import sentence_spans
 
-_MOST_BYTES, _LEAST_BYTES = 1200, 200
+_MOST_BYTES = 1200  # Two passages, which is about a paragraph. Chosen by judgement.
+_LEAST_BYTES = 200  # A shorter run is a scrap, and goes on past a heading or a page.
 _HEADING = re.compile(r"#{1,6} ")
 # A list of references has every word of a subject and says nothing about it.
 _REFERENCES = re.compile(
@@ -19,7 +20,7 @@ _REFERENCES = re.compile(
 class Chunk:
     text: str
     offset: int
-    page: int | None  # From 1.
+    page: int | None  # It counts from 1.
 
 
 def chunks_of(markdown: str, page_starts: Sequence[int] = ()) -> Iterator[Chunk]:
@@ -31,7 +32,7 @@ def chunks_of(markdown: str, page_starts: Sequence[int] = ()) -> Iterator[Chunk]
 
 
 def _spans(text: str, page_starts: Sequence[int]) -> list[tuple[int, int]]:
-    """Runs of whole sentences. One starts afresh at a heading or a page, unless that would leave a scrap."""
+    """Return runs of whole sentences. A run starts afresh at a heading or a page, unless that would leave a scrap."""
     spans: list[tuple[int, int]] = []
     in_references = is_broken = False
     for start, end in sentence_spans(text):

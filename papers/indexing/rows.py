@@ -1,4 +1,4 @@
-"""A work's rows: one for its record, which is also its abstract's chunk, and one for each chunk of its full texts."""
+"""A work has one row for its record, which is also its abstract's chunk, and one for each chunk of its texts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,9 +21,15 @@ from retrieval.index.sections import Section
 from retrieval.index.terms import terms_from, terms_of
 from retrieval.wording import words_in
 
-WORK, ROLE, SOURCE_TYPE, SHUFFLE = "_work", "_role", "_source_type", "_shuffle"
-IDS, CITES, LACKS = "_ids", "_cites", "_lacks"
-RECORDS, CHUNKS = Is(ROLE, "record"), Is(ROLE, "chunk")
+WORK = "_work"
+ROLE = "_role"
+SOURCE_TYPE = "_source_type"
+SHUFFLE = "_shuffle"
+IDS = "_ids"
+CITES = "_cites"
+LACKS = "_lacks"  # The fields that the work has no value for.
+RECORDS = Is(ROLE, "record")
+CHUNKS = Is(ROLE, "chunk")
 PART_BITS = 16  # A row's number is its work's, and then its place in the work.
 ABSTRACT = "abstract"
 
@@ -39,7 +45,7 @@ _TITLES = ("title", "translated_title", "display_name")
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
-    """What a chunk is part of. It travels as the row's version."""
+    """This says which text a chunk is part of. It is stored as the row's version."""
 
     doc_id: str
     source_type: str
@@ -133,7 +139,7 @@ class RowMaker:
         return values
 
     def _add_searchable(self, work: Work, values: dict[str, Any]) -> list[str]:
-        """Returns their terms, with the title's counted twice. Each text is cut into words only once."""
+        """Return the searchable fields' terms, with the title's counted twice. Each text is cut into words once."""
         terms: list[str] = []
         for field, path, name, words_name in self._searchable:
             for text in at_path(work.values, path):

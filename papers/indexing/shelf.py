@@ -31,7 +31,9 @@ _maker = cache(RowMaker)
 class PaperShelf(Shelf):
     """Its key is the collection."""
 
-    kind, format, number_field = "papers", 1, WORK
+    kind = "papers"
+    format = 1
+    number_field = WORK
 
     @classmethod
     def every(cls) -> list[Self]:
@@ -51,7 +53,7 @@ class PaperShelf(Shelf):
 
     @classmethod
     def _left_alone(cls) -> list[Self]:
-        """An import indexes for itself, and at a lower priority than the worker would."""
+        """Return no shelf while an import runs, since it indexes for itself at a lower priority."""
         return [] if _is_importing() else cls.every()
 
     @property

@@ -1,4 +1,4 @@
-"""What tells one work from another, and the rules that compare two sets of records by it."""
+"""Holds the traits that tell one work from another, and the rules that compare two sets of records by them."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,1 +1,1 @@
-"""The operations on the corpus, the same through every door."""
+"""These operations on the corpus are the same through every door."""

@@ -1,4 +1,4 @@
-"""Freshness, impact and language, as factors on BM25."""
+"""Boosts multiply BM25 by factors for freshness, impact and language. The factors were chosen by judgement."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -9,15 +9,18 @@ from django.utils import timezone
 from papers.indexing.rows import LACKS
 from retrieval.bm25 import Floats
 from retrieval.index.conditions import EVERYTHING, AllOf, AnyOf, Between, Condition, Is, Not
-from retrieval.index.listing import Listed, Listing
+from retrieval.index.listing import Listed, RowListing
 from retrieval.index.text import TextIndex
 
-_YEAR, _CITATIONS = "publication_published_year", "citation_count"
+_YEAR = "publication_published_year"
+_CITATIONS = "citation_count"
 # What a new paper gains, and the years in which that halves.
 _FRESHNESS = {"NONE": (0, 1), "MILD": (1, 10), "STRONG": (4, 3)}
-_IMPACT, _MOST_CITATIONS, _WELL_CITED = {"NONE": 0, "MILD": 0.5, "STRONG": 2}, 10_000, 100
+_IMPACT = {"NONE": 0, "MILD": 0.5, "STRONG": 2}  # What a paper with the most citations gains.
+_MOST_CITATIONS = 10_000
+_WELL_CITED = 100  # Citations from which a paper is looked for beyond BM25's best.
 _FOREIGN = {"NONE": 1, "MILD": 0.5, "STRONG": 0.2}
-_WINDOW = 500
+_WINDOW = 500  # Rows that are scored again, from each list.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +34,7 @@ class Boosts:
         return (self.freshness, self.impact, self.affinity) != ("NONE",) * 3
 
 
-def boosted(index: TextIndex, listing: Listing, boosts: Boosts, count: int) -> list[Listed]:
+def boosted(index: TextIndex, listing: RowListing, boosts: Boosts, count: int) -> list[Listed]:
     """The best by BM25 are scored again, and so are the best of those that a boost would lift from far behind."""
     rows, scores, now = dict[int, Listed](), list[float](), timezone.now().year
     for (language, factor), favoured in product(_languages(boosts), _favoured(boosts, now)):

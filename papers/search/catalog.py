@@ -1,4 +1,4 @@
-"""`/meta-catalog`: the declared fields, with what the corpus holds of them."""
+"""Answers `/meta-catalog`, which lists the declared fields with what the corpus holds of them."""
 
 import threading
 from typing import Any
@@ -16,9 +16,10 @@ from papers.indexing.shelf import PaperShelf
 from papers.records import Collection
 from papers.search.corpus import Opened
 from papers.search.counting import commonest, statistics
-from retrieval.index.listing import Listing
+from retrieval.index.listing import RowListing
 
-_SAMPLES, _KEPT_SECONDS = 20, 24 * 3600
+_SAMPLES = 20  # Values shown for a field.
+_KEPT_SECONDS = 24 * 3600
 
 
 async def catalog(
@@ -74,7 +75,7 @@ def _until_the_index_changes() -> Any:
 
 @_until_the_index_changes()  # type: ignore[untyped-decorator]
 def _samples(opened: Opened, field: Field) -> list[str]:
-    return [value for value, _count in commonest(opened, Listing(RECORDS), field, _SAMPLES)]
+    return [value for value, _count in commonest(opened, RowListing(RECORDS), field, _SAMPLES)]
 
 
 _statistics = _until_the_index_changes()(statistics)

@@ -1,4 +1,4 @@
-"""`/content` and `/resource`: a paper's text by byte range, and its figures."""
+"""Answers `/content` and `/resource`, which give a paper's text by byte range, and its figures."""
 
 import asyncio
 import re
@@ -22,7 +22,8 @@ from papers.store.texts import image_path
 from retrieval.index.conditions import Is
 
 DOC_ID = re.compile("[0-9a-f]{64}")
-DEFAULT_BYTES, MOST_BYTES = 4096, 16_384
+DEFAULT_BYTES = 4096
+MOST_BYTES = 16_384
 
 _IMAGE_NAME = re.compile(r"[0-9a-f]{64}\.(png|jpg|gif|webp)")
 _LONGEST_CHARACTER = 4
@@ -30,14 +31,14 @@ _FARTHEST = 2**30
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class TextRange:
     text: str
-    offset: int  # Of the first character, which may begin before the byte that was asked for.
+    offset: int  # The first character's, which may begin before the byte that was asked for.
     next_offset: int
     more: bool
 
 
-async def content(call: Call, doc_id: str, offset: int = 0, limit: int = DEFAULT_BYTES) -> Content:
+async def content(call: Call, doc_id: str, offset: int = 0, limit: int = DEFAULT_BYTES) -> TextRange:
     async with free_of_charge(call, Scope.PAPERS):
         if not DOC_ID.fullmatch(doc_id := doc_id.strip().lower()):
             raise invalid(
@@ -61,14 +62,14 @@ def read_bytes(opened: Opened, doc_id: str, start: int = 0, size: int = _FARTHES
     return None
 
 
-def _whole_characters(window: bytes, start: int, offset: int, limit: int) -> Content:
-    """Never part of a character, and at least one, so that reading on always moves forward."""
+def _whole_characters(window: bytes, start: int, offset: int, limit: int) -> TextRange:
+    """Return whole characters only, and at least one, so that reading on always moves forward."""
 
     def is_inside(place: int) -> bool:
         return place < len(window) and window[place] & 0xC0 == 0x80
 
     if (first := offset - start) >= len(window):
-        return Content("", offset, offset, more=False)
+        return TextRange("", offset, offset, more=False)
     while is_inside(first):
         first -= 1
     last = min(first + limit, len(window))
@@ -76,11 +77,11 @@ def _whole_characters(window: bytes, start: int, offset: int, limit: int) -> Con
         last -= 1
     while last <= first or is_inside(last):
         last += 1
-    return Content(window[first:last].decode(), start + first, start + last, last < len(window))
+    return TextRange(window[first:last].decode(), start + first, start + last, last < len(window))
 
 
 async def resource(call: Call, file_name: str) -> tuple[bytes, str]:
-    """The image and its media type."""
+    """Return the image and its media type."""
     async with free_of_charge(call, Scope.PAPERS):
         if "\\" in file_name or ".." in file_name or file_name.startswith("/"):
             raise invalid("file_name", _("must not hold \\ or .., or begin with /."))

@@ -14,11 +14,12 @@ from papers.models import StoredRecord
 from papers.records import Collection
 from papers.store.works import Work, id_of, works
 from retrieval.index.conditions import AllOf, Among, Condition
-from retrieval.index.listing import Listed, Listing
+from retrieval.index.listing import Listed, RowListing
 from retrieval.index.text import TextIndex
 
 _MOST_ALIKE = 10
-_SECONDS_DERIVING = 1  # In a search that finds no authors or sources yet. It is enough for a small corpus.
+# A search that finds no authors or sources yet derives for this long, which is enough for a small corpus.
+_SECONDS_DERIVING = 1
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ class Opened:
     notices: list[Message]
 
     def works(self, rows: list[Listed]) -> dict[int, Work]:
-        """By the rows' numbers, in their order, and without any that have been deleted since they were indexed."""
+        """Return the rows' works in order, by the rows' numbers, without any deleted since they were indexed."""
         found = works(self.collection, (row.document >> PART_BITS for row in rows))
         return {row.document: work for row in rows if (work := found.get(row.document >> PART_BITS))}
 
     def some(self, where: Condition, most: int = _MOST_ALIKE) -> list[Work]:
-        return list(self.works(self.index.page(Listing(AllOf((RECORDS, where))), most).rows).values())
+        return list(self.works(self.index.page(RowListing(AllOf((RECORDS, where))), most).rows).values())
 
     def named(self, unique_id: str) -> Work | None:
         return self.by_ids([wanted := id_of(unique_id)]).get(wanted)
@@ -45,7 +46,7 @@ class Opened:
 
 
 async def open_collection(collection: Collection) -> Opened | None:
-    """None if it is empty, though the corpus is not."""
+    """Return None if this collection is empty though the corpus is not."""
     opened, has_records = await in_corpus(_open, collection)
     if has_records and not opened:
         if collection is not Collection.PAPERS:

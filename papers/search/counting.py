@@ -1,4 +1,4 @@
-"""What values a field has, and how often."""
+"""Counts the values that a field has."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from papers.fields.declaration import COUNTED, NUMERIC, Field, Kind
 from papers.indexing.rows import RECORDS
 from papers.search.corpus import Opened
 from retrieval.index.conditions import AllOf, Between, Is
-from retrieval.index.listing import Listing
+from retrieval.index.listing import RowListing
 
 # Each part of the index offers this many, so that the counts of the commonest are exact or nearly.
 _CONTENDERS = 2000
@@ -18,7 +18,7 @@ def can_count(field: Field) -> bool:
     return field.kind in COUNTED or field.kind is Kind.INTEGER
 
 
-def commonest(opened: Opened, listing: Listing, field: Field, size: int) -> list[tuple[str, int]]:
+def commonest(opened: Opened, listing: RowListing, field: Field, size: int) -> list[tuple[str, int]]:
     terms = {"field": column(field), "size": size, "shard_size": _CONTENDERS}
     buckets = opened.index.aggregate(listing, {"values": {"terms": terms}})["values"]["buckets"]
     counted = sorted(buckets, key=lambda bucket: (-bucket["doc_count"], bucket["key"]))
@@ -26,17 +26,17 @@ def commonest(opened: Opened, listing: Listing, field: Field, size: int) -> list
 
 
 def _as_written(opened: Opened, field: Field, key: str | float) -> str:
-    """The index has it folded."""
+    """Return the value as a work spells it, since the index has it folded."""
     if not isinstance(key, str):
         return str(int(key))
-    one = opened.index.page(Listing(AllOf((RECORDS, Is(column(field), key)))), 1).rows
+    one = opened.index.page(RowListing(AllOf((RECORDS, Is(column(field), key)))), 1).rows
     written = (value for work in opened.works(one).values() for value in at_path(work.values, path_of(field)))
     return next((each for each in written if isinstance(each, str) and comparer(field)(each) == key), key)
 
 
 def statistics(opened: Opened, field: Field) -> dict[str, Any]:
     """Cardinalities are estimates, within about one part in a hundred."""
-    named, everything = {"field": column(field)}, Listing(RECORDS)
+    named, everything = {"field": column(field)}, RowListing(RECORDS)
     if field.kind in COUNTED:
         found = opened.index.aggregate(everything, {"values": {"cardinality": named}})
         return {"cardinality": round(found["values"]["value"])}
@@ -52,14 +52,14 @@ def statistics(opened: Opened, field: Field) -> dict[str, Any]:
 
 
 def _percentile(opened: Opened, field: Field, found: dict[str, Any], share: int) -> float:
-    """By halving, since an index's own estimate is off by one part in a hundred: twenty years, for a year."""
+    """Find it by bisection. An index's own estimate is off by one part in a hundred, which for a year is twenty."""
     low, high = found["min"], found["max"]
     is_whole = field.kind is Kind.INTEGER
     for _step in range(_HALVINGS):
         middle = int(low + high) // 2 if is_whole else (low + high) / 2
         if low >= high:
             break
-        below = opened.index.count(Listing(AllOf((RECORDS, Between(column(field), None, middle)))))
+        below = opened.index.count(RowListing(AllOf((RECORDS, Between(column(field), None, middle)))))
         if below * 100 >= found["count"] * share:
             high = middle
         else:

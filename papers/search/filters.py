@@ -1,4 +1,4 @@
-"""A caller's filters, checked against the declared fields and turned into conditions."""
+"""Checks a caller's filters against the declared fields, and turns them into conditions."""
 
 import difflib
 import math
@@ -27,8 +27,11 @@ from retrieval.chinese import fold
 from retrieval.index.conditions import AllOf, Among, AnyOf, Between, Condition, Not, Phrase, Pieces
 from retrieval.wording import words_in
 
-MOST_VALUES, _MOST_WORDS, _LONGEST_VALUE = 1000, 200, 2000
-_MOST_VALUES_IN_ALL, _MOST_SCANS = 5000, 500
+MOST_VALUES = 1000  # In one filter.
+_MOST_WORDS = 200  # In one value.
+_LONGEST_VALUE = 2000  # Characters.
+_MOST_VALUES_IN_ALL = 5000
+_MOST_SCANS = 500  # Conditions that walk a list in the index: words, dates and fractions.
 _SCANS_FOR_INITIALS = 10
 _LARGEST = 10**15
 _RELATIONS = ("citations", "references", "related_works")
@@ -47,7 +50,7 @@ def conditions_of(collection: Collection, filters: Sequence[Filter]) -> list[Con
 
 
 def affordable(conditions: list[Condition]) -> list[Condition]:
-    """A search cannot be stopped once it has begun, and holds a thread that every organisation shares."""
+    """Refuse costly filters. A search cannot be stopped, and holds a thread that every organisation shares."""
     if sum(map(_scans, conditions)) > _MOST_SCANS:
         problem = _(
             "take at most %(most)s words, dates and fractions in all. An author given by initials counts as %(each)s."
@@ -160,7 +163,7 @@ def _beyond(field: Field, operator: str, value: Any) -> Condition:
 
 
 def _bounds(field: Field, value: Any) -> tuple[float, float]:
-    """The least and the most that equal it. A month has many days, and a fraction no whole number."""
+    """Return the least and the most that equal the value. A month has many days, and a fraction no whole number."""
     try:
         if field.kind is Kind.DATE:
             return period(str(value))

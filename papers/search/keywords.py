@@ -1,4 +1,4 @@
-"""A metadata search's `query`: plain keywords, or with AND, OR, NOT, brackets and quoted phrases."""
+"""Parses a metadata search's `query`: plain keywords, or with AND, OR, NOT, brackets and quoted phrases."""
 
 import re
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ from retrieval.wording import words_in
 _MOST_TERMS = 64
 _TOKEN = re.compile(r'["“][^"“”]*["”]|[()（）]|[^\s()（）"“”]+')
 _OPERATORS = ("AND", "OR", "NOT")
-_OPEN, _CLOSE = ("(", "（"), (")", "）")
+_OPEN = ("(", "（")
+_CLOSE = (")", "）")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""`/meta-search`: records by their fields and keywords."""
+"""Answers `/meta-search`, which finds records by their fields and keywords."""
 
 import asyncio
 import time
@@ -31,7 +31,7 @@ from papers.search.keywords import keywords_of
 from papers.search.unfilled import unfilled_warnings
 from retrieval.glossary import Glossary
 from retrieval.index.conditions import AllOf, Among, Condition, Not
-from retrieval.index.listing import Listed, Listing, Order, Page
+from retrieval.index.listing import Listed, Order, RowListing, RowPage
 
 MOST_BY_PAGE = 10_000
 
@@ -99,17 +99,17 @@ def characters(results: list[dict[str, Any]]) -> int:
     return sum(len(value) for result in results for value in result.values() if isinstance(value, str))
 
 
-def _listing(request: MetaRequest, glossary: Glossary) -> Listing:
+def _listing(request: MetaRequest, glossary: Glossary) -> RowListing:
     parts, weights = conditions_of(request.collection, request.filters), None
     if request.query:
         keywords = keywords_of(request.query, request.collection, glossary)
         parts, weights = [*parts, keywords.where], keywords.weights
     by_relevance = weights is not None and not request.order
     order = () if by_relevance else (*request.order, Order(SHUFFLE, descending=False))
-    return Listing(AllOf((RECORDS, *parts)), weights, order)
+    return RowListing(AllOf((RECORDS, *parts)), weights, order)
 
 
-async def _search(opened: Opened, request: MetaRequest, listing: Listing) -> MetaOutcome:
+async def _search(opened: Opened, request: MetaRequest, listing: RowListing) -> MetaOutcome:
     """Counting reads every match too, so it is done alongside."""
     outcome, matches = await asyncio.gather(
         in_corpus(_results, opened, request, listing), in_corpus(opened.index.count, listing)
@@ -117,7 +117,7 @@ async def _search(opened: Opened, request: MetaRequest, listing: Listing) -> Met
     return replace(outcome, matches=matches)
 
 
-def _results(opened: Opened, request: MetaRequest, listing: Listing) -> MetaOutcome:
+def _results(opened: Opened, request: MetaRequest, listing: RowListing) -> MetaOutcome:
     page, number = _page(opened, request, listing)
     works = opened.works(page.rows)
     return MetaOutcome(
@@ -142,7 +142,7 @@ def _columns_used(request: MetaRequest) -> list[str]:
     return [column(field_named(request.collection, name)) for name in names]
 
 
-def _with_every_id(opened: Opened, listing: Listing) -> Listing:
+def _with_every_id(opened: Opened, listing: RowListing) -> RowListing:
     assert isinstance(listing.where, AllOf)
     return replace(listing, where=AllOf(tuple(_by_every_id(opened, part) for part in listing.where.parts)))
 
@@ -158,7 +158,7 @@ def _by_every_id(opened: Opened, condition: Condition) -> Condition:
     return condition
 
 
-def _page(opened: Opened, request: MetaRequest, listing: Listing) -> tuple[Page, int]:
+def _page(opened: Opened, request: MetaRequest, listing: RowListing) -> tuple[RowPage, int]:
     size, skip = request.page_size, (request.page - 1) * request.page_size
     if request.cursor:
         try:
@@ -167,7 +167,7 @@ def _page(opened: Opened, request: MetaRequest, listing: Listing) -> tuple[Page,
             raise invalid("cursor", _("is not a next_cursor of this same query, filters and sort.")) from None
         return opened.index.page(listing, size, after=position), number
     if request.boosts and not listing.order:
-        return Page(boosted(opened.index, listing, request.boosts, skip + size)[skip:], None), request.page
+        return RowPage(boosted(opened.index, listing, request.boosts, skip + size)[skip:], None), request.page
     return opened.index.page(listing, size, skip=skip), request.page
 
 

@@ -1,4 +1,4 @@
-"""`/meta-paper-relations`: what a paper cites, what cites it, and what is related."""
+"""Answers `/meta-paper-relations`, which lists what a paper cites, what cites it, and what is related."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from papers.search.corpus import Opened, open_papers
 from papers.store.bodies import Body, scheme_of, strength_of
 from papers.store.works import Work
 from retrieval.index.conditions import AllOf, Among
-from retrieval.index.listing import Listing, Order
+from retrieval.index.listing import Order, RowListing
 
 MOST_RELATIONS = 10_000
 _NEWEST_FIRST = (Order("publication_published_year", descending=True), Order(SHUFFLE, descending=False))
@@ -34,7 +34,7 @@ class RelationsRequest:
 
 @dataclass(frozen=True, slots=True)
 class Outside:
-    """A reference to a work that the corpus lacks. What its source does not give is empty."""
+    """This is a reference to a work that the corpus lacks. What its source does not give is empty."""
 
     id: str
     id_type: str
@@ -66,7 +66,7 @@ def _relations(opened: Opened, request: RelationsRequest) -> Relations:
         "REFERENCES": (IDS, work.references),
         "RELATED_WORKS": (IDS, work.related),
     }[request.relation]
-    listing = Listing(AllOf((RECORDS, Among(field, tuple(ids)))), order=_NEWEST_FIRST)
+    listing = RowListing(AllOf((RECORDS, Among(field, tuple(ids)))), order=_NEWEST_FIRST)
     if (total := opened.index.count(listing)) > MOST_RELATIONS and field == CITES:
         message = _("More than %(most)s papers cite it. %(instead)s")
         raise ApiError("too_many_relations", fill(message, most=MOST_RELATIONS, instead=_INSTEAD))

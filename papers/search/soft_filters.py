@@ -1,4 +1,4 @@
-"""A semantic search's `filters`. A paper that lacks a field passes, except that `doc_id` is a hard scope."""
+"""Parses a semantic search's `filters`. A paper that lacks a field passes, except that `doc_id` is a hard scope."""
 
 from typing import Any
 

@@ -13,7 +13,7 @@ from papers.fields.declaration import COUNTED, NUMERIC, Field, Kind
 from papers.indexing.rows import RECORDS
 from papers.search.corpus import Opened
 from retrieval.index.conditions import AllOf, Between, StartsWith
-from retrieval.index.listing import Listing
+from retrieval.index.listing import RowListing
 
 _ANSWERS_KEPT = 1000
 _UNFILLED = _("No record in this corpus has %(field)s, so it cannot select or order any.")
@@ -34,4 +34,4 @@ def unfilled_warnings(opened: Opened, columns: Iterable[str], *, found_none: boo
 @cached(LRUCache(_ANSWERS_KEPT), key=lambda opened, field: (opened.index.version, field.name), lock=Lock())
 def _is_unfilled(opened: Opened, field: Field) -> bool:
     has_any = Between(column(field), None, None) if field.kind in NUMERIC else StartsWith(column(field), "")
-    return not opened.index.page(Listing(AllOf((RECORDS, has_any))), 1).rows
+    return not opened.index.page(RowListing(AllOf((RECORDS, has_any))), 1).rows

@@ -1,1 +1,1 @@
-"""The records in the database, and the works that they add up to."""
+"""The store keeps records in the database, and groups them into works."""

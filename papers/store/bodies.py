@@ -1,4 +1,4 @@
-"""A record as it is stored, and the keys by which its work's other records are found."""
+"""A body is a record as it is stored, with the keys by which its work's other records are found."""
 
 from hashlib import blake2b, sha256
 from typing import Any, NotRequired, TypedDict
@@ -12,10 +12,11 @@ from papers.records import Collection, Deletion, Origin, Record
 from retrieval.chinese import fold
 from retrieval.wording import words_in
 
-# Later than any date, so that no version of a record can undo them.
-_DELETED, _MERGED = "~deleted", "~merged"
+# These sort after any date, so that no version of a record can undo them.
+_DELETED = "~deleted"
+_MERGED = "~merged"
 _LONGEST_KEY = 320
-_SHORT_TITLE = 24  # bytes
+_SHORT_TITLE = 24  # Bytes. A shorter title does not name a work by itself.
 _TRUST = {origin.value: -place for place, origin in enumerate(Origin)}
 _STRENGTH = {
     scheme: place
@@ -109,7 +110,7 @@ def trust_in(body: Body, *, is_current: bool = True) -> tuple[int, str, bool, in
 
 
 def twin_key(body: Body) -> str:
-    """Records that have the same one are always of one work. It names a work that has no id to itself."""
+    """Records with the same twin key are always of one work. The key also names a work that has no id to itself."""
     values, keys = body["values"], [key for key in body["keys"] if scheme_of(key) != "text"]
     author = values["author"][0]["name"] if values.get("author") else ""
     if any(scheme_of(key) == "doi" for key in keys):
@@ -137,7 +138,7 @@ def _title_key(body: Body) -> str | None:
 
 
 def _place(values: dict[str, Any]) -> list[str]:
-    """Its first page. Every issue has a page 1, so that, or none, needs the venue and the issue too."""
+    """Return the first page. Every issue has a page 1, so that, or no page, needs the venue and the issue too."""
     page = words_in(fold(values.get("publication_venue_biblio_pages", "")))[:1]
     if page not in ([], ["1"]):
         return page

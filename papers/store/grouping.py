@@ -16,7 +16,7 @@ _APART_BY = {"orcid": ["openalex"], "issn": ["openalex"], "name": ["openalex", "
 
 @dataclass(eq=False)
 class Member:
-    """A record, with the place that it has in the database. A new one has no work yet."""
+    """A member is a record with the place that it has in the database. A new one has no work yet."""
 
     number: int
     collection: str

@@ -35,7 +35,7 @@ def relink(tables: Tables, arriving: Sequence[Member], leaving: Sequence[Member]
 
 
 class _Neighbourhood:
-    """The records that share a key with those that change, and with those in turn.
+    """A neighbourhood is the records that share a key with those that change, and with those in turn.
 
     The holders of a crowded key are read only as it becomes crowded. From then on each has its twin key stored,
     by which its duplicates find it. If that is crowded too, they are one work, and none is read again.

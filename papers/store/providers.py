@@ -15,7 +15,7 @@ KEPT = 0  # As a holding's reading: the file lost the record, which stays until 
 
 
 class Reading(NamedTuple):
-    """One import of one provider."""
+    """A reading is one import of one provider."""
 
     provider: int
     number: int
@@ -34,7 +34,7 @@ def named(name: str) -> QuerySet[Provider]:
 
 
 def at_or_under(path: Path) -> list[Provider]:
-    """The files need not exist any longer."""
+    """Return the providers at or under the path. Their files need not exist any longer."""
     folder = file_name(path).rstrip(os.sep) + os.sep
     inside = Provider.objects.filter(name__startswith=folder).order_by("name")
     # SQLite's LIKE ignores case.

@@ -1,4 +1,4 @@
-"""The statements that change records. The ORM would take longer over them than all the rest of an import."""
+"""Records are changed in plain SQL, because the ORM would take longer than all the rest of an import."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A work, as its records add up."""
+"""Merges a work's records into the one account that callers see."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _PREFIXES = {Collection.PAPERS: "paper:", Collection.AUTHORS: "author:", Collect
 
 @dataclass(frozen=True, slots=True)
 class Work:
-    """Or an author, or a source."""
+    """A work is a paper, merged from its records. Authors and sources take the same form."""
 
     number: int
     values: dict[str, Any]

@@ -1,4 +1,4 @@
-"""The filter tree. It is plain data, which each kind of text index translates."""
+"""A filter is a tree of conditions. It is plain data, which each kind of text index translates."""
 
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -36,7 +36,7 @@ class Pieces:
 
 @dataclass(frozen=True, slots=True)
 class Between:
-    """Inclusive, in the field's own type of number. None leaves that end open, and both ask for any value."""
+    """The value is in this inclusive range, in the field's own type of number. None leaves that end open."""
 
     field: str
     least: float | None
@@ -76,4 +76,5 @@ class AnyOf:
 Leaf: TypeAlias = Is | Among | StartsWith | Pieces | Between | Phrase | Mentions
 Condition: TypeAlias = Leaf | Not | AllOf | AnyOf
 
-EVERYTHING, NOTHING = AllOf(()), AnyOf(())
+EVERYTHING = AllOf(())
+NOTHING = AnyOf(())

@@ -10,7 +10,7 @@ from retrieval.index.terms import terms_of
 
 
 def support(texts: Sequence[str], belief: Floats) -> Floats:
-    """From 0 to 1: each text's mean cosine with the others, each of which counts as much as it is believed."""
+    """Return each text's mean cosine with the others, from 0 to 1, weighting each other text by its `belief`."""
     counts = [Counter(terms_of(text)) for text in texts]
     columns = {term: column for column, term in enumerate({term: 0 for own in counts for term in own})}
     vectors = np.zeros((len(texts), len(columns)))

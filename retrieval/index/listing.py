@@ -1,4 +1,4 @@
-"""Asking a text index for rows a page at a time, by relevance or in the order of their numbers."""
+"""A listing asks a text index for rows a page at a time, by relevance or in the order of numeric fields."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any
 
 from retrieval.index.conditions import Condition
 
-# Where a page ended. Only the index that gave it knows what it means.
+# A position says where a page ended. Only the index that gave it knows what it means.
 Position = Sequence[float | None]
 
 
@@ -19,15 +19,15 @@ class Order:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    """By `order`, whose last field must tell all rows apart; or, with no order, by BM25 for `weights`."""
+class RowListing:
+    """Rows come by `order`, whose last field must tell them all apart, or else by BM25 for `weights`."""
 
     where: Condition
     weights: Mapping[str, float] | None = None  # A row must have one of these terms.
     order: tuple[Order, ...] = ()
 
 
-@dataclass(slots=True)  # Not frozen, which would treble the time to make each of a boost's thousand.
+@dataclass(slots=True)  # Freezing it would treble the time to make the thousand that a boost reads.
 class Listed:
     document: int
     score: float | None
@@ -35,14 +35,14 @@ class Listed:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class RowPage:
     rows: list[Listed]
     end: Position | None  # None if nothing follows.
 
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """Documents whose numbers differ only in the last `bits` are parts of one whole, which has `most` places."""
+    """Documents whose numbers differ only in the last `bits` are parts of one whole, which gets `most` hits."""
 
     bits: int = 0
     most: int = 1

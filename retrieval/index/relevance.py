@@ -1,6 +1,6 @@
-"""The second stage: which matches the reranker reads, which are good enough to be results, and their scores.
+"""This is the second stage of a search: it has the best matches reranked, drops the weak ones, and scores.
 
-Evidence is in the reranker's unit, the logit.
+Each match's evidence is summed in the reranker's unit, the logit, and then squeezed into a score from 0 to 1.
 """
 
 import math
@@ -13,18 +13,36 @@ from retrieval.bm25 import Floats
 from retrieval.index.likeness import support
 from retrieval.index.matching import Match
 
-CANDIDATES, CANDIDATES_BY_WORDS, NEAREST = 20, 5, 3
-_MOST_READ, _TOKENS = 10, 220
-_SHARE_OF_BEST, _SURE_LOGIT = 0.6, 4
-_WEIGHT_OF_FIRST_STAGE, _WEIGHT_OF_FOCUS, _WEIGHT_OF_SUPPORT = 5, 14, 40
-_FOCUS_OF_TRANSLATION, _FAR_TRANSLATION, _WEIGHT_OF_NEARNESS = 0.5, 6, 12
-_UNREAD_LOGIT, _LEAST_LOGIT, _CONVINCING_LOGIT = -3, -2, -1
-_FAR_BEHIND = 20
-# Of a question of two words, one is not enough. Of a long one, under half is.
-_LEAST_SHARE, _LEAST_WORDS = 0.35, 0.5
-_LENIENCE, _TOUCHING = 0.7, 0.35
-_NEARLY_ALL = 0.8
-_CHANCE_A_TENFOLD, _MOST_CHANCE = 0.05, 0.2
+CANDIDATES = 20  # Matches that the first stage passes on, when models are used.
+CANDIDATES_BY_WORDS = 5  # The same, without models.
+NEAREST = 3  # So many of the nearest in meaning are always reranked.
+
+_MOST_READ = 10  # Matches that the reranker reads, besides the nearest.
+_TOKENS = 220  # What it reads of each: the question, a title and a passage.
+_SHARE_OF_BEST = 0.6  # It first reads only those whose score is at least this share of the best.
+_SURE_LOGIT = 4  # If one of those reaches this, it reads no more.
+
+# Logits of evidence for a full measure of each signal, all of which run from 0 to 1.
+_WEIGHT_OF_FIRST_STAGE = 5
+_WEIGHT_OF_FOCUS = 14
+_WEIGHT_OF_SUPPORT = 40
+_WEIGHT_OF_NEARNESS = 12
+_FOCUS_OF_TRANSLATION = 0.5  # A translation shares no terms, so it is given a middling focus.
+_FAR_TRANSLATION = 6  # Logits of evidence for an unread translation with no nearness.
+_FAR_BEHIND = 20  # Logits of evidence by which a marginal match may trail the best.
+
+_UNREAD_LOGIT = -3  # An unread match is assumed to be no better than this.
+_LEAST_LOGIT = -2  # From this, a match is a result whatever its words.
+_CONVINCING_LOGIT = -1  # From this, it is convincing whatever its words.
+
+# A match needs this share of the question and this many words more: one word of two is not enough, five of twelve is.
+_LEAST_SHARE = 0.35
+_LEAST_WORDS = 0.5
+_LENIENCE = 0.7  # It needs only this much of that when no other source is searched.
+_TOUCHING = 0.35  # With this much of it, a match touches on the subject.
+_NEARLY_ALL = 0.8  # With this share of the question, its words outweigh a low logit.
+_CHANCE_A_TENFOLD = 0.05  # The share that chance adds to the best match, for each tenfold of sections.
+_MOST_CHANCE = 0.2
 
 Logits = Mapping[int, float]  # By document, for those that the reranker read.
 
@@ -34,10 +52,10 @@ class Reranker(Protocol):
 
 
 async def read(matches: Sequence[Match], rerank: Reranker) -> Logits:
-    """Those near the best, then more if none of them plainly answers. The nearest in meaning are always read."""
+    """Rerank those near the best and the nearest in meaning, and then more if none plainly answers."""
     first = [m for m in matches[:_MOST_READ] if m.score >= _SHARE_OF_BEST * matches[0].score]
     nearest = [m for m in matches if m.place_by_meaning is not None and m.place_by_meaning < NEAREST]
-    has_translation = any(match.is_translation for match in nearest)  # No word can speak for one.
+    has_translation = any(match.is_translation for match in nearest)  # Only the reranker can approve one.
     logits: dict[int, float] = {}
     for batch in ([*first, *nearest], matches[:_MOST_READ]):
         texts = {match.document: _for_reranker(match) for match in batch if match.document not in logits}
@@ -53,7 +71,7 @@ def _for_reranker(match: Match) -> str:
 
 
 def scores(matches: Sequence[Match], logits: Logits, *, strict: bool) -> dict[int, float]:
-    """From 0 to 1, for the documents that are results. Beside other sources, `strict` refuses half a match."""
+    """Score the documents that are good enough to be results. `strict` refuses half a match."""
     if not logits:
         return {m.document: mark_by_words(m) for m in matches if has_words(m, strict=strict)}
     evidence = _evidence(matches, logits)
@@ -73,11 +91,10 @@ def mark_by_words(match: Match) -> float:
 
 
 def marks(matches: Sequence[Match], logits: Logits) -> list[float]:
-    """From 0 to 1, for every match, whether or not the reranker has read any."""
+    """Score every match, whether or not the reranker has read any."""
     evidence = _evidence(matches, logits)
-    if (
-        not logits
-    ):  # Then only meaning can speak for a translation: others in its language are alike in any case.
+    # With no logits, a translation goes by its nearness: it resembles others in its language in any case.
+    if not logits:
         by_meaning = [_FAR_TRANSLATION + _WEIGHT_OF_NEARNESS * match.nearness for match in matches]
         evidence = np.where([match.is_translation for match in matches], by_meaning, evidence)
     return _as_marks(evidence)
@@ -108,7 +125,7 @@ def has_words(match: Match, *, strict: bool) -> bool:
 
 
 def is_convincing(match: Match, logit: float | None) -> bool:
-    """Enough to be a reply by itself. The more sections there are, the better the best chance match is."""
+    """Tell whether it could be the reply by itself. In a larger index, a match by chance is better."""
     chance = min(_CHANCE_A_TENFOLD * math.log10(match.out_of), _MOST_CHANCE)
     beats_chance = _share(match) >= _needed(match) + chance
     if logit is None or _share(match) >= _NEARLY_ALL:  # The reranker makes little of a bare name or code.
@@ -117,7 +134,7 @@ def is_convincing(match: Match, logit: float | None) -> bool:
 
 
 def _share(match: Match) -> float:
-    """Of the question. Coverage alone is flattered by common words, and BM25 by one word repeated."""
+    """Return its share of the question. Coverage alone is flattered by common words, and BM25 by one word repeated."""
     return (match.coverage + min(match.words, match.coverage)) / 2
 
 

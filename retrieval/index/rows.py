@@ -1,4 +1,4 @@
-"""What a text index holds, whichever kind it is."""
+"""Every kind of text index holds the same rows, one for each section of a document."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +8,18 @@ import orjson
 from retrieval.index.sections import Section, sections_of
 from retrieval.index.terms import terms_of
 
-DOCUMENT, WORDS, PASSAGES, STORED = "_document", "_words", "_passages", "_stored"
+DOCUMENT = "_document"
+WORDS = "_words"
+PASSAGES = "_passages"
+STORED = "_stored"
 
 
 class Label(str):
-    """A field of strings that can be counted."""
+    """A field of this type holds strings whose occurrences can be counted."""
 
 
 class Words(str):
-    """A field whose values are words between spaces, in which phrases can be found."""
+    """A field of this type holds words between spaces, in which phrases can be found."""
 
 
 # The fields that conditions can name: str, int, float, Label or Words.
@@ -26,8 +29,8 @@ Row = dict[str, object]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """A document to index. `version` comes back with its hits, so that a stale one can be told."""
+class IndexEntry:
+    """This is a document to index. `version` comes back with its hits, so that a stale hit can be recognised."""
 
     document: int
     version: str
@@ -46,7 +49,7 @@ def row_of(document: int, terms: list[str], values: Values) -> Row:
 
 
 def readable(version: str, section: Section) -> Row:
-    """The part of a row that lets it be found by meaning, and read back."""
+    """Return the part of a row that lets it be found by meaning, and read back."""
     stored = orjson.dumps([version, section.title, section.text, section.start, section.spans])
     return {PASSAGES: " ".join(map(str, section.passages)), STORED: stored}
 

@@ -20,12 +20,12 @@ Span = tuple[int, int]
 class Section:
     title: str
     text: str
-    start: int  # In the document.
-    spans: tuple[Span, ...]  # Of its passages, in `text`.
+    start: int  # Its offset in the document.
+    spans: tuple[Span, ...]  # The spans of its passages in `text`.
 
     @property
     def passages(self) -> dict[int, Span]:
-        """By a key that depends on the words alone, so that a vector outlives an edit elsewhere."""
+        """Return the spans by a key that depends on the words alone, so that a vector outlives an edit elsewhere."""
         return {_key(self._titled(span)): span for span in self.spans}
 
     def for_embedder(self, span: Span) -> str:
@@ -37,7 +37,7 @@ class Section:
 
 
 def sections_of(title: str, text: str) -> list[Section]:
-    """Of even sizes, so that the last is no scrap."""
+    """The sections are of even sizes, so that the last is no scrap."""
     spans = passage_spans(text)
     count = math.ceil(len(spans) / _PASSAGES_A_SECTION)
     groups = (spans[len(spans) * n // count : len(spans) * (n + 1) // count] for n in range(count))
@@ -45,7 +45,7 @@ def sections_of(title: str, text: str) -> list[Section]:
 
 
 def passage_spans(text: str) -> list[Span]:
-    """Runs of whole sentences, each within `PASSAGE_SIZE`."""
+    """Return runs of whole sentences, each within `PASSAGE_SIZE`."""
     spans: list[Span] = []
     for start, end in sentence_spans(text):
         joins = spans and len(text[spans[-1][0] : end].encode()) <= PASSAGE_SIZE

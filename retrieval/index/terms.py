@@ -1,4 +1,4 @@
-"""What the text index holds and is asked for: CJK characters, their pairs and stemmed words, all folded."""
+"""The text index's terms are CJK characters, their pairs and stemmed words, all folded."""
 
 import re
 from collections.abc import Callable
@@ -9,8 +9,8 @@ from retrieval.bm25 import Terms, cjk_runs, stemmed, stems, telling_stems
 from retrieval.chinese import fold
 from retrieval.glossary import Glossary
 
-_MOST_TERMS = 300
-_WEIGHT_OF_SYNONYM = 0.8
+_MOST_TERMS = 300  # Of one query, to bound its cost.
+_WEIGHT_OF_SYNONYM = 0.8  # Against 1 for the query's own word.
 # These make a question, and say nothing of its subject.
 _ASKING = re.compile(
     r"请问|为什么|[什甚]么|怎么[样办]?|怎样|如何|为何|何时|多少|多久|哪一?[里个些位种]?|是否|可以"
@@ -18,17 +18,18 @@ _ASKING = re.compile(
     r"|\b(?:my|me|we|our|you|your|should|could|would|many|much|about|there|any|been)\b"
 )
 _SENTENCE_END = re.compile(r"[。!?\n]|\. ")
-_CHARACTER, _CHARACTER_APART = 0.5, 0.2
+_CHARACTER = 0.5  # A Chinese character counts as this much of a word.
+_CHARACTER_APART = 0.2  # It counts this much as present when found without a neighbour.
 
 
 def terms_of(text: str) -> list[str]:
-    """With their repeats."""
+    """Return the text's terms, with their repeats."""
     folded = fold(text)
     return _grams(folded) + stems(folded)
 
 
 def terms_from(words: list[str], folded: str) -> list[str]:
-    """The same as `terms_of`, for a text that is already folded and cut by `words_in`."""
+    """Return what `terms_of` does, for a text that is already folded and cut by `words_in`."""
     pairs = [] if folded.isascii() else [pair for run in cjk_runs(folded) for pair in map(add, run, run[1:])]
     return stemmed(words) + pairs
 
@@ -46,12 +47,12 @@ def _distinct(folded: str) -> list[str]:
 
 
 def has_too_many_terms(query: str) -> bool:
-    """Whether the query fills a `Question`, so that any further terms are left out."""
+    """Tell whether the query fills a `Question`, so that any further terms are left out."""
     return len(_distinct(_ASKING.sub(" ", fold(query)))) == _MOST_TERMS
 
 
 class Question:
-    """The terms of a query's subject, with those of its words' regional synonyms."""
+    """A question holds the terms of a query's subject, with those of its words' regional synonyms."""
 
     def __init__(self, query: str, glossary: Glossary) -> None:
         folded = fold(query)
@@ -66,11 +67,11 @@ class Question:
 
     @property
     def length(self) -> float:
-        """In words, each of about two Chinese characters."""
+        """Return the subject's length in words, counting two Chinese characters as one."""
         return len(self._stems) + _CHARACTER * sum(map(len, self._runs))
 
     def coverage(self, folded: str, rarity: Callable[[str], float]) -> float:
-        """From 0 to 1: how much of the question's subject a text mentions. `terms.fold` prepares it."""
+        """Return how much of the subject a text mentions, from 0 to 1. The text has been through `terms.fold`."""
         words = set(stems(folded)) if self._stems else set()
         parts: list[tuple[float, float]] = [(rarity(stem), stem in words) for stem in self._stems]
         parts += [
@@ -81,7 +82,7 @@ class Question:
         return sum(weight * found for weight, found in parts) / (sum(weight for weight, _ in parts) or 1)
 
     def focus(self, title: str, folded: str, rarity: Callable[[str], float]) -> float:
-        """From 0 to 1: the most of the question's terms that two sentences in a row have, with the title."""
+        """Return the largest share of the question's terms that two sentences in a row have, with the title."""
         found = [self._among(sentence) for sentence in ["", *_SENTENCE_END.split(folded)]]
         titled = self._among(title)
         best = max(sum(map(rarity, titled | one | other)) for one, other in pairwise(found))

@@ -1,4 +1,4 @@
-"""What every kind of text index does: one writer at a time, and any number of readers in any process."""
+"""Every kind of text index has one writer at a time, and any number of readers in any process."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,13 +8,15 @@ from typing import Any, Protocol
 
 from retrieval.chinese import has_han
 from retrieval.index.conditions import Condition
-from retrieval.index.listing import ONE_EACH, Listed, Listing, Page, Position, Spread
+from retrieval.index.listing import ONE_EACH, Listed, Position, RowListing, RowPage, Spread
 from retrieval.index.rows import Row
 from retrieval.index.sections import Section
 from retrieval.index.terms import Question
 from retrieval.index.vectors import Keys
 
-_COMMON_SHARE, _COMMON_COUNT = 0.1, 2000
+# A character is common when more than this share of the sections, and more than this many, have it.
+_COMMON_SHARE = 0.1
+_COMMON_COUNT = 2000
 
 
 class WriterBusy(Exception):
@@ -23,7 +25,7 @@ class WriterBusy(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Scored:
-    """A document's best section."""
+    """This is the score and the address of a document's best section."""
 
     score: float
     address: Any
@@ -45,17 +47,17 @@ class TextIndex(ABC):
     @property
     @abstractmethod
     def size(self) -> int:
-        """In sections."""
+        """Return how many sections the index has."""
 
     def expect(self, question: Question) -> None:  # noqa: B027
-        """Lets an index that is far away look up the question's terms all at once."""
+        """Let an index on another server look up all the question's terms in one request."""
 
     @abstractmethod
     def holders(self, term: str) -> int:
-        """How many sections have the term. Deleted ones count until their files are merged."""
+        """Return how many sections have the term. Deleted ones count until their files are merged."""
 
     def worth_asking(self, weights: Mapping[str, float]) -> dict[str, float]:
-        """Without common characters that are also asked for in a pair: they take most of the time, and add little."""
+        """Drop common characters that are also asked for in a pair: they take most of the time, and add little."""
         common = max(_COMMON_SHARE * self.size, _COMMON_COUNT)
         paired = {
             half
@@ -66,7 +68,7 @@ class TextIndex(ABC):
         return {t: weight for t, weight in weights.items() if t not in paired or self.holders(t) <= common}
 
     def full_score(self, terms: Iterable[str]) -> float:
-        """BM25 for a section of usual length that has each term once."""
+        """Return BM25 for a section of usual length that has each term once."""
         counts = (max(self.holders(term), 1) for term in terms)
         return sum(math.log1p((max(self.size - count, 0) + 0.5) / (count + 0.5)) for count in counts)
 
@@ -74,34 +76,36 @@ class TextIndex(ABC):
     def by_words(
         self, weights: Mapping[str, float], where: Condition, count: int, spread: Spread = ONE_EACH
     ) -> dict[int, Scored]:
-        """Best first."""
+        """Return the documents with the highest BM25, best first."""
 
     @abstractmethod
     def by_passages(
         self, scores: Mapping[int, float], where: Condition, count: int, spread: Spread = ONE_EACH
     ) -> dict[int, Scored]:
-        """The documents that have these passages, each with the score of its best."""
+        """Return the documents that have these passages, each with the score of its best."""
 
     @abstractmethod
-    def count(self, listing: Listing) -> int: ...
+    def count(self, listing: RowListing) -> int: ...
 
     @abstractmethod
-    def page(self, listing: Listing, count: int, *, skip: int = 0, after: Position | None = None) -> Page: ...
+    def page(
+        self, listing: RowListing, count: int, *, skip: int = 0, after: Position | None = None
+    ) -> RowPage: ...
 
     @abstractmethod
     def numbers(self, field: str, rows: Sequence[Listed]) -> Sequence[float | None]: ...
 
     @abstractmethod
-    def aggregate(self, listing: Listing, aggregations: dict[str, Any]) -> dict[str, Any]:
-        """Asked and answered in OpenSearch's form."""
+    def aggregate(self, listing: RowListing, aggregations: dict[str, Any]) -> dict[str, Any]:
+        """The request and the reply are in OpenSearch's form."""
 
     @abstractmethod
     def read(self, address: Any) -> tuple[str, Section]:
-        """With its document's version."""
+        """Return the document's version and the section."""
 
     @abstractmethod
     def texts_for_embedder(self, keys: Sequence[int]) -> dict[int, str]:
-        """Of those passages that are still there."""
+        """Return the texts of those passages that are still in the index."""
 
     @property
     @abstractmethod
@@ -109,4 +113,4 @@ class TextIndex(ABC):
 
     @abstractmethod
     def passage_keys_where(self, where: Condition) -> Keys | None:
-        """None if there are too many to list during a search."""
+        """Return None if there are too many to list during a search."""

@@ -1,4 +1,4 @@
-"""What every kind of vector index does. Any process may read one, and one at a time may write."""
+"""Any process may read a vector index, and one at a time may write to it."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -12,15 +12,15 @@ Vector = NDArray[np.float32]
 
 class NearestVectors(Protocol):
     def nearest(self, query: Vector, count: int, among: Keys | None = None) -> dict[int, float]:
-        """Each key's cosine, best first."""
+        """Return the nearest keys with their cosines, best first."""
 
 
 class Vectors(NearestVectors, Protocol):
-    """Of unit length, by key. Open them again after writing."""
+    """These vectors have length 1, and are kept by key. Open them again after writing."""
 
     @property
     def dimensions(self) -> int:
-        """0 if there are none."""
+        """Return 0 if there are no vectors."""
 
     @property
     def keys(self) -> Keys: ...

@@ -1,4 +1,4 @@
-"""An article in JATS, or in the NLM formats that came before it."""
+"""Reads an article in JATS, or in the NLM formats that came before it."""
 
 from dataclasses import replace
 from pathlib import Path

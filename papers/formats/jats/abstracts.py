@@ -1,4 +1,4 @@
-"""Which of an article's abstracts is its own, and how it reads as plain text."""
+"""Picks an article's own abstract, and gives it as plain text."""
 
 import re
 
@@ -12,7 +12,7 @@ _SIDE_ABSTRACT = re.compile(r"toc|teaser|graphical|highlight|short|precis|key|vi
 
 
 def main_abstract(meta: Element) -> Element | None:
-    """Not a digest for lay readers or a line for the table of contents, if there is another."""
+    """A digest for lay readers, or a line for the table of contents, is taken only if there is no other."""
 
     def rank(abstract: Element) -> tuple[bool, bool, bool]:
         kind = abstract.get("abstract-type", "")
@@ -41,7 +41,7 @@ def translated_abstract(article: Element, meta: Element) -> Element | None:
 
 
 def abstract_text(abstract: Element | None) -> str:
-    """On one line, with the headings of a structured one as labels."""
+    """Return the abstract on one line, with the headings of a structured one as labels."""
     if abstract is None:
         return ""
     # A summary for lay readers may come first, beside a section that is the abstract itself.

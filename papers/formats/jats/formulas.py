@@ -1,4 +1,4 @@
-"""A formula's TeX: the author's own where it is given, or else converted from MathML."""
+"""Gives a formula's TeX: the author's own where it is given, or else converted from MathML."""
 
 import re
 
@@ -39,7 +39,7 @@ _UNSEEN = frozenset({"annotation", "annotation-xml", "mphantom"})
 
 
 def tex_of(formula: Element) -> str:
-    """Empty where the formula is only a picture or styled text."""
+    """Return an empty string where the formula is only a picture or styled text."""
     given = (_unwrapped("".join(source.itertext())) for source in _sources(formula))
     converted = (_converted(math) for math in formula.iter("math"))
     return " ".join((" ".join(given).strip() or " ".join(converted)).split())

@@ -1,4 +1,4 @@
-"""What an article's front matter says of it."""
+"""Reads what an article's front matter says of it."""
 
 import re
 from typing import Any
@@ -97,7 +97,7 @@ def _translated_title(article: Element, meta: Element) -> str:
 
 
 def _ids(meta: Element) -> dict[str, str]:
-    """The first of each kind, and not that of one version."""
+    """Return the first id of each kind, preferring the article's to that of one version."""
     found = sorted(meta.findall("article-id"), key=lambda one: one.get("specific-use") == "version")
     return {
         SCHEMES[kind]: raw_text(one)
@@ -122,7 +122,7 @@ def _is_orcid(link: Element) -> bool:
 
 
 def _name(contributor: Element, spoken: str) -> str:
-    """In the article's own language, where it is given in several."""
+    """Return the name in the article's own language, where it is given in several."""
     forms = contributor.xpath("name|string-name|collab|name-alternatives/*|collab-alternatives/*")
     shown = [_shown(form) for form in forms]
     is_eastern = spoken in ("zh", "ja", "ko")
@@ -159,7 +159,7 @@ def _countries(meta: Element) -> list[str]:
 
 
 def _date(meta: Element) -> str:
-    """The first publication, and not the day when an archive took it in."""
+    """Return the date of first publication, and not the day when an archive took the article in."""
     for kinds_of_date in (_PUBLICATION, _ISSUE):
         stated = [one for one in meta.findall("pub-date") if _kind_of_date(one) in kinds_of_date]
         if days := list(filter(None, map(_day, stated))):

@@ -1,4 +1,4 @@
-"""A paper's pictures, in the formats that every client can show."""
+"""Keeps a paper's pictures in the formats that every client can show."""
 
 import re
 from contextlib import suppress
@@ -17,7 +17,7 @@ MAX_STORED_BYTES = 5 << 20
 MAX_PAPER_BYTES = 100 << 20
 
 _STORED = {"PNG": "png", "JPEG": "jpg", "GIF": "gif", "WEBP": "webp"}
-# Not EPS, for which Pillow would run Ghostscript.
+# EPS is left out, because Pillow would run Ghostscript for it.
 _READ = (*_STORED, "TIFF", "BMP", "JPEG2000")
 # PubMed Central's GIF is a thumbnail of its JPEG.
 _EXTENSIONS = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".gif", ".bmp", ".jp2")
@@ -109,7 +109,7 @@ def _spellings(reference: str) -> list[str]:
 
 
 def displayable(image: Image.Image) -> Image.Image:
-    """In eight bits of grey or colour, on white."""
+    """Return the image in eight bits of grey or colour, on white."""
     if image.mode.startswith(("I", "F")):
         image = image.convert("F")
         scale = 255 / (max(image.getextrema()) or 1)  # type: ignore[operator]

@@ -1,4 +1,4 @@
-"""Running text, as one line of Markdown or of plain text."""
+"""Turns running text into one line of Markdown or of plain text."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -30,8 +30,8 @@ _CITED_NUMBERS = re.compile(r"\d{1,3}(?:[\s,，;–−-]+\d{1,3})*[\s,]*")
 _IN_BRACKETS = re.compile(r"[\[(（［【〔][^\])）］】〕]*$")
 
 
-class Phrase:
-    """Gathers runs. `picture` gives a graphic's Markdown, and `labels` the label of what each id names."""
+class InlineText:
+    """This gathers runs of text. `picture` gives a graphic's Markdown, and `labels` the label of what each id names."""
 
     def __init__(
         self, picture: Callable[[Element], str] | None = None, labels: Mapping[str, str] | None = None
@@ -97,7 +97,7 @@ class Phrase:
         if element.find(".//xref[@ref-type='bibr']") is not None:
             self._add_citation(self._pointed(element))
             return
-        inner = Phrase(labels=self._labels)
+        inner = InlineText(labels=self._labels)
         inner.add_content(element)
         raw, text = "".join(element.itertext()), inner.line().text
         is_followed = bool(re.match("[A-Za-z0-9]", element.tail or "")) and not raw[-1:].isspace()
@@ -120,7 +120,7 @@ class Phrase:
         return (element.text or "") + "".join(self._pointed(child) + (child.tail or "") for child in element)
 
     def _add_citation(self, text: str) -> None:
-        """In brackets, so that it is not read as a power or as part of a number."""
+        """A citation goes in brackets, so that it is not read as a power or as part of a number."""
         before = "".join(run[0][-80:] for run in self._runs[-30:])
         is_enclosed = _IN_BRACKETS.search(before[-80:]) and not before[-1].isalnum()
         is_enclosed = is_enclosed or text.strip().startswith(("[", "(", "［", "（"))
@@ -135,13 +135,13 @@ class Phrase:
 
 
 def escaped(text: str) -> str:
-    """As Markdown, within a line."""
+    """Escape the text for use within a line of Markdown."""
     return line_of([(text, 0, None)], "", starts_line=False).markdown
 
 
 def plain(element: Element | None) -> str:
-    """For metadata, which has no use for footnotes or their marks."""
-    phrase = Phrase()
+    """Return the text for metadata, which has no use for footnotes or their marks."""
+    phrase = InlineText()
     if element is not None:
         phrase.add_text(element.text)
         for child in element:

@@ -1,4 +1,4 @@
-"""The headings and numbers that an article leaves for its publisher's site to supply."""
+"""Supplies the headings and numbers that an article leaves to its publisher's site."""
 
 from papers.formats.jats.inline import plain
 from papers.formats.jats.tree import Element, attribute, raw_text
@@ -35,7 +35,7 @@ def closed(label: str) -> str:
 
 
 def labels_in(article: Element) -> dict[str, str]:
-    """By id. A reference with no label has the number by which the text cites it."""
+    """Return the labels by id. A reference with no label has the number by which the text cites it."""
     pointers = article.xpath(".//xref[@ref-type='bibr']")
     cited = {xref.get("rid"): raw_text(xref).strip("[]") for xref in pointers}
     is_numbered = 2 * sum(not text or (text.isdecimal() and len(text) < 4) for text in cited.values()) > len(

@@ -1,4 +1,4 @@
-"""An article's licence, which older ones state only in prose."""
+"""Reads an article's licence, which older ones state only in prose."""
 
 import re
 

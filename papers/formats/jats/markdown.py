@@ -1,4 +1,4 @@
-"""An article's blocks, as Markdown."""
+"""Turns an article's blocks into Markdown."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from extraction.content.inline import Line
 from extraction.content.outline import DISPLAYED, FORMULA
 from papers.formats.jats.formulas import tex_of
 from papers.formats.jats.images import FolderGallery, image_link
-from papers.formats.jats.inline import GRAPHICS, UNREAD, Phrase, escaped, plain
+from papers.formats.jats.inline import GRAPHICS, UNREAD, InlineText, escaped, plain
 from papers.formats.jats.labels import HEADINGS, closed, labels_in, usual_heading
 from papers.formats.jats.references import CITATIONS, add_citation
 from papers.formats.jats.tables import table_markdown
@@ -55,8 +55,8 @@ class Writer:
     def blocks(self, element: Element, depth: int = 2) -> Blocks:
         return filter(None, self._writers.get(element.tag, self._flow)(element, depth))
 
-    def _phrase(self) -> Phrase:
-        return Phrase(self._picture, self._labels)
+    def _phrase(self) -> InlineText:
+        return InlineText(self._picture, self._labels)
 
     def _line(self, *elements: Element | None, emphasis: bool = False, starts_line: bool = False) -> Line:
         phrase = self._phrase()
@@ -72,7 +72,7 @@ class Writer:
         return name and image_link(description or ("Formula" if is_formula else "Figure"), name)
 
     def _flow(self, element: Element, depth: int, skipped: tuple[str, ...] = ()) -> Blocks:
-        """Text and blocks in any mixture. A figure or a footnote waits for the end of its paragraph."""
+        """Render any mixture of text and blocks. A figure or a footnote waits for the end of its paragraph."""
         phrase, waiting = self._phrase(), []
         phrase.add_text(element.text)
         for child in element:
@@ -112,7 +112,7 @@ class Writer:
         yield from content
 
     def _title(self, element: Element) -> str:
-        """A label and a title, in bold."""
+        """Return the label and the title, in bold."""
         label, title = (self._line(*element.xpath(path)) for path in ("label", "title|caption/title"))
         has_caption = bool(title.text or raw_text(element.find("caption")))
         text = f"{closed(label.markdown) if has_caption else label.markdown} {title.markdown}".strip()
@@ -143,7 +143,7 @@ class Writer:
         yield from self._flow(element, depth, (*_HEAD, "caption", "graphic", "alternatives"))
 
     def _description(self, element: Element) -> str:
-        """The caption's opening. The whole of it follows the picture."""
+        """Return the caption's opening. The whole caption follows the picture."""
         text = f"{closed(plain(element.find('label')))} {plain(element.find('caption/*'))}".strip()
         text = text or raw_text(element.find(".//alt-text"))
         text = text[:_MAX_DESCRIPTION]

@@ -1,5 +1,3 @@
-"""A person's name, as a citation shows it."""
-
 import re
 
 from papers.formats.jats.tree import Element, raw_text
@@ -12,7 +10,7 @@ _UNSPACED = re.compile(f"[{HAN}{KANA}{HANGUL} ]+")
 
 
 def name_of(name: Element) -> str:
-    """In the order in which it was typed, unless it is Chinese."""
+    """Return a person's name in the order in which it was typed, unless it is Chinese."""
     family, given = raw_text(name.find("surname")), raw_text(name.find("given-names"))
     if family and given and _UNSPACED.fullmatch(family + given):
         return (family + given).replace(" ", "")

@@ -1,9 +1,9 @@
-"""The works that an article cites: how each reads, and its ids."""
+"""Reads the works that an article cites: the text of each citation, and its ids."""
 
 import re
 from collections.abc import Iterator
 
-from papers.formats.jats.inline import Phrase, plain
+from papers.formats.jats.inline import InlineText, plain
 from papers.formats.jats.names import NAMES, name_of
 from papers.formats.jats.tree import Element, attribute, raw_text
 from papers.identifiers import bare_doi, identifier
@@ -27,7 +27,8 @@ _MENTIONS = {
 _IDS = ("pub-id", "object-id")
 _PEOPLE = NAMES | {"collab", "etal"}
 _NUMBERING = ("year", "month", "day", "volume", "issue", "fpage", "lpage", "elocation-id")
-_VIEW = re.compile(r"/(?:html|full|abstract|e?pdf|meta)$|\.pdf$")  # Of a publisher's page.
+# These end the address of a publisher's page, and are no part of the DOI.
+_VIEW = re.compile(r"/(?:html|full|abstract|e?pdf|meta)$|\.pdf$")
 _OPENING = {")": "(", "]": "[", ">": "<"}
 _PREFIXES = {"doi": "doi:", "pmid": "PMID:", "pmcid": "", "arxiv": "arXiv:"}
 
@@ -59,14 +60,14 @@ def _ids(reference: Element) -> Iterator[str]:
 
 
 def ids_in(text: str) -> Iterator[str]:
-    """Those that prose or an address spells out."""
+    """Yield the ids that prose or an address spells out."""
     yield from (f"doi:{doi}" for found in _DOI.findall(text) if (doi := doi_in(found)))
     for scheme, mention in _MENTIONS.items():
         yield from (identifier(scheme, value) for value in mention.findall(text))
 
 
 def doi_in(text: str) -> str:
-    """The first, less the punctuation of the sentence around it."""
+    """Return the first DOI, without the punctuation of the sentence around it."""
     found = _DOI.search(text)
     doi = _VIEW.sub("", bare_doi(found[0])) if found else ""
     while doi and (doi[-1] in ".,;:'\"" or doi.count(_OPENING.get(doi[-1], doi[-1])) < doi.count(doi[-1])):
@@ -74,8 +75,8 @@ def doi_in(text: str) -> str:
     return bare_doi(doi)
 
 
-def add_citation(phrase: Phrase, citation: Element) -> None:
-    """One that has no punctuation of its own is given some."""
+def add_citation(phrase: InlineText, citation: Element) -> None:
+    """A citation that has no punctuation of its own is given some."""
     between = (citation.text or "") + "".join(child.tail or "" for child in citation)
     if between.strip() or citation.find("x") is not None or not len(citation):
         _add_as_typed(phrase, citation)
@@ -89,7 +90,7 @@ def add_citation(phrase: Phrase, citation: Element) -> None:
             phrase.add_text(f" {_PREFIXES[scheme]}{value}")
 
 
-def _add_as_typed(phrase: Phrase, element: Element) -> None:
+def _add_as_typed(phrase: InlineText, element: Element) -> None:
     phrase.add_text(element.text)
     for child in element:
         if child.tag == "person-group":

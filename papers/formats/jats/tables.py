@@ -1,4 +1,4 @@
-"""XHTML and OASIS tables, through the writer that web pages use."""
+"""Renders XHTML and OASIS tables through the writer that web pages use."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""An article's tree, made plain to walk."""
+"""Makes an article's tree plain to walk."""
 
 from copy import deepcopy
 from html.entities import html5
@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 
 
 def plain_copy(article: Element) -> Element:
-    """With elements and text only, and no namespace on any name."""
+    """Return a copy with elements and text only, and no namespace on any name."""
     _check_depth(article)
     copy = deepcopy(article)
     for entity in copy.iter(etree.Entity):  # The DTD is never loaded. Its names are HTML's.
@@ -30,7 +30,7 @@ def plain_copy(article: Element) -> Element:
 
 
 def attribute(element: Element, name: str) -> str:
-    """Under any prefix, as `xlink:href` and `xml:lang` have."""
+    """Return the attribute under any prefix, as `xlink:href` and `xml:lang` have."""
     return next((str(value).strip() for key, value in element.items() if _local(key) == name), "")
 
 

@@ -1,4 +1,4 @@
-"""OpenAlex's works, authors and sources, of every generation."""
+"""Reads OpenAlex's works, authors and sources, of every generation."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _SIGNS_OF_A_WORK = ("authorships", "abstract_inverted_index", "primary_location"
 
 
 def read_record(place: str, record: dict[str, Any]) -> Item | None:
-    """None if it is not one of OpenAlex's works, authors or sources."""
+    """Return None if it is not one of OpenAlex's works, authors or sources."""
     address = line(record.get("id") or mapping(record.get("ids")).get("openalex"))
     # Other formats have keys such as "A1" too.
     is_openalex = "openalex.org/" in address or "display_name" in record

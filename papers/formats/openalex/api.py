@@ -1,4 +1,4 @@
-"""OpenAlex's API, a page at a time."""
+"""Reads OpenAlex's API, a page at a time."""
 
 import time
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class ApiPage:
 
 
 class _Passing(Exception):
-    """A failure that another try may not meet."""
+    """The request failed, and another try may succeed."""
 
     def __init__(self, cause: str, wait: int = 0) -> None:
         super().__init__(cause)
@@ -38,7 +38,7 @@ class _Passing(Exception):
 
 
 def pages(collection: Collection, filter: str, cursor: str = "*") -> Iterator[ApiPage]:
-    """Raises `UnreadableFile`. A page's `next_cursor` takes up the walk after that page."""
+    """Yield the pages. A page's `next_cursor` takes up the walk after it. Raises `UnreadableFile`."""
     address = f"{settings.KAIWU_OPENALEX_URL.rstrip('/')}/{_PATHS[collection]}"
     query = {"per_page": str(PER_PAGE)} | ({"filter": filter} if filter else {})
     with _client() as client:
@@ -54,7 +54,7 @@ def _client() -> httpx2.Client:
     key = settings.KAIWU_OPENALEX_API_KEY
     if not (key.isascii() and key.isprintable()):
         raise UnreadableFile(_("KAIWU_OPENALEX_API_KEY has characters that no key has"))
-    # In a header, since addresses are logged.
+    # The key goes in a header, since addresses are logged.
     headers = {"User-Agent": USER_AGENT} | ({"Authorization": f"Bearer {key}"} if key else {})
     proxy = settings.KAIWU_PROXY or None
     return httpx2.Client(headers=headers, proxy=proxy, verify=tls_context(), trust_env=False, timeout=60)

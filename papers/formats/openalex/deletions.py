@@ -1,4 +1,4 @@
-"""A snapshot's merged_ids and deleted_ids.csv."""
+"""Reads a snapshot's merged_ids and deleted_ids.csv."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import chain, islice, starmap, zip_longest
 from django.utils.translation import gettext as _
 
 from papers.formats.openalex.parts import PLACEHOLDERS
-from papers.formats.source import Source
+from papers.formats.source import RecordFile
 from papers.identifiers import identifier
 from papers.records import BadRecord, Collection, Deletion, Item, NotPapers
 
@@ -21,7 +21,7 @@ _OTHER_ENTITY = re.compile(r"(?:.*/)?[CFIPTV]\d+")
 _SEPARATOR = re.compile("[,;\t]")
 
 
-def read_deletions(source: Source) -> Iterator[Item]:
+def read_deletions(source: RecordFile) -> Iterator[Item]:
     rows = _rows(source)
     first = list(islice(rows, 1))
     if first and _OTHER_ENTITY.fullmatch(first[0][1].get("id", "")):
@@ -29,7 +29,7 @@ def read_deletions(source: Source) -> Iterator[Item]:
     yield from starmap(_deletion, chain(first, rows))
 
 
-def _rows(source: Source) -> Iterator[tuple[str, dict[str, str]]]:
+def _rows(source: RecordFile) -> Iterator[tuple[str, dict[str, str]]]:
     columns: list[str] = []
     for number, text in source.lines():
         cells = [cell.strip(" \xa0\"'") for cell in _SEPARATOR.split(text[:1000])]

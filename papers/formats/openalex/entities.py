@@ -1,5 +1,3 @@
-"""Authors and sources."""
-
 from typing import Any
 
 from papers.formats.dates import date_in, timestamp

@@ -1,4 +1,4 @@
-"""What works, authors and sources have in common."""
+"""Reads what works, authors and sources have in common."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ def name_of(entity: object) -> str:
 
 
 def topic(stated: dict[str, Any]) -> dict[str, Any]:
-    """Empty if it has no name."""
+    """Return nothing if the topic has no name."""
     if not (name := line(stated.get("display_name"))):
         return {}
     found = filled({"display_name": name, "score": number(stated.get("score"))})

@@ -1,5 +1,3 @@
-"""Works."""
-
 import re
 from typing import Any
 

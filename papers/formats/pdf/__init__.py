@@ -1,4 +1,4 @@
-"""A paper in PDF: its text with page numbers, its pictures, and what its first page says of it."""
+"""Reads a paper in PDF: its text with page numbers, its pictures, and what its first page says of it."""
 
 import re
 from contextlib import closing
@@ -28,7 +28,7 @@ from papers.formats.pdf.byline import authors_of
 from papers.formats.pdf.front import date_of, summary_of
 from papers.formats.pdf.ids import ARXIV_STAMP, cited_ids, own_doi
 from papers.formats.pdf.layout import markdown_of
-from papers.formats.pdf.pictures import Picture, pictures_of
+from papers.formats.pdf.pictures import PlacedPicture, pictures_of
 from papers.formats.pdf.sections import marks_of
 from papers.records import BadRecord, FullText, Origin, Record, UnreadableFile
 
@@ -65,7 +65,7 @@ def read_pdf(body: bytes, name: str) -> Record:
 
 def _contents(
     body: bytes, gallery: Gallery
-) -> tuple[list[list[Run]], list[Picture], dict[str, str], tuple[int, ...]]:
+) -> tuple[list[list[Run]], list[PlacedPicture], dict[str, str], tuple[int, ...]]:
     try:
         with closing(opened(body)) as pdf:
             runs, scanned = page_runs(pdf)

@@ -1,4 +1,4 @@
-"""A paper's authors, from under its title or else from the file's properties."""
+"""Finds a paper's authors, under its title or else in the file's properties."""
 
 import re
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ def _is_half_a_name(text: str, row: str) -> bool:
 
 
 def _rows_under(headline: Paragraph, runs: list[Run]) -> Iterator[str]:
-    """As far as they keep to one size of type, and less the dates that may stand beside them."""
+    """Yield the rows that keep to one size of type, without the dates that may stand beside them."""
     left, top = min(line.left for line in headline.lines), headline.lines[-1].y + 0.6 * headline.size
     under = [run for run in runs if run.is_level and run.y > top and not _DATED.match(run.text)]
     size = 0.0

@@ -1,4 +1,4 @@
-"""The abstract, keywords and year that a paper's opening states."""
+"""Finds the abstract, keywords and year that a paper's opening states."""
 
 import re
 from typing import Any
@@ -27,7 +27,7 @@ _LONGEST_KEYWORD = 80
 
 
 def summary_of(paragraphs: list[Paragraph], marks: list[str], declared_keywords: str) -> dict[str, Any]:
-    """Chinese papers give these in two languages."""
+    """Chinese papers give their abstract and keywords in two languages."""
     opening = [(part, mark) for part, mark in zip(paragraphs, marks, strict=True) if part.pieces[0][0] < 2]
     starts = [index for index, (part, _) in enumerate(opening) if _opens_abstract(part)]
     abstracts = {index: text for index in starts if (text := _abstract(opening[index:]))}
@@ -78,7 +78,7 @@ def _listed(text: str) -> list[str]:
 
 
 def date_of(pages: list[list[Run]]) -> dict[str, Any]:
-    """Never the file's own date, which is that of its last saving."""
+    """The file's own date is never used, since it is that of the last saving."""
     first_page = pages[0]
     texts = [run.text for run in first_page]
     if day := labelled_date([text for text in texts if not _NOT_PUBLICATION.search(text)]):

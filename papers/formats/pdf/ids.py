@@ -1,4 +1,4 @@
-"""A paper's own ids, and those of the works that it cites."""
+"""Finds a paper's own ids, and those of the works that it cites."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _REST = re.compile(r"(?!https?:|\[?\d{1,3}[.\]](?: |$)|www\.)\S*[\d/]|[a-z]+\.?$
 
 
 def own_doi(declared: str, paragraphs: list[Paragraph], pages: list[list[Run]]) -> str:
-    """A wrong one would merge two papers, so one that the text only mentions is passed over."""
+    """A wrong DOI would merge two papers, so one that the text only mentions is passed over."""
     if doi := doi_in(declared):
         return doi
     opening = list(
@@ -47,7 +47,7 @@ def _in_margins(runs: list[Run]) -> set[str]:
 
 
 def _in_head(runs: list[Run]) -> set[str]:
-    """Above the title."""
+    """Return the DOIs that stand above the title."""
     title = max(runs, key=lambda run: run.size * (len(run.text) > 8), default=None)
     return {doi_in(run.text) for run in runs if title and run.in_margin and run.y < title.y - title.size} - {
         ""
@@ -62,7 +62,7 @@ def cited_ids(paragraphs: list[Paragraph]) -> Iterator[str]:
 
 
 def _unbroken(lines: list[PrintedLine]) -> str:
-    """With each DOI whole, wherever the end of a line fell in it."""
+    """Join the lines so that each DOI is whole, wherever the end of a line fell in it."""
     texts = [""]
     for line in lines:
         last = texts[-1]

@@ -1,4 +1,4 @@
-"""A paper's paragraphs, with its headings marked and its pictures in their places."""
+"""Lays out a paper's paragraphs, with its headings marked and its pictures in their places."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from extraction.formats.pdf.columns import PrintedLine
 from extraction.formats.pdf.paragraphs import Paragraph
 from papers.formats.jats.images import image_link
 from papers.formats.jats.inline import escaped
-from papers.formats.pdf.pictures import Picture, Place
+from papers.formats.pdf.pictures import Place, PlacedPicture
 
 CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Scheme|Table|[图圖表]) ?[A-Z]?\d+", re.I)
 
@@ -18,9 +18,9 @@ _REACH = 60  # In points, from a picture to its caption.
 
 
 def markdown_of(
-    paragraphs: list[Paragraph], marks: list[str], pictures: list[Picture], pages: int
+    paragraphs: list[Paragraph], marks: list[str], pictures: list[PlacedPicture], pages: int
 ) -> tuple[str, tuple[int, ...]]:
-    """The text, and where each page starts in it."""
+    """Return the text, and where each page starts in it."""
     on_page: defaultdict[int, list[tuple[int, Paragraph]]] = defaultdict(list)
     for index, paragraph in enumerate(paragraphs):
         on_page[paragraph.pieces[0][0]].append((index, paragraph))
@@ -63,7 +63,7 @@ def _around(paragraph: Paragraph, mark: str, waiting: list[tuple[int, str]]) -> 
 
 
 def _position(place: Place, paragraphs: list[tuple[int, Paragraph]]) -> tuple[int | None, str]:
-    """The paragraph that a picture goes before, and its caption."""
+    """Return the paragraph that a picture goes before, and its caption."""
     near = [(index, part) for index, part in paragraphs if _shares_column(place, part.lines[0])]
     below = sorted(
         (pair for pair in near if pair[1].lines[0].y > place.bottom - 5), key=lambda pair: pair[1].lines[0].y

@@ -1,4 +1,4 @@
-"""The pictures that a PDF embeds, less its icons, logos, masks and backgrounds."""
+"""Finds the pictures that a PDF embeds, without its icons, logos, masks and backgrounds."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _TILED_SCALE = 200 / 72
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """In points, with `top` and `bottom` measured down the page, as for text."""
+    """A place is in points, with `top` and `bottom` measured down the page, as for text."""
 
     left: float
     top: float
@@ -44,17 +44,19 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class PlacedPicture:
     page: int
     place: Place
     name: str
 
 
-def pictures_of(pdf: pypdfium2.PdfDocument, pages: list[list[Run]], gallery: Gallery) -> list[Picture]:
+def pictures_of(pdf: pypdfium2.PdfDocument, pages: list[list[Run]], gallery: Gallery) -> list[PlacedPicture]:
     return list(islice(_pictures(pdf, pages, gallery), MAX_PICTURES))
 
 
-def _pictures(pdf: pypdfium2.PdfDocument, pages: list[list[Run]], gallery: Gallery) -> Iterator[Picture]:
+def _pictures(
+    pdf: pypdfium2.PdfDocument, pages: list[list[Run]], gallery: Gallery
+) -> Iterator[PlacedPicture]:
     for number, own in enumerate(_unrepeated(pdf)):
         if not own:
             continue
@@ -65,7 +67,7 @@ def _pictures(pdf: pypdfium2.PdfDocument, pages: list[list[Run]], gallery: Galle
                     _image(page, place, parts, runs) if _is_figure(place, page.get_height(), runs) else None
                 )
                 if image and image.convert("L").getcolors(1) is None and (name := gallery.add(image)):
-                    yield Picture(number, place, name)
+                    yield PlacedPicture(number, place, name)
 
 
 def _images(page: pypdfium2.PdfPage) -> Iterator[pypdfium2.PdfImage]:
@@ -73,7 +75,7 @@ def _images(page: pypdfium2.PdfPage) -> Iterator[pypdfium2.PdfImage]:
 
 
 def _unrepeated(pdf: pypdfium2.PdfDocument) -> list[set[int]]:
-    """For each page, which of its images are not a logo or a watermark."""
+    """Return, for each page, which of its images are not a logo or a watermark."""
     digests = []
     for number in range(len(pdf)):
         with closing(pdf[number]) as page:
@@ -105,7 +107,7 @@ def _over(place: Place, runs: list[Run]) -> list[Run]:
 
 
 def _is_background(place: Place, runs: list[Run]) -> bool:
-    """As a scan is, behind the text that OCR found in it."""
+    """Tell whether prose covers the picture, as the text that OCR found covers a scan."""
     prose = (run for run in _over(place, runs) if run.right - run.left > 15 * run.size)
     return sum(len(run.text) for run in prose) > _BACKGROUND_CHARACTERS
 

@@ -1,4 +1,4 @@
-"""Which paragraphs are headings, and at what depth."""
+"""Decides which paragraphs are headings, and at what depth."""
 
 import re
 
@@ -27,7 +27,7 @@ _LONGEST = 120
 
 
 def marks_of(paragraphs: list[Paragraph], headline: Paragraph | None, size: float) -> list[str]:
-    """What goes before each paragraph in Markdown."""
+    """Return what goes before each paragraph in Markdown."""
     marks: list[str] = []
     section = [0]
     for index, (part, is_large) in enumerate(zip(paragraphs, headings_among(paragraphs, size), strict=True)):

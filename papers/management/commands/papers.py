@@ -13,7 +13,7 @@ from tqdm import tqdm
 from core.database import OUTAGES
 from core.folders import files_under, shown
 from core.routing import CORPUS
-from indexing.changes import Turns, catch_up
+from indexing.changes import WriterTurns, catch_up
 from indexing.commands import NodeCommand
 from indexing.sidecar import indexing_meanwhile
 from papers.curating import NothingToRemove, merged_works, remove
@@ -23,7 +23,7 @@ from papers.indexing.shelf import PaperShelf
 from papers.records import Collection, NotPapers, UnreadableFile
 from papers.store.providers import filter_name
 
-_WORTH_A_PROCESS = 4_000_000  # Bytes.
+_WORTH_A_PROCESS = 4_000_000  # Bytes of input from which a second process indexes meanwhile.
 _TURN_SECONDS = 60
 # A larger import leaves its authors and sources to the worker, since they take longer than the works themselves.
 _MOST_WORKS_DERIVED = 1000
@@ -103,7 +103,7 @@ class Command(NodeCommand):
                 self._fetch(collection, openalex)
 
     def _files(self, paths: list[str]) -> dict[Path, tuple[int, bool]]:
-        """Each with its size, and whether the operator named it."""
+        """Return each file with its size, and whether the operator named it."""
         files = {}
         for named in (Path(os.path.expanduser(typed)) for typed in paths):  # noqa: PTH111 - pathlib's can raise.
             is_folder = os.path.isdir(named)  # noqa: PTH112
@@ -151,7 +151,7 @@ class Command(NodeCommand):
 
         left = sum(shelf.changes().count() for shelf in _SHELVES)
         with tqdm(total=left, desc="Indexing", unit=" records", disable=None) as bar:
-            while go_on(0) and not catch_up(_SHELVES, 1, Turns(_TURN_SECONDS, go_on)):
+            while go_on(0) and not catch_up(_SHELVES, 1, WriterTurns(_TURN_SECONDS, go_on)):
                 pass
 
     def _conclude(self) -> None:
@@ -188,7 +188,7 @@ class Command(NodeCommand):
 
 
 def _give_way() -> None:
-    """Searches come first. And records hold no cycles, so the collector would only walk each batch in vain."""
+    """Let searches go first. Collect garbage seldom, since records hold no cycles."""
     if hasattr(os, "nice"):
         os.nice(19)
     gc.set_threshold(100_000)

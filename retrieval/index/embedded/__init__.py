@@ -1,1 +1,1 @@
-"""Indexes in a folder: Tantivy for text, and a file of vectors."""
+"""The default indexes live in a folder: Tantivy for text, and a file of vectors."""

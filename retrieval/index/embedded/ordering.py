@@ -16,7 +16,7 @@ class Sorter:
         self._schema, self._searcher = schema, searcher
 
     def after(self, query: Query, order: Sequence[Order], count: int, position: Position) -> list[DocAddress]:
-        """Those that tie with the position on the first field, and then those beyond it."""
+        """Return the rows that tie with the position on the first field, and then those beyond it."""
         key, value, found = order[0], position[0], []
         if len(order) > 1:
             found = self.after(self._narrowed(query, _tied(key, value)), order[1:], count, position[1:])
@@ -33,7 +33,7 @@ class Sorter:
         ).hits
         if len(order) == 1 or len(hits) < count:
             return self._sorted([address for _value, address in hits], order)
-        # Which of those that tie for the last place belong is for the other fields to say.
+        # The other fields decide among the rows that tie for the last place.
         last = hits[-1][0]
         sure = self._sorted([address for value, address in hits if value != last], order)
         return sure + self.first(self._narrowed(query, _tied(key, last)), order[1:], count - len(sure))

@@ -1,4 +1,4 @@
-"""How rows, questions and conditions are put to Tantivy."""
+"""Translates rows, questions and conditions for Tantivy."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
@@ -44,7 +44,7 @@ def schema_of(fields: Fields) -> Schema:
 
 
 def as_json(row: Row) -> str:
-    """Several times quicker than adding the values one by one."""
+    """Adding a row as JSON is several times quicker than adding its values one by one."""
     return orjson.dumps(row, default=lambda stored: b64encode(stored).decode()).decode()
 
 

@@ -1,5 +1,3 @@
-"""The text index in a folder, on Tantivy."""
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +12,7 @@ from tantivy import DocAddress, Query
 from retrieval.index.conditions import EVERYTHING, Condition
 from retrieval.index.embedded.ordering import Sorter
 from retrieval.index.embedded.schema import as_json, condition_query, schema_of, words_query
-from retrieval.index.listing import ONE_EACH, Listed, Listing, Page, Position, Spread
+from retrieval.index.listing import ONE_EACH, Listed, Position, RowListing, RowPage, Spread
 from retrieval.index.rows import DOCUMENT, PASSAGES, STORED, WORDS, Fields, Row, read_back
 from retrieval.index.sections import Section
 from retrieval.index.text import Scored, TextIndex, WriterBusy
@@ -22,13 +20,14 @@ from retrieval.index.vectors import Keys
 
 _WRITER_BYTES = 200_000_000  # Only long turns fill it. The larger their segments, the less there is to merge.
 _TERMS_KEPT = 2000
-_HITS_AHEAD, _WALKS_KEPT = 2000, 16
+_HITS_AHEAD = 2000  # A deep page reads this many hits, and keeps them for the pages after it.
+_WALKS_KEPT = 16  # So many such lists are kept.
 
 Hit = tuple[Any, DocAddress]
 
 
 def stamp_of(folder: Path) -> tuple[int, int] | None:
-    """It changes with every commit. None if there is no index."""
+    """Return a value that changes with every commit, or None if there is no index."""
     try:
         status = (folder / "meta.json").stat()
     except FileNotFoundError:
@@ -53,7 +52,7 @@ class TantivyWriter:
 
 @contextmanager
 def writing(folder: Path, fields: Fields) -> Iterator[TantivyWriter]:
-    """Makes the index if there is none. What is not committed is dropped."""
+    """Make the index if there is none. What is not committed is dropped."""
     folder.mkdir(parents=True, exist_ok=True)
     index = tantivy.Index(schema_of(fields), str(folder))
     index.config_reader("manual")
@@ -68,7 +67,7 @@ def writing(folder: Path, fields: Fields) -> Iterator[TantivyWriter]:
 
 
 class TantivyIndex(TextIndex):
-    """The index as it was when opened."""
+    """This sees the index as it was when opened."""
 
     def __init__(self, folder: Path) -> None:
         index = tantivy.Index.open(str(folder))
@@ -97,23 +96,25 @@ class TantivyIndex(TextIndex):
         each = [Query.const_score_query(self._having(key), score) for key, score in scores.items()]
         return self._best(Query.disjunction_max_query(each), where, count, spread)
 
-    def count(self, listing: Listing) -> int:
-        """An aggregation neither scores nor sorts."""
+    def count(self, listing: RowListing) -> int:
+        """An aggregation is the quickest way to count, as it neither scores nor sorts."""
         return int(self.aggregate(listing, {"rows": {"value_count": {"field": DOCUMENT}}})["rows"]["value"])
 
-    def page(self, listing: Listing, count: int, *, skip: int = 0, after: Position | None = None) -> Page:
+    def page(
+        self, listing: RowListing, count: int, *, skip: int = 0, after: Position | None = None
+    ) -> RowPage:
         if not (order := listing.order):
             skip += int(after[0] or 0) if after else 0
             hits = self._ranked(listing, skip, count + 1)
-            return Page(self._listed(hits[:count]), [skip + count] if len(hits) > count else None)
+            return RowPage(self._listed(hits[:count]), [skip + count] if len(hits) > count else None)
         query, sorter, wanted = self._query(listing), Sorter(self._schema, self._searcher), skip + count + 1
         found = sorter.after(query, order, wanted, after) if after else sorter.first(query, order, wanted)
         rows = self._listed([(None, address) for address in found[skip : skip + count]])
-        return Page(
+        return RowPage(
             rows, [self.numbers(key.field, rows[-1:])[0] for key in order] if len(found) == wanted else None
         )
 
-    def _ranked(self, listing: Listing, skip: int, count: int) -> Sequence[Hit]:
+    def _ranked(self, listing: RowListing, skip: int, count: int) -> Sequence[Hit]:
         """A deep page costs as much as all before it, so those after it are kept for whoever walks on."""
         if skip < _HITS_AHEAD:
             return self._searcher.search(self._query(listing), count, count=False, offset=skip).hits
@@ -127,7 +128,7 @@ class TantivyIndex(TextIndex):
     def numbers(self, field: str, rows: Sequence[Listed]) -> Sequence[float | None]:
         return self._searcher.fast_field_values(field, [row.address for row in rows])
 
-    def aggregate(self, listing: Listing, aggregations: dict[str, Any]) -> dict[str, Any]:
+    def aggregate(self, listing: RowListing, aggregations: dict[str, Any]) -> dict[str, Any]:
         return self._searcher.aggregate(self._query(listing), aggregations)
 
     def read(self, address: DocAddress) -> tuple[str, Section]:
@@ -152,7 +153,7 @@ class TantivyIndex(TextIndex):
     def _having(self, key: int) -> Query:
         return Query.term_query(self._schema, PASSAGES, str(key), "basic")
 
-    def _query(self, listing: Listing) -> Query:
+    def _query(self, listing: RowListing) -> Query:
         if listing.weights is None:
             return condition_query(self._schema, listing.where)
         return self._filtered(words_query(self._schema, listing.weights), listing.where)
@@ -167,7 +168,7 @@ class TantivyIndex(TextIndex):
         return [Listed(int(document or 0), *hit) for document, hit in zip(documents, hits, strict=True)]
 
     def _best(self, query: Query, where: Condition, count: int, spread: Spread) -> dict[int, Scored]:
-        """Best first. It looks further when a few long documents fill the list."""
+        """Return the best documents, looking further when a few long ones fill the list."""
         query, limit = self._filtered(query, where), 2 * count
         while True:
             hits = self._searcher.search(query, limit, count=False).hits

@@ -1,4 +1,4 @@
-"""Vectors of eight bits a dimension, by key, in one memory-mapped file that grows at its end."""
+"""Keeps vectors of eight bits a dimension, by key, in one memory-mapped file that grows at its end."""
 
 import os
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from retrieval.index.vectors import Keys, Vector
 
-_HEADER = 8  # bytes: the number of dimensions
+_HEADER = 8  # Bytes, which hold the number of dimensions.
 # Few enough to stay in the processor's cache while they are turned into floats.
 _ROWS_A_STEP = 512
 
@@ -19,7 +19,7 @@ def _row_type(dimensions: int) -> np.dtype[np.void]:
 
 
 class VectorFile:
-    """The file as it was when opened."""
+    """This sees the file as it was when opened."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._rows = path, _mapped(path)
@@ -43,7 +43,7 @@ class VectorFile:
         if self.dimensions != vectors.shape[1]:
             return self._replace(rows)
         with self._path.open("r+b") as file:
-            file.seek(_HEADER + self._rows.nbytes)  # Over any half row that a crash left.
+            file.seek(_HEADER + self._rows.nbytes)  # This writes over any half row that a crash left.
             file.write(rows.tobytes())
         return None
 

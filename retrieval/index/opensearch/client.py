@@ -1,4 +1,4 @@
-"""Requests to whichever node of a cluster answers. Every request that is sent here is safe to send twice."""
+"""Sends requests to whichever node of a cluster answers. Every request here is safe to send twice."""
 
 import itertools
 import json
@@ -17,14 +17,17 @@ from retrieval.index.failures import IndexUnavailable, TooManyClauses
 
 logger = logging.getLogger(__name__)
 
-READ_SECONDS, WRITE_SECONDS = 10, 60
-_CONNECT_SECONDS, _REST_SECONDS, _SECONDS_BETWEEN_WARNINGS = 2, 10, 30
-_PAUSES = (0, 0, 0.2, 0.6)  # Before each attempt. A replica takes over within the second.
+READ_SECONDS = 10
+WRITE_SECONDS = 60
+_CONNECT_SECONDS = 2
+_REST_SECONDS = 10  # A node that failed is left alone for this long.
+_SECONDS_BETWEEN_WARNINGS = 30
+_PAUSES = (0, 0, 0.2, 0.6)  # Seconds before each attempt. A replica takes over within the second.
 _CONNECTIONS = 16
 
 
-class Refused(IndexUnavailable):
-    """Asking again would not help."""
+class ClusterRefused(IndexUnavailable):
+    """The cluster refused the request, and asking again would not help."""
 
     def __init__(self, problem: str, kinds: Sequence[str]) -> None:
         super().__init__(problem)
@@ -54,7 +57,7 @@ class Client:
 
     def ask(self, method: str, path: str, body: object = None, seconds: float = READ_SECONDS) -> Any:
         """A reply to which any shard failed to contribute is a failure."""
-        # Not orjson, which stops at a depth that a filter may reach.
+        # orjson would stop at a depth that a filter may reach.
         sent = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         with self._one_at_a_time_in_an_outage():
             deadline = time.monotonic() + 1.5 * seconds
@@ -63,7 +66,7 @@ class Client:
                 try:
                     return self._attempt(self._next_node(), method, path, sent, seconds)
                 except IndexUnavailable as error:
-                    if isinstance(error, Refused):
+                    if isinstance(error, ClusterRefused):
                         raise
                     problem = str(error)
                 if time.monotonic() > deadline:
@@ -72,7 +75,7 @@ class Client:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Logs a failure in the block, though not one for every search of an outage."""
+        """Log a failure in the block, though not once for every search of an outage."""
         try:
             yield
         except IndexUnavailable as error:
@@ -83,7 +86,7 @@ class Client:
 
     @contextmanager
     def _one_at_a_time_in_an_outage(self) -> Iterator[None]:
-        """Or every thread of the process would be waiting for nodes that hang."""
+        """Without this, every thread of the process would be waiting for nodes that hang."""
         if any(node.rests_until == 0 for node in self._nodes):
             yield
         elif self._probing.acquire(timeout=0.2):
@@ -139,7 +142,7 @@ def _checked(status: int, data: bytes, *, is_search: bool) -> Any:
 
 def _failure(status: int, kinds: Sequence[str], why: str) -> IndexUnavailable:
     problem = f"OpenSearch answered {status} ({why})."
-    return IndexUnavailable(problem) if status == 429 or status >= 500 else Refused(problem, kinds)
+    return IndexUnavailable(problem) if status == 429 or status >= 500 else ClusterRefused(problem, kinds)
 
 
 def _causes(error: object) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The indexes behind one alias: the one in use, and at times its successor."""
+"""An alias names the index in use and, during a rebuild, its successor."""
 
 import secrets
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from retrieval.index.opensearch.client import READ_SECONDS, WRITE_SECONDS, Client, Refused
+from retrieval.index.opensearch.client import READ_SECONDS, WRITE_SECONDS, Client, ClusterRefused
 from retrieval.index.opensearch.mapping import definition
 from retrieval.index.rows import Fields
 
@@ -23,7 +23,7 @@ class Alias:
         with self.watching():
             try:
                 return self.client.ask("POST", f"/{self.name}/{path}", body, seconds)
-            except Refused as refusal:
+            except ClusterRefused as refusal:
                 if MISSING not in refusal.kinds:
                     raise
                 # A rebuilt index may have taken the old one's place in mid-request.
@@ -35,7 +35,7 @@ class Alias:
         with self.client.reporting():
             try:
                 yield
-            except Refused as refusal:
+            except ClusterRefused as refusal:
                 if MISSING in refusal.kinds and not any(
                     self.name in each for each in self._indexes().values()
                 ):
@@ -46,13 +46,13 @@ class Alias:
         self._create(fields, self.name)
 
     def successor(self, fields: Fields) -> "Alias":
-        """An empty index under an alias of its own, until `switch`."""
+        """Create an empty index, which has an alias of its own until `switch`."""
         self._delete([index for index, aliases in self._indexes().items() if self.name not in aliases])
         self._create(fields, self._next)
         return Alias(self.client, self._next)
 
     def switch(self) -> None:
-        """In one step, so that every search finds one or the other."""
+        """Put the successor in use in one step, so that every search finds one index or the other."""
         actions: list[dict[str, Any]] = []
         for index, aliases in self._indexes().items():
             if self._next in aliases:
@@ -78,5 +78,5 @@ class Alias:
         self.client.ask("PUT", f"/{self.name}-{secrets.token_hex(2)}", body, WRITE_SECONDS)
 
     def _delete(self, indexes: list[str]) -> None:
-        for index in indexes:  # By name: a cluster may forbid wildcards here.
+        for index in indexes:  # Each is deleted by name, as a cluster may forbid wildcards here.
             self.client.ask("DELETE", f"/{index}?ignore_unavailable=true", seconds=WRITE_SECONDS)

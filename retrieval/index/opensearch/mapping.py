@@ -1,4 +1,4 @@
-"""How rows are kept in OpenSearch."""
+"""Translates rows for OpenSearch."""
 
 from hashlib import sha256
 from typing import Any
@@ -7,7 +7,7 @@ import orjson
 
 from retrieval.index.rows import DOCUMENT, PASSAGES, STORED, WORDS, Fields, Label, Row, Words
 
-TURN = "_turn"  # Of the writer that added the row.
+TURN = "_turn"  # This field has the turn of the writer that added the row.
 # Lucene refuses a row that has a term of over 32,766 bytes, and a character takes up to four.
 _LONGEST = 8000
 

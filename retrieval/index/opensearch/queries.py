@@ -1,4 +1,4 @@
-"""How questions and conditions are put to OpenSearch, in as few clauses as they allow."""
+"""Translates questions and conditions for OpenSearch, in as few clauses as they allow."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ def words_query(weights: Mapping[str, float], scale: float) -> Query:
 
 
 def passages_query(scores: Mapping[int, float]) -> Query:
-    """A clause for each passage would be too many."""
+    """A script scores them, because a clause for each passage would be too many."""
     script = {"source": _BEST_PASSAGE, "params": {"scores": {str(k): float(v) for k, v in scores.items()}}}
     return {"script_score": {"query": among(PASSAGES, scores), "script": script}}
 
@@ -47,7 +47,7 @@ def filtered(query: Query, where: Condition) -> Query:
 
 
 def sort_by(key: Order) -> Query:
-    """Last is the default, but unless it is said, `search_after` skips the rows that lack the field."""
+    """`_last` is the default, but unless it is stated, `search_after` skips the rows that lack the field."""
     return {key.field: {"order": "desc" if key.descending else "asc", "missing": "_last"}}
 
 
@@ -93,7 +93,7 @@ def _range(field: str, least: float | None, most: float | None) -> Query:
 
 
 def _alternatives(parts: Sequence[Condition]) -> Iterator[Query]:
-    """All that ask one field for a single value make one clause."""
+    """All the parts that ask one field for a single value become one clause."""
     values: dict[str, list[Any]] = {}
     left = list(parts)
     while left:

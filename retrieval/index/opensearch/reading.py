@@ -1,4 +1,4 @@
-"""Searches. A hit brings along all that will be asked about it, to save a round trip."""
+"""Searches an index in OpenSearch. A hit brings along all that will be asked about it, to save a round trip."""
 
 import zlib
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from retrieval.index.conditions import EVERYTHING, AllOf, AnyOf, Between, Condition, Not
-from retrieval.index.listing import ONE_EACH, Listed, Listing, Order, Page, Position, Spread
+from retrieval.index.listing import ONE_EACH, Listed, Order, Position, RowListing, RowPage, Spread
 from retrieval.index.opensearch.indexes import Alias
 from retrieval.index.opensearch.queries import (
     Query,
@@ -29,7 +29,9 @@ from retrieval.index.vectors import Keys
 Hit = dict[str, Any]
 
 _WINDOW = 10_000  # index.max_result_window
-_MOST_READ, _MOST_LISTED, _TERMS_KEPT = 1000, 50_000, 2000
+_MOST_READ = 1000  # Hits in one request for the best documents.
+_MOST_LISTED = 50_000  # Sections whose passage keys a search may list.
+_TERMS_KEPT = 2000
 _BY_SCORE = [{"_score": "desc"}, {DOCUMENT: "asc"}]
 _SEARCH = "_search?allow_partial_search_results=false&search_type=dfs_query_then_fetch"
 # What a row that lacks the field sorts as, ascending and descending.
@@ -80,13 +82,15 @@ class OpenSearchIndex(TextIndex):
     ) -> dict[int, Scored]:
         return self._best(passages_query(scores), where, count, spread) if scores else {}
 
-    def count(self, listing: Listing) -> int:
+    def count(self, listing: RowListing) -> int:
         return int(
             self._search(self._query(listing), size=0, track_total_hits=True)["hits"]["total"]["value"]
         )
 
-    def page(self, listing: Listing, count: int, *, skip: int = 0, after: Position | None = None) -> Page:
-        """By relevance, a position starts with its depth, which is all that the embedded index's has."""
+    def page(
+        self, listing: RowListing, count: int, *, skip: int = 0, after: Position | None = None
+    ) -> RowPage:
+        """In a listing by relevance, a position starts with its depth, as the embedded index's does."""
         query, order, depth = self._query(listing), listing.order, skip
         if order:
             sort = list(map(sort_by, order))
@@ -100,14 +104,14 @@ class OpenSearchIndex(TextIndex):
             Listed(hit["fields"][DOCUMENT][0], None if order else hit["sort"][0], hit) for hit in hits[:count]
         ]
         if len(hits) <= count:
-            return Page(rows, None)
+            return RowPage(rows, None)
         end = [self.numbers(key.field, rows[-1:])[0] for key in order]
-        return Page(rows, end or [depth + count, *rows[-1].address["sort"]])
+        return RowPage(rows, end or [depth + count, *rows[-1].address["sort"]])
 
     def numbers(self, field: str, rows: Sequence[Listed]) -> Sequence[float | None]:
         return [row.address["fields"].get(field, [None])[0] for row in rows]
 
-    def aggregate(self, listing: Listing, aggregations: dict[str, Any]) -> dict[str, Any]:
+    def aggregate(self, listing: RowListing, aggregations: dict[str, Any]) -> dict[str, Any]:
         precise = {
             name: {"cardinality": asked["cardinality"] | {"precision_threshold": 40_000}}
             for name, asked in aggregations.items()
@@ -137,13 +141,13 @@ class OpenSearchIndex(TextIndex):
         return self._keys(EVERYTHING)
 
     def passage_keys_where(self, where: Condition) -> Keys | None:
-        return self._keys(where) if self.count(Listing(where)) <= _MOST_LISTED else None
+        return self._keys(where) if self.count(RowListing(where)) <= _MOST_LISTED else None
 
     def _keys(self, where: Condition) -> Keys:
         step: dict[str, Any] = {"size": _WINDOW, "sources": [{"key": {"terms": {"field": PASSAGES}}}]}
         pages = []
         while True:
-            found = self.aggregate(Listing(where), {"keys": {"composite": step}})["keys"]
+            found = self.aggregate(RowListing(where), {"keys": {"composite": step}})["keys"]
             pages.append(np.array([bucket["key"]["key"] for bucket in found["buckets"]], np.int64))
             if len(pages[-1]) < _WINDOW:
                 return np.concatenate(pages)
@@ -158,7 +162,7 @@ class OpenSearchIndex(TextIndex):
     def _lacking(self, key: Order) -> Any:
         return _LACKING[self._numeric[key.field]][key.descending]
 
-    def _query(self, listing: Listing) -> Query:
+    def _query(self, listing: RowListing) -> Query:
         if listing.weights is None:
             return condition_query(listing.where)
         return filtered(words_query(listing.weights, self._scale), listing.where)
@@ -178,7 +182,7 @@ class OpenSearchIndex(TextIndex):
         return found
 
     def _best(self, query: Query, where: Condition, count: int, spread: Spread) -> dict[int, Scored]:
-        """When a few long documents fill the list, it goes on without them."""
+        """Return the best documents. When a few long ones fill the list, ask again without them."""
         best, places, last = dict[int, Scored](), Counter[int](), list[Any]()
         size = min(2 * count, _MOST_READ)
         while True:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from retrieval.index.opensearch.client import WRITE_SECONDS, Refused, described
+from retrieval.index.opensearch.client import WRITE_SECONDS, ClusterRefused, described
 from retrieval.index.opensearch.indexes import Alias
 from retrieval.index.opensearch.mapping import TURN, source_of
 from retrieval.index.opensearch.queries import among
@@ -72,4 +72,4 @@ class OpenSearchWriter:
         if self._waiting:
             error = failed[0][1]["error"]
             with self._alias.watching():
-                raise Refused(f"OpenSearch refused a row ({described(error)}).", [error["type"]])
+                raise ClusterRefused(f"OpenSearch refused a row ({described(error)}).", [error["type"]])

@@ -9,7 +9,7 @@ from django.db.models.expressions import RawSQL
 
 from core.database import in_corpus
 from core.leases import Leaseholder
-from indexing.changes import Turns, take_turn
+from indexing.changes import WriterTurns, take_turn
 from knowledge.indexing import entries, make_searchable, try_to_make_searchable, vector_progress
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document
@@ -54,7 +54,7 @@ def test_a_long_turn_takes_in_later_changes_and_leaves_no_stale_version(owner):
             owner.save(later.pop(), later.pop())
         return True
 
-    assert take_turn(shelf, Turns(60, go_on))
+    assert take_turn(shelf, WriterTurns(60, go_on))
     assert (owner.titles("ferries"), shelf.changes().count()) == (["Notice"], 1)
     assert make_searchable()
     assert (owner.titles("buses"), owner.titles("trams"), shelf.text_index().size) == ([], ["Memo"], 3)

@@ -7,12 +7,12 @@ from aiohttp import web
 from retrieval.glossary import Glossary
 from retrieval.index.conditions import EVERYTHING, AllOf, AnyOf, StartsWith
 from retrieval.index.failures import IndexUnavailable, TooManyClauses
-from retrieval.index.listing import Listing
+from retrieval.index.listing import RowListing
 from retrieval.index.matching import Matcher
 from retrieval.index.opensearch.client import Client
 from retrieval.index.opensearch.indexes import Alias
 from retrieval.index.opensearch.writing import OpenSearchWriter
-from retrieval.index.rows import Entry, row_of
+from retrieval.index.rows import IndexEntry, row_of
 from retrieval.index.terms import Question
 from tests.retrieval.index.conftest import FIELDS, InOpenSearch
 from tests.support.process import free_port
@@ -77,7 +77,7 @@ def test_every_row_of_a_bulk_reply_is_checked(site, status, sent, is_committed):
 
 @real
 def test_a_search_takes_two_round_trips_and_then_one(remote, monkeypatch):
-    index = remote.holding(Entry(n, "1", "", f"颱風假的標準 rule {n}", {}) for n in range(40))
+    index = remote.holding(IndexEntry(n, "1", "", f"颱風假的標準 rule {n}", {}) for n in range(40))
     index.by_words({"rule": index.size}, EVERYTHING, 1)
     asked, ask = [], remote.alias.client.ask
     monkeypatch.setattr(remote.alias.client, "ask", lambda *a, **k: asked.append(a) or ask(*a, **k))
@@ -90,17 +90,17 @@ def test_a_search_takes_two_round_trips_and_then_one(remote, monkeypatch):
 def test_a_write_that_arrives_late_does_not_undo_a_later_one(remote):
     remote.write([row_of(1, ["new"], {})], removed=[1], turn=6)
     index = remote.write([row_of(1, ["old"], {})], removed=[1], turn=4)
-    assert [index.count(Listing(EVERYTHING, {word: 1})) for word in ("new", "old")] == [1, 0]
+    assert [index.count(RowListing(EVERYTHING, {word: 1})) for word in ("new", "old")] == [1, 0]
 
 
 @real
 def test_too_many_clauses_are_told_from_an_outage(remote):
     index = remote.write([row_of(1, ["kiwi"], {"path": ["/1"]})])
     half = [AnyOf(tuple(StartsWith("path", f"/{n}") for n in range(at, at + 600))) for at in (0, 600)]
-    assert index.count(Listing(half[0])) == 1
+    assert index.count(RowListing(half[0])) == 1
     for where in (AnyOf(tuple(half)), AllOf(tuple(half))):
         with pytest.raises(TooManyClauses):
-            index.count(Listing(where))
+            index.count(RowListing(where))
 
 
 @real

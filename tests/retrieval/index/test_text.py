@@ -19,8 +19,8 @@ from retrieval.index.conditions import (
     StartsWith,
 )
 from retrieval.index.embedded.text import writing
-from retrieval.index.listing import Listing, Order, Spread
-from retrieval.index.rows import DOCUMENT, Entry, row_of
+from retrieval.index.listing import Order, RowListing, Spread
+from retrieval.index.rows import DOCUMENT, IndexEntry, row_of
 from retrieval.index.text import WriterBusy
 from tests.retrieval.index.conftest import FIELDS
 
@@ -84,7 +84,9 @@ def walked(index, listing, size):
 
 def test_any_filter_tree_keeps_exactly_the_documents_that_pass_it(scratch):
     chance = random.Random(1)
-    entries = [Entry(n, "1", "", f"common {chance.choice(WORDS)}", any_values(chance)) for n in range(60)]
+    entries = [
+        IndexEntry(n, "1", "", f"common {chance.choice(WORDS)}", any_values(chance)) for n in range(60)
+    ]
     index = scratch.holding(entries)
     for _ in range(200):
         tree, passes = any_condition(chance, 3)
@@ -100,8 +102,8 @@ def test_long_lists_deep_trees_and_long_values_filter_exactly(scratch):
     for n in range(64):
         deep = Not(AllOf((Not(Is("year", -n - 1)), deep)))
     conditions = [years, deep, Among("year", tuple(range(2, 70_000))), Is("path", f"{long}1")]
-    assert [index.count(Listing(each)) for each in conditions] == [2, 1, 1, 1]
-    assert index.count(Listing(StartsWith("path", long[:2000]))) == 3
+    assert [index.count(RowListing(each)) for each in conditions] == [2, 1, 1, 1]
+    assert index.count(RowListing(StartsWith("path", long[:2000]))) == 3
 
 
 def test_cursors_pages_and_counts_reach_any_depth(scratch):
@@ -113,8 +115,10 @@ def test_cursors_pages_and_counts_reach_any_depth(scratch):
 
     numbers = range(10_500)
     index = scratch.write(row_of(n, ["kiwi"] * (1 + n % 3), values(n)) for n in numbers)
-    ordered = Listing(EVERYTHING, order=(Order("year", True), Order("impact", False), Order(DOCUMENT, False)))
-    relevant, expected = Listing(EVERYTHING, {"kiwi": 1}), sorted(numbers, key=place)
+    ordered = RowListing(
+        EVERYTHING, order=(Order("year", True), Order("impact", False), Order(DOCUMENT, False))
+    )
+    relevant, expected = RowListing(EVERYTHING, {"kiwi": 1}), sorted(numbers, key=place)
     assert index.count(ordered) == index.count(relevant) == 10_500
     assert walked(index, ordered, 1700) == expected
     assert documents(index.page(ordered, 25, skip=9990).rows) == expected[9990:10_015]
@@ -136,7 +140,7 @@ def test_any_sort_is_walked_in_order_over_several_commits(scratch):
         places = {
             n: [min([math.inf, *(sign * v for v in values[n][name])]) for name, sign in keys] for n in kept
         }
-        assert walked(index, Listing(where, order=order), 13) == sorted(kept, key=places.get), order
+        assert walked(index, RowListing(where, order=order), 13) == sorted(kept, key=places.get), order
 
 
 def test_scores_are_bm25(scratch):
@@ -148,8 +152,8 @@ def test_scores_are_bm25(scratch):
 
 
 def test_a_long_document_does_not_fill_the_list(scratch):
-    book = Entry(1, "1", "", "Kiwi kiwi kiwi kiwi. " * 9000, {})
-    index = scratch.holding([book, Entry(2, "1", "", "A note on one kiwi among other fruit.", {})])
+    book = IndexEntry(1, "1", "", "Kiwi kiwi kiwi kiwi. " * 9000, {})
+    index = scratch.holding([book, IndexEntry(2, "1", "", "A note on one kiwi among other fruit.", {})])
     assert list(index.by_words({"kiwi": 1}, EVERYTHING, 2)) == [1, 2]
 
 
@@ -159,7 +163,7 @@ def test_a_whole_has_only_so_many_places(scratch):
 
 
 def test_thousands_of_passages_find_their_documents_and_texts(scratch):
-    index = scratch.holding(Entry(n, "7", "", f"Note {max(n, 9)}.", {"year": [n]}) for n in range(1500))
+    index = scratch.holding(IndexEntry(n, "7", "", f"Note {max(n, 9)}.", {"year": [n]}) for n in range(1500))
     texts = index.texts_for_embedder(index.passage_keys.tolist())
     scores = {key: int(text[5:-1]) / 2000 for key, text in texts.items()}
     found = index.by_passages(scores, Between("year", None, 1000), 2)
@@ -169,13 +173,13 @@ def test_thousands_of_passages_find_their_documents_and_texts(scratch):
 
 
 def test_a_replaced_document_leaves_nothing_behind(scratch):
-    scratch.holding([Entry(n, "1", "", "Kiwi kiwi. " * 900, {}) for n in (1, 2)])
-    index = scratch.write(Entry(1, "2", "", "Fig.", {}).rows(), removed=[1, 2])
+    scratch.holding([IndexEntry(n, "1", "", "Kiwi kiwi. " * 900, {}) for n in (1, 2)])
+    index = scratch.write(IndexEntry(1, "2", "", "Fig.", {}).rows(), removed=[1, 2])
     assert (index.size, list(index.by_words({"kiwi": 1, "fig": 1}, EVERYTHING, 5))) == (1, [1])
 
 
 def test_a_large_index_skips_a_common_character_unless_it_stands_alone(scratch):
-    index = scratch.holding(Entry(n, "1", "", "人工，貓" if n else "工人", {}) for n in range(2100))
+    index = scratch.holding(IndexEntry(n, "1", "", "人工，貓" if n else "工人", {}) for n in range(2100))
     assert list(index.worth_asking({"工": 1, "人": 1, "工人": 1, "猫": 1})) == ["工人", "猫"]
 
 
