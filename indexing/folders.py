@@ -1,5 +1,3 @@
-"""By default, a shelf's text index and vectors are files in its folder."""
-
 import logging
 import shutil
 from collections.abc import Iterator

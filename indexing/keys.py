@@ -1,5 +1,3 @@
-"""Compares long lists of passage keys."""
-
 import numpy as np
 from numpy.typing import NDArray
 

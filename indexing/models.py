@@ -7,9 +7,7 @@ class RemoteIndex(models.Model):
     shelf = models.CharField(max_length=100, primary_key=True)
     alias = models.CharField(max_length=200)
     turn = models.BigIntegerField(default=0)  # The turn of the last writer to begin.
-    committed = models.BigIntegerField(
-        null=True
-    )  # The last turn to end, or None if the index is not trusted.
+    committed = models.BigIntegerField(null=True)  # The last turn to end. None while it is not trusted.
 
     class Meta:
         app_label = "core"  # Released databases and backups know its table by this label.

@@ -1,5 +1,3 @@
-"""A shelf is a set of documents with indexes of its own. Knowledge and papers each have a subclass."""
-
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence

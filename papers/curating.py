@@ -1,5 +1,3 @@
-"""Does the work of `kaiwu papers remove` and `kaiwu papers merged`."""
-
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

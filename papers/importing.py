@@ -12,6 +12,7 @@ from typing import BinaryIO
 from django.db import transaction
 from django.utils import timezone
 
+from core.batches import in_batches
 from core.database import OUTAGES
 from core.folders import shown
 from core.routing import CORPUS
@@ -118,10 +119,8 @@ class Importer:
 
     def finish(self) -> None:
         """The next import reads these sources afresh, except those that broke off."""
-        for start in range(0, len(self._begun), _ITEMS_A_BATCH):
-            Import.objects.filter(
-                pk__in=self._begun[start : start + _ITEMS_A_BATCH], is_finished=True
-            ).delete()
+        for some in in_batches(self._begun):
+            Import.objects.filter(pk__in=some, is_finished=True).delete()
 
     def _job(self, source: str, provider: str, *identity: object) -> Import:
         signature = sha256(ascii(identity).encode()).hexdigest()

@@ -1,5 +1,3 @@
-"""Every format is read into these values."""
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum

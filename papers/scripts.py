@@ -1,5 +1,3 @@
-"""Tells the languages that a script alone can show."""
-
 import re
 
 from retrieval.chinese import CJK, HAN, HANGUL, KANA

@@ -1,5 +1,3 @@
-"""Turns documents into index entries, and builds the conditions that can be put on those."""
-
 from collections.abc import Iterator, Sequence
 from datetime import date
 from urllib.parse import unquote

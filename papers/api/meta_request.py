@@ -1,5 +1,3 @@
-"""Parses a `/meta-search` body, as the spec describes it and as the SDK sends it."""
-
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _

@@ -1,5 +1,3 @@
-"""Renders outcomes as Sciverse's JSON, and describes that JSON for OpenAPI."""
-
 import math
 from dataclasses import asdict
 from typing import Any

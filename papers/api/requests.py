@@ -1,5 +1,3 @@
-"""Parses the body or query string of every endpoint but `/meta-search`."""
-
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _

@@ -1,5 +1,3 @@
-"""Makes a record from a work's values, which is the last step of every reader."""
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""Reads CSL-JSON, and Crossref's JSON, which grew out of it."""
-
 import re
 from typing import Any
 

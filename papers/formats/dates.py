@@ -1,5 +1,3 @@
-"""A record's dates, as YYYY, YYYY-MM or YYYY-MM-DD, from values of any type."""
-
 import re
 from datetime import UTC, datetime
 from typing import Any

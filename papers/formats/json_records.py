@@ -1,5 +1,3 @@
-"""Tells OpenAlex's, Crossref's and CSL's JSON apart, a record at a time."""
-
 import re
 from collections.abc import Iterator
 from itertools import chain, islice

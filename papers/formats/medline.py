@@ -1,5 +1,3 @@
-"""Reads PubMed's tagged text."""
-
 import re
 from typing import Any
 

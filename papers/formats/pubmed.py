@@ -1,5 +1,3 @@
-"""Reads PubMed's XML, and holds the conventions that it shares with PubMed's tagged text."""
-
 import re
 from typing import Any
 

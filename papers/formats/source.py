@@ -1,5 +1,3 @@
-"""Unpacks a file, and gives its content as bytes or as text."""
-
 import codecs
 import gzip
 import re

@@ -10,6 +10,7 @@ from typing import Self
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from core.batches import in_batches
 from indexing.shelf import Shelf
 from papers.entities.deriving import derive, is_behind
 from papers.indexing.rows import WORK, RowMaker, columns_of
@@ -76,7 +77,7 @@ class PaperShelf(Shelf):
         return StoredRecord.objects.filter(collection=self.key).values_list("work", flat=True).distinct()
 
     def in_reads(self, documents: Sequence[int]) -> Iterator[Sequence[int]]:
-        return (documents[start : start + _WORKS_A_READ] for start in range(0, len(documents), _WORKS_A_READ))
+        return in_batches(documents, _WORKS_A_READ)
 
     def rows(self, documents: Sequence[int]) -> Iterator[Row]:
         for work in works(self.key, documents).values():

@@ -1,5 +1,3 @@
-"""Compares the titles of two records that share an id."""
-
 import re
 from enum import IntEnum, auto
 

@@ -1,5 +1,3 @@
-"""Holds the traits that tell one work from another, and the rules that compare two sets of records by them."""
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property

@@ -1,5 +1,3 @@
-"""Tells whether two names can be those of one journal or conference."""
-
 import re
 from functools import lru_cache
 from itertools import product

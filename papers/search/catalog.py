@@ -1,5 +1,3 @@
-"""Answers `/meta-catalog`, which lists the declared fields with what the corpus holds of them."""
-
 import threading
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""Answers `/content` and `/resource`, which give a paper's text by byte range, and its figures."""
-
 import asyncio
 import re
 from dataclasses import dataclass

@@ -1,5 +1,3 @@
-"""Opens a collection's index for a caller."""
-
 from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _

@@ -1,5 +1,3 @@
-"""Counts the values that a field has."""
-
 from typing import Any
 
 from papers.fields.comparing import at_path, column, comparer, day_of, path_of

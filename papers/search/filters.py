@@ -1,5 +1,3 @@
-"""Checks a caller's filters against the declared fields, and turns them into conditions."""
-
 import difflib
 import math
 from collections.abc import Collection as Names

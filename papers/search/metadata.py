@@ -1,5 +1,3 @@
-"""Answers `/meta-search`, which finds records by their fields and keywords."""
-
 import asyncio
 import time
 from dataclasses import dataclass, replace

@@ -1,5 +1,3 @@
-"""Answers `/meta-paper-relations`, which lists what a paper cites, what cites it, and what is related."""
-
 from collections import Counter
 from dataclasses import dataclass
 

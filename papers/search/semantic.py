@@ -1,5 +1,3 @@
-"""Answers `/agentic-search`, which finds papers' chunks by their words and their meaning."""
-
 import asyncio
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace

@@ -1,5 +1,3 @@
-"""Names the files and API filters that records come from, and numbers each import of them."""
-
 import os
 from hashlib import sha256
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""Takes records out, with the texts and figures that only they had."""
-
 from collections.abc import Callable, Sequence
 
 from django.db.models import QuerySet

@@ -1,5 +1,3 @@
-"""Saves a batch of records, and notes where they came from."""
-
 from collections.abc import Sequence
 from typing import NamedTuple
 from zlib import crc32

@@ -1,5 +1,3 @@
-"""Merges a work's records into the one account that callers see."""
-
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass

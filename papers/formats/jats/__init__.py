@@ -1,5 +1,3 @@
-"""Reads an article in JATS, or in the NLM formats that came before it."""
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -1,5 +1,3 @@
-"""Picks an article's own abstract, and gives it as plain text."""
-
 import re
 
 from papers.formats.jats.inline import plain

@@ -1,5 +1,3 @@
-"""Gives a formula's TeX: the author's own where it is given, or else converted from MathML."""
-
 import re
 
 from papers.formats.jats.tree import Element, raw_text

@@ -1,5 +1,3 @@
-"""Reads what an article's front matter says of it."""
-
 import re
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""Turns running text into one line of Markdown or of plain text."""
-
 import re
 from collections.abc import Callable, Mapping
 

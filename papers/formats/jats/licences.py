@@ -1,5 +1,3 @@
-"""Reads an article's licence, which older ones state only in prose."""
-
 import re
 
 from papers.formats import values

@@ -1,5 +1,3 @@
-"""Turns an article's blocks into Markdown."""
-
 import re
 from collections.abc import Callable, Iterator
 

@@ -1,5 +1,3 @@
-"""Reads the works that an article cites: the text of each citation, and its ids."""
-
 import re
 from collections.abc import Iterator
 

@@ -1,5 +1,3 @@
-"""Renders XHTML and OASIS tables through the writer that web pages use."""
-
 from collections.abc import Callable
 
 from extraction.content.inline import Line

@@ -1,5 +1,3 @@
-"""Makes an article's tree plain to walk."""
-
 from copy import deepcopy
 from html.entities import html5
 from typing import Any, TypeAlias

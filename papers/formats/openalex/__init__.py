@@ -1,5 +1,3 @@
-"""Reads OpenAlex's works, authors and sources, of every generation."""
-
 from typing import Any
 
 from papers.formats.openalex.entities import read_author, read_source

@@ -1,5 +1,3 @@
-"""Reads OpenAlex's API, a page at a time."""
-
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass

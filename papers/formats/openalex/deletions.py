@@ -1,5 +1,3 @@
-"""Reads a snapshot's merged_ids and deleted_ids.csv."""
-
 import re
 from collections.abc import Iterator
 from itertools import chain, islice, starmap, zip_longest

@@ -1,5 +1,3 @@
-"""Reads what works, authors and sources have in common."""
-
 from typing import Any
 
 from papers.formats.values import filled, line, mapping, number, plain

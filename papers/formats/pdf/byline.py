@@ -1,5 +1,3 @@
-"""Finds a paper's authors, under its title or else in the file's properties."""
-
 import re
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,5 +1,3 @@
-"""Finds the abstract, keywords and year that a paper's opening states."""
-
 import re
 from typing import Any
 

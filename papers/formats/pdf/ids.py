@@ -1,5 +1,3 @@
-"""Finds a paper's own ids, and those of the works that it cites."""
-
 import re
 from collections.abc import Iterator
 from itertools import takewhile

@@ -1,5 +1,3 @@
-"""Lays out a paper's paragraphs, with its headings marked and its pictures in their places."""
-
 import re
 from collections import defaultdict
 from dataclasses import replace

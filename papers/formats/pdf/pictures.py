@@ -1,5 +1,3 @@
-"""Finds the pictures that a PDF embeds, without its icons, logos, masks and backgrounds."""
-
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing

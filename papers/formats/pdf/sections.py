@@ -1,5 +1,3 @@
-"""Decides which paragraphs are headings, and at what depth."""
-
 import re
 
 from extraction.formats.pdf.paragraphs import Paragraph, headings_among

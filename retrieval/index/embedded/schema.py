@@ -1,5 +1,3 @@
-"""Translates rows, questions and conditions for Tantivy."""
-
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 

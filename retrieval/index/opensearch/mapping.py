@@ -1,5 +1,3 @@
-"""Translates rows for OpenSearch."""
-
 from hashlib import sha256
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""Translates questions and conditions for OpenSearch, in as few clauses as they allow."""
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
