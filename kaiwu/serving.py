@@ -1,7 +1,8 @@
-"""Prepares a web process before it takes requests."""
+"""This module prepares a web process, and gives uvicorn the application to serve."""
 
 import gc
 import resource
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -15,6 +16,12 @@ from kaiwu.observing import observed
 
 
 def application() -> Any:
+    _prepare_process()
+    return observed(asgi.application)
+
+
+@cache
+def _prepare_process() -> None:
     return_freed_memory()  # With --workers, this is a new process.
     # Each search in flight holds a socket for the caller and one for each engine call.
     _soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -24,8 +31,6 @@ def application() -> Any:
     neural.can_rerank()
     if settings.KAIWU_LLM:
         import_module("retrieval.llm")
-    application = observed(asgi.application)
     # What is loaded by now lives for good, so the collector need not keep walking it.
     gc.freeze()
     gc.set_threshold(20_000)
-    return application

@@ -25,7 +25,6 @@ from tests.support.data import needs_shared
 from tests.support.knowledge import Owner, draft, fill_vectors
 from tests.support.papers import Scholar, add, empty_corpus, paper
 from tests.support.process import free_port
-from tests.support.server import eventually
 
 
 @pytest.fixture
@@ -77,7 +76,7 @@ def test_ndcg_is_within_a_hundredth_of_the_embedded_parts(kaiwu, settings, site,
                 if d.text
             )
         )
-        eventually(lambda: fill_vectors(PaperShelf(Collection.PAPERS)), 120)
+        fill_vectors(PaperShelf(Collection.PAPERS))
         return [mean(quality(mode, question) for question in questions) for mode in ("fast", "balanced")]
 
     by_text = {document.text: document.id for document in documents}

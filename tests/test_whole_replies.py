@@ -23,7 +23,7 @@ from tests.support.browser import pages  # noqa: F401
 from tests.support.engines import hit
 from tests.support.knowledge import MockEmbedder, Owner, draft, fill_vectors
 from tests.support.papers import SHELVES, add, empty_corpus, paper
-from tests.support.server import Client, eventually
+from tests.support.server import Client
 
 QUERY = "coral reefs bleach"
 FACT = "Coral reefs bleach in warm water."
@@ -72,7 +72,7 @@ class World:
         }
         llm.says = dict(self.says)
         add(paper("A study of reefs", "pmid:1", abstract=f"{FACT} By papermarker."))
-        eventually(lambda: fill_vectors(SHELVES[0]))
+        fill_vectors(SHELVES[0])
 
     async def _rerank(self, request):
         texts = (await request.json())["documents"]
@@ -83,7 +83,7 @@ class World:
     def owner(self):
         owner = Owner(self.kaiwu)
         owner.add(draft("Our reefs", text_about("document")))
-        eventually(lambda: fill_vectors(KnowledgeShelf(owner.id)))
+        fill_vectors(KnowledgeShelf(owner.id))
         return owner
 
     def take_away(self, part, owner, chance):

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from queue import Queue
 
 import pytest
 from django.db import OperationalError
@@ -59,14 +60,18 @@ def test_a_failed_or_free_call_keeps_its_reply_and_gives_up_its_place(kaiwu, eng
     assert customer.spent == 0
 
 
-def test_a_document_is_not_charged_while_its_call_still_waits_for_the_index(kaiwu):
+def test_a_document_is_not_charged_while_its_call_still_waits_for_the_index(kaiwu, monkeypatch):
     customer = kaiwu.customer(scopes=["knowledge:write"])
     (index := Leaseholder(f"knowledge-index-{customer.organisation.pk}", 60)).take()
+    take, refusals = Leaseholder.take, Queue()
+    monkeypatch.setattr(Leaseholder, "take", lambda lease: take(lease) or bool(refusals.put(lease)))
     with ThreadPoolExecutor() as threads:
         adding = threads.submit(customer.post, "/v1/knowledge", json={"text": "Oolong is a tea."})
-        eventually(Document.objects.filter(organisation_id=customer.organisation.pk).exists, 60)
-        with pytest.raises(TimeoutError):
-            adding.result(0.3)
+        adding.add_done_callback(refusals.put)
+        for _attempt in range(2):
+            refusals.get()
+        assert Document.objects.filter(organisation_id=customer.organisation.pk).exists()
+        assert not adding.done()
         assert customer.spent == 0
         index.release()
         assert (adding.result().json()["searchable"], customer.spent) == (True, 1)

@@ -28,6 +28,13 @@ def described(name):
     return schemathesis.openapi.from_dict(spec)
 
 
+def is_staged(reply):
+    """Two 5xx replies are arranged here: a part that the server was not given, and pages that all fail."""
+    if reply.status_code == 502:
+        return bool(reply.json().get("failed"))
+    return reply.status_code == 503 and "KAIWU_" in reply.text
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_schemathesis_finds_no_reply_that_breaks_the_spec(kaiwu, engine, page, monkeypatch, name):
     async def read_ours_instead(url, **options):
@@ -42,8 +49,8 @@ def test_schemathesis_finds_no_reply_that_breaks_the_spec(kaiwu, engine, page, m
     engine.results = lambda asked: [{**row, "title": asked["q"]} for row in results]
     alice, statuses = kaiwu.customer(credits=10**6, rate=10**6), set()
     auth = {"Authorization": f"Bearer {alice.secret}"}
-    # A schema cannot say which languages exist, so a refusal may be right. A 5xx must be a listed status.
-    excluded = [checks.positive_data_acceptance, schemathesis.checks.not_a_server_error]
+    # A schema cannot say which languages exist, so a refusal may be right.
+    excluded = [checks.positive_data_acceptance]
     for operation in (found.ok() for found in described(name).get_all_operations()):
         for mode in schemathesis.GenerationMode if operation.body else [schemathesis.GenerationMode.POSITIVE]:
 
@@ -54,7 +61,9 @@ def test_schemathesis_finds_no_reply_that_breaks_the_spec(kaiwu, engine, page, m
                 derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck)
             )
             def check(case):
-                reply = case.call_and_validate(f"{kaiwu.url}/compat/{name}", excluded_checks=excluded)
+                reply = case.call(f"{kaiwu.url}/compat/{name}")
+                spared = [schemathesis.checks.not_a_server_error] if is_staged(reply) else []
+                case.validate_response(reply, excluded_checks=[*excluded, *spared])
                 statuses.add(reply.status_code)
 
             check()

@@ -16,7 +16,6 @@ from tests.model_servers.conftest import FACT
 from tests.search.answers.test_answers import ANSWER, FILL, JUDGE, SCHEMA, ask, stream, verify
 from tests.support.knowledge import Owner, draft, fill_vectors
 from tests.support.model_servers import TEI, VLLM, DashScope, DeepSeek, Ollama, OpenAI
-from tests.support.server import eventually
 
 MANUAL = (Path(__file__).parents[2] / "docs/running/models.md").read_text()
 RECIPES = dict(re.findall(r"^### (\w+)\n.*?```sh\n(.*?)```", MANUAL, re.M | re.S))
@@ -103,7 +102,7 @@ def test_results_are_reranked(alice, engine, mountain, follow, site, name):
 def test_every_passage_gets_a_vector(kaiwu, follow, name):
     server, owner = follow(name), Owner(kaiwu)
     owner.add(*(draft(f"Note {n}", f"Fact number {n}.") for n in range(40)))
-    eventually(lambda: fill_vectors(KnowledgeShelf(owner.id)))
+    fill_vectors(KnowledgeShelf(owner.id))
     assert (vector_progress(owner.id), len(server.embedded)) == ((40, 40), 40)
     assert len(server.refused) == (name == "DashScope")
 

@@ -10,7 +10,6 @@ from tests.mcp.wire import message, send
 from tests.support.handbook import ANSWERED_IN_ENGLISH
 from tests.support.knowledge import fill_vectors
 from tests.support.papers import SHELVES, add, paper
-from tests.support.server import eventually
 
 YEAR = "publication_published_year"
 PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
@@ -136,7 +135,7 @@ def test_quality_also_searches_what_a_language_model_makes_of_the_question(stock
 def test_a_chinese_question_finds_english_papers(scholar, local_models):
     add(*(paper(title, abstract=text) for _question, title, text in ANSWERED_IN_ENGLISH))
     add(*(paper(f"研究 {n}", abstract=f"本文討論第{n}種水稻的產量與土壤。") for n in range(20)))
-    eventually(lambda: fill_vectors(SHELVES[0]), 60)
+    fill_vectors(SHELVES[0])
     for mode in ("balanced", "quality"):
         for question, title, _text in ANSWERED_IN_ENGLISH[:3]:
             assert scholar.hits(question, mode=mode)[0]["title"] == title

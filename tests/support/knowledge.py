@@ -57,5 +57,6 @@ class MockEmbedder(Site):
 
 
 def fill_vectors(shelf):
-    """Whether nothing is left after one turn."""
-    return vector_turn(shelf) is Turn.COMPLETE
+    """Do the worker's embedding in this thread, and return when every passage has a vector."""
+    while vector_turn(shelf) is not Turn.COMPLETE:
+        pass

@@ -17,6 +17,7 @@ from accounts.organisations import organisation_of, verified_user
 from billing import ledger
 from billing.models import Account
 from billing.units import as_credits
+from kaiwu.web_server import uvicorn_options
 from tests.support.engines import MockEngine
 from tests.support.web import Site
 
@@ -61,14 +62,13 @@ class Server(ExitStack):
     """Each has an event loop of its own, and so its own caches and engine health."""
 
     def __init__(self):
-        from kaiwu.asgi import application
-
         super().__init__()
         self.customers = []
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         # uvloop would connect past the guard that keeps tests on loopback.
-        config = uvicorn.Config(application, loop="asyncio", ws="none", log_config=None, access_log=False)
+        config = uvicorn.Config(**uvicorn_options(), loop="asyncio")
+        config.load()
         self._uvicorn = uvicorn.Server(config)
         thread = threading.Thread(target=self._uvicorn.run, args=[[listener]], daemon=True)
         thread.start()

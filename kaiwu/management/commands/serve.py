@@ -20,6 +20,7 @@ from indexing.commands import NodeCommand
 from kaiwu.backup import unfinished
 from kaiwu.children import prepare_models, start_child
 from kaiwu.first_run import add_manual, report_engines, welcome
+from kaiwu.web_server import uvicorn_options
 
 
 class Command(NodeCommand):
@@ -52,30 +53,11 @@ class Command(NodeCommand):
         # Having drained, uvicorn sends itself the signal again, which would end it with no clean-up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with _folder_for_metrics():
-            _serve(host, port, workers)
+            uvicorn.run(**uvicorn_options(), host=host, port=port, workers=workers)
 
     def _say(self, text: str) -> None:
         self.stdout.write(text)
         self.stdout.flush()
-
-
-def _serve(host: str, port: int, workers: int) -> None:
-    uvicorn.run(
-        "kaiwu.serving:application",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        ws="none",
-        log_config=None,
-        access_log=False,  # It would show URLs, in which a key could be.
-        server_header=False,
-        forwarded_allow_ips=[str(network) for network in settings.KAIWU_TRUSTED_PROXIES] or None,
-        timeout_keep_alive=75,
-        timeout_worker_healthcheck=30,  # A process that is only busy must not be killed with its calls.
-        timeout_lame_duck=round(settings.KAIWU_DRAIN_SECONDS),
-        timeout_graceful_shutdown=70,
-    )
 
 
 @contextmanager

@@ -22,7 +22,7 @@ def embedder(settings):
 
 
 def filled(owner):
-    eventually(lambda: fill_vectors(KnowledgeShelf(owner.id)))
+    fill_vectors(KnowledgeShelf(owner.id))
     return vector_progress(owner.id)
 
 

@@ -180,8 +180,7 @@ def test_another_organisation_neither_sees_nor_sways_nor_crowds_out(kaiwu, owner
 def test_a_chinese_question_finds_the_english_document_that_answers_it(local_models, engine, owner):
     owner.add(*(draft(title, text) for _question, title, text in ANSWERED_IN_ENGLISH[1:]))
     owner.add(*(draft(f"公告{n}", f"第{n}會議室的密碼鎖多久要換一次電池，請洽總務。") for n in range(20)))
-    while not fill_vectors(KnowledgeShelf(owner.id)):
-        pass
+    fill_vectors(KnowledgeShelf(owner.id))
     assert vector_progress(owner.id) == (31, 31)
     for question, title, _text in ANSWERED_IN_ENGLISH[1:5]:
         assert owner.titles(question)[0] == title

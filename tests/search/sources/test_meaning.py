@@ -32,7 +32,7 @@ class Library:
             self.owner.add(*(draft(title, text) for title, text in texts))
 
     def embed(self):
-        eventually(lambda: fill_vectors(self.shelf), 60)
+        fill_vectors(self.shelf)
 
     def ask(self, **fields):
         return self.owner.search(QUESTION, sources=[self.source], **fields).json()
