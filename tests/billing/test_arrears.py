@@ -7,7 +7,7 @@ from queue import Queue
 import pytest
 from django.db import OperationalError
 
-from billing import metering
+from billing import admission
 from billing.models import RequestLog
 from core.leases import Leaseholder
 from knowledge.models import Document
@@ -15,7 +15,7 @@ from tests.support.server import eventually
 
 
 def fail_once(monkeypatch, step, *, commits):
-    real, tries = getattr(metering, step), count()
+    real, tries = getattr(admission, step), count()
 
     def failing(*arguments):
         if next(tries):
@@ -24,7 +24,7 @@ def fail_once(monkeypatch, step, *, commits):
             real(*arguments)
         raise OperationalError
 
-    monkeypatch.setattr(metering, step, failing)
+    monkeypatch.setattr(admission, step, failing)
 
 
 @pytest.mark.parametrize("commits", [False, True])
