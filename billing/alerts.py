@@ -1,6 +1,7 @@
 """The worker emails an organisation's managers when 80% and 100% of the month's credits are used."""
 
 import logging
+from collections.abc import Callable
 from datetime import timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 
@@ -75,18 +76,18 @@ def _send_once(alert: CreditAlert) -> None:
         and alert.month == month_of(now)
         and _managers(alert.account).filter(user=alert.user).exists()
     ):
-        subjects, bodies = zip(
-            *(_wording(alert, language) for language in languages_of(alert.user)), strict=True
-        )
-        send_mail(" · ".join(subjects), "\n\n\n".join(bodies), None, [alert.user.email])
+        mail_to(alert.user, lambda: _wording(alert))
     row.update(due_at=None)
 
 
-def languages_of(reader: User) -> list[str]:
-    return [reader.language] if reader.language else list(dict.fromkeys([settings.LANGUAGE_CODE, "en"]))
+def mail_to(reader: User, wording: Callable[[], tuple[str, str]]) -> None:
+    """Send a subject and a body in the reader's language, or else in both the server's and English."""
+    languages = [reader.language] if reader.language else dict.fromkeys([settings.LANGUAGE_CODE, "en"])
+    subjects, bodies = zip(*(translation.override(each)(wording)() for each in languages), strict=True)
+    send_mail(" · ".join(subjects), "\n\n\n".join(bodies), None, [reader.email])
 
 
-def _wording(alert: CreditAlert, language: str) -> tuple[str, str]:
+def _wording(alert: CreditAlert) -> tuple[str, str]:
     account = alert.account
     facts = {
         "percent": alert.percent,
@@ -95,11 +96,10 @@ def _wording(alert: CreditAlert, language: str) -> tuple[str, str]:
         "left": f"{rounded_down(account.allowance + account.granted - account.used):,}",
         "day": end_of(alert.month).date().isoformat(),
     }
-    with translation.override(language):
-        subject = _("Kaiwu: %(percent)s%% of this month's credits are used")
-        state = _("%(organisation)s has used %(used)s credits this month, and has %(left)s left.")
-        advice = _(
-            "Without credits, paid calls are refused until the reset on %(day)s at 00:00 UTC. "
-            "This server's operator can grant more."
-        )
+    subject = _("Kaiwu: %(percent)s%% of this month's credits are used")
+    state = _("%(organisation)s has used %(used)s credits this month, and has %(left)s left.")
+    advice = _(
+        "Without credits, paid calls are refused until the reset on %(day)s at 00:00 UTC. "
+        "This server's operator can grant more."
+    )
     return subject % facts, f"{state % facts}\n{advice % facts}\n\n{settings.KAIWU_OWN_URL}/dashboard"

@@ -1,5 +1,3 @@
-"""Small tables that admins edit and that every call consults."""
-
 import math
 import time
 from collections.abc import Callable

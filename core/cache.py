@@ -1,5 +1,3 @@
-"""An in-process cache, bounded in bytes, in which identical work in flight is done once."""
-
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, Generic, TypeVar

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, call_command
+from django.core.validators import validate_email
 from django.db import DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.dispatch import Signal
@@ -95,3 +97,10 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
         return int(digits)
 
     return parse
+
+
+def check_email(email: str) -> None:
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise CommandError(f"{email!r} is not an email address.") from None

@@ -1,7 +1,4 @@
-"""The bounded executor that all database work on API paths goes through.
-
-Django would otherwise hold a thread and a connection for every request in flight.
-"""
+"""All database work on API paths goes through one executor, or each request would hold a thread and a connection."""
 
 import asyncio
 from collections.abc import Callable

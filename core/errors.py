@@ -1,5 +1,3 @@
-"""The one error type that operations raise and every door renders."""
-
 from typing import TYPE_CHECKING, TypeAlias
 
 from django.utils.functional import lazy

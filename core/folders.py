@@ -1,5 +1,3 @@
-"""The files that an operator means by naming a folder."""
-
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,8 +1,4 @@
-"""Django's cache, which holds the counts behind the forms' rate limits. Values are JSON, never pickles.
-
-A small SQLite file shares it between a node's processes, and Redis between nodes. What is set goes to both,
-so sign-in attempts still count when Redis is down or has lost them.
-"""
+"""This cache counts attempts at forms, in both a SQLite file and Redis, so that they count while Redis is down."""
 
 import json
 import sqlite3

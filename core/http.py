@@ -1,7 +1,6 @@
-"""Outbound HTTP: httpx for the operator's services, and aiohttp for search engines.
+"""Services are reached with httpx, and engines with aiohttp, which costs less CPU with hundreds of connections.
 
-Engines get aiohttp because httpx costs far more CPU with hundreds of kept connections. A URL that comes from a
-caller or a page must use neither, but the guarded fetcher in `extraction`.
+A URL from a caller or a page must use neither, but the guarded fetcher in `extraction`.
 """
 
 import ssl

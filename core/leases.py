@@ -1,4 +1,4 @@
-"""Named leases in the database, so that one process at a time does a job and another takes over if it dies."""
+"""A named lease lets one process at a time do something, and another take over if it dies."""
 
 import time
 import uuid

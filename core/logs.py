@@ -1,4 +1,4 @@
-"""Log lines, as text or JSON. Each names its request, and none holds a key or what a caller asked."""
+"""Each log line names its request, and none holds a key or what a caller asked."""
 
 import json
 import logging

@@ -1,5 +1,3 @@
-"""Keeps a long-lived process from holding memory that it has freed."""
-
 import ctypes
 import os
 import platform

@@ -1,4 +1,4 @@
-"""Read-only tables in admin, which stay quick however long they grow."""
+"""These tables are read-only in admin, and stay quick however long they grow."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The Redis in `KAIWU_REDIS_URL`. It holds nothing that cannot be lost, so whoever uses it can do without."""
+"""Redis holds nothing that cannot be lost, so whoever uses it can do without."""
 
 import logging
 import time
@@ -20,8 +20,7 @@ _REST_SECONDS = 3  # How long Redis is left alone after a failure.
 class _Outage:
     """After a failure Redis is left alone for a moment, so that few requests wait for it."""
 
-    def __init__(self) -> None:
-        self._until = 0.0
+    _until = 0.0
 
     def is_over(self) -> bool:
         return time.monotonic() > self._until

@@ -1,5 +1,3 @@
-"""Objects that belong to one event loop, such as HTTP sessions and caches of running tasks."""
-
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack

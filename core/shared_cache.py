@@ -1,4 +1,4 @@
-"""What one process found for an organisation, kept in Redis for the others. Without Redis it keeps nothing."""
+"""Redis keeps what one process found for an organisation, for the others. Without Redis nothing is kept."""
 
 import asyncio
 import hmac

@@ -1,4 +1,4 @@
-"""Tells idle streams and the readiness probe that the server is stopping, which ASGI says only at the very end."""
+"""Idle streams and the readiness probe learn here that the server is stopping, which ASGI says only at the end."""
 
 import asyncio
 import signal

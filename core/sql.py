@@ -1,8 +1,4 @@
-"""Plain SQL, for the few statements that every API call runs.
-
-The ORM spends longer building such a statement than the database spends running it.
-Statements must work on both SQLite and PostgreSQL.
-"""
+"""Every API call runs a few statements as plain SQL, for both databases, since the ORM is slower than they are."""
 
 from datetime import datetime
 from functools import cache, lru_cache

@@ -1,5 +1,3 @@
-"""These functions tell when two addresses are the same page."""
-
 import re
 from functools import lru_cache
 from urllib.parse import unquote

@@ -1,5 +1,3 @@
-"""The API's paths. Pages are in `urls.py`."""
-
 from django.urls import path, re_path
 
 from billing.api import CreditsView, StatsView

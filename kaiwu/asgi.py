@@ -1,5 +1,3 @@
-"""Sends each request to the API's handler or to Django's own."""
-
 import os
 import re
 from typing import Any

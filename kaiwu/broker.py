@@ -1,4 +1,4 @@
-"""Celery's queue in a folder, for when there is no Redis."""
+"""Without Redis, Celery's queue is a folder."""
 
 from contextlib import suppress
 from json import JSONDecodeError

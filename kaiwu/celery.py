@@ -1,4 +1,4 @@
-"""The worker's scheduled chores and durable jobs. Each task only starts one, so none delays another."""
+"""Each task only starts a chore or a durable job, so none delays another."""
 
 import logging
 import ssl

@@ -1,5 +1,3 @@
-"""Commands that `kaiwu serve` runs beside the web server, and that end with it."""
-
 import logging
 import os
 import subprocess

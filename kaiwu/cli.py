@@ -1,5 +1,3 @@
-"""The `kaiwu` command."""
-
 import os
 import sys
 

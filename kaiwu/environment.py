@@ -1,5 +1,3 @@
-"""Reads the `KAIWU_*` settings, and refuses a wrong one by name."""
-
 import json
 import os
 import re

@@ -1,5 +1,3 @@
-"""The admin, key and knowledge that a new installation starts with."""
-
 import threading
 from collections.abc import Callable
 

@@ -1,5 +1,3 @@
-"""Endpoints about the API itself."""
-
 import asyncio
 import difflib
 from typing import Any

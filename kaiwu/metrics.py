@@ -1,4 +1,4 @@
-"""Prometheus metrics. A node's web processes count in a shared folder, so any of them answers for all."""
+"""A node's web processes count in a shared folder, so any of them answers for all."""
 
 import os
 from collections.abc import Mapping

@@ -1,5 +1,3 @@
-"""Wraps the application to log and count every request."""
-
 import logging
 import time
 from collections.abc import Callable

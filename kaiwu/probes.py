@@ -1,5 +1,3 @@
-"""What a load balancer and a monitor ask of a node."""
-
 import asyncio
 from collections.abc import Awaitable, Callable
 

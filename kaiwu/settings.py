@@ -1,4 +1,4 @@
-"""Django settings. `docs/running/settings.md` describes every `KAIWU_*` name."""
+"""`docs/running/settings.md` describes every `KAIWU_*` name."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""Sign-up and sign-in. `settings.py` takes in every name here."""
-
 from django.core.exceptions import ImproperlyConfigured
 
 from kaiwu import environment as env

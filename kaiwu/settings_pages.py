@@ -1,5 +1,3 @@
-"""Pages, their assets and their languages. `settings.py` takes in every name here."""
-
 from pathlib import Path
 
 # A wheel carries the asset folders inside this package; a checkout has them beside it.

@@ -1,5 +1,3 @@
-"""Where data is kept: embedded parts in the data folder, and for each a setting that shares it between nodes."""
-
 import json
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""Every kind of index."""
-
 from indexing.shelf import Shelf
 from knowledge.indexing.shelf import KnowledgeShelf
 from papers.indexing.shelf import PaperShelf

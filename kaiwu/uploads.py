@@ -1,4 +1,4 @@
-"""The one page that takes a large body: files for an organisation's knowledge."""
+"""Only one page takes a large body: the upload of files to knowledge."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

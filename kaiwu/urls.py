@@ -1,5 +1,3 @@
-"""Pages. The API's paths are in `api_urls.py`."""
-
 from allauth.account.decorators import reauthentication_required
 from allauth.account.views import password_set
 from allauth.socialaccount.providers import registry

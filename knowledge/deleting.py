@@ -1,4 +1,4 @@
-"""A user's delete, which also takes the copies of the document's text that are kept elsewhere."""
+"""A user's delete also takes the copies of the document's text that are kept elsewhere."""
 
 import orjson
 from django.db import transaction

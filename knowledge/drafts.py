@@ -1,6 +1,4 @@
-"""A document on its way in, with what tells it from the stored ones.
-
-An identity says which document it is, and replaces the one that has it. A name (a URL, a file name or a
+"""An identity says which document it is, and replaces the one that has it. A name (a URL, a file name or a
 title) may be shared by many documents, and replaces nothing unless the caller asks.
 """
 

@@ -1,4 +1,4 @@
-"""Measures how texts differ, to tell an edited page from one that an error or a login has taken over."""
+"""These measures tell an edited page from one that an error or a login has taken over."""
 
 import heapq
 import re

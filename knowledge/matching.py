@@ -1,5 +1,3 @@
-"""Decides which stored document, if any, a draft takes the place of."""
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""An organisation's own documents. They live in the corpus database, so nothing here is a key into another app."""
+"""These models live in the corpus database, so they have no foreign key into another app."""
 
 import secrets
 

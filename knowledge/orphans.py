@@ -1,4 +1,4 @@
-"""What a deleted organisation leaves in the documents' database, into which no key can cascade."""
+"""No key cascades into the corpus database, so a deleted organisation's rows there are deleted by hand."""
 
 from django.db.models import Max
 

@@ -1,5 +1,3 @@
-"""Looks up the documents of fetched pages."""
-
 from collections.abc import Iterable
 
 from knowledge.drafts import Draft, hashed, url_key

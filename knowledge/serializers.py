@@ -1,5 +1,3 @@
-"""The bodies of `/v1/knowledge`, and the description of its replies."""
-
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _

@@ -1,4 +1,4 @@
-"""Every write to an organisation's documents."""
+"""Every write to an organisation's documents goes through this module."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

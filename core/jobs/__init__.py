@@ -1,4 +1,1 @@
-"""Durable jobs: long work whose state is a database row, so that any worker can resume it after a crash.
-
-A kind of job is a `models.Job` subclass, which is its row, and a `runs.JobRun` subclass, which does its work.
-"""
+"""A durable job keeps its state in a row (`models.Job`), so that any worker can resume its work (`runs.JobRun`)."""

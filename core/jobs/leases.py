@@ -1,4 +1,4 @@
-"""One worker's hold on a job. Every write to a running job goes through it, so no two workers both write."""
+"""Every write to a running job goes through its lease, so no two workers both write."""
 
 import uuid
 from collections.abc import Iterator

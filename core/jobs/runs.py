@@ -1,5 +1,3 @@
-"""One worker's turn at a job, from wherever the last worker left it."""
-
 import asyncio
 import logging
 from abc import ABC, abstractmethod
@@ -23,10 +21,11 @@ HEARTBEAT_SECONDS = 2  # Also how soon a waiting job notices that it was cancell
 
 class JobRun(ABC, Generic[J]):
     model: type[J]
+    lease_type: type[JobLease[J]] = JobLease
     job: J
 
     def __init__(self, job_id: int) -> None:
-        self.lease = JobLease(self.model, job_id)
+        self.lease = self.lease_type(self.model, job_id)
 
     @abstractmethod
     async def work(self) -> str:

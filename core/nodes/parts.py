@@ -1,5 +1,3 @@
-"""The parts that every node of an installation must have in common, and how to tell that they do."""
-
 import logging
 import os
 import uuid

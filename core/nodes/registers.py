@@ -1,5 +1,3 @@
-"""Places that two nodes can both see, in which one notes that it holds a part."""
-
 import os
 from dataclasses import dataclass
 from datetime import UTC, datetime

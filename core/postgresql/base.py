@@ -1,7 +1,4 @@
-"""Django's PostgreSQL backend, whose pool never hands out a connection that the server has closed.
-
-The pool's own check costs a round trip, and after a restart it sleeps for longer at each dead connection.
-"""
+"""This backend never hands out a closed connection. The pool's own check would cost a round trip, and sleeps."""
 
 import select
 import threading

@@ -1,5 +1,3 @@
-"""These classes read and fill whole tables a row at a time, in the quickest way that each database has."""
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager

@@ -1,5 +1,3 @@
-"""Copies stored files into a backup, and back."""
-
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,5 +1,3 @@
-"""Puts a backup in the place of whatever the installation holds."""
-
 import io
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""A row as a line of JSON, with values spelled as Django stores them in SQLite. PostgreSQL reads those too."""
+"""A row is a line of JSON, with values spelled as Django stores them in SQLite. PostgreSQL reads those too."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta

@@ -1,5 +1,3 @@
-"""Writes a backup, while the server goes on."""
-
 import fcntl
 import io
 import os

@@ -1,4 +1,4 @@
-"""Which tables a database has, as its migrations tell it, so that no model needs to be listed here."""
+"""The migrations tell which tables a database has, so no model needs to be listed here."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

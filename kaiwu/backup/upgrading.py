@@ -1,4 +1,4 @@
-"""A program that turns an older release's backup into this one's, in an empty data folder."""
+"""This program turns an older release's backup into this one's, in an empty data folder."""
 
 import sys
 from pathlib import Path

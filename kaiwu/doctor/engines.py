@@ -1,5 +1,3 @@
-"""These checks find which web engines answer from this machine."""
-
 from functools import partial
 
 from kaiwu.doctor import Caution, Checks, Fault

@@ -1,5 +1,3 @@
-"""The indexes that are kept on other servers."""
-
 from django.conf import settings
 
 from indexing import opensearch, pgvector

@@ -1,5 +1,3 @@
-"""The program and its environment."""
-
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path

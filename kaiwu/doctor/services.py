@@ -1,4 +1,4 @@
-"""The model services and mail. Each is asked what a search would ask of it, at the same size."""
+"""Each model service is asked what a search would ask of it, at the same size."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

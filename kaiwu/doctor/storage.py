@@ -1,5 +1,3 @@
-"""Where data and jobs are kept."""
-
 import shutil
 import tempfile
 from datetime import timedelta

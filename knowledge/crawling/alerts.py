@@ -1,22 +1,17 @@
-"""The email that tells an organisation's owners and admins that a crawl has stopped as `site_changed`."""
-
 import logging
-from datetime import timedelta
+from functools import partial
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 
 from django.conf import settings
-from django.core.mail import send_mail
-from django.utils import timezone, translation
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import MANAGERS, Membership
-from billing.alerts import languages_of
+from billing.alerts import RETRY_AFTER, mail_to
 from knowledge.crawling.judging import explained
 from knowledge.crawling.models import Crawl
 
 logger = logging.getLogger(__name__)
-
-RETRY_AFTER = timedelta(minutes=5)
 
 
 def send_due() -> None:
@@ -36,18 +31,15 @@ def send_due() -> None:
 def _tell_the_managers(crawl: Crawl) -> None:
     members = Membership.objects.filter(organisation=crawl.organisation_id, user__is_active=True)
     for manager in members.filter(role__in=MANAGERS).select_related("user", "organisation"):
-        wordings = (_wording(crawl, manager, language) for language in languages_of(manager.user))
-        subjects, bodies = zip(*wordings, strict=True)
         try:
-            send_mail(" · ".join(subjects), "\n\n\n".join(bodies), None, [manager.user.email])
+            mail_to(manager.user, partial(_wording, crawl, manager))
         except (SMTPRecipientsRefused, SMTPDataError) as error:  # The others must not get it again and again.
             logger.error("An email about a crawl was refused: %s", error)
 
 
-def _wording(crawl: Crawl, reader: Membership, language: str) -> tuple[str, str]:
-    with translation.override(language):
-        subject = _("Kaiwu: a crawl has stopped because its site changed")
-        which = _("%(organisation)s crawls %(url)s") % {"organisation": reader.organisation, "url": crawl.url}
-        advice = _("If the site is broken, there is nothing to do. If the change is real, accept it here:")
-        link = f"{settings.KAIWU_OWN_URL}/dashboard/knowledge/crawls/{crawl.uid}?org={crawl.organisation_id}"
-        return subject, f"{which}\n{explained(crawl)}\n\n{advice}\n{link}"
+def _wording(crawl: Crawl, reader: Membership) -> tuple[str, str]:
+    subject = _("Kaiwu: a crawl has stopped because its site changed")
+    which = _("%(organisation)s crawls %(url)s") % {"organisation": reader.organisation, "url": crawl.url}
+    advice = _("If the site is broken, there is nothing to do. If the change is real, accept it here:")
+    link = f"{settings.KAIWU_OWN_URL}/dashboard/knowledge/crawls/{crawl.uid}?org={crawl.organisation_id}"
+    return subject, f"{which}\n{explained(crawl)}\n\n{advice}\n{link}"

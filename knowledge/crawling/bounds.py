@@ -1,4 +1,4 @@
-"""Which URLs a walk may go to. Parsing workers import this, so it knows nothing of Django."""
+"""The parsing processes import this, so it must not need Django."""
 
 import re
 from dataclasses import dataclass

@@ -1,5 +1,3 @@
-"""What a caller can do with crawls: start, read, list, cancel and accept a change."""
-
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from hashlib import sha256

@@ -1,5 +1,3 @@
-"""Why a crawl did not deliver a page, beyond the reasons why any page may not be read."""
-
 from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext_lazy as _

@@ -1,5 +1,3 @@
-"""The pages that a walk has found and has yet to visit, nearest first."""
-
 import re
 from collections import Counter, deque
 from collections.abc import Iterable

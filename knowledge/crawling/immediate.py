@@ -1,4 +1,4 @@
-"""A small crawl that is done while its caller waits, for clients that cannot come back for the results."""
+"""This crawl is done while its caller waits, for clients that cannot come back for the results."""
 
 import asyncio
 from contextlib import aclosing

@@ -1,4 +1,4 @@
-"""A run's progress in the database, written only by the worker that holds its lease."""
+"""The journal stores a run's progress, under the crawl's lease."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

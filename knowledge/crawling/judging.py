@@ -1,5 +1,3 @@
-"""Decides, when a run has seen the whole site, whether what it found may change the saved documents."""
-
 from collections import Counter
 from itertools import compress
 

@@ -1,5 +1,3 @@
-"""A map lists the addresses of a site's pages, without their content."""
-
 import asyncio
 from collections.abc import Iterable
 from contextlib import aclosing

@@ -1,5 +1,3 @@
-"""What a map or a crawl passed over without a result of its own, and how the caller is told."""
-
 from collections.abc import Mapping
 
 from django.utils.translation import gettext_lazy as _

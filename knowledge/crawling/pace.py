@@ -1,5 +1,3 @@
-"""How soon a site may be asked again."""
-
 import asyncio
 import time
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The links in a page or a sitemap. This runs in the parsing workers, and knows nothing of Django."""
+"""This runs in the parsing processes, so it must not need Django."""
 
 import gzip
 import re

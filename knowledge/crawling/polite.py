@@ -1,5 +1,3 @@
-"""Guarded fetches that keep to each site's pace, and slow down when it asks."""
-
 import asyncio
 from collections.abc import Awaitable, Callable, Container
 from contextlib import aclosing

@@ -1,5 +1,3 @@
-"""The replies of `/v1/map` and `/v1/crawl`, and their description."""
-
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 

@@ -1,5 +1,3 @@
-"""Where a map or a crawl is asked to go."""
-
 from dataclasses import dataclass
 
 

@@ -1,7 +1,4 @@
-"""One run of a crawl, in which each page is a paid step.
-
-A page that is held back from knowledge is a step again when the run has been judged, or its change accepted.
-"""
+"""Each page is a paid step. One that is held back from knowledge is a step again when it is saved."""
 
 from contextlib import aclosing
 
@@ -29,9 +26,7 @@ class CrawlRun(PaidRun[Crawl]):
     model = Crawl
     endpoint = "/v1/crawl"
     lease: Journal
-
-    def __init__(self, job_id: int) -> None:
-        self.lease = Journal(Crawl, job_id)
+    lease_type = Journal
 
     def scopes(self) -> list[str]:
         return [Scope.CRAWL, Scope.KNOWLEDGE_WRITE] if self.job.save_to_knowledge else [Scope.CRAWL]

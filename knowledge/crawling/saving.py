@@ -1,8 +1,4 @@
-"""Saves a crawl's pages to knowledge as they come, and notes what was found of each saved page.
-
-New pages and ordinary edits are saved at once. Whatever would take much from a document is only noted or held,
-for `judging` to decide when the run has seen the whole site.
-"""
+"""New pages and ordinary edits are saved at once. A larger change is noted or held, for `judging` to decide."""
 
 import hashlib
 from dataclasses import asdict, replace

@@ -1,5 +1,3 @@
-"""The bodies of `/v1/map` and `/v1/crawl`."""
-
 from typing import Any
 
 import re2

@@ -1,5 +1,3 @@
-"""One site, fetched as a well-mannered robot: by its robots.txt, at its pace, and through the guard."""
-
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Callable

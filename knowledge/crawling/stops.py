@@ -1,5 +1,3 @@
-"""Why a map or a crawl ended."""
-
 from enum import StrEnum
 
 from django.utils.translation import gettext_lazy as _

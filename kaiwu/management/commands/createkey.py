@@ -1,16 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.core.management import CommandError
-from django.core.validators import validate_email
 from django.db import transaction
 
 from accounts.keys import issue_key
 from accounts.models import MAX_CREDITS, Scope
 from accounts.organisations import organisation_of, verified_user
 from billing.ledger import set_limits
-from core.commands import MigratedCommand, whole_number
+from core.commands import MigratedCommand, check_email, whole_number
 
 
 class Command(MigratedCommand):
@@ -22,10 +20,7 @@ class Command(MigratedCommand):
         parser.add_argument("--rate", type=whole_number(1, 10**9), help="requests a minute, and in flight")
 
     def handle(self, *, email: str, credits: int | None, rate: int | None, **_options: Any) -> None:
-        try:
-            validate_email(email)
-        except ValidationError:
-            raise CommandError(f"{email!r} is not an email address.") from None
+        check_email(email)
         with transaction.atomic():
             user = verified_user(email)
             if not user.is_active:

@@ -5,9 +5,7 @@ from collections import Counter
 from contextlib import nullcontext
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.core.management import CommandError
-from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import Max
 from django.utils import translation
@@ -17,7 +15,7 @@ from accounts.models import User
 from accounts.organisations import organisation_of, verified_user
 from billing.books import PlanTerms, open_books
 from billing.ledger import set_limits
-from core.commands import whole_number
+from core.commands import check_email, whole_number
 from core.resources import close_resources
 from extraction.failures import PageFailure
 from indexing.commands import NodeCommand
@@ -73,10 +71,7 @@ class Command(NodeCommand):
 
     @transaction.atomic
     def _organisation_of(self, email: str) -> int:
-        try:
-            validate_email(email)
-        except ValidationError:
-            raise CommandError(f"{email!r} is not an email address.") from None
+        check_email(email)
         if not User.objects.filter(email__iexact=email).exists():
             self.stdout.write(f"{email} is a new user. `kaiwu createkey {email}` prints a key for them.")
         return organisation_of(verified_user(email)).pk

@@ -337,7 +337,7 @@ def test_the_mail_waits_for_a_mail_server_that_is_down(small, site, monkeypatch)
 
     not_found(site)
     with monkeypatch.context() as down:
-        down.setattr(alerts, "send_mail", refuse)
+        down.setattr("billing.alerts.send_mail", refuse)
         down.setattr(alerts, "RETRY_AFTER", alerts.RETRY_AFTER * 0)
         small.refresh()
         assert small.mails == []
