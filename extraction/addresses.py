@@ -23,7 +23,6 @@ def normalise_url(typed: str) -> str:
 
 
 def https_is_a_guess(typed: str) -> bool:
-    """https is a guess when neither a scheme nor a port says which protocol was meant."""
     text = _tidied(typed)
     if _SCHEME.match(text):
         return False

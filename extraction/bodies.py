@@ -21,7 +21,10 @@ _GZIP_MAGIC = b"\x1f\x8b"
 async def read_body(response: ClientResponse, make_room: Callable[[], Awaitable[object]]) -> bytes:
     """Await `make_room` once before holding more than `MAX_BYTES`, which only a PDF may."""
     encodings = ",".join(response.headers.getall("Content-Encoding", ()))
-    received = bytearray(await _opening(response))
+    try:  # A PDF names itself in its first bytes, whatever its label.
+        received = bytearray(await response.content.readexactly(1024))
+    except asyncio.IncompleteReadError as short:
+        received = bytearray(short.partial)
     is_pdf = b"%PDF-" in received or (bool(encodings) and response.content_type == "application/pdf")
     limit = MAX_PDF_BYTES if is_pdf else MAX_BYTES
     _check_size(response.content_length or 0, limit)
@@ -36,14 +39,6 @@ async def read_body(response: ClientResponse, make_room: Callable[[], Awaitable[
     if encodings:
         return await asyncio.to_thread(_decompressed, bytes(received), encodings, limit)
     return bytes(received)
-
-
-async def _opening(response: ClientResponse) -> bytes:
-    """Read the first bytes, in which a PDF names itself whatever its label."""
-    try:
-        return await response.content.readexactly(1024)
-    except asyncio.IncompleteReadError as short:
-        return short.partial
 
 
 def _check_size(size: int, limit: int) -> None:

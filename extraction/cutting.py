@@ -1,7 +1,7 @@
 """Cuts a long text into pieces, for `max_chars` and `start`."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from retrieval.passages import sentence_spans
 
@@ -9,8 +9,7 @@ from retrieval.passages import sentence_spans
 _LOOK_BACK = 2000
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     text: str
     next_start: int | None  # None for the last piece.
 
@@ -26,7 +25,6 @@ def cut(text: str, *, start: int = 0, max_chars: int | None = None) -> Piece:
 
 
 def _last_break(tail: str) -> int:
-    """Return where the tail's last paragraph, sentence or word begins, or else its last character."""
     starts = (
         _ends_of(r"\n\n(?=.)", tail)
         or _ends_of(r"\n(?=.)", tail)

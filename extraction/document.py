@@ -50,8 +50,6 @@ class Refresh:
 
 @dataclass(frozen=True)
 class Done:
-    """A parsing process finished a task, which returned this value."""
-
     value: Any
 
 

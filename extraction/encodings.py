@@ -4,7 +4,7 @@ import re
 from codecs import getincrementaldecoder
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from w3lib import encoding as web
 
@@ -39,6 +39,14 @@ def decode(body: bytes, content_type: str, url: str) -> Decoded:
         return Decoded(encoding, body.decode(encoding).removeprefix("\ufeff"))
     except UnicodeDecodeError:
         raise Unreadable("wrong_encoding", encoding=encoding) from None
+
+
+def bounded_lines(text: IO[str], limit: int) -> Iterator[str]:
+    """A line that is too long is cut just past the limit, and the rest of it is never held in memory."""
+    while line := (rest := text.readline(limit + 1)):
+        while rest and not rest.endswith("\n"):
+            rest = text.readline(BLOCK_BYTES)
+        yield line
 
 
 def encoding_of(blocks: Iterator[bytes], named: str | None = None) -> str:

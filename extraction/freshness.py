@@ -46,7 +46,6 @@ class Freshness:
 
     @property
     def conditions(self) -> dict[str, str]:
-        """These request headers ask whether the page has changed."""
         return {
             condition: value
             for name, condition in _CONDITIONS.items()

@@ -31,7 +31,6 @@ class GuardedResolver(AbstractResolver):
         self._checked: dict[str, list[Address]] = {}
 
     async def check(self, host: str) -> list[Address]:
-        """Return the addresses of a name or a literal, if every one of them may be dialled."""
         if host not in self._checked:
             addresses = _literal(host) or await self._look_up(host)
             if not all(map(may_dial, addresses)):

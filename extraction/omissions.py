@@ -11,7 +11,6 @@ _SCANNED = _("These pages of the PDF are scans or pictures, and any text in them
 
 
 def scan_warnings(scanned_pages: Sequence[int]) -> list[Message]:
-    """Return the warning, if one is due, for a document's `scanned_pages`."""
     return [fill(_SCANNED, pages=_as_ranges(scanned_pages))] if scanned_pages else []
 
 

@@ -45,7 +45,6 @@ class Page:
 
     @property
     def warnings(self) -> list[Message]:
-        """These say what is, or may be, missing from the document."""
         return [*scan_warnings(self.document.scanned_pages), *[_HURRIED] * self.hurried]
 
 
@@ -82,11 +81,6 @@ async def read_file(body: bytes, content_type: str, *, organisation_id: int) -> 
     found = await pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id)
     assert isinstance(found, Document)
     return found
-
-
-def warm() -> None:
-    """Start the parsing processes, so that the first page need not wait for them."""
-    pool.warm()
 
 
 async def _read_as_typed(typed: str, asked: _ReadRequest) -> Page:

@@ -13,6 +13,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -74,7 +75,7 @@ class Pool:
     """A pool has one worker a core, and a few in reserve for organisations that would otherwise have none."""
 
     def __init__(self, reader: str, *, size: int = CORES, seconds: float = MAX_SECONDS) -> None:
-        self._reader, self._size, self._seconds = reader, size, seconds
+        self._new_worker, self._size = partial(_Worker, reader, seconds), size
         self._idle: deque[_Worker] = deque()
         self._turns = PerLoop(lambda: Turns(each=size, total=size, reserve=RESERVE))
         atexit.register(self.close)
@@ -128,6 +129,3 @@ class Pool:
         else:
             self._idle.append(worker)
         return outcome
-
-    def _new_worker(self) -> _Worker:
-        return _Worker(self._reader, self._seconds)

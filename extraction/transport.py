@@ -1,8 +1,8 @@
 """Sends one guarded request, directly or through the operator's proxy."""
 
 import ssl
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import aiohttp
 from django.conf import settings
@@ -42,7 +42,7 @@ class Transport:
         addresses = await self._resolver.check(host)
         # Given the name, a proxy would look it up again. Not every proxy has IPv6.
         target = url.with_host(str(min(addresses, key=lambda a: a.version))) if self._proxy else url
-        with _as_page_failures():
+        try:
             async with self._session.get(
                 target,
                 headers={**headers, "Host": str(url.host_port_subcomponent)},
@@ -52,6 +52,8 @@ class Transport:
                 if self._proxy and response.status == 407:
                     raise PageFailure("proxy")
                 yield response
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            raise _failure(error) from None
 
     def _connector(self) -> aiohttp.TCPConnector:
         if self._proxy:
@@ -62,16 +64,8 @@ class Transport:
         )
 
 
-@contextmanager
-def _as_page_failures() -> Iterator[None]:
-    """The library's own messages are never passed on, because they quote the address that was dialled."""
-    try:
-        yield
-    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
-        raise _failure(error) from None
-
-
 def _failure(error: Exception) -> PageFailure:
+    """The library's own messages are never passed on, because they quote the address that was dialled."""
     match error:
         case TimeoutError():
             return PageFailure("timeout")

@@ -27,7 +27,7 @@ def _prepare_process() -> None:
     _soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (10240 if hard == resource.RLIM_INFINITY else hard, hard))
     import_module("kaiwu.celery")  # It tells the worker of each new job.
-    pages.warm()
+    pages.pool.warm()  # So that the first page need not wait for the parsing processes.
     neural.can_rerank()
     if settings.KAIWU_LLM:
         import_module("retrieval.llm")

@@ -1,7 +1,7 @@
 """Adding, listing, reading and deleting documents, from admission to the charge."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import islice
 
@@ -85,7 +85,7 @@ async def add(call: Call, request: AddRequest) -> AddOutcome:
             unindexed = await in_corpus(unindexed_uids, call.organisation_id)
         finally:  # Last of all, so that a crash during that wait costs the caller nothing.
             receipt = await meter.settle({Billable.DOCUMENT: changed}, characters=0)
-    results = [result.warned(NOT_INDEXED) if result.uid in unindexed else result for result in results]
+    results = [replace(r, warnings=(*r.warnings, NOT_INDEXED)) if r.uid in unindexed else r for r in results]
     return AddOutcome(results, searchable and unindexed.isdisjoint(r.uid for r in results), receipt)
 
 

@@ -64,13 +64,8 @@ async def page_item(url: str, organisation_id: int, timeout: float) -> Item:
     except PageFailure as failure:
         return Item(url, failure)
     redirected = page.redirected and url_key(page.final_url) != url_key(normalise_url(url))
-    return Item(
-        url,
-        Draft.of_page(page.document, page.final_url),
-        tuple(page.warnings),
-        is_page=True,
-        redirected=redirected,
-    )
+    draft = Draft.of_page(page.document, page.final_url)
+    return Item(url, draft, tuple(page.warnings), is_page=True, redirected=redirected)
 
 
 class RepeatedIds:

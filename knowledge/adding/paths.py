@@ -18,26 +18,22 @@ from knowledge.adding.items import Item
 class LocalFile:
     file: File
     size: int
-    was_named: bool  # By the operator, not found in a folder.
+    is_wanted: bool  # The operator named it, or it has a known extension.
 
     @property
     def path(self) -> Path:
         return Path(self.file.path)
-
-    @property
-    def is_wanted(self) -> bool:
-        return self.was_named or format_of_name(self.file.name) is not None
 
 
 def files_at(typed: str, encoding: str | None) -> Iterator[LocalFile | Item]:
     """Yield the file, or those under the folder, and a failed item for whatever could not be opened."""
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 - pathlib's raises on a name such as ~$a.docx.
     if not typed or not os.path.isdir(path):  # noqa: PTH112 - pathlib's raises if it may not look.
-        yield _local(path, typed, encoding, was_named=True)
+        yield _local(path, typed, encoding, is_wanted=True)
         return
     errors: list[OSError] = []
     for found in files_under(path, errors.append):
-        yield _local(found, str(found), encoding, was_named=False)
+        yield _local(found, str(found), encoding, is_wanted=bool(format_of_name(found.name)))
     yield from (unopened(error.filename, error) for error in errors)
 
 
@@ -54,11 +50,11 @@ def unopened(name: str, error: OSError) -> Item:
     return Item(shown(name), PageFailure("unopened", _("it cannot be opened: %(why)s"), why=error.strerror))
 
 
-def _local(path: Path, name: str, encoding: str | None, *, was_named: bool) -> LocalFile | Item:
+def _local(path: Path, name: str, encoding: str | None, *, is_wanted: bool) -> LocalFile | Item:
     try:
         size = path.stat().st_size
     except OSError as error:
         return unopened(name, error)
     if not path.is_file():  # A pipe could not be read twice, and might never end.
         return Item(shown(name), PageFailure("unopened", _("it is not an ordinary file")))
-    return LocalFile(File(shown(name), str(path.resolve()), encoding, is_local=True), size, was_named)
+    return LocalFile(File(shown(name), str(path.resolve()), encoding, is_local=True), size, is_wanted)

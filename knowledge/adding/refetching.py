@@ -20,7 +20,6 @@ _SHRUNK = _("The page has less than half the text that its document had.")
 
 
 def screened(organisation_id: int, items: list[Item], *, is_forced: bool) -> list[Item]:
-    """Return the items, with a failure in place of each page that must not be saved."""
     pages: dict[str | None, Draft] = {}
     items = [_as_one_page(organisation_id, item, pages) for item in items]
     if not pages:

@@ -10,7 +10,7 @@ from typing import IO
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import fill
-from extraction.encodings import BLOCK_BYTES, encoding_of
+from extraction.encodings import BLOCK_BYTES, bounded_lines, encoding_of
 from extraction.failures import PageFailure
 from knowledge.adding.files import File
 from knowledge.adding.items import MAX_EXTERNAL_ID, Item, identified, is_usable_id, typed_draft
@@ -43,7 +43,7 @@ def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFai
     # Bad bytes are kept apart, so that they spoil only their own line.
     text, is_empty = TextIOWrapper(stream, encoding, "surrogateescape"), True
     try:
-        for number, line in enumerate(_bounded_lines(text), 1):
+        for number, line in enumerate(bounded_lines(text, MAX_LINE), 1):
             if line := line.strip(" \t\n\ufeff\x1a\xa0\u3000"):
                 is_empty = False
                 yield f"{file.name}:{number}", _fault_of(line, encoding) or line
@@ -55,13 +55,6 @@ def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFai
     text.detach()
 
 
-def _bounded_lines(text: IO[str]) -> Iterator[str]:
-    while line := (rest := text.readline(MAX_LINE + 1)):
-        while rest and not rest.endswith("\n"):
-            rest = text.readline(MAX_LINE)
-        yield line
-
-
 def _fault_of(line: str, encoding: str) -> PageFailure | None:
     if len(line) > MAX_LINE:
         return PageFailure("too_large", _("the line is longer than %(limit)s characters"), limit=MAX_LINE)
@@ -71,7 +64,6 @@ def _fault_of(line: str, encoding: str) -> PageFailure | None:
 
 
 def _pairs(line: str) -> list[tuple[str, object]] | PageFailure:
-    """Return the fields that have a value, by their names in lower case."""
     try:
         pairs = _JSON.decode(line.removesuffix(","))
     except json.JSONDecodeError as error:

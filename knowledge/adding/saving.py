@@ -1,6 +1,6 @@
 """Saves items, and says what became of each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.utils.translation import gettext_lazy as _
 
@@ -37,9 +37,6 @@ class Result:
     @property
     def uid(self) -> str | None:
         return self.outcome.document.uid if isinstance(self.outcome, store.Saved) else None
-
-    def warned(self, warning: Message) -> "Result":
-        return replace(self, warnings=(*self.warnings, warning))
 
 
 def save_items(

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from django.utils.translation import gettext as _
 from isal import igzip, isal_zlib
 
-from extraction.encodings import encoding_of
+from extraction.encodings import bounded_lines, encoding_of
 from papers.formats.values import without_colour
 
 MAX_RECORD = 32_000_000  # Characters. A work with thousands of authors has a few million.
@@ -85,10 +85,7 @@ class RecordFile:
         encoding = self._encoding  # Detecting the encoding moves the stream, so it comes first.
         text = TextIOWrapper(self.binary(), encoding, self._errors)
         try:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD + 1), ""), 1):
-                rest = line
-                while rest and rest[-1] != "\n":
-                    rest = text.readline(_HEAD)
+            for number, line in enumerate(bounded_lines(text, MAX_RECORD), 1):
                 self.ends_mid_line = not line.endswith("\n")
                 yield number, line if len(line) > MAX_RECORD else line.lstrip("\ufeff").rstrip("\n\x1a")
         finally:

@@ -135,7 +135,6 @@ def _ready_to_join(text: str, following: str, words: set[str]) -> str:
 
 
 def _is_compound(head: str, following: str, words: set[str]) -> bool:
-    """Say whether the hyphen belongs to the word, going by how the rest of the document spells it."""
     word = _WORD.match(following)
     if not word or (word[0][0].isupper() and not head.isupper()):
         return True
