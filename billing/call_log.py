@@ -78,13 +78,8 @@ def write_row(
     at: datetime | None = None,
 ) -> None:
     organisation, key = (call.caller.organisation_id, call.caller.key_id) if call.caller else (None, None)
-    outcome = (
-        status,
-        error_code,
-        spent,
-        round((time.monotonic() - call.started) * 1000),
-        at or timezone.now(),
-    )
+    milliseconds = round((time.monotonic() - call.started) * 1000)
+    outcome = (status, error_code, spent, milliseconds, at or timezone.now())
     trace, query, wording = notes.as_columns()
     words = (query, organisation, wording, organisation)
     sql.one(_INSERT, call.request_id, organisation, key, call.endpoint, *outcome, trace, *words)

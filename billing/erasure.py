@@ -1,4 +1,4 @@
-"""An organisation's query text is erased when it chooses not to store any, or is deleted."""
+"""Query text is erased when an organisation chooses not to store any, and when it or a user is deleted."""
 
 from datetime import datetime
 from functools import partial
@@ -6,14 +6,15 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.signals import post_save, pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from accounts.models import Organisation
+from accounts.models import Organisation, User
 from billing import log
 from billing.books import open_books
-from billing.models import Erasure, IdempotentCall, RequestLog
+from billing.models import Entry, Erasure, IdempotentCall, RequestLog
 
 # The transactions are small, because SQLite's write lock is also the ledger's. Both figures are by judgement.
 ROWS_A_BATCH = 500
@@ -33,6 +34,14 @@ def _when_saved(instance: Organisation, update_fields: frozenset[str] | None, **
 @receiver(pre_delete, sender=Organisation)
 def _when_deleted(instance: Organisation, **_signal: Any) -> None:
     log.requests_of(instance.pk).update(query="", wording="")
+    # A grant's reason may name someone. Entries are otherwise append-only, so this bypasses their manager.
+    QuerySet(Entry).filter(account__organisation=instance, request_id="").exclude(reason="").update(reason="")
+
+
+@receiver(pre_delete, sender=User)
+def _when_user_deleted(instance: User, **_signal: Any) -> None:
+    for organisation_id, key_id in instance.keys.values_list("organisation", "pk"):
+        log.requests_of(organisation_id, key_id).update(query="", wording="")
 
 
 def begin(organisation_id: int) -> None:

@@ -26,9 +26,7 @@ class IsoDay(Day):
 
 
 class FormatView(KeyedView):
-    schema = (
-        None  # These formats are left out of Kaiwu's OpenAPI document, since each has its own description.
-    )
+    schema = None  # Each format has its own published description, so Kaiwu's leaves it out.
 
     def timing(self) -> Fields:
         return {"response_time": self.call.seconds, "request_id": self.request_id}

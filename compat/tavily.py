@@ -38,9 +38,7 @@ from search.request import SearchRequest
 from search.results import Result
 
 _CLIENT_TIMEOUT = 30  # Seconds that the clients wait for an extract by default.
-_LIMIT_EXCEEDED = (
-    432  # This is Tavily's status for a spent plan or key. Its 429 means "slow down and try again".
-)
+_LIMIT_EXCEEDED = 432  # Tavily sends this for a spent plan or key. Its 429 means "slow down".
 
 
 class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):

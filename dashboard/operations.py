@@ -21,9 +21,10 @@ from accounts.models import Membership
 from billing.views import KeyedView
 from core.api.arguments import Arguments
 from core.api.views import event, event_stream, json_reply, to_json
-from core.errors import ApiError, fill
+from core.errors import fill
 
 POSTS_A_MINUTE = 60  # This limits each user, by judgement. Only a POST can spend credits.
+_TOO_MANY = _("The dashboard runs at most %(limit)s calls a minute for each person. Try again shortly.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,31 +51,21 @@ def as_query(**values: object) -> Arguments:
 
 
 def run(
-    page: HttpRequest,
-    membership: Membership,
-    method: str,
-    view: type[KeyedView],
-    sent: Arguments,
-    **path: str,
+    page: HttpRequest, member: Membership, method: str, view: type[KeyedView], sent: Arguments, **path: str
 ) -> ApiReply:
     """Wait for the reply. `path` has the variables of the view's route."""
-    response = cast(HttpResponse, async_to_sync(_prepare(page, membership, method, view, sent, path))())
+    response = cast(HttpResponse, async_to_sync(_prepare(page, member, method, view, sent, path))())
     return ApiReply(response.status_code, json.loads(response.content))
 
 
 def stream(
-    page: HttpRequest,
-    membership: Membership,
-    method: str,
-    view: type[KeyedView],
-    sent: Arguments,
-    **path: str,
+    page: HttpRequest, member: Membership, method: str, view: type[KeyedView], sent: Arguments, **path: str
 ) -> StreamingHttpResponse:
     """Send a page's script `head`, then the API's own events, or else its reply as one `done` or `error`.
 
     The work starts once the page's middleware is done, so it blocks no thread, and hanging up cancels it.
     """
-    return event_stream(_events(_prepare(page, membership, method, view, sent, path)))
+    return event_stream(_events(_prepare(page, member, method, view, sent, path)))
 
 
 async def _events(operation: Callable[[], Awaitable[HttpResponseBase]]) -> AsyncIterator[bytes]:
@@ -91,20 +82,13 @@ async def _events(operation: Callable[[], Awaitable[HttpResponseBase]]) -> Async
 def _prepare(
     page: HttpRequest, membership: Membership, method: str, view: type[KeyedView], sent: Arguments, path: Any
 ) -> Callable[[], Awaitable[HttpResponseBase]]:
-    refusal = _too_many(page) if method == "POST" else None
+    too_many = method == "POST" and too_often(page, "spend_credits", POSTS_A_MINUTE, "m")
     caller, language = caller_of(membership), translation.get_language()
 
     async def operation() -> HttpResponseBase:
         translation.activate(language or settings.LANGUAGE_CODE)
-        if refusal:
-            return json_reply({"error": refusal.message, "code": refusal.code}, refusal.status)
+        if too_many:
+            return json_reply({"error": fill(_TOO_MANY, limit=POSTS_A_MINUTE), "code": "rate_limited"}, 429)
         return await view.run_for(caller, method, sent, **path)
 
     return operation
-
-
-def _too_many(page: HttpRequest) -> ApiError | None:
-    if not too_often(page, "spend_credits", POSTS_A_MINUTE, "m"):
-        return None
-    message = _("The dashboard runs at most %(limit)s calls a minute for each person. Try again shortly.")
-    return ApiError("rate_limited", fill(message, limit=POSTS_A_MINUTE))

@@ -69,9 +69,7 @@ class KeyForm(OnceForm):
 
     def clean_expires_at(self) -> datetime | None:
         if self._key and "expires_at" not in self.changed_data:
-            return (
-                self._key.expires_at
-            )  # A rotated key expires at an exact time, which the date box cannot show.
+            return self._key.expires_at  # The date box cannot show a rotated key's exact time.
         if not (day := self.cleaned_data["expires_at"]):
             return None
         today = timezone.now().date()

@@ -73,9 +73,7 @@ def set_query_text(request: HttpRequest, actor: Membership) -> HttpResponse:
 
 @team_action(OWNERS)
 def bring_free_credits(request: HttpRequest, actor: Membership) -> HttpResponse:
-    with (
-        transaction.atomic()
-    ):  # Otherwise a failure between the two steps would use up the claim and give nothing.
+    with transaction.atomic():  # A failure must not use up the claim and give nothing.
         teams.bring_free_credits(actor)
         follow_plan(actor.organisation_id)
     return done(request, _("Your free credits now go to this organisation."))

@@ -55,9 +55,7 @@ def _without_calls(request: HttpRequest) -> bool:
 
 
 def _newest(request: HttpRequest, membership: Membership) -> Newest:
-    with open_books(
-        organisation_id=membership.organisation_id
-    ) as books:  # Opening the books brings them up to date.
+    with open_books(organisation_id=membership.organisation_id) as books:  # This brings them up to date.
         entries = Entry.objects.filter(account=books.account_id).order_by("-pk")
     if _without_calls(request):
         entries = entries.filter(request_id="")

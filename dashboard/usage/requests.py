@@ -60,11 +60,8 @@ class _Filters:
 @for_members()
 def page(request: HttpRequest, membership: Membership) -> HttpResponseBase:
     organisation = membership.organisation
-    filters, names, base = (
-        _Filters(request, organisation.pk),
-        KeyNames(organisation.pk),
-        reverse("request_log"),
-    )
+    filters, names = _Filters(request, organisation.pk), KeyNames(organisation.pk)
+    base = reverse("request_log")
 
     def briefly(before: int | None, count: int) -> QuerySet[RequestLog]:
         return filters.newest(before, count).only(*_COLUMNS)
