@@ -1,5 +1,3 @@
-"""These admin pages manage invitations, email addresses and second factors."""
-
 from typing import Any, cast
 
 from allauth.account.admin import EmailAddressAdmin

@@ -8,8 +8,8 @@ class AccountsConfig(AppConfig):
     verbose_name = _("Users and keys")
 
     def ready(self) -> None:
-        from accounts import deletion
+        from accounts import deletion, free_credits
 
         # These are signals because admin deletes users and organisations too.
         pre_delete.connect(deletion.forget_address, sender="accounts.User")
-        pre_delete.connect(deletion.forget_organisation, sender="accounts.Organisation")
+        pre_delete.connect(free_credits.release, sender="accounts.Organisation")

@@ -46,10 +46,6 @@ def delete_account(user: User) -> None:
     user.delete()
 
 
-def forget_organisation(instance: Organisation, **_signal: Any) -> None:
-    free_credits.release(instance)
-
-
 def forget_address(instance: User, **_signal: Any) -> None:
     """Remove the user's email address from the rows that outlive the user."""
     email = instance.email.lower()

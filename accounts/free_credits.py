@@ -30,8 +30,8 @@ def claim(user: User, organisation: Organisation) -> None:
     FreeCreditClaim.objects.create(user=user, organisation=organisation, address_digest=digest_of(user.email))
 
 
-def release(organisation: Organisation) -> None:
-    FreeCreditClaim.objects.filter(organisation=organisation).update(released_at=timezone.now())
+def release(instance: Organisation, **_signal: object) -> None:
+    FreeCreditClaim.objects.filter(organisation=instance).update(released_at=timezone.now())
 
 
 def remember_address(user: User) -> None:

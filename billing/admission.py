@@ -87,7 +87,7 @@ def settle(call: Call, admission: Admission, bill: Bill) -> Receipt:
     """Charge for what was delivered, at the prices that the call was admitted at, and log the call."""
     terms = admission.terms
     with open_books(account_id=admission.hold.account_id) as books:
-        spent = charge(books, call, admission.hold, itemised(bill, terms), terms.price_of(bill.delivered))
+        spent = charge(books, call, admission.hold, bill, terms, terms.price_of(bill.delivered))
         books.totals.total_searches += not _SEARCHES.isdisjoint(bill.delivered)
     return Receipt(spent, books.balance)
 
@@ -103,14 +103,7 @@ def expected_receipt(admission: Admission, delivered: Quantities) -> Receipt:
     return Receipt(spent, Balance.of(replace(admission.totals, used=admission.totals.used + spent)))
 
 
-def itemised(bill: Bill, terms: PlanTerms) -> Bill:
-    """Add each item's count and price to the bill's notes."""
-    lines = [(item, int(count), terms.prices[item]) for item, count in bill.delivered.items() if count]
-    notes = LogNotes(bill.notes.query, {**bill.notes.facts, "charge": lines}, bill.notes.wording)
-    return Bill(bill.delivered, bill.characters, notes)
-
-
-def charge(books: Books, call: Call, hold: Hold, bill: Bill, price: int) -> int:
+def charge(books: Books, call: Call, hold: Hold, bill: Bill, terms: PlanTerms, price: int) -> int:
     """End the hold, log the call, and return what was spent."""
     spent = min(price, hold.amount)
     if not books.settle(hold, spent):
@@ -120,7 +113,8 @@ def charge(books: Books, call: Call, hold: Hold, bill: Bill, price: int) -> int:
     idempotency.mark_paid(call)
     # The month that made the hold pays, so a call that outlasts that month is logged at its last moment.
     at = min(books.now, end_of(hold.month) - timedelta.resolution)
-    write_row(call, 200, bill.notes, spent=spent, at=at)
+    lines = [(item, int(count), terms.prices[item]) for item, count in bill.delivered.items() if count]
+    write_row(call, 200, replace(bill.notes, facts={**bill.notes.facts, "charge": lines}), spent=spent, at=at)
     return spent
 
 

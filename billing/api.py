@@ -1,5 +1,3 @@
-"""These views serve `/v1/credits` and `/api/stats`."""
-
 from dataclasses import asdict
 
 from django.db.models import Sum

@@ -1,5 +1,3 @@
-"""Admin's form for an account also grants credits and takes grants back."""
-
 from typing import Any
 
 from django import forms

@@ -3,7 +3,7 @@
 A piece's request id is derived from the job, so every step here may be repeated after a crash.
 """
 
-from billing.admission import Bill, charge, itemised, set_aside
+from billing.admission import Bill, charge, set_aside
 from billing.books import Books, Hold, PlanTerms, open_books
 from billing.calls import Call
 from billing.models import Entry, EntryKind
@@ -28,7 +28,7 @@ def pay_once(call: Call, bill: Bill, price: int) -> int:
             hold = _open_hold(books, call) or set_aside(books, call, price)
         except ApiError:
             return 0  # The hold expired after a crash and the credits have gone, which is our loss.
-        return charge(books, call, hold, itemised(bill, books.terms), price)
+        return charge(books, call, hold, bill, books.terms, price)
 
 
 def abandon(call: Call) -> None:

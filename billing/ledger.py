@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from billing.books import Balance, Books, account_of, open_books
@@ -23,13 +23,10 @@ def set_limits(
     storage_megabytes: int | None = None,
 ) -> None:
     """Override the plan for one organisation. None leaves a limit as it is."""
-    account = Account.objects.filter(pk=account_of(organisation_id).pk)
-    if credits is not None:
-        account.update(monthly_credits=credits * CREDIT)
-    if rate is not None:
-        account.update(rate_limit=rate)
-    if storage_megabytes is not None:
-        account.update(storage_megabytes=storage_megabytes)
+    monthly_credits = None if credits is None else credits * CREDIT
+    limits = {"monthly_credits": monthly_credits, "rate_limit": rate, "storage_megabytes": storage_megabytes}
+    given = {name: limit for name, limit in limits.items() if limit is not None}
+    Account.objects.filter(pk=account_of(organisation_id).pk).update(**given)
 
 
 def follow_plan(organisation_id: int) -> None:
@@ -58,22 +55,22 @@ def discrepancies(account_id: int) -> list[str]:
         ]
 
 
+def _sum(entries: QuerySet[Entry], column: str) -> int:
+    return int(entries.aggregate(sum=Sum(column, default=0))["sum"])
+
+
 def _comparisons(books: Books) -> Iterator[tuple[str, int, int]]:
     totals = books.totals
     entries = Entry.objects.filter(account=books.account_id)
     this_month = entries.filter(month=totals.month)
     unended = entries.filter(kind=EntryKind.HOLD, ending=None)
     open_holds = OpenHold.objects.filter(account=books.account_id)
-    yield "available", totals.available, entries.aggregate(sum=Sum("amount", default=0))["sum"]
+    yield "available", totals.available, _sum(entries, "amount")
     granted = this_month.filter(kind__in=[EntryKind.GRANT, EntryKind.REVERSAL])
-    yield "granted", totals.granted, granted.aggregate(sum=Sum("amount", default=0))["sum"]
-    yield "used", totals.used, this_month.aggregate(sum=Sum("spent", default=0))["sum"]
-    yield "spent in all", totals.total_spent, entries.aggregate(sum=Sum("spent", default=0))["sum"]
-    yield (
-        "held",
-        totals.held,
-        -unended.filter(month=totals.month).aggregate(sum=Sum("amount", default=0))["sum"],
-    )
+    yield "granted", totals.granted, _sum(granted, "amount")
+    yield "used", totals.used, _sum(this_month, "spent")
+    yield "spent in all", totals.total_spent, _sum(entries, "spent")
+    yield "held", totals.held, -_sum(unended.filter(month=totals.month), "amount")
     free_calls = FreeCall.objects.filter(account=books.account_id)
     yield "calls in flight", totals.in_flight, unended.count() + free_calls.count()
     yield "open holds", open_holds.count(), unended.count()

@@ -1,5 +1,3 @@
-"""Old log rows and kept replies are pruned. The ledger is kept for good."""
-
 from datetime import timedelta
 
 from django.db.models import Model, QuerySet

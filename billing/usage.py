@@ -1,5 +1,3 @@
-"""The dashboard and the API both read an organisation's requests and credits, by day, key and endpoint, here."""
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta

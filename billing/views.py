@@ -1,5 +1,3 @@
-"""Every view that needs a key derives from `KeyedView`."""
-
 import asyncio
 import hashlib
 import json

@@ -16,6 +16,19 @@ from search.results import Result
 
 Fields = dict[str, Any]
 
+# Tavily and Trawlia both take these.
+SEARCH_FIELDS = frozenset(
+    {"query", "search_depth", "topic", "max_results", "chunks_per_source", "auto_parameters"}
+    | {"include_answer", "include_raw_content", "include_images", "include_image_descriptions"}
+    | {"include_favicon", "include_usage", "include_domains", "exclude_domains"}
+    | {"country", "language", "filter_by_language", "exact_match", "safe_search"}
+    | {"time_range", "start_date", "end_date"}
+)
+EXTRACT_FIELDS = frozenset(
+    {"urls", "query", "chunks_per_source", "extract_depth", "format", "timeout"}
+    | {"include_images", "include_favicon", "include_usage"}
+)
+
 
 class IsoDay(Day):
     def to_internal_value(self, value: Any) -> date:

@@ -1,5 +1,3 @@
-"""These views act as Open WebUI's external search engine and external web loader."""
-
 from django.http import HttpResponse
 
 from compat.base import Fields, FormatSerializer, FormatView, literal_search, pages_read, with_url_list

@@ -1,6 +1,6 @@
 from functools import partial
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponseBase
 
 from billing.admission import Receipt
 from compat.base import Fields, FormatSerializer, FormatView, IsoDay, literal_search, result_fields
@@ -84,11 +84,8 @@ class SearchPipeSearchView(FormatView):
         place = ["header" if field == "Idempotency-Key" else "body", *filter(None, [field])]
         return {"detail": [{"loc": place, "msg": error.message, "type": _VALIDATION_TYPES[error.code]}]}
 
-    def error_reply(self, error: ApiError) -> HttpResponse:
-        response = super().error_reply(error)
-        if error.code in _VALIDATION_TYPES:
-            response.status_code = 422
-        return response
+    def error_status(self, error: ApiError) -> int:
+        return 422 if error.code in _VALIDATION_TYPES else error.status
 
 
 def _native(given: Fields) -> tuple[Fields, list[Message]]:

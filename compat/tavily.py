@@ -1,5 +1,3 @@
-"""These views serve search, extract and usage as Tavily's clients call them."""
-
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -13,23 +11,16 @@ from billing import key_spending
 from billing.admission import Receipt
 from billing.ledger import balance_of
 from billing.units import rounded_up
-from compat.base import (
-    Fields,
-    FormatSerializer,
-    FormatView,
-    literal_search,
-    pages_failed,
-    pages_read,
-    result_fields,
-    with_url_list,
-)
+from compat import base
+from compat.base import Fields, FormatSerializer, FormatView
 from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Number
 from core.api.handler import ApiRequest
 from core.api.views import json_reply, present
 from core.database import in_database
 from core.errors import ApiError, Message
-from extraction.operation import MAX_TIMEOUT, Extracted, ExtractRequest, extract
+from extraction.document import Document
+from extraction.operation import MAX_TIMEOUT, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
 from search.api.replies import all_notices
 from search.api.serializers import SearchRequestSerializer
@@ -37,20 +28,13 @@ from search.operation import SearchOutcome, search
 from search.request import SearchRequest
 from search.results import Result
 
+_DATE_FLAGS = {"include_published_date", "filter_by_published_date"}
 _CLIENT_TIMEOUT = 30  # Seconds that the clients wait for an extract by default.
 _LIMIT_EXCEEDED = 432  # Tavily sends this for a spent plan or key. Its 429 means "slow down".
 
 
 class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):
-    takes = frozenset(
-        {"query", "search_depth", "topic", "max_results", "chunks_per_source", "auto_parameters"}
-        | {"time_range", "start_date", "end_date", "days"}
-        | {"include_published_date", "filter_by_published_date"}
-        | {"include_domains", "exclude_domains", "include_domains_mode"}
-        | {"include_answer", "include_raw_content", "include_images", "include_image_descriptions"}
-        | {"include_favicon", "include_usage"}
-        | {"country", "language", "filter_by_language", "exact_match", "safe_search"}
-    )
+    takes = base.SEARCH_FIELDS | {"days", "include_domains_mode"} | _DATE_FLAGS
 
     days = Integer(min_value=0, max_value=36_500)
     include_domains_mode = Choice(["restrict", "prefer"])
@@ -59,10 +43,7 @@ class TavilySearchSerializer(FormatSerializer, SearchRequestSerializer):
 
 
 class TavilyExtractSerializer(FormatSerializer, ExtractRequestSerializer):
-    takes = frozenset(
-        {"urls", "query", "chunks_per_source", "extract_depth", "format", "timeout"}
-        | {"include_images", "include_favicon", "include_usage"}
-    )
+    takes = base.EXTRACT_FIELDS
 
     timeout = Number(min_value=1)
 
@@ -86,11 +67,8 @@ class TavilyView(FormatView):
         native = {"error": error.message, "code": error.code, "request_id": self.request_id}
         return {"detail": {"error": error.message}, **native, **error.details}
 
-    def error_reply(self, error: ApiError) -> HttpResponse:
-        response = super().error_reply(error)
-        if error.code in ("insufficient_credits", "key_cap_reached"):
-            response.status_code = _LIMIT_EXCEEDED
-        return response
+    def error_status(self, error: ApiError) -> int:
+        return _LIMIT_EXCEEDED if error.code in ("insufficient_credits", "key_cap_reached") else error.status
 
     def closing(self, body: Fields, receipt: Receipt, warnings: list[Message]) -> Fields:
         usage = body.get("include_usage") and {"credits": receipt.credits}
@@ -102,7 +80,7 @@ class TavilySearchView(TavilyView):
         call, body = self.paid_call(sent)
         values, warnings = TavilySearchSerializer.parse(body), TavilySearchSerializer.warnings(body)
         prefers = values.pop("include_domains_mode", None) == "prefer"
-        asked = literal_search(_days_as_date(values) | values)
+        asked = base.literal_search(_days_as_date(values) | values)
         if prefers:
             asked = replace(asked, include_domains=(), preferred_domains=asked.include_domains)
         if values.get("filter_by_published_date"):
@@ -115,18 +93,12 @@ class TavilySearchView(TavilyView):
 class TavilyExtractView(TavilyView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
-        body = with_url_list(body)
-        asked = _in_time(TavilyExtractSerializer.to_request(body))
+        asked = _in_time(TavilyExtractSerializer.to_request(base.with_url_list(body)))
         outcome = await extract(call, asked)
-        return json_reply(
-            {
-                "results": [_page(url, entry, asked) for url, entry in pages_read(outcome)],
-                "failed_results": pages_failed(outcome),
-                **self.closing(
-                    body, outcome.receipt, TavilyExtractSerializer.warnings(body) + outcome.warnings
-                ),
-            }
-        )
+        pages = [page_fields(url, e.page.document, e.content, body) for url, e in base.pages_read(outcome)]
+        reply = {"results": pages, "failed_results": base.pages_failed(outcome)}
+        warnings = TavilyExtractSerializer.warnings(body) + outcome.warnings
+        return json_reply(reply | self.closing(body, outcome.receipt, warnings))
 
 
 class TavilyUsageView(TavilyView):
@@ -171,7 +143,7 @@ def _found(outcome: SearchOutcome, values: Fields) -> Fields:
 
 def _result(result: Result, request: SearchRequest, values: Fields) -> Fields:
     return {
-        **result_fields(result),
+        **base.result_fields(result),
         **({"published_date": result.published} if _shows_date(result, values) else {}),
         **({"favicon": result.page and result.page.document.favicon} if request.include_favicon else {}),
     }
@@ -183,14 +155,13 @@ def _shows_date(result: Result, values: Fields) -> bool:
     return bool(values.get("include_published_date", result.published))
 
 
-def _page(url: str, entry: Extracted, asked: ExtractRequest) -> Fields:
-    document = entry.page.document
+def page_fields(url: str, document: Document, content: str, values: Fields) -> Fields:
     return {
         "url": url,
         "title": document.title,
-        "raw_content": entry.content,
-        "images": [image.url for image in document.images] if asked.include_images else [],
-        **({"favicon": document.favicon} if asked.include_favicon else {}),
+        "raw_content": content,
+        "images": [image.url for image in document.images] if values.get("include_images") else [],
+        **({"favicon": document.favicon} if values.get("include_favicon") else {}),
     }
 
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from compat.base import Fields, FormatSerializer
-from compat.tavily import TavilyView, within
+from compat.tavily import TavilyView, page_fields, within
 from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Number
 from core.api.views import json_reply
@@ -101,10 +101,5 @@ def _unless_thorough(stop: Stop) -> list[Message]:
 
 
 def _page(url: str, document: Document, values: Fields) -> Fields:
-    return {
-        "url": url,
-        "title": document.title,
-        "raw_content": document.text if values.get("format") == "text" else document.markdown,
-        "images": [image.url for image in document.images] if values.get("include_images") else [],
-        **({"favicon": document.favicon} if values.get("include_favicon") else {}),
-    }
+    content = document.text if values.get("format") == "text" else document.markdown
+    return page_fields(url, document, content, values)

@@ -6,16 +6,8 @@ from django.utils.encoding import iri_to_uri
 
 from billing.admission import Receipt
 from billing.units import rounded_up
-from compat.base import (
-    Fields,
-    FormatSerializer,
-    FormatView,
-    IsoDay,
-    literal_search,
-    pages_failed,
-    pages_read,
-    with_url_list,
-)
+from compat import base
+from compat.base import Fields, FormatSerializer, FormatView, IsoDay
 from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Text
 from core.api.views import ApiView, json_reply, present
@@ -38,12 +30,7 @@ class _Strict(FormatSerializer):
 
 
 class TrawliaSearchSerializer(_Strict, SearchRequestSerializer):
-    takes = _DATE_FILTERS.union(
-        {"query", "search_depth", "topic", "max_results", "chunks_per_source", "auto_parameters"},
-        {"include_answer", "include_raw_content", "include_images", "include_image_descriptions"},
-        {"include_favicon", "include_usage", "include_domains", "exclude_domains"},
-        {"country", "language", "filter_by_language", "exact_match", "safe_search"},
-    )
+    takes = base.SEARCH_FIELDS
 
     query = Text(required=True, max_length=1000)
     topic = Choice(["general", "news", "finance"])
@@ -55,10 +42,7 @@ class TrawliaSearchSerializer(_Strict, SearchRequestSerializer):
 
 
 class TrawliaExtractSerializer(_Strict, ExtractRequestSerializer):
-    takes = frozenset(
-        {"urls", "query", "chunks_per_source", "extract_depth", "format", "timeout"}
-        | {"include_images", "include_favicon", "include_usage"}
-    )
+    takes = base.EXTRACT_FIELDS
 
     query = Text(max_length=1000)
 
@@ -74,7 +58,7 @@ class TrawliaSearchView(_TrawliaErrors, FormatView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
         values = TrawliaSearchSerializer.parse(body)
-        outcome, receipt = await search(call, literal_search(_native(values)))
+        outcome, receipt = await search(call, base.literal_search(_native(values)))
         results = outcome.findings.results[: values.get("max_results")]
         return json_reply(
             {
@@ -92,13 +76,12 @@ class TrawliaSearchView(_TrawliaErrors, FormatView):
 class TrawliaExtractView(_TrawliaErrors, FormatView):
     async def post(self, sent: Arguments) -> HttpResponse:
         call, body = self.paid_call(sent)
-        body = with_url_list(body)
-        asked = replace(TrawliaExtractSerializer.to_request(body), must_deliver=True)
+        asked = replace(TrawliaExtractSerializer.to_request(base.with_url_list(body)), must_deliver=True)
         outcome = await extract(call, asked)
         return json_reply(
             {
-                "results": [_page(url, entry, asked) for url, entry in pages_read(outcome)],
-                "failed": pages_failed(outcome),
+                "results": [_page(url, entry, asked) for url, entry in base.pages_read(outcome)],
+                "failed": base.pages_failed(outcome),
                 **_usage(body, outcome.receipt),
                 **present(warnings=outcome.warnings),
                 **self.timing(),

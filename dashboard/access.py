@@ -1,5 +1,3 @@
-"""These functions decide which organisation a page is about, and who may see it."""
-
 import re
 from collections.abc import Callable
 from functools import wraps

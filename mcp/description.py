@@ -1,5 +1,3 @@
-"""These decorators describe `/mcp` in the OpenAPI document."""
-
 from typing import Any
 
 from drf_spectacular.utils import OpenApiResponse, extend_schema

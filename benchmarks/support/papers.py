@@ -15,7 +15,7 @@ from benchmarks.support.report import require
 from tests.support.process import KAIWU, KaiwuProcess
 
 _PROGRESS = (
-    "from core.indexing.embedding import vector_progress; from papers.indexing.shelf import PaperShelf; "
+    "from indexing.embedding import vector_progress; from papers.indexing.shelf import PaperShelf; "
     "print(*vector_progress(PaperShelf('papers')))"
 )
 

@@ -16,17 +16,11 @@ def gather(apps: Any, schema_editor: Any) -> None:
         plan.save(update_fields=["prices"])
 
 
-def spread(apps: Any, schema_editor: Any) -> None:
-    plans = apps.get_model("billing", "Plan").objects.using(schema_editor.connection.alias)
-    for pk, prices in plans.values_list("pk", "prices"):
-        plans.filter(pk=pk).update(**{f"price_{item}": prices[item] for item in ITEMS if item in prices})
-
-
 class Migration(migrations.Migration):
     dependencies = [("billing", "0006_reversals_and_repeats")]
 
     operations = [
         migrations.AddField("plan", "prices", models.JSONField(blank=True, default=dict, editable=False)),
-        migrations.RunPython(gather, spread),
+        migrations.RunPython(gather),
         *(migrations.RemoveField("plan", f"price_{item}") for item in ITEMS),
     ]

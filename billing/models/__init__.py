@@ -1,8 +1,6 @@
-from billing.models.alerts import CreditAlert
-from billing.models.idempotency import IdempotentCall
 from billing.models.ledger import Account, Entry, EntryKind, FreeCall, LedgerIsAppendOnly, OpenHold
 from billing.models.plans import Plan
-from billing.models.usage import DailyUsage, Erasure, KeyUsage, RequestLog
+from billing.models.usage import CreditAlert, DailyUsage, Erasure, IdempotentCall, KeyUsage, RequestLog
 
 __all__ = [
     "Account",

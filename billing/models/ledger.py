@@ -1,5 +1,3 @@
-"""An account has running totals, the ledger entries behind them, and a row for each call in flight."""
-
 from typing import Any, NoReturn
 
 from django.db import models

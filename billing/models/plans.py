@@ -1,5 +1,3 @@
-"""A plan sets an organisation's monthly credits, limits and prices."""
-
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q

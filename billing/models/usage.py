@@ -1,7 +1,9 @@
+from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import ApiKey, Organisation
+from billing.models.ledger import Account
 
 
 class KeyUsage(models.Model):
@@ -98,3 +100,45 @@ class Erasure(models.Model):
 
     def __str__(self) -> str:
         return str(self.until)
+
+
+class IdempotentCall(models.Model):
+    """This row has the latest attempt under one `Idempotency-Key`, and its reply if that is still kept."""
+
+    organisation = models.ForeignKey(Organisation, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64)
+    hold_id = models.BigIntegerField()
+    request_id = models.CharField(max_length=40)
+    paid = models.BooleanField(default=False)
+    done_before = models.PositiveIntegerField(default=0)  # This counts settled attempts before the latest.
+    reply = models.BinaryField(null=True)
+    # With this running total of the organisation's reply bytes, one index look-up finds the replies to drop.
+    bytes_so_far = models.BigIntegerField(null=True)
+    created_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organisation", "key"], name="one_call_a_key")]
+        indexes = [models.Index(fields=["organisation", "bytes_so_far"], name="replies_by_age")]
+
+    def __str__(self) -> str:
+        return self.request_id
+
+
+class CreditAlert(models.Model):
+    """An alert is one email to one person, saying that `percent` of the month's credits are used."""
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="alerts", db_index=False)
+    month = models.IntegerField()
+    percent = models.PositiveSmallIntegerField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    # A worker next tries to send it at this time. It is null once the alert is done with.
+    due_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["account", "month", "percent", "user"], name="one_alert_each")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.month} {self.percent}%"

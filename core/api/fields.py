@@ -39,12 +39,14 @@ def refuse_unstorable(text: str) -> None:
         raise ValidationError(_("must not hold a NUL or a lone surrogate."))
 
 
-def _optional(options: dict[str, Any]) -> dict[str, Any]:
-    # Language models often send null for an argument that they mean to leave out.
-    return options if options.get("required") else {"required": False, "allow_null": True, **options}
+class _Optional:
+    def __init__(self, *args: Any, **options: Any) -> None:
+        # Language models often send null for an argument that they mean to leave out.
+        defaults = {} if options.get("required") else {"required": False, "allow_null": True}
+        super().__init__(*args, **defaults | options)
 
 
-class Text(serializers.CharField):
+class Text(_Optional, serializers.CharField):
     default_error_messages = {
         "invalid": _("must be a string."),
         "null": _("must be a string."),
@@ -53,7 +55,7 @@ class Text(serializers.CharField):
     }
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**_optional(options))
+        super().__init__(**options)
         self.validators = []  # DRF's validators would measure the text after trimming it, and walk it in Python.
 
     def run_validation(self, data: Any = serializers.empty) -> Any:
@@ -72,11 +74,8 @@ _RANGE_MESSAGES = {
 }
 
 
-class Integer(serializers.IntegerField):
+class Integer(_Optional, serializers.IntegerField):
     default_error_messages = {"invalid": _("must be a whole number."), **_RANGE_MESSAGES}
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**_optional(options))
 
     def to_internal_value(self, data: Any) -> int:
         if not (type(data) is int or (type(data) is float and data.is_integer())):
@@ -84,11 +83,8 @@ class Integer(serializers.IntegerField):
         return int(data)
 
 
-class Number(serializers.FloatField):
+class Number(_Optional, serializers.FloatField):
     default_error_messages = {"invalid": _("must be a number."), **_RANGE_MESSAGES}
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**_optional(options))
 
     def to_internal_value(self, data: Any) -> float:
         if not (type(data) is int or (type(data) is float and math.isfinite(data))):
@@ -96,11 +92,8 @@ class Number(serializers.FloatField):
         return data
 
 
-class Flag(serializers.BooleanField):
+class Flag(_Optional, serializers.BooleanField):
     default_error_messages = {"invalid": _("must be true or false.")}
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**_optional(options))
 
     def to_internal_value(self, data: Any) -> bool:
         if not isinstance(data, bool):
@@ -108,11 +101,11 @@ class Flag(serializers.BooleanField):
         return data
 
 
-class Choice(serializers.ChoiceField):
+class Choice(_Optional, serializers.ChoiceField):
     default_error_messages = {"invalid_choice": _("must be one of {choices}.")}
 
     def __init__(self, choices: Iterable[str], **options: Any) -> None:
-        super().__init__(list(choices), **_optional(options))
+        super().__init__(list(choices), **options)
 
     def to_internal_value(self, data: Any) -> Any:
         if not (isinstance(data, str) and data in self.choices):
@@ -120,11 +113,8 @@ class Choice(serializers.ChoiceField):
         return data
 
 
-class Day(serializers.DateField):
+class Day(_Optional, serializers.DateField):
     default_error_messages = {"invalid": _("must be a date such as 2024-05-20.")}
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**_optional(options))
 
     def to_internal_value(self, value: Any) -> date:
         parts = _DAY.fullmatch(value.strip()) if isinstance(value, str) else None
@@ -134,16 +124,14 @@ class Day(serializers.DateField):
             self.fail("invalid")
 
 
-class Texts(serializers.ListField):
+class Texts(_Optional, serializers.ListField):
     default_error_messages = {
         "not_a_list": _("must be a list of strings."),
         "max_length": _("must have at most {max_length} items."),
     }
 
     def __init__(self, *, each: int, **options: Any) -> None:
-        super().__init__(
-            child=Text(required=True, max_length=each, trim_whitespace=False), **_optional(options)
-        )
+        super().__init__(child=Text(required=True, max_length=each, trim_whitespace=False), **options)
 
     def to_internal_value(self, data: Any) -> list[str]:
         if isinstance(data, list) and self.max_length and len(data) > self.max_length:
@@ -151,13 +139,13 @@ class Texts(serializers.ListField):
         return super().to_internal_value(data)
 
 
-class FlagOr(serializers.Field[Any, Any, Any, Any]):
+class FlagOr(_Optional, serializers.Field[Any, Any, Any, Any]):
     """This takes one of the choices or a boolean. True gives `when_true`, and false gives None."""
 
     default_error_messages = {"invalid": _("must be true, false or one of {choices}.")}
 
     def __init__(self, choices: Sequence[str | int], *, when_true: str | int, **options: Any) -> None:
-        super().__init__(**_optional(options))
+        super().__init__(**options)
         self._choices, self._when_true = choices, when_true
         kind = "string" if isinstance(when_true, str) else "integer"
         set_override(self, "field", {"oneOf": [{"type": "boolean"}, {"type": kind, "enum": list(choices)}]})
@@ -170,25 +158,25 @@ class FlagOr(serializers.Field[Any, Any, Any, Any]):
         return self._choices[self._choices.index(data)]
 
 
-class Anything(serializers.Field[Any, Any, Any, Any]):
+class Anything(_Optional, serializers.Field[Any, Any, Any, Any]):
     """This takes any value, and leaves the checking to the operation."""
 
     def __init__(self, *, shape: Mapping[str, Any] | None = None, **options: Any) -> None:
-        super().__init__(**_optional(options))
+        super().__init__(**options)
         set_override(self, "field", dict(shape or {"description": options.get("help_text", "")}))
 
     def to_internal_value(self, data: Any) -> Any:
         return data
 
 
-class Objects(serializers.ListField):
+class Objects(_Optional, serializers.ListField):
     default_error_messages = {
         "not_a_list": _("must be a list of objects."),
         "max_length": _("must have at most {max_length} items."),
     }
 
     def __init__(self, each: type["RequestSerializer"], **options: Any) -> None:
-        super().__init__(child=each(), **_optional(options))
+        super().__init__(child=each(), **options)
         self._each = each
 
     def to_internal_value(self, data: Any) -> list[dict[str, Any]]:

@@ -1,5 +1,3 @@
-"""Every endpoint shares this description of its errors."""
-
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 

@@ -1,5 +1,3 @@
-"""`ApiView` gives every API view its request id, its error replies and its CORS headers."""
-
 import logging
 import random
 import time
@@ -142,8 +140,11 @@ class ApiView(APIView):
     def error_body(self, error: ApiError) -> object:
         return {"error": error.message, "code": error.code, "request_id": self.request_id, **error.details}
 
+    def error_status(self, error: ApiError) -> int:
+        return error.status
+
     def error_reply(self, error: ApiError) -> HttpResponse:
-        response = json_reply(self.error_body(error), error.status)
+        response = json_reply(self.error_body(error), self.error_status(error))
         if error.retry_after:
             response["Retry-After"] = error.retry_after
         if error.status == 401:

@@ -1,5 +1,3 @@
-"""These views stand in front of allauth's and admin's own ways to sign in."""
-
 from allauth.account.decorators import secure_admin_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render

@@ -1,5 +1,3 @@
-"""Members make, edit, rotate and revoke their own keys here, and managers everyone's."""
-
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any

@@ -1,5 +1,3 @@
-"""These pages add files, web pages and texts to an organisation's knowledge."""
-
 import secrets
 from typing import Any
 from urllib.parse import quote

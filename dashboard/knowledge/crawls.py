@@ -1,5 +1,3 @@
-"""These pages start, watch and cancel crawls, and accept a change to a crawled site."""
-
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator

@@ -1,5 +1,3 @@
-"""These pages list, search, show and delete documents."""
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse

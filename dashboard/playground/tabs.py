@@ -1,5 +1,3 @@
-"""Each tab of the playground runs one endpoint."""
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,5 +1,3 @@
-"""These views serve the playground's page, and the two calls that its scripts make."""
-
 import re
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse

@@ -1,5 +1,3 @@
-"""The API reference pages show the OpenAPI document as it is arranged here."""
-
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any

@@ -1,5 +1,3 @@
-"""These tags and filters are the parts that every page is built from."""
-
 from datetime import datetime
 
 from django import template
@@ -76,3 +74,18 @@ def moment(value: datetime | str) -> str:
 def web_address(url: str) -> str:
     """Return the URL if it is safe to link to, and otherwise ""."""
     return url if url.startswith(("http://", "https://")) else ""
+
+
+@register.simple_tag
+def has_mail_server() -> bool:
+    return bool(settings.KAIWU_EMAIL_URL)
+
+
+@register.simple_tag
+def signup_is_open() -> bool:
+    return bool(settings.KAIWU_SIGNUP == "open")
+
+
+@register.filter
+def lines(items: list[str]) -> str:
+    return "\n".join(items)

@@ -1,5 +1,3 @@
-"""`Explanation` arranges a log row's trace for the page that shows one call."""
-
 from itertools import zip_longest
 from typing import Any
 

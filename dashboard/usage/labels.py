@@ -1,5 +1,3 @@
-"""The dashboard shows what the log and the ledger record under these names."""
-
 from datetime import datetime
 
 from django.utils.translation import gettext_lazy as _

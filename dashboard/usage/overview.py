@@ -1,5 +1,3 @@
-"""The overview shows the balance, and usage by day, key and endpoint."""
-
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 

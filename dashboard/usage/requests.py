@@ -1,5 +1,3 @@
-"""These pages show the request log, and one call in it."""
-
 from collections.abc import Iterator
 from functools import partial
 

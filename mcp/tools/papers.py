@@ -128,14 +128,15 @@ async def _get_resource(call: Call, arguments: dict[str, Any], _limit: int) -> T
     return await asyncio.to_thread(fitted, *stored)
 
 
-def _all_of(*names: str) -> dict[str, None]:
-    return dict.fromkeys(names)
-
-
 def _object_of(shape: dict[str, Any], *names: str) -> dict[str, Any]:
     return {"type": "object", "properties": dict.fromkeys(names, shape)}
 
 
+_SEARCH_ARGUMENTS = (
+    *("query", "collection", "title_contains", "abstract_contains", "authors", "journals", "subjects"),
+    *("year_from", "year_to", "filters_advanced", "sort_by_year", "sort_advanced"),
+    *("freshness_boost", "impact_boost", "language_affinity", "fields", "page", "page_size", "cursor"),
+)
 _ANY_OF = {"type": "array", "items": {"type": "string"}}
 _SOFT_FILTERS = {
     **dict.fromkeys(("doc_id", "lang", "author", "title", "subjects"), _ANY_OF),
@@ -155,27 +156,7 @@ PAPER_TOOLS = (
         "Find scholarly papers, authors or journals in this server's corpus by keywords, author, venue, year or any "
         "field of list_catalog. For a question, use semantic_search. Credits: {paper_search}.",
         MetaSearchSerializer,
-        _all_of(
-            *(
-                "query",
-                "collection",
-                "title_contains",
-                "abstract_contains",
-                "authors",
-                "journals",
-                "subjects",
-            ),
-            *("year_from", "year_to", "filters_advanced", "sort_by_year", "sort_advanced"),
-            *(
-                "freshness_boost",
-                "impact_boost",
-                "language_affinity",
-                "fields",
-                "page",
-                "page_size",
-                "cursor",
-            ),
-        ),
+        dict.fromkeys(_SEARCH_ARGUMENTS),
         _search_papers,
     ),
     Tool(
@@ -184,7 +165,7 @@ PAPER_TOOLS = (
         "Find the passages of scholarly papers that answer a question, across languages. Read around one with "
         "read_content. Credits: {paper_search}.",
         requests.AgenticSearchSerializer,
-        _all_of("query", "top_k", "mode", "source_types", "filters"),
+        dict.fromkeys(["query", "top_k", "mode", "source_types", "filters"]),
         _semantic_search,
         members={"filters": _SOFT_FILTERS},
     ),
@@ -193,7 +174,7 @@ PAPER_TOOLS = (
         "List the fields of papers",
         "List the fields that search_papers can filter, sort and return, with their operators. Free.",
         requests.CatalogSerializer,
-        _all_of("collection", "include_sample_values", "include_field_stats"),
+        dict.fromkeys(["collection", "include_sample_values", "include_field_stats"]),
         _list_catalog,
     ),
     Tool(
@@ -201,7 +182,7 @@ PAPER_TOOLS = (
         "List a paper's citations or references",
         "List a paper's references, or the papers in this server's corpus that cite it or are related. Free.",
         requests.RelationsSerializer,
-        _all_of("unique_id", "relation", "page", "page_size"),
+        dict.fromkeys(["unique_id", "relation", "page", "page_size"]),
         _list_relations,
     ),
     Tool(
@@ -209,7 +190,7 @@ PAPER_TOOLS = (
         "Read a paper",
         "Read a paper's text as Markdown, from a byte offset. For web pages, use kaiwu_extract. Free.",
         requests.ContentSerializer,
-        _all_of("doc_id", "offset", "limit"),
+        dict.fromkeys(["doc_id", "offset", "limit"]),
         _read_content,
     ),
     Tool(
@@ -217,7 +198,7 @@ PAPER_TOOLS = (
         "Fetch a paper's figure",
         "Fetch a figure that read_content showed as ![caption](file_name), as an image. Free.",
         requests.ResourceSerializer,
-        _all_of("file_name"),
+        dict.fromkeys(["file_name"]),
         _get_resource,
     ),
 )

@@ -1,5 +1,3 @@
-"""A picture is scaled down until clients and models accept it as a tool's result."""
-
 from dataclasses import dataclass
 from io import BytesIO
 

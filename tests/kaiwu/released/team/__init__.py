@@ -69,7 +69,7 @@ def assert_is_whole(server):
 def _index_the_regrouped_papers(server):
     """The upgrade queues them for the worker, which this server may lack. Until then, searches say so."""
     program = (
-        "from core.indexing.changes import catch_up; from papers.indexing.shelf import PaperShelf; "
+        "from indexing.changes import catch_up; from papers.indexing.shelf import PaperShelf; "
         "assert catch_up(PaperShelf.every(), 60)"
     )
     indexed = server.command("shell", "-c", program)
