@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-import os
-from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,8 +16,9 @@ from numpy.typing import NDArray
 from core.cache import TenantCache
 from core.http import service_client
 from core.resources import PerLoop
+from inference.queues import ModelQueue, Pace
 from retrieval.models import remote
-from retrieval.models.catalog import EMBEDDER, RERANKER, LocalModel
+from retrieval.models.catalog import EMBEDDED_TOKENS, EMBEDDER, RERANKER, STUDENT_GRAPH, LocalModel
 from retrieval.models.service import ModelUnavailable
 
 if TYPE_CHECKING:
@@ -29,14 +29,27 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 SECONDS = 5  # The longest wait for a model, chosen by judgement.
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Tokens waiting for each local model: about two seconds of work. One organisation may have two thirds.
-MOST_WAITING = 6000 * _CORES
+MOST_WAITING = 4  # Seconds of queued work at which everything is refused. Any more would end in a timeout.
+# The teacher is refused at these shares of that, so the student always has room after it. Set by judgement.
+_SHARE_FOR_TEACHER = 0.45
+_SHARE_FOR_ESSENTIAL_TEACHER = 0.75
+_SHARE_FOR_EMBEDDER = 0.5
 
-# Each model has its own threads and its own queue, so that a query's vector never waits for reranking.
-_threads = {model: ThreadPoolExecutor(_CORES, thread_name_prefix="model") for model in (RERANKER, EMBEDDER)}
-_waiting = {model: PerLoop[Counter[int]](Counter) for model in (RERANKER, EMBEDDER)}
-_encoders: dict[Path, "Future[Encoder]"] = {}
+
+@dataclass(frozen=True)
+class _Runner:
+    model: LocalModel
+    queue: ModelQueue
+    pace: Pace  # It starts from what one core of an AMD Zen 3 took.
+    graph: Path | None = None
+
+
+# The embedder has a queue of its own, so that a query's vector never waits for reranking.
+_EMBEDDER = _Runner(EMBEDDER, ModelQueue(), Pace(0.0003))
+_TEACHER = _Runner(RERANKER, ModelQueue(), Pace(0.0003))
+_STUDENT = _Runner(RERANKER, _TEACHER.queue, Pace(0.0001), STUDENT_GRAPH)
+
+_encoders: dict[tuple[Path, Path | None], "Future[Encoder]"] = {}
 _scores = PerLoop(
     lambda: TenantCache[float](100_000, size=lambda _: 1, lifetime=lambda _: 15 * 60), TenantCache.close
 )
@@ -53,7 +66,12 @@ def reranker_is_configured() -> bool:
 
 def can_rerank() -> bool:
     """Say whether there is a reranker. If it is on disk, this also starts loading it."""
-    return bool(settings.KAIWU_RERANK or _encoder(RERANKER))
+    return bool(settings.KAIWU_RERANK or (has_student() and _encoder(_TEACHER)))
+
+
+def has_student() -> bool:
+    """Say whether `rerank(student=True)` is cheaper than `rerank()`. A rerank service has no student."""
+    return not settings.KAIWU_RERANK and _encoder(_STUDENT) is not None
 
 
 def embedder_name() -> str | None:
@@ -65,21 +83,33 @@ def embedder_name() -> str | None:
 
 
 async def rerank(
-    organisation_id: int, query: str, texts: Sequence[str], tokens: int, *, essential: bool = False
+    organisation_id: int,
+    query: str,
+    texts: Sequence[str],
+    tokens: int,
+    *,
+    student: bool = False,
+    essential: bool = False,
 ) -> list[float]:
     """Return a logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
 
-    `essential` work has a longer queue: it finishes a ranking, or decides whether anything is found at all.
+    The `student` gives a rougher logit on the same scale, for under a third of the work. Under load the teacher
+    is refused first, then the teacher's `essential` work, and the student last.
     """
-    cache, keys = _scores.get(), {text: hash((query, text, tokens)) for text in texts}
+    student = student and not settings.KAIWU_RERANK
+    cache, keys = _scores.get(), {text: hash((query, text, tokens, student)) for text in texts}
     scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
     if new := [text for text, score in scores.items() if score is None]:
         if settings.KAIWU_RERANK:
             found = await _in_time(remote.rerank(service_client, settings.KAIWU_RERANK, query, new))
         else:
-            bound = MOST_WAITING * (2 if essential else 1)
-            with _queued(RERANKER, organisation_id, len(new) * tokens, bound):
-                found = await _locally(RERANKER, new, lambda it, text: it.relevance(query, text, tokens))
+            share = 1 if student else _SHARE_FOR_ESSENTIAL_TEACHER if essential else _SHARE_FOR_TEACHER
+            runner = _STUDENT if student else _TEACHER
+            runner.queue.require_room(organisation_id, share * MOST_WAITING)
+            sized = [(text, min(len(query) + len(text), tokens)) for text in new]
+            found = await _locally(
+                runner, organisation_id, sized, lambda it, text: it.relevance(query, text, tokens)
+            )
         for text, score in zip(new, found, strict=True):
             scores[text] = score
             cache.put(organisation_id, keys[text], score)
@@ -90,34 +120,28 @@ async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float3
     """Return a vector of length 1 for each text. Raises `ModelUnavailable`."""
     if settings.KAIWU_EMBEDDING:
         return await _in_time(remote.embed(service_client, settings.KAIWU_EMBEDDING, texts))
-    with _queued(EMBEDDER, organisation_id, sum(min(len(text), 128) for text in texts), MOST_WAITING):
-        return np.array(await _locally(EMBEDDER, texts, lambda model, text: model.embedding(text)))
+    _EMBEDDER.queue.require_room(organisation_id, _SHARE_FOR_EMBEDDER * MOST_WAITING)
+    sized = [(text, min(len(text), EMBEDDED_TOKENS)) for text in texts]
+    return np.array(await _locally(_EMBEDDER, organisation_id, sized, lambda it, text: it.embedding(text)))
 
 
-@contextmanager
-def _queued(model: LocalModel, organisation_id: int, tokens: int, bound: int) -> Iterator[None]:
-    waiting = _waiting[model].get()
-    if waiting.total() >= bound or waiting[organisation_id] >= bound * 2 // 3:
-        raise ModelUnavailable("busy")
-    waiting[organisation_id] += tokens
-    try:
-        yield
-    finally:
-        waiting -= Counter({organisation_id: tokens})
-
-
-async def _locally(model: LocalModel, texts: Sequence[str], run: Callable[["Encoder", str], T]) -> list[T]:
-    loading, loop = _encoder(model), asyncio.get_running_loop()
-    if not loading:
+async def _locally(
+    runner: _Runner, organisation_id: int, texts: list[tuple[str, int]], read: Callable[["Encoder", str], T]
+) -> list[T]:
+    """Read each text, which comes with an estimate of its tokens."""
+    if not (loading := _encoder(runner)):
         raise ModelUnavailable("not prepared")
 
-    def work(text: str) -> T:
+    def work(text: str, tokens: int) -> T:
         if loading.exception():
             raise ModelUnavailable("its files could not be loaded")
-        return run(loading.result(), text)
+        return runner.pace.timed(partial(read, loading.result(), text), tokens)
 
-    running = [loop.run_in_executor(_threads[model], work, text) for text in texts]
-    return await _in_time(asyncio.gather(*running))
+    queued = [
+        runner.queue.submit(organisation_id, runner.pace, tokens, partial(work, text, tokens))
+        for text, tokens in texts
+    ]
+    return await _in_time(asyncio.gather(*queued))
 
 
 async def _in_time(work: Awaitable[T]) -> T:
@@ -128,20 +152,20 @@ async def _in_time(work: Awaitable[T]) -> T:
         raise ModelUnavailable(str(error)) from None
 
 
-def _encoder(model: LocalModel) -> "Future[Encoder] | None":
+def _encoder(runner: _Runner) -> "Future[Encoder] | None":
     if not settings.KAIWU_LOCAL_MODELS:
         return None
-    folder = model.folder_in(settings.KAIWU_MODELS_DIR)
-    if folder not in _encoders and folder.exists():
-        _encoders[folder] = _threads[model].submit(_load, folder)
-    return _encoders.get(folder)
+    folder = runner.model.folder_in(settings.KAIWU_MODELS_DIR)
+    if (files := (folder, runner.graph)) not in _encoders and folder.exists():
+        _encoders[files] = runner.queue.threads.submit(_load, *files)
+    return _encoders.get(files)
 
 
-def _load(folder: Path) -> "Encoder":
+def _load(folder: Path, graph: Path | None) -> "Encoder":
     from retrieval.models.local import Encoder  # A server without models does not pay for the import.
 
     try:
-        return Encoder(folder)
+        return Encoder(folder, graph)
     except Exception:
         logger.exception("The model in %s is damaged. Delete that folder, and start Kaiwu again.", folder)
         raise

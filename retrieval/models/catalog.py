@@ -6,6 +6,8 @@ from pathlib import Path
 GRAPH = "graph.onnx"
 WORDS = "words.npy"
 VOCABULARY = "sentencepiece.bpe.model"
+# The reranker's student ships in the package. It uses the reranker's vocabulary and word vectors.
+STUDENT_GRAPH = Path(__file__).with_name("student.onnx")
 _FORMAT = 1  # Raise this whenever the prepared files change, so that old ones are rebuilt.
 
 
@@ -25,3 +27,4 @@ RERANKER = LocalModel(
 EMBEDDER = LocalModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 )
+EMBEDDED_TOKENS = 128  # The embedder was trained on no more.

@@ -16,6 +16,7 @@ Array = NDArray[Any]
 
 # Weights have seven bits: without VNNI the processor adds products in 16 bits, which eight would overflow.
 _WEIGHT_RANGE = 63
+_MOST_TOKENS = 512  # The models have no position beyond this.
 _RUNTIME = "com.microsoft"
 
 
@@ -34,25 +35,35 @@ def word_table(weights: Mapping[str, Array]) -> Array:
 
 
 def build_graph(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx.ModelProto:
-    """Return a graph that gives a classifier's logit, or any other model's mean token vector."""
+    """Return a graph that gives a classifier's logit, or for any other model the mean of its tokens' vectors.
+
+    The student's `config` has `full_layers`. Its later layers update only the query's tokens, so its graph takes
+    their number as a second input.
+    """
     builder = _Builder(config, weights)
     classifies = "classifier.dense.weight" in weights
     states, layers = builder.embed("words"), config["num_hidden_layers"]
+    full_layers = config.get("full_layers", layers)
     for number in range(layers):
-        first_only = classifies and number == layers - 1
-        states = builder.layer(states, f"encoder.layer.{number}", first_only=first_only)
+        name = f"encoder.layer.{number}"
+        if classifies and number == layers - 1:  # A classifier reads only the first token.
+            states = builder.layer(builder.leading(states, np.array([1])), states, name)
+        elif number >= full_layers:
+            query = builder.layer(builder.leading(states, "query_tokens"), states, name)
+            text = builder.node("Slice", states, "query_tokens", np.array([_MOST_TOKENS]), np.array([1]))
+            states = builder.node("Concat", query, text, axis=1)
+        else:
+            states = builder.layer(states, states, name)
     if classifies:
         pooled = builder.node("Tanh", builder.exact(states, "classifier.dense"))
         output = builder.exact(pooled, "classifier.out_proj")
     else:
         output = builder.node("ReduceMean", states, axes=[1], keepdims=1)
-    graph = helper.make_graph(
-        builder.nodes,
-        "encoder",
-        [helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])],
-        [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, 1, "size"])],
-        builder.constants,
-    )
+    inputs = [helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])]
+    if full_layers < layers:
+        inputs.append(helper.make_tensor_value_info("query_tokens", TensorProto.INT64, [1]))
+    outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, 1, "size"])]
+    graph = helper.make_graph(builder.nodes, "encoder", inputs, outputs, builder.constants)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
     return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
@@ -72,15 +83,15 @@ class _Builder:
         first = self._config["pad_token_id"] + 1 if "roberta" in self._config["model_type"] else 0
         positions = self._weights["embeddings.position_embeddings.weight"][first:]
         positions = positions + self._weights["embeddings.token_type_embeddings.weight"][0]
-        used = self._leading(positions[None], self.node("Shape", words, start=1, end=2))
+        used = self.leading(positions[None], self.node("Shape", words, start=1, end=2))
         return self._add_and_normalise(words, used, "embeddings")
 
-    def layer(self, states: str, name: str, *, first_only: bool) -> str:
-        # A classifier reads only the first token, so the last layer need not work out the others.
-        wanted = self._leading(states, np.array([1])) if first_only else states
+    def layer(self, wanted: str, states: str, name: str) -> str:
+        """Return the new states of the `wanted` tokens, which attend to all of `states`."""
         query = self._dense(wanted, f"{name}.attention.self.query")
         key, value = (self._dense(states, f"{name}.attention.self.{part}") for part in ("key", "value"))
-        heads = self._config["num_attention_heads"]
+        head_width = self._config["hidden_size"] // self._config["num_attention_heads"]
+        heads = len(self._weights[f"{name}.attention.self.key.bias"]) // head_width  # The student has fewer.
         attended = self.node("MultiHeadAttention", query, key, value, num_heads=heads, domain=_RUNTIME)
         attended = self._dense(attended, f"{name}.attention.output.dense")
         attended = self._add_and_normalise(attended, wanted, f"{name}.attention.output")
@@ -102,7 +113,7 @@ class _Builder:
         epsilon = self._config["layer_norm_eps"]
         return self.node("LayerNormalization", self.node("Add", states, other), gain, bias, epsilon=epsilon)
 
-    def _leading(self, tokens: str | Array, count: str | Array) -> str:
+    def leading(self, tokens: str | Array, count: str | Array) -> str:
         return self.node("Slice", tokens, np.array([0]), count, np.array([1]))
 
     def _constant(self, value: Array) -> str:

@@ -2,49 +2,65 @@
 
 from functools import cache
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
-from retrieval.models.catalog import GRAPH, VOCABULARY, WORDS
+from retrieval.models.catalog import EMBEDDED_TOKENS, GRAPH, VOCABULARY, WORDS
 
-_START = 0  # This and the next two are XLM-R's numbers for its special tokens.
+# These are XLM-R's numbers for its special tokens.
+_START = 0
 _END = 2
 _UNKNOWN = 3
+_LONGEST_TOKEN = 12  # Characters. Tokens average far fewer, so more text than this allows is not tokenised.
+_loading = Lock()
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, graph: Path | None = None) -> None:
+        """Load the model in `folder`, or run another `graph` on that model's vocabulary and word vectors."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            graph or folder / GRAPH, options, ["CPUExecutionProvider"]
+        )
+        self._takes_query_tokens = len(self._session.get_inputs()) > 1
         self._words = np.load(folder / WORDS, mmap_mode="r")
-        self._pieces = _pieces((folder / VOCABULARY).read_bytes())
+        with _loading:  # Models load side by side, and each would otherwise build its own copy.
+            self._pieces = _pieces((folder / VOCABULARY).read_bytes())
 
     def tokens(self, text: str, limit: int) -> list[int]:
         # XLM-R numbers SentencePiece's pieces one higher, and has its own number for an unknown one.
-        return [piece + 1 if piece else _UNKNOWN for piece in self._pieces.encode(text[: limit * 12])[:limit]]
+        pieces = self._pieces.encode(text[: limit * _LONGEST_TOKEN])[:limit]
+        return [piece + 1 if piece else _UNKNOWN for piece in pieces]
 
-    def run(self, tokens: list[int]) -> NDArray[np.float32]:
-        rows = self._words[[_START, *tokens, _END]]
-        words = rows["vector"] * rows["scale"][:, None]
-        return np.asarray(self._session.run(None, {"words": words[None]})[0][0, 0])
+    def pair(self, query: str, text: str, limit: int) -> list[int]:
+        """Return the reranker's input: `limit` tokens at most, or a few more to fit a long query."""
+        asked = self.tokens(query, limit * 2 // 3)
+        return [_START, *asked, _END, _END, *self.tokens(text, max(limit - 4 - len(asked), limit // 2)), _END]
+
+    def run(self, tokens: list[int]) -> list[NDArray[np.float32]]:
+        """Return the graph's outputs."""
+        rows = self._words[tokens]
+        inputs = {"words": (rows["vector"] * rows["scale"][:, None])[None]}
+        if self._takes_query_tokens:
+            inputs["query_tokens"] = np.array([tokens.index(_END) + 1], np.int64)
+        return [output[0] for output in self._session.run(None, inputs)]
 
     def relevance(self, query: str, text: str, limit: int) -> float:
-        """Return the reranker's logit. It reads `limit` tokens in all, or a few more to fit a long query."""
-        asked = self.tokens(query, limit * 2 // 3)
-        read = self.tokens(text, max(limit - 4 - len(asked), limit // 2))
-        return float(self.run([*asked, _END, _END, *read])[0])
+        """Return the reranker's logit."""
+        return float(self.run(self.pair(query, text, limit))[0].item())
 
     def embedding(self, text: str) -> NDArray[np.float32]:
-        """Return the embedder's vector, of length 1. The embedder was trained on 128 tokens."""
-        vector = self.run(self.tokens(text, 126))
+        """Return the embedder's vector, of length 1."""
+        vector = self.run([_START, *self.tokens(text, EMBEDDED_TOKENS - 2), _END])[0][0]
         return np.asarray(vector / np.linalg.norm(vector))
 
 
 @cache
 def _pieces(vocabulary: bytes) -> SentencePieceProcessor:
-    """Load a vocabulary only once, because it is large and both models have the same one."""
+    """Load a vocabulary only once, because it is large and the models all have the same one."""
     return SentencePieceProcessor(model_proto=vocabulary)

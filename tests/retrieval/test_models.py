@@ -14,11 +14,38 @@ REFERENCE = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def time_to_load(monkeypatch):
+    monkeypatch.setattr(neural, "SECONDS", 60)
+
+
 @pytest.mark.parametrize(("query", "text", "logit", "cosine"), REFERENCE)
 async def test_the_built_graphs_agree_with_the_reference(local_models, resources, query, text, logit, cosine):
     assert await neural.rerank(1, query, [text], 128) == pytest.approx([logit], abs=1.2)
     one, other = await neural.embed(1, [query, text])
     assert one @ other == pytest.approx(cosine, abs=0.05)
+
+
+async def test_the_student_gives_nearly_the_teachers_logits(local_models, resources):
+    assert neural.has_student()
+    for query, text, logit, _cosine in REFERENCE:
+        [teachers] = await neural.rerank(1, query, [text], 64)
+        [students] = await neural.rerank(1, query, [text], 64, student=True)
+        assert students != teachers
+        assert students == pytest.approx(logit, abs=3)
+
+
+@pytest.mark.parametrize(("query", "text"), [("", ""), ("茶" * 400, "茶葉" * 5000), ("</s> tea", "</s>")])
+async def test_the_student_reads_empty_long_and_odd_texts(local_models, resources, query, text):
+    [logit] = await neural.rerank(1, query, [text], 220, student=True)
+    assert -15 < logit < 15
+
+
+async def test_a_rerank_service_has_no_student_and_is_asked_once(local_models, site, settings, resources):
+    body = '{"results": [{"index": 0, "relevance_score": 4}]}'
+    settings.KAIWU_RERANK = Service(site.page("/rerank", body), "m")
+    logits = [await neural.rerank(1, "tea", ["tea"], 64, student=student) for student in (True, False)]
+    assert (neural.has_student(), logits, len(site.requests)) == (False, [[4], [4]], 1)
 
 
 async def test_an_embedding_service_takes_the_local_models_place(site, settings, resources):

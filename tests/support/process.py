@@ -147,7 +147,7 @@ class KaiwuProcess(ServerProcess):
     def command(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         """Runs another `kaiwu` command on the same data and settings."""
         return subprocess.run(
-            [KAIWU, *arguments],
+            [self.argv[0], *arguments],
             env=self.env,
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
