@@ -1,30 +1,50 @@
 """Serves `POST /v1/extract`."""
 
+from asgiref.sync import sync_to_async
 from django.http import HttpResponse
 
+from accounts.models import Scope
+from billing.calls import Call
 from billing.views import KeyedView, paid_operation
 from core.api.arguments import Arguments
 from core.api.views import json_reply, present
 from extraction.failures import PageFailure
 from extraction.operation import Extracted, ExtractRequest, extract
-from extraction.serializers import ExtractRequestSerializer, ExtractResponseSerializer
+from extraction.serializers import FORM_SCHEMA, ExtractRequestSerializer, ExtractResponseSerializer
+from extraction.uploads import form_digest, is_multipart, large_body, read_form
 
 
 class ExtractView(KeyedView):
     route = "v1/extract"
+    takes_large_bodies = True
 
     @paid_operation(
         operation_id="extractUrls",
         tags=["Extract"],
-        summary="Read up to 20 pages as clean Markdown or text",
-        description="Each URL succeeds or fails by itself. A page costs 1 credit, and a failure nothing.",
-        request=ExtractRequestSerializer,
+        summary="Read up to 20 pages or files as clean Markdown or text",
+        description="Each URL or uploaded file succeeds or fails by itself. Each one read costs 1 credit.",
+        request={"application/json": ExtractRequestSerializer, "multipart/form-data": FORM_SCHEMA},
         reply=ExtractResponseSerializer,
         errors=(503,),
     )
     async def post(self, sent: Arguments) -> HttpResponse:
-        call, body = self.paid_call(sent)
-        asked = ExtractRequestSerializer.to_request(body)
+        if not is_multipart(sent.content_type):
+            call, values = self.paid_call(sent)
+            return await self._reply(call, ExtractRequestSerializer.to_request(values))
+        self.call.caller.require(Scope.EXTRACT)  # Before any more of the body is taken.
+        async with large_body(sent, self.call.organisation_id) as body:
+            # Unlike `asyncio.to_thread`, this takes the caller's language along, for a refusal.
+            return await self._reply(
+                *await sync_to_async(self._from_form, thread_sensitive=False)(sent, body)
+            )
+
+    def _from_form(self, sent: Arguments, body: bytes) -> tuple[Call, ExtractRequest]:
+        fields, files = read_form(sent.content_type, body)
+        return self.retriable_call(sent, form_digest(fields, files)), ExtractRequestSerializer.from_form(
+            fields, files
+        )
+
+    async def _reply(self, call: Call, asked: ExtractRequest) -> HttpResponse:
         outcome = await extract(call, asked)
         results = [
             {

@@ -8,9 +8,10 @@ import brotli
 from aiohttp import ClientResponse
 
 from extraction.failures import PageFailure
+from extraction.formats.table import format_of_content, format_of_type
 
 MAX_BYTES = 10_000_000
-MAX_PDF_BYTES = 50_000_000
+MAX_FILE_BYTES = 50_000_000  # For a PDF, an office file or an archive.
 MAX_ENCODINGS = 3
 MAX_GZIP_MEMBERS = 100
 ACCEPT_ENCODING = "gzip, deflate, br"
@@ -19,16 +20,17 @@ _GZIP_MAGIC = b"\x1f\x8b"
 
 
 async def read_body(response: ClientResponse, make_room: Callable[[], Awaitable[object]]) -> bytes:
-    """Await `make_room` once before holding more than `MAX_BYTES`, which only a PDF may."""
+    """Await `make_room` once before holding more than `MAX_BYTES`, which only a binary file may."""
     encodings = ",".join(response.headers.getall("Content-Encoding", ()))
-    try:  # A PDF names itself in its first bytes, whatever its label.
+    try:  # A binary file names itself in its first bytes, whatever its label.
         received = bytearray(await response.content.readexactly(1024))
     except asyncio.IncompleteReadError as short:
         received = bytearray(short.partial)
-    is_pdf = b"%PDF-" in received or (bool(encodings) and response.content_type == "application/pdf")
-    limit = MAX_PDF_BYTES if is_pdf else MAX_BYTES
+    labelled = format_of_type(response.content_type) if encodings else None
+    is_file = bool(format_of_content(bytes(received)) or (labelled and labelled.signature))
+    limit = MAX_FILE_BYTES if is_file else MAX_BYTES
     _check_size(response.content_length or 0, limit)
-    if has_room := is_pdf and bool(encodings):
+    if has_room := is_file and bool(encodings):
         await make_room()
     async for chunk in response.content.iter_any():
         received += chunk

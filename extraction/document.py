@@ -1,8 +1,10 @@
 """The results of reading a page or file. The parsing processes import this, so it must not need Django."""
 
 import sys
-from dataclasses import dataclass
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 # HTML whose scripts a browser has already run.
 RENDERED_HTML = "text/html; charset=utf-8; rendered=1"
@@ -16,6 +18,22 @@ class Image:
     description: str | None
 
 
+class Place(NamedTuple):
+    """This says where in its file a passage is."""
+
+    kind: Literal["page", "sheet", "slide"]
+    label: int | str  # A number from 1, or a sheet's name.
+
+
+@dataclass(frozen=True)
+class Omission:
+    """A reader left something out. `extraction.omissions` turns this into a warning."""
+
+    code: str  # Of an omission, or of the failure of a file inside this one.
+    values: dict[str, Any] = field(default_factory=dict)  # They fill its message.
+    file: str = ""  # The attachment or the archive's member that it concerns.
+
+
 @dataclass(frozen=True)
 class Document:
     title: str | None
@@ -27,18 +45,34 @@ class Document:
     canonical_url: str | None = None
     favicon: str | None = None
     images: tuple[Image, ...] = ()
-    # For a PDF, the offset at which each page starts. A page with no text starts where the next one does.
+    # The offset at which each page, sheet or slide starts. One with no text starts where the next one does.
     markdown_page_starts: tuple[int, ...] = ()
     text_page_starts: tuple[int, ...] = ()
     # The pages of a PDF, from 1, that are pictures with no text to read.
     scanned_pages: tuple[int, ...] = ()
+    # What begins at each of those offsets. It is empty if they are simply pages 1, 2, 3...
+    places: tuple[Place | None, ...] = ()
+    omissions: tuple[Omission, ...] = ()
 
     @property
     def size(self) -> int:
         """The document takes about this many bytes of memory."""
-        parts = [*vars(self).values(), *self.markdown_page_starts, *self.text_page_starts]
+        parts = [
+            *vars(self).values(),
+            *self.markdown_page_starts,
+            *self.text_page_starts,
+            *self.places,
+            *self.omissions,
+        ]
         parts += [part for image in self.images for part in (image, image.url, image.description)]
         return sum({id(part): sys.getsizeof(part) for part in parts}.values())
+
+
+def place_at(offset: int, starts: Sequence[int], places: Sequence[Place | None]) -> Place | None:
+    """Return the page, sheet or slide that holds an offset, given a document's page starts and `places`."""
+    if not (number := bisect_right(starts, offset)):
+        return None
+    return places[number - 1] if places else Place("page", number)
 
 
 @dataclass(frozen=True)

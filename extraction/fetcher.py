@@ -16,7 +16,7 @@ from core.resources import PerLoop
 from extraction.addresses import join_url
 from extraction.bodies import ACCEPT_ENCODING, read_body
 from extraction.failures import PageFailure
-from extraction.formats.table import media_type
+from extraction.formats.table import DOWNLOAD_TYPES, format_of_name, media_type
 from extraction.freshness import Freshness
 from extraction.transport import Transport
 from extraction.turns import Turns
@@ -141,12 +141,22 @@ class Visit:
     async def _reply(self, url: str, response: ClientResponse, held: AsyncExitStack) -> Download:
         if not 200 <= response.status < 300:
             raise PageFailure("http_error", status=response.status)
-        content_type = response.headers.get("Content-Type", "")
+        content_type = _content_type(response)
         if media_type(content_type) not in self._media_types:
             raise PageFailure("unsupported_type", type=media_type(content_type))
         large_turn = _large_turns.get().take(self._organisation_id)
         body = await read_body(response, lambda: held.enter_async_context(large_turn))
         return Download(url, response.status, content_type, body)
+
+
+def _content_type(response: ClientResponse) -> str:
+    """A download's label says nothing, but its file name may."""
+    label = response.headers.get("Content-Type", "")
+    if media_type(label) not in DOWNLOAD_TYPES:
+        return label
+    given = response.content_disposition.filename if response.content_disposition else None
+    named = format_of_name(given or response.url.path)
+    return named.media_types[0] if named else label
 
 
 def _unparsed(url: ada_url.URL) -> yarl.URL:

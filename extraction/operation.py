@@ -3,6 +3,7 @@
 import asyncio
 import math
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from django.utils.translation import gettext_lazy as _
 
@@ -19,6 +20,7 @@ from extraction.browser import PAGES_AT_ONCE
 from extraction.browser.installation import require_browser
 from extraction.cutting import cut
 from extraction.failures import PageFailure
+from extraction.files import read_named_file
 from extraction.pages import Page, read_page
 from inference.moderation import moderation
 from inference.passages import Gap, Reader
@@ -27,6 +29,13 @@ from retrieval.passages import in_page_order
 MAX_TIMEOUT = 60
 _PASSAGES_A_PAGE = 3
 _PAST_THE_END = _("start is past the end of the content, which has %(length)s characters")
+
+
+@dataclass(frozen=True, slots=True)
+class UploadedFile:
+    name: str
+    body: bytes
+    encoding: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +52,7 @@ class ExtractRequest:
     start: int = 0
     fresh: bool = False
     must_deliver: bool = False  # Whether a call that reads no page is an error.
+    files: tuple[UploadedFile, ...] = ()
 
     @property
     def renders(self) -> bool:
@@ -59,7 +69,7 @@ class Extracted:
 
 @dataclass(frozen=True, slots=True)
 class ExtractOutcome:
-    # One for each URL, as it was asked for.
+    # One for each URL, as it was asked for, and then one for each file, by its name.
     entries: list[tuple[str, Extracted | PageFailure]]
     cached: bool
     receipt: Receipt
@@ -67,10 +77,12 @@ class ExtractOutcome:
 
 
 async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
-    identities = [_identity(url) for url in request.urls]
-    first_spelling = dict(zip(reversed(identities), reversed(request.urls), strict=True))
+    wanted: list[str | UploadedFile] = [*request.urls, *request.files]
+    names = [each if isinstance(each, str) else each.name for each in wanted]
+    identities = [_identity(each) if isinstance(each, str) else each for each in wanted]
+    first_spelling = dict(zip(reversed(identities), reversed(wanted), strict=True))
     pages = len(first_spelling)
-    query = request.query or " ".join(request.urls[:1])
+    query = request.query or " ".join(names[:1])
     at_most = {
         Billable.PAGE: pages,
         Billable.RENDER: pages * request.renders,
@@ -87,9 +99,9 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
         }
         found = dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
         delivered = [entry for entry in found.values() if isinstance(entry, Extracted)]
-        entries = [(url, found[identity]) for url, identity in zip(request.urls, identities, strict=True)]
+        entries = [(url, found[identity]) for url, identity in zip(names, identities, strict=True)]
         meter.trace.lap("read")
-        meter.trace.note_pages(request.urls, (_outcome(entry) for _url, entry in entries))
+        meter.trace.note_pages(names, (_outcome(entry) for _url, entry in entries))
         if request.must_deliver and not delivered:
             raise _nothing_read(entries)
         sources = [entry.page.source for entry in delivered]
@@ -132,12 +144,19 @@ def _default_timeout(request: ExtractRequest, pages: int, plans: float) -> float
 
 
 async def _extract_one(
-    url: str, request: ExtractRequest, organisation_id: int, timeout: float
+    wanted: str | UploadedFile, request: ExtractRequest, organisation_id: int, timeout: float
 ) -> Extracted | PageFailure:
     try:
-        page = await read_page(
-            url, organisation_id=organisation_id, timeout=timeout, render=request.renders, fresh=request.fresh
-        )
+        if isinstance(wanted, UploadedFile):
+            page = await _read_upload(wanted, organisation_id, request.timeout or MAX_TIMEOUT)
+        else:
+            page = await read_page(
+                wanted,
+                organisation_id=organisation_id,
+                timeout=timeout,
+                render=request.renders,
+                fresh=request.fresh,
+            )
     except PageFailure as failure:
         return failure
     content = page.document.markdown if request.format == "markdown" else page.document.text
@@ -152,10 +171,25 @@ async def _extract_one(
     return Extracted(page, piece.text, piece.next_start, gap)
 
 
+async def _read_upload(file: UploadedFile, organisation_id: int, timeout: float) -> Page:
+    try:
+        async with asyncio.timeout(timeout):
+            document = await read_named_file(
+                file.name, file.body, file.encoding, organisation_id=organisation_id
+            )
+    except TimeoutError:
+        raise PageFailure("timeout") from None
+    return Page(file.name, False, 200, datetime.now(UTC), "upload", document)
+
+
 def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Message]:
     warnings: list[Message] = []
     if request.chunks_per_source and not request.query:
         warnings.append(_("chunks_per_source has no effect without query."))
+    if request.renders and request.files:
+        warnings.append(
+            _("extract_depth advanced has no effect on uploaded files, and was not charged for them.")
+        )
     if request.renders and any(entry.page.source == "fetch" for entry in delivered):
         warnings.append(
             _("extract_depth advanced has no effect on what is not HTML, and was not charged for it.")

@@ -22,7 +22,7 @@ from extraction.failures import PageFailure
 from extraction.fetcher import Visit
 from extraction.formats.table import READABLE_TYPES
 from extraction.freshness import Freshness
-from extraction.omissions import scan_warnings
+from extraction.omissions import warnings_about
 from extraction.pool import Pool
 
 CACHE_BYTES = 64 * 1024 * 1024
@@ -39,13 +39,13 @@ class Page:
     redirected: bool
     status: int
     fetched_at: datetime
-    source: Literal["fetch", "cache", "render"]
+    source: Literal["fetch", "cache", "render", "upload"]
     document: Document
     hurried: bool = False  # It was still loading in the browser when it was taken.
 
     @property
     def warnings(self) -> list[Message]:
-        return [*scan_warnings(self.document.scanned_pages), *[_HURRIED] * self.hurried]
+        return [*warnings_about(self.document), *[_HURRIED] * self.hurried]
 
 
 @dataclass(frozen=True)

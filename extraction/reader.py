@@ -12,6 +12,7 @@ from extraction.formats.text import without_artefacts
 # Real pages have stray NULs too, but they begin with a tag.
 _BINARY = re.compile(r"(?!\s*<).*\x00", re.S)
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html\b", re.I)
+_TEXT_TABLE = re.compile(rb"\xff\xfe|(?!\W*<\?xml)(?=.*[,;\t>])[^\0]*\Z", re.S)
 # XHTML may close these in their own tag. To an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 
@@ -31,11 +32,18 @@ def read_document(body: bytes, content_type: str, url: str, *, on_tree: OnTree |
 
 
 def _format_of(body: bytes, content_type: str) -> table.Format:
-    if not (found := table.format_of_content(body) or table.format_of_type(content_type)):
+    labelled = table.format_of_type(content_type)
+    if signed := table.format_of_content(body, labelled):
+        return signed
+    if not labelled:
         raise Unreadable("unsupported_type", type=table.media_type(content_type))
     # XHTML is also sent as XML, and a login page under the label of the file that it guards.
-    may_be_a_page = found is table.XML or not found.is_text
-    return table.HTML if may_be_a_page and _HTML.match(body[:1024]) else found
+    if (labelled in (table.XML, table.CSV) or not labelled.is_text) and _HTML.match(body[:1024]):
+        return table.HTML
+    # Many systems export a table of HTML, or CSV, and call it Excel.
+    if labelled is table.EXCEL and _TEXT_TABLE.match(body[:1024]):
+        return table.HTML if b"<table" in body[:10_000].lower() else table.CSV
+    return labelled
 
 
 def _html(body: bytes, content_type: str, url: str) -> str:
@@ -46,8 +54,9 @@ def _html(body: bytes, content_type: str, url: str) -> str:
 
 
 def _text(body: bytes, content_type: str, url: str, found: table.Format) -> str:
-    is_file = url == NO_ADDRESS
-    source = decode(body, content_type, url).text
+    # A server seldom knows what a CSV file was saved as, so its bytes decide, as those of an upload do.
+    is_file = url == NO_ADDRESS or found is table.CSV
+    source = decode(body, content_type, NO_ADDRESS if is_file else url).text
     if _BINARY.match(source[:1024]):
         raise Unreadable("not_text" if is_file else "unreadable")
     return without_artefacts(source) if is_file and found is not table.HTML else source

@@ -12,11 +12,17 @@ from rest_framework import serializers
 
 from billing.views import ReceiptSerializer
 from core.api.fields import Choice, Flag, Integer, Number, RequestSerializer, Text, invalid, refuse_unstorable
-from core.errors import fill
-from extraction.operation import MAX_TIMEOUT, ExtractRequest
+from core.errors import ApiError, fill
+from extraction.operation import MAX_TIMEOUT, ExtractRequest, UploadedFile
+from extraction.uploads import FILE_FIELDS, encoding_named
 
 MAX_URLS = 20
 FORMATS = ["markdown", "text"]
+FORM_SCHEMA = {
+    "type": "object",
+    "properties": FILE_FIELDS,
+    "description": "The fields of the JSON body may be sent beside the files.",
+}
 
 _JSON_LIST = re.compile(r'\s*\[\s*"')
 _COMMAS = ",，、;；"
@@ -94,17 +100,34 @@ class ExtractRequestSerializer(RequestSerializer):
     fresh = Flag(help_text=gettext_noop("Reads each page anew, even if it is cached."))
 
     @classmethod
-    def to_request(cls, body: Any) -> ExtractRequest:
+    def from_form(cls, fields: dict[str, Any], files: list[tuple[str, bytes]]) -> ExtractRequest:
+        """A form has only strings, so those for numbers, flags and lists are read as JSON."""
+        encoding = encoding_named(str(fields.get("encoding", "")))
+        values = {name: value for name, value in fields.items() if name != "encoding" and value != ""}
+        for name, value in values.items():
+            if name == "urls" and len(value) == 1:
+                values[name] = value[0]
+            elif isinstance(value, str) and not isinstance(cls.shared().fields.get(name), Text | Choice):
+                with suppress(ValueError, RecursionError):
+                    values[name] = json.loads(value.lower() if value.isalpha() else value)
+        return cls.to_request(
+            values, tuple(UploadedFile(name or "upload", body, encoding) for name, body in files)
+        )
+
+    @classmethod
+    def to_request(cls, body: Any, files: tuple[UploadedFile, ...] = ()) -> ExtractRequest:
         values = cls.parse(body)
         urls, url = values.pop("urls", []), values.pop("url", "")
         if url.strip() and url not in urls:
             urls.append(url)
-        if not urls:
+        if not (urls or files):
             raise invalid("urls", _("is required."), "missing_urls")
         if len(urls) > MAX_URLS:
             raise invalid("urls", fill(_("takes at most %(limit)s URLs."), limit=MAX_URLS), "too_many_urls")
+        if len(urls) + len(files) > MAX_URLS:
+            raise ApiError("too_many_urls", fill(_("A call takes at most %(limit)s files."), limit=MAX_URLS))
         values.pop("include_usage", None)
-        return ExtractRequest(tuple(urls), query=values.pop("query", None) or None, **values)
+        return ExtractRequest(tuple(urls), files=files, query=values.pop("query", None) or None, **values)
 
 
 class ImageSerializer(serializers.Serializer[object]):
@@ -113,7 +136,7 @@ class ImageSerializer(serializers.Serializer[object]):
 
 
 class ExtractResultSerializer(serializers.Serializer[object]):
-    url = serializers.CharField(help_text="As it was asked for.")
+    url = serializers.CharField(help_text="As it was asked for. For an upload, the file's name.")
     status = serializers.ChoiceField(["success", "failed"])
     title = serializers.CharField(allow_null=True)
     content = serializers.CharField(allow_blank=True, help_text="Empty on failure.")
@@ -121,7 +144,7 @@ class ExtractResultSerializer(serializers.Serializer[object]):
     length = serializers.IntegerField(help_text="Of content, in code points.")
     published = serializers.CharField(allow_null=True, help_text="ISO 8601.")
     language = serializers.CharField(allow_null=True)
-    source = serializers.ChoiceField(["fetch", "cache", "render"], allow_null=True)  # type: ignore[assignment]
+    source = serializers.ChoiceField(["fetch", "cache", "render", "upload"], allow_null=True)  # type: ignore[assignment]
     author = serializers.CharField(required=False)
     final_url = serializers.CharField(required=False, help_text="Where redirects led.")
     canonical_url = serializers.CharField(required=False, help_text="As the page declares it.")

@@ -14,8 +14,8 @@ from core.api.arguments import IncomingBody
 from core.database import in_database
 from core.resources import PerLoop
 from extraction.turns import Turns
+from extraction.uploads import MAX_BODY
 from kaiwu.page_turns import session_key
-from knowledge.api import MAX_BODY
 
 _SECONDS_FOR_BODY = 300
 

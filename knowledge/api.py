@@ -1,5 +1,3 @@
-import hashlib
-from contextlib import nullcontext
 from typing import Any
 
 from asgiref.sync import sync_to_async
@@ -14,25 +12,18 @@ from core.api.arguments import Arguments, parse_json
 from core.api.fields import invalid, printable
 from core.api.schema import error_responses
 from core.api.views import json_reply
-from core.resources import PerLoop
 from extraction.failures import PageFailure
 from extraction.serializers import FORMATS
-from extraction.turns import Turns
+from extraction.uploads import form_digest, is_multipart, large_body, read_form
 from knowledge import operation, serializers
 from knowledge.adding.saving import Result
-from knowledge.adding.uploads import is_multipart, read_form
 from knowledge.models import Document
 
-MAX_BODY = 32 * 1024 * 1024
-_SECONDS_FOR_BODY = 300
 _PAGE = 50  # Documents in a listing, by default.
 _MAX_PAGE = 200
 _MAX_CURSOR = 10**15
 _FREE_ERRORS = (400, 401, 403, 429, 500)
 _ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
-
-# Bounds the memory that large bodies take, however many are sent.
-_large_bodies = PerLoop(lambda: Turns(each=2, total=4, reserve=4))
 
 
 class KnowledgeView(KeyedView):
@@ -87,8 +78,7 @@ class KnowledgeView(KeyedView):
     )
     async def post(self, sent: Arguments) -> HttpResponse:
         self.call.caller.require(Scope.KNOWLEDGE_WRITE)  # Before any more of the body is taken.
-        async with _large_bodies.get().take(self.call.organisation_id) if sent.incoming else nullcontext():
-            body = await sent.large_body(MAX_BODY, _SECONDS_FOR_BODY)
+        async with large_body(sent, self.call.organisation_id) as body:
             # Unlike `asyncio.to_thread`, this takes the caller's language along, for a refusal.
             call, asked = await sync_to_async(self._asked, thread_sensitive=False)(sent, body)
             outcome = await operation.add(call, asked)
@@ -108,10 +98,7 @@ class KnowledgeView(KeyedView):
             values = parse_json(body)
             return self.retriable_call(sent, values), serializers.AddRequestSerializer.to_request(values, [])
         fields, files = read_form(sent.content_type, body)
-        # A retry has another boundary, so it is known by its parts.
-        call = self.retriable_call(
-            sent, [fields, [(n, hashlib.sha256(file).hexdigest()) for n, file in files]]
-        )
+        call = self.retriable_call(sent, form_digest(fields, files))
         return call, serializers.AddFormSerializer.to_request(fields, files)
 
 

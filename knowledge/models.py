@@ -33,7 +33,7 @@ class Document(models.Model):
     author = models.TextField(_("author"), blank=True)
     language = models.CharField(_("language"), max_length=35, blank=True)
     published = models.CharField(_("published"), max_length=35, blank=True)  # ISO 8601
-    # Images, the icon, the canonical URL and a PDF's page starts.
+    # Images, the icon, the canonical URL and where each page, sheet or slide starts.
     details = models.JSONField(default=dict)
     # Last, because SQLite reads a row up to the column that it needs.
     markdown = models.TextField()
@@ -59,6 +59,10 @@ class Document(models.Model):
         """Return the page's address, or else where Kaiwu serves it, which is not stored since a server can move."""
         return self.page_url or f"{settings.KAIWU_OWN_URL}/v1/knowledge/{self.uid}"
 
+    @property
+    def places(self) -> tuple[extracted.Place | None, ...]:
+        return tuple(place and extracted.Place(*place) for place in self.details.get("places", ()))
+
     def as_extracted(self) -> extracted.Document:
         return extracted.Document(
             title=self.title,
@@ -72,6 +76,7 @@ class Document(models.Model):
             images=tuple(extracted.Image(*image) for image in self.details.get("images", ())),
             markdown_page_starts=tuple(self.details.get("markdown_page_starts", ())),
             text_page_starts=tuple(self.details.get("text_page_starts", ())),
+            places=self.places,
         )
 
 

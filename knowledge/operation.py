@@ -17,7 +17,7 @@ from core.database import in_corpus
 from core.errors import ApiError, fill
 from extraction.failures import PageFailure
 from knowledge import store
-from knowledge.adding.files import File, file_item
+from knowledge.adding.files import File, count_members, file_items
 from knowledge.adding.items import Item, RepeatedIds, identified, page_item, typed_draft
 from knowledge.adding.rows import lines_of, rows_of
 from knowledge.adding.saving import Result, save_items
@@ -129,7 +129,7 @@ def _count(request: AddRequest) -> int:
     count = len(request.urls) + len(request.documents)
     for file, body in request.uploads:
         if count <= MAX_DOCUMENTS:
-            parts = lines_of(file, BytesIO(body)) if file.has_rows else [file]
+            parts = lines_of(file, BytesIO(body)) if file.has_rows else range(count_members(file, body) or 1)
             count += sum(1 for _part in islice(parts, MAX_DOCUMENTS + 1))
     if count > MAX_DOCUMENTS:
         message = fill(_("A call takes at most %(limit)s documents."), limit=MAX_DOCUMENTS)
@@ -145,19 +145,19 @@ async def _read(request: AddRequest, organisation_id: int, timeout: float) -> li
     return await asyncio.to_thread(_assembled, request, pages, files)
 
 
-async def _whole_file(file: File, body: bytes, organisation_id: int) -> Item | None:
+async def _whole_file(file: File, body: bytes, organisation_id: int) -> list[Item] | None:
     if file.has_rows:
         return None
     try:
-        return await asyncio.wait_for(file_item(file, body, organisation_id), _SECONDS_FOR_FILES)
+        return await asyncio.wait_for(file_items(file, body, organisation_id), _SECONDS_FOR_FILES)
     except TimeoutError:
-        return Item(file.name, PageFailure("timeout"))
+        return [Item(file.name, PageFailure("timeout"))]
 
 
-def _assembled(request: AddRequest, pages: list[Item], files: list[Item | None]) -> list[Item]:
+def _assembled(request: AddRequest, pages: list[Item], files: list[list[Item] | None]) -> list[Item]:
     items = [*pages, *(_typed_item(place, typed) for place, typed in enumerate(request.documents))]
     for (file, body), whole in zip(request.uploads, files, strict=True):
-        items += [whole] if whole else rows_of(file, BytesIO(body))
+        items += whole or rows_of(file, BytesIO(body))
     return list(map(RepeatedIds().kept_apart, items))
 
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from core.database import in_corpus
 from core.errors import Message
+from extraction.document import Place, place_at
 from extraction.pages import Page
 from indexing.changes import restore
 from indexing.retrieving import Retrieved, Retriever, ShelfHit, ShelfQuery
 from knowledge.indexing.entries import version_of
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document
+from retrieval.bm25 import scores
 from retrieval.index.matching import Match
 from retrieval.index.text import TextIndex
 
@@ -38,6 +41,17 @@ async def find_documents(
     return found, gaps
 
 
+def place_of(hit: DocumentHit) -> Place | None:
+    """A passage may run over several short slides or pages. Its place is the one that best matches the question."""
+    if not (starts := hit.item.details.get("text_page_starts")):
+        return None
+    passage = hit.match.passage
+    cuts = [0, *sorted({at - passage.start for at in starts if passage.start < at < passage.end})]
+    pieces = [passage.text[start:end] for start, end in pairwise([*cuts, None])]
+    best = int(scores(hit.match.question.terms, pieces).argmax()) if cuts[1:] else 0
+    return place_at(passage.start + cuts[best], starts, hit.item.places)
+
+
 async def stored_page(document: Document) -> Page | None:
     """Return None if the document has been deleted or replaced since it was found."""
     same = _documents(document.organisation_id).filter(pk=document.pk, revision=document.revision)
@@ -60,6 +74,6 @@ def _open(shelf: KnowledgeShelf) -> tuple[TextIndex | None, bool]:
 def _current(organisation_id: int, matches: list[Match]) -> dict[int, Document]:
     versions = {match.document: match.version for match in matches}
     brief = _documents(organisation_id).only(
-        "organisation_id", "uid", "revision", "page_url", "title", "published"
+        "organisation_id", "uid", "revision", "page_url", "title", "published", "details"
     )
     return {each.pk: each for each in brief.filter(pk__in=versions) if version_of(each) == versions[each.pk]}

@@ -8,7 +8,8 @@ from billing.views import ReceiptSerializer
 from core.api.fields import Flag, RequestSerializer, Text, invalid
 from core.errors import ApiError, fill
 from extraction.serializers import FORMATS, MAX_URLS, Urls
-from knowledge.adding.files import File, known_encoding
+from extraction.uploads import FILE_FIELDS, encoding_named
+from knowledge.adding.files import File
 from knowledge.adding.items import MAX_EXTERNAL_ID, is_usable_id
 from knowledge.operation import MAX_DOCUMENTS, AddRequest, Typed
 
@@ -95,7 +96,7 @@ class AddRequestSerializer(RequestSerializer):
             raise invalid("urls", fill(_("takes at most %(limit)s URLs."), limit=MAX_URLS), "too_many_urls")
         if not (urls or documents or files):
             raise ApiError("invalid_request", _("Send urls, documents or files."))
-        encoding = _encoding(values.get("encoding"))
+        encoding = encoding_named(values.get("encoding"))
         ids = values.get("file_ids") or [""] * len(files)
         if len(ids) != len(files):
             raise invalid("external_id", _("must be sent once for each file, in their order."))
@@ -128,25 +129,10 @@ def _file(name: str, encoding: str | None, external_id: str) -> File:
     return file
 
 
-def _encoding(label: str | None) -> str | None:
-    try:
-        return known_encoding(label) if label else None
-    except ValueError:
-        raise invalid("encoding", _("must be an encoding such as utf-8, big5 or gb18030.")) from None
-
-
 FORM_SCHEMA = {
     "type": "object",
     "properties": {
-        "files": {
-            "type": "array",
-            "items": {"type": "string", "format": "binary"},
-            "description": "HTML, PDF, Markdown, text, Word or JSON Lines, by extension. Any field name will do.",
-        },
-        "encoding": {
-            "type": "string",
-            "description": "A hint, such as big5, for text files too short to show their own.",
-        },
+        **FILE_FIELDS,
         "external_id": {
             "type": "array",
             "items": {"type": "string"},

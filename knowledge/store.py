@@ -211,6 +211,7 @@ def _details(document: extracted.Document) -> dict[str, Any]:
         "favicon": document.favicon,
         "images": [[image.url, image.description] for image in document.images],
         "markdown_page_starts": list(document.markdown_page_starts),
+        "places": [place and list(place) for place in document.places],
         "text_page_starts": list(document.text_page_starts),
     }
     return {name: value for name, value in details.items() if value}

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from extraction.document import Place
 from extraction.failures import PageFailure
 from extraction.pages import Page
 from inference.passages import Gap
@@ -17,6 +18,7 @@ class Stored:
     id: str
     page: Callable[[], Awaitable[Page | None]]  # It gives None if it has gone since it was found.
     is_in_time: bool = False  # It is dated only by a year or a month, all of which the date filter allows.
+    place: Place | None = None  # The page, sheet or slide of the snippet.
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,8 @@ from dashboard.access import for_members
 from dashboard.knowledge.forms import PagesForm, TextForm, UploadForm
 from dashboard.knowledge.namesakes import questions_about
 from extraction.formats import table
-from knowledge.api import MAX_BODY, KnowledgeView
+from extraction.uploads import MAX_BODY
+from knowledge.api import KnowledgeView
 
 _TOO_LARGE = fill(_("Send at most %(size)s MB at a time."), size=MAX_BODY // 2**20)
 _SUMMARY = _("Added: %(added)s. Updated: %(updated)s. Unchanged: %(unchanged)s. Credits spent: %(credits)s.")

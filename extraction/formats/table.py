@@ -18,6 +18,7 @@ class Format:
     media_types: tuple[str, ...]
     is_text: bool = False  # The reader takes decoded text rather than bytes.
     signature: bytes | None = None  # A pattern for the file's start, which outranks a wrong label.
+    is_followed: bool = True  # A crawl follows links to such files.
 
 
 HTML = Format(
@@ -34,12 +35,71 @@ PDF = Format(
     ("application/pdf", "application/x-pdf"),
     signature=rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-\d",
 )
+_ZIPPED = rb"PK\x03\x04"
+_OFFICE = rb"PK\x03\x04|\xd0\xcf\x11\xe0|\s{0,10}\{\\rtf"  # Zipped, old, or RTF.
+_OOXML = "application/vnd.openxmlformats-officedocument"
+_ODF = "application/vnd.oasis.opendocument"
 WORD = Format(
     "Word",
-    "word:read_word",
-    (".docx", ".doc"),
-    ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",),
-    signature=rb"PK\x03\x04.*word/document",
+    "office:read_word",
+    (".docx", ".doc", ".docm", ".dotx"),
+    (
+        f"{_OOXML}.wordprocessingml.document",
+        f"{_OOXML}.wordprocessingml.template",
+        "application/msword",
+        "application/vnd.ms-word",
+        "application/vnd.ms-word.document.macroenabled.12",
+    ),
+    signature=_OFFICE,
+)
+EXCEL = Format(
+    "Excel",
+    "office:read_office",
+    (".xlsx", ".xls", ".xlsm"),
+    (
+        f"{_OOXML}.spreadsheetml.sheet",
+        "application/vnd.ms-excel",
+        "application/msexcel",
+        "application/x-msexcel",
+        "application/vnd.ms-excel.sheet.macroenabled.12",
+    ),
+    signature=_OFFICE,
+)
+POWERPOINT = Format(
+    "PowerPoint",
+    "office:read_office",
+    (".pptx", ".ppt", ".pptm", ".ppsx", ".pps"),
+    (
+        f"{_OOXML}.presentationml.presentation",
+        f"{_OOXML}.presentationml.slideshow",
+        "application/vnd.ms-powerpoint",
+        "application/vnd.ms-powerpoint.presentation.macroenabled.12",
+    ),
+    signature=_OFFICE,
+)
+OPEN_DOCUMENT = Format(
+    "OpenDocument",
+    "office:read_office",
+    (".odt", ".ods", ".odp"),
+    (f"{_ODF}.text", f"{_ODF}.spreadsheet", f"{_ODF}.presentation"),
+    signature=_OFFICE,
+)
+RTF = Format("RTF", "office:read_office", (".rtf",), ("application/rtf", "text/rtf"), signature=_OFFICE)
+EPUB = Format("EPUB", "office:read_office", (".epub",), ("application/epub+zip",), signature=_ZIPPED)
+CSV = Format(
+    "CSV, TSV",
+    "delimited:read_delimited",
+    (".csv", ".tsv"),
+    ("text/csv", "text/tab-separated-values", "application/csv", "text/comma-separated-values", "text/x-csv"),
+    is_text=True,
+)
+EMAIL = Format("EML", "mail:read_email", (".eml",), ("message/rfc822",))
+ZIP = Format(
+    "ZIP",
+    "bundles:read_zip",
+    (".zip",),
+    ("application/zip", "application/x-zip-compressed"),
+    signature=_ZIPPED,
 )
 MARKDOWN = Format(
     "Markdown",
@@ -60,7 +120,25 @@ JSON_LINES = Format(
 )
 XML = Format("XML", "text:read_xml", (".xml",), ("application/xml", "text/xml"), is_text=True)
 
-FORMATS = (HTML, PDF, WORD, MARKDOWN, TEXT, JSON, JSON_LINES, XML)
+# Of the formats whose signature a mislabelled file has, the first reads it.
+FORMATS = (
+    HTML,
+    PDF,
+    ZIP,
+    OPEN_DOCUMENT,
+    WORD,
+    EXCEL,
+    POWERPOINT,
+    RTF,
+    EPUB,
+    CSV,
+    EMAIL,
+    MARKDOWN,
+    TEXT,
+    JSON,
+    JSON_LINES,
+    XML,
+)
 
 # Download scripts send any file as one of these, so only its content says what it is.
 DOWNLOAD_TYPES = frozenset(
@@ -94,8 +172,10 @@ def format_of_name(name: str) -> Format | None:
     return BY_EXTENSION.get(extension_of(name))
 
 
-def format_of_content(body: bytes) -> Format | None:
-    return next((each for each in FORMATS if each.signature and re.match(each.signature, body, re.S)), None)
+def format_of_content(body: bytes, labelled: Format | None = None) -> Format | None:
+    """Return the format whose signature the file starts with, preferring the one that it is labelled as."""
+    candidates = (each for each in (labelled, *FORMATS) if each and each.signature)
+    return next((each for each in candidates if re.match(each.signature or b"", body)), None)
 
 
 def extension_of(name: str) -> str:

@@ -1,20 +1,17 @@
-"""Reads an uploaded or local file into an item."""
+"""Reads an uploaded or local file into items: one for the file, or one for each file in an archive."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, replace
+from functools import partial
 
-from django.utils.translation import gettext_lazy as _
-from w3lib.encoding import resolve_encoding
-
+from extraction.document import Unreadable
 from extraction.failures import PageFailure
-from extraction.formats import table
-from extraction.omissions import scan_warnings
-from extraction.pages import read_file
+from extraction.files import read_named_file
+from extraction.formats import table, unzipping
+from extraction.omissions import warnings_about
+from extraction.pages import pool
 from knowledge.adding.items import Item, identified
 from knowledge.drafts import Draft
-
-MAX_FILE_BYTES = 50_000_000
-
-_UNSUPPORTED = _("the name must end in one of %(extensions)s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,44 +23,48 @@ class File:
     external_id: str | None = None
 
     @property
-    def format(self) -> table.Format | None:
-        return table.format_of_name(self.name) if table.extension_of(self.name) else table.TEXT
-
-    @property
     def has_rows(self) -> bool:
         """Each line of such a file is a document of its own."""
-        return self.format is table.JSON_LINES
+        return table.format_of_name(self.name) is table.JSON_LINES
+
+    def member(self, name: str) -> "File":
+        """A file in an archive is named and identified as if the archive were a folder."""
+        external_id = self.external_id and f"{self.external_id}/{name}"
+        return replace(self, name=f"{self.name}/{name}", path=f"{self.path}/{name}", external_id=external_id)
 
 
-def known_encoding(label: str) -> str:
-    """Return the label as browsers spell it, or raise `ValueError` if they would not know it."""
-    # Windows users know their encodings by code page.
-    label = {"cp950": "big5", "cp936": "gbk", "utf-8-sig": "utf-8"}.get(label := label.strip().lower(), label)
-    if not (label.isascii() and resolve_encoding(label)):
-        raise ValueError(label)
-    return label
-
-
-def refusal_of(file: File, size: int) -> PageFailure | None:
-    """Return the failure that the file's name or size shows without its being opened."""
-    if not file.format:
-        return PageFailure("unsupported_type", _UNSUPPORTED, extensions=" ".join(table.BY_EXTENSION))
-    if size > MAX_FILE_BYTES:
-        message = _("the file is larger than %(megabytes)s MB")
-        return PageFailure("too_large", message, megabytes=MAX_FILE_BYTES // 1_000_000)
-    return None if size else PageFailure("no_content", _("the file is empty"))
-
-
-async def file_item(file: File, body: bytes, organisation_id: int) -> Item:
-    if refusal := refusal_of(file, len(body)):
-        return Item(file.name, refusal)
-    assert file.format
-    label = file.format.media_types[0] + (f"; charset={file.encoding}" if file.encoding else "")
+def count_members(file: File, body: bytes) -> int:
+    """Return how many files an archive holds, without unpacking it. It is 0 for what is read as one document."""
+    if table.format_of_name(file.name) is not table.ZIP:
+        return 0
     try:
-        document = await read_file(body, label, organisation_id=organisation_id)
+        archive = unzipping.opened(body)
+    except Unreadable:
+        return 0
+    count = 0 if unzipping.office_kind(archive.namelist()) else len(unzipping.files_in(archive))
+    return count if count <= unzipping.MAX_MEMBERS else 0
+
+
+async def file_items(file: File, body: bytes, organisation_id: int) -> list[Item]:
+    if table.format_of_name(file.name) is not table.ZIP or not await asyncio.to_thread(
+        count_members, file, body
+    ):
+        return [await _item(file, body, organisation_id)]
+    try:
+        members = await pool.run(partial(unzipping.members_of, body), organisation_id=organisation_id)
+    except PageFailure as failure:
+        return [Item(file.name, failure)]
+    return await asyncio.gather(*(_item(file.member(name), each, organisation_id) for name, each in members))
+
+
+async def _item(file: File, body: bytes | Unreadable, organisation_id: int) -> Item:
+    if isinstance(body, Unreadable):
+        return Item(file.name, PageFailure(body.code, **body.values))
+    try:
+        document = await read_named_file(file.name, body, file.encoding, organisation_id=organisation_id)
     except PageFailure as failure:
         return Item(file.name, failure)
     draft = Draft(
         document, name=file.name, key=f"name:{file.path}" if file.is_local else None, source=file.path
     )
-    return Item(file.name, identified(draft, file.external_id), tuple(scan_warnings(document.scanned_pages)))
+    return Item(file.name, identified(draft, file.external_id), tuple(warnings_about(document)))

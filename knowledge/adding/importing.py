@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from billing.books import PlanTerms
 from core.database import in_corpus
 from knowledge.adding.items import Item, RepeatedIds, page_item
-from knowledge.adding.paths import LocalFile, local_item, unopened
+from knowledge.adding.paths import LocalFile, local_items, unopened
 from knowledge.adding.rows import rows_of
 from knowledge.adding.saving import Result, save_items
 from knowledge.drafts import Draft
@@ -37,9 +37,11 @@ class KnowledgeImport:
     async def results(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[Result]]:
         batch: list[Item] = []
         characters = 0
-        async for item in self._items(sources):
-            batch.append(self._ids.kept_apart(item))
-            characters += len(item.content.document.text) if isinstance(item.content, Draft) else 0
+        async for items in self._items(sources):
+            batch += map(self._ids.kept_apart, items)
+            characters += sum(
+                len(each.content.document.text) for each in items if isinstance(each.content, Draft)
+            )
             if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
                 yield await self._save(batch)
                 batch, characters = [], 0
@@ -49,15 +51,15 @@ class KnowledgeImport:
         megabytes = self._terms.storage_megabytes
         return await in_corpus(save_items, self._organisation_id, batch, megabytes, self._policy)
 
-    async def _items(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[Item]:
-        reads: deque[asyncio.Task[Item]] = deque()
+    async def _items(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[Item]]:
+        reads: deque[asyncio.Task[list[Item]]] = deque()
         for source in sources:
             if isinstance(source, LocalFile) and source.file.has_rows:
                 # Reading rows holds the event loop, which would make pages time out.
                 while reads:
                     yield await reads.popleft()
                 async for row in self._rows(source):
-                    yield row
+                    yield [row]
                 continue
             reads.append(asyncio.create_task(self._read(source)))
             if len(reads) >= _READS_AT_ONCE:
@@ -65,13 +67,13 @@ class KnowledgeImport:
         while reads:
             yield await reads.popleft()
 
-    async def _read(self, source: FileOrUrl) -> Item:
+    async def _read(self, source: FileOrUrl) -> list[Item]:
         if isinstance(source, str):
-            item = await page_item(source, self._organisation_id, self._terms.fetch_timeout)
+            items = [await page_item(source, self._organisation_id, self._terms.fetch_timeout)]
         else:
-            item = await local_item(source, self._organisation_id)
+            items = await local_items(source, self._organisation_id)
         self._advance(size_of(source))
-        return item
+        return items
 
     async def _rows(self, local: LocalFile) -> AsyncIterator[Item]:
         done = 0

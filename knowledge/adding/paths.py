@@ -9,8 +9,9 @@ from django.utils.translation import gettext_lazy as _
 
 from core.folders import files_under, shown
 from extraction.failures import PageFailure
+from extraction.files import refusal_of
 from extraction.formats.table import format_of_name
-from knowledge.adding.files import File, file_item, refusal_of
+from knowledge.adding.files import File, file_items
 from knowledge.adding.items import Item
 
 
@@ -37,13 +38,13 @@ def files_at(typed: str, encoding: str | None) -> Iterator[LocalFile | Item]:
     yield from (unopened(error.filename, error) for error in errors)
 
 
-async def local_item(local: LocalFile, organisation_id: int) -> Item:
-    if refusal := refusal_of(local.file, local.size):
-        return Item(local.file.name, refusal)
+async def local_items(local: LocalFile, organisation_id: int) -> list[Item]:
+    if refusal := refusal_of(local.file.name, local.size):
+        return [Item(local.file.name, refusal)]
     try:
-        return await file_item(local.file, local.path.read_bytes(), organisation_id)
+        return await file_items(local.file, local.path.read_bytes(), organisation_id)
     except OSError as error:
-        return unopened(local.file.name, error)
+        return [unopened(local.file.name, error)]
 
 
 def unopened(name: str, error: OSError) -> Item:

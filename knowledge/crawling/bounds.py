@@ -10,15 +10,16 @@ import re2
 from ada_url import URL
 from protego import Protego
 
+from extraction.formats.table import format_of_name
+
 ROBOT_NAME = "kaiwu"
 MAX_LINK_LENGTH = 2000  # Characters.
 
 _NOT_A_PAGE = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|css|m?js|map|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|mov|avi"
-    r"|wav|og[gv]|flac|zip|t?gz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|deb|rpm|iso)$",
+    r"|wav|og[gv]|flac|t?gz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|deb|rpm|iso)$",
     re.I,
 )
-_OFFICE_FILE = re.compile(r"\.(?:docx?|xlsx?|pptx?|od[tsp]|epub)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,13 @@ class Bounds:
             url = URL(link, base)
         except ValueError:
             return None
-        if not same_site(url, URL(self.origin)) or _NOT_A_PAGE.search(url.pathname):
+        if not same_site(url, URL(self.origin)) or not _is_followed(url.pathname):
             return None
         address = self.origin + url.pathname + url.search
         if len(address) > MAX_LINK_LENGTH:
             omissions.setdefault("long_link", address[:MAX_LINK_LENGTH])
         elif self.selects(address) and allows(self.robots_txt, address):
-            if not _OFFICE_FILE.search(url.pathname):
-                return address
-            omissions.setdefault("office_file", address)
+            return address
         return None
 
     def selects(self, address: str) -> bool:
@@ -51,6 +50,12 @@ class Bounds:
         spellings = {url.pathname + url.search, unquote(url.pathname + url.search)}
         is_included = not self.include_paths or _any_match(self.include_paths, spellings)
         return is_included and not _any_match(self.exclude_paths, spellings)
+
+
+def _is_followed(path: str) -> bool:
+    """A page's address may end in anything, so an unknown extension is followed unless it is plainly no page."""
+    known = format_of_name(path)
+    return known.is_followed if known else not _NOT_A_PAGE.search(path)
 
 
 def same_site(one: URL, other: URL) -> bool:

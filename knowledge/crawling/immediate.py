@@ -14,7 +14,7 @@ from billing.prices import Billable
 from core.errors import Message
 from extraction.document import Document
 from extraction.failures import PageFailure
-from extraction.omissions import scan_warnings
+from extraction.omissions import warnings_about
 from knowledge.crawling.failures import is_skip
 from knowledge.crawling.omissions import warnings_of
 from knowledge.crawling.route import Route
@@ -43,14 +43,14 @@ async def crawl_now(call: Call, route: Route, seconds: float) -> tuple[Harvest, 
                 harvest.stop = await _gather(walk, harvest)
         except TimeoutError:
             harvest.stop = Stop.TIMEOUT
-        harvest.warnings = warnings_of(walk.omissions) + _scan_warnings(harvest)
+        harvest.warnings = warnings_of(walk.omissions) + _page_warnings(harvest)
         meter.trace.lap("crawl")
         characters = sum(len(document.markdown) for _url, document in harvest.pages)
         return harvest, await meter.settle({Billable.PAGE: len(harvest.pages)}, characters=characters)
 
 
-def _scan_warnings(harvest: Harvest) -> list[Message]:
-    warned = ((url, each) for url, page in harvest.pages for each in scan_warnings(page.scanned_pages))
+def _page_warnings(harvest: Harvest) -> list[Message]:
+    warned = ((url, each) for url, page in harvest.pages for each in warnings_about(page))
     return [format_lazy("{}: {}", url, warning) for url, warning in warned]
 
 

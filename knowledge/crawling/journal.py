@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import timedelta
 
 from django.db.models import F
@@ -137,5 +138,7 @@ def _page(crawl: Crawl, number: int, step: Step, skip: PageFailure | None) -> Cr
         page.details = {name: getattr(document, name) for name in ("title", "published", "language")}
         if document.scanned_pages:
             page.details["scanned_pages"] = document.scanned_pages
+        if document.omissions:
+            page.details["omissions"] = [asdict(omission) for omission in document.omissions]
     page.size = _BYTES_A_PAGE + len(f"{page.asked_url}{page.url}{page.details}{page.content}".encode())
     return page

@@ -12,6 +12,7 @@ _MESSAGES: dict[str, Message] = {
     "links_cut": _("A page or a sitemap has more links than are read, so pages may be missing: %(url)s"),
     "links_unread": _("Some pages could not be read for their links, such as %(url)s"),
     "long_link": _("Very long links were not followed, such as %(url)s"),
+    # Only crawls that an earlier version stored have this one.
     "office_file": _("Links to office files were not followed, such as %(url)s"),
     "calendar": _("Links that look like an endless calendar were not followed, such as %(url)s"),
     "loop": _("Links that look like a loop were not followed, such as %(url)s"),

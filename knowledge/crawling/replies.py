@@ -5,7 +5,8 @@ from billing.units import as_credits
 from billing.views import ReceiptSerializer
 from core.errors import Message, fill
 from core.jobs.models import UNDER_WAY, Status
-from extraction.omissions import scan_warnings
+from extraction.document import Omission
+from extraction.omissions import omission_warning, scan_warnings
 from knowledge.crawling.failures import message_of
 from knowledge.crawling.judging import explained
 from knowledge.crawling.models import Crawl, CrawlPage
@@ -45,14 +46,17 @@ def described(crawl: Crawl) -> dict[str, object]:
 def result(page: CrawlPage) -> dict[str, object]:
     entry = {"url": page.url, "status": page.status, "depth": page.depth}
     if page.status == "success":
-        details = {name: value for name, value in page.details.items() if name != "scanned_pages"}
+        details = {
+            name: value for name, value in page.details.items() if name not in ("scanned_pages", "omissions")
+        }
         warnings = {"warnings": found} if (found := page_warnings(page)) else {}
         return {**entry, **details, **warnings, "content": page.content}
     return {**entry, "error": message_of(page.details), "error_code": page.details["code"]}
 
 
 def page_warnings(page: CrawlPage) -> list[Message]:
-    return scan_warnings(page.details.get("scanned_pages", ()))
+    omissions = (Omission(**each) for each in page.details.get("omissions", ()))
+    return [*scan_warnings(page.details.get("scanned_pages", ())), *map(omission_warning, omissions)]
 
 
 def _warnings(crawl: Crawl) -> list[Message]:

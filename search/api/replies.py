@@ -77,6 +77,8 @@ def _result(result: Result, request: SearchRequest, lang: str) -> dict[str, obje
         "score": result.score,
         "language": lang,
     }
+    if result.stored and (place := result.stored.place):
+        fields[place.kind] = place.label
     if result.page or result.failure:
         fields |= {"content": result.content, "fetched": result.page is not None}
         fields |= present(

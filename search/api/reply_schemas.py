@@ -50,6 +50,11 @@ class SearchResultSerializer(Serializer[object]):
     language = CharField(help_text="The request's lang.")
     content = CharField(required=False, help_text="advanced: the best passages, word for word, or a summary.")
     fetched = BooleanField(required=False, help_text="advanced: whether the page was read.")
+    page = IntegerField(
+        required=False, help_text="Knowledge: the page of a PDF that the snippet is on, from 1."
+    )
+    sheet = CharField(required=False, help_text="Knowledge: the name of the sheet that the snippet is on.")
+    slide = IntegerField(required=False, help_text="Knowledge: the slide that the snippet is on, from 1.")
     fetch_error = CharField(required=False, help_text="advanced: why it was not.")
     redirected_from = CharField(required=False, help_text="advanced: the engine's URL, if it led to another.")
     raw_content = CharField(required=False, allow_null=True)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from indexing.retrieving import Mode, ShelfQuery
 from knowledge.indexing import entries
-from knowledge.retrieval import DocumentHit, find_documents, stored_page
+from knowledge.retrieval import DocumentHit, find_documents, place_of, stored_page
 from retrieval.index.conditions import AllOf, AnyOf, Condition, Not
 from search.domains import Domain
 from search.request import Source
@@ -53,5 +53,5 @@ def _result(hit: DocumentHit) -> Result:
         published=document.published or None,
         engine=Source.KNOWLEDGE.value,
         rank=0,
-        stored=Stored(document.uid, partial(stored_page, document)),
+        stored=Stored(document.uid, partial(stored_page, document), place=place_of(hit)),
     )

@@ -8,7 +8,7 @@ import brotli
 import pytest
 from aiohttp import web
 
-from extraction.bodies import MAX_BYTES, MAX_PDF_BYTES
+from extraction.bodies import MAX_BYTES, MAX_FILE_BYTES
 from extraction.failures import PageFailure
 from extraction.fetcher import LARGE_BODIES, Visit
 from tests.extraction.reading import failure_of, text_of, until
@@ -101,11 +101,11 @@ def pdf(size):
 
 async def test_a_pdf_has_a_larger_limit_whatever_its_label(site):
     packed = {"content_type": "application/pdf", "headers": {"Content-Encoding": "gzip"}}
-    assert await size_of(site.page("/at", pdf(MAX_PDF_BYTES))) == MAX_PDF_BYTES
+    assert await size_of(site.page("/at", pdf(MAX_FILE_BYTES))) == MAX_FILE_BYTES
     assert await size_of(site.page("/packed", gzip.compress(pdf(MAX_BYTES + 1)), **packed)) == MAX_BYTES + 1
     for url, limit in [
-        (site.page("/over", pdf(MAX_PDF_BYTES + 1)), "50 MB"),
-        (site.page("/bomb", gzip.compress(pdf(MAX_PDF_BYTES + 1)), **packed), "50 MB"),
+        (site.page("/over", pdf(MAX_FILE_BYTES + 1)), "50 MB"),
+        (site.page("/bomb", gzip.compress(pdf(MAX_FILE_BYTES + 1)), **packed), "50 MB"),
         (site.page("/label-only", b"a" * (MAX_BYTES + 1), content_type="application/pdf"), "10 MB"),
     ]:
         with pytest.raises(PageFailure) as caught:

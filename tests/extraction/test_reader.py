@@ -117,4 +117,4 @@ def test_xhtml_may_close_a_script_in_its_own_tag():
 
 def test_a_word_file_sent_as_a_download_is_read():
     assert document(handbook(), "application/octet-stream").title == "員工手冊"
-    assert refusal(zipped("notes.txt", "x"), "application/octet-stream") == "unsupported_type"
+    assert refusal(zipped("notes.exe", "x"), "application/octet-stream") == "unsupported_type"

@@ -9,9 +9,9 @@ import pytest
 from accounts.models import Scope
 from billing.ledger import set_limits
 from core.api.handler import ApiRequest
+from extraction.uploads import MAX_BODY
 from kaiwu.celery import prune
 from knowledge import orphans
-from knowledge.api import MAX_BODY
 from knowledge.models import Document, Storage
 from tests.extraction.formats.test_pdf import column, pdf
 from tests.extraction.formats.test_word import handbook
@@ -63,7 +63,7 @@ def test_each_file_goes_in_or_fails_by_name(owner):
         "report.pdf": (pdf(column("Tea in Taiwan"), title="Tea in Taiwan"), "Tea in Taiwan"),
         "damaged.txt": ("你好，".encode() * 9 + b"\xff", "wrong_encoding"),
         "no-mark.txt": ("hello".encode("utf-16-le"), "not_text"),
-        "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(99), "old_word"),
+        "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(99), "not_word"),
         "broken.pdf": (b"%PDF-1.7 and no more", "unreadable"),
         "photo.png": (b"\x89PNG", "unsupported_type"),
         "empty.jsonl": (b"\n", "no_content"),

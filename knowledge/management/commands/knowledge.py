@@ -18,9 +18,9 @@ from billing.ledger import set_limits
 from core.commands import check_email, whole_number
 from core.resources import close_resources
 from extraction.failures import PageFailure
+from extraction.files import known_encoding
 from indexing.commands import NodeCommand
 from indexing.sidecar import indexing_meanwhile
-from knowledge.adding.files import known_encoding
 from knowledge.adding.importing import FileOrUrl, KnowledgeImport, size_of
 from knowledge.adding.items import Item
 from knowledge.adding.paths import files_at

@@ -118,7 +118,7 @@ async def test_a_type_with_a_known_suffix_is_fetched(site):
     assert await text_of(site.page("/", "[1]", content_type="application/vnd.api+json")) == "[1]"
 
 
-@pytest.mark.parametrize("content_type", ["application/octet-stream", "image/svg+xml", "application/zip"])
+@pytest.mark.parametrize("content_type", ["application/octet-stream", "image/svg+xml", "application/x-tar"])
 async def test_anything_else_fails_with_its_type(site, content_type):
-    failure = await failure_of(site.page("/", b"PK\3\4", content_type=content_type))
+    failure = await failure_of(site.page("/", b"\0\1\2", content_type=content_type))
     assert (failure.code, str(failure.message).endswith(content_type)) == ("unsupported_type", True)

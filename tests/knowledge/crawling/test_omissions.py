@@ -3,6 +3,7 @@
 import pytest
 
 from knowledge.crawling import site as crawled_site
+from tests.extraction.formats.samples import deck
 from tests.knowledge.calls import add, partly_scanned, uploaded
 from tests.knowledge.crawling.sites import crawl, html, put, robots, sitemap
 from tests.knowledge.test_command import add as run_command
@@ -32,7 +33,6 @@ OMISSIONS = {
     ),
     "more links than are read": lambda site: put(site, "/", *["/"] * 10_001),
     "Very long links": lambda site: put(site, "/", "/" + "a" * 2000),
-    "office files were not followed, such as SITE/a.docx": lambda site: put(site, "/", "/a.png", "/a.docx"),
     "like a loop": lambda site: put(site, "/", "/a/a/a/a"),
     "endless calendar": calendar,
     "Only the start of robots.txt": lambda site: robots(site, "#" * 600_000),
@@ -63,10 +63,10 @@ def test_a_crawl_names_a_page_beyond_its_depth_and_a_map_one_that_it_could_not_r
 
 
 def test_the_other_doors_say_it_too(alice, site):
-    asked = {"url": put(site, "/", "/a.docx", *(f"/missing{number}" for number in range(7)))}
+    asked = {"url": put(site, "/", "/a/a/a/a", *(f"/missing{number}" for number in range(7)))}
     for operation in ("map", "crawl"):
-        assert "office files" in alice.post(f"/compat/tavily/{operation}", json=asked).json()["warnings"][0]
-        assert "office files" in (told := use(alice, operation, **asked))
+        assert "like a loop" in alice.post(f"/compat/tavily/{operation}", json=asked).json()["warnings"][0]
+        assert "like a loop" in (told := use(alice, operation, **asked))
     assert "More pages failed than are named here: 2." in told
 
 
@@ -78,3 +78,12 @@ def test_scanned_pages_are_named_however_the_pdf_is_added(owner, site, tmp_path)
     assert "are scans or pictures" in warning
     assert f"a.pdf: {warning}" in run_command(owner.user.email, tmp_path)[0]
     assert owner.post("/compat/tavily/crawl", json={"url": url}).json()["warnings"] == [f"{url}: {warning}"]
+
+
+def test_links_to_documents_are_followed_and_what_they_leave_out_is_said(owner, site):
+    site.page("/a.pptx", deck(), content_type="application/octet-stream")
+    _start, slides = crawl(owner, put(site, "/", "/a.pptx", "/a.css"))["results"]
+    assert (slides["title"], slides["warnings"]) == (
+        "年度計畫",
+        ["These slides are hidden, and were left out: 2."],
+    )

@@ -1,5 +1,8 @@
-"""Parses a multipart body. Django's parser drops a file's folders, which tell two README.md apart."""
+"""Receives and parses a multipart body. Django's parser drops a file's folders, which tell two README.md apart."""
 
+import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from email import message_from_string, policy
 from typing import Any
@@ -9,11 +12,32 @@ from django.utils.translation import gettext_lazy as _
 from python_multipart import MultipartParser
 from python_multipart.multipart import parse_options_header
 
+from core.api.arguments import Arguments
+from core.api.fields import invalid
 from core.errors import ApiError, fill
-from extraction.formats.table import format_of_name
+from core.resources import PerLoop
+from extraction.files import known_encoding
+from extraction.formats.table import NAMES, format_of_name
 from extraction.metadata.strings import tidy
+from extraction.turns import Turns
 
 MAX_PARTS = 1000
+MAX_BODY = 32 * 1024 * 1024  # Bytes.
+FILE_FIELDS = {
+    "files": {
+        "type": "array",
+        "items": {"type": "string", "format": "binary"},
+        "description": f"{NAMES}, by extension. Any field name will do.",
+    },
+    "encoding": {
+        "type": "string",
+        "description": "A hint, such as big5, for text files too short to show their own.",
+    },
+}
+
+_SECONDS_FOR_BODY = 300
+# This bounds the memory that large bodies take, however many are sent.
+_large_bodies = PerLoop(lambda: Turns(each=2, total=4, reserve=4))
 
 # What clients call bytes that were given no file name. Some use the field's name.
 _STAND_INS = ("blob", "upload")
@@ -30,6 +54,24 @@ class FormPart:
         headers = message_from_string(self.head.decode(errors="backslashreplace"), policy=policy.HTTP)
         name, filename = headers.get_param("name", "", "content-disposition"), headers.get_filename()
         return str(name), None if filename is None else tidy(unquote(filename, errors="backslashreplace"))
+
+
+@asynccontextmanager
+async def large_body(sent: Arguments, organisation_id: int) -> AsyncIterator[bytes]:
+    async with _large_bodies.get().take(organisation_id) if sent.incoming else nullcontext():
+        yield await sent.large_body(MAX_BODY, _SECONDS_FOR_BODY)
+
+
+def form_digest(fields: dict[str, Any], files: list[tuple[str, bytes]]) -> object:
+    """A retry has another boundary, so it is known by its parts."""
+    return [fields, [(name, hashlib.sha256(file).hexdigest()) for name, file in files]]
+
+
+def encoding_named(label: str | None) -> str | None:
+    try:
+        return known_encoding(label) if label else None
+    except ValueError:
+        raise invalid("encoding", _("must be an encoding such as utf-8, big5 or gb18030.")) from None
 
 
 def is_multipart(label: bytes) -> bool:

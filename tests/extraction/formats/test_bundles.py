@@ -1,0 +1,71 @@
+from base64 import b64encode
+
+import pytest
+
+from extraction.document import Omission, place_at
+from tests.extraction.formats.samples import deck, failure, letter, read, zip_of
+
+
+def test_an_email_is_read_with_its_attachments_and_one_that_fails_is_named():
+    found = read(
+        "a.eml",
+        letter(attachments={"簡報.pptx": deck(), "壞.xlsx": b"PK\3\4", "a.zip": zip_of({"b.exe": "x"})}),
+    )
+    assert (found.title, found.author, found.published) == (
+        "五月報表",
+        "財務部 <finance@example.com>",
+        "2024-05-07",
+    )
+    assert "請查收附件。\n\n# 簡報.pptx\n\n## 年度計畫" in found.markdown
+    assert [(each.file, each.code) for each in found.omissions] == [
+        ("簡報.pptx", "hidden_slides"),
+        ("壞.xlsx", "damaged_file"),
+        ("a.zip", "unsupported_type"),
+    ]
+    places = [
+        place_at(found.text.index(word), found.text_page_starts, found.places) for word in ("查收", "細菌")
+    ]
+    assert places == [None, ("slide", 3)]
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        b"=?gb2312?B?%s?=" % b64encode("朱镕基的讲话全文记录".encode("gbk")),
+        "朱镕基的讲话全文记录".encode("gbk"),
+    ],
+)
+def test_an_email_in_an_old_encoding_gives_one_of_its_alternatives(subject):
+    parts = "--b\n\n纯文本\n--b\nContent-Type: text/html; charset=gb2312\n\n<p>请阅读<b>镕</b>字的说明</p>\n--b--\n"
+    found = read(
+        "a.eml",
+        b"Subject: %s\nContent-Type: multipart/alternative; boundary=b\n\n%s"
+        % (subject, parts.encode("gbk")),
+    )
+    assert (found.text, found.omissions) == ("朱镕基的讲话全文记录\n\n请阅读镕字的说明", ())
+
+
+def test_an_email_that_is_cut_short_says_so():
+    assert Omission("cut_short") in read("a.eml", letter(attachments={"a.txt": b"x" * 999})[:-300]).omissions
+
+
+@pytest.mark.parametrize("encoding", ["cp950", "gbk", "utf-8"])
+def test_names_in_an_archive_need_no_encoding(encoding):
+    name = "人事規章/員工請假辦法.txt".encode(encoding)
+    body = zip_of({"x" * len(name): "特休", "__MACOSX/._a.txt": "x", "Thumbs.db": "x"}).replace(
+        b"x" * len(name), name
+    )
+    found = read("a.zip", body)
+    assert (found.text, found.omissions) == ("人事規章/員工請假辦法.txt\n\n特休", ())
+
+
+def test_archives_have_limits_that_nesting_does_not_multiply():
+    assert failure("a.zip", zip_of({"a.txt": bytes(100_000_001)})) == "unpacks_too_large"
+    assert failure("a.zip", zip_of({f"{number}.txt": "x" for number in range(1001)})) == "too_many_files"
+    inner = zip_of({f"{number}.txt": "字" for number in range(600)})
+    assert [each.code for each in read("a.zip", zip_of({"a.zip": inner, "b.zip": inner})).omissions] == [
+        "too_many_files"
+    ]
+    body = zip_of({"a.zip": zip_of({"b.zip": zip_of({"c.txt": "最裡面"})})})
+    assert "最裡面" in read("a.zip", body).text
+    assert failure("a.zip", zip_of({"outer.zip": body})) == "nested_too_deep"

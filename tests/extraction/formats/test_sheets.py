@@ -1,0 +1,148 @@
+import csv
+import re
+from io import StringIO
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from openpyxl.comments import Comment
+
+from extraction.document import Omission, place_at
+from extraction.formats import grids
+from tests.extraction.documents import document
+from tests.extraction.formats.samples import (
+    DISPLAYED,
+    MOMENT,
+    add_chart,
+    book,
+    edited,
+    failure,
+    left_out,
+    read,
+    sample,
+    sheet_of,
+)
+
+TABLE = "| 姓名 | 部門 | 金額 |\n| --- | --- | --- |\n| 甲 | 研發部 | 1,200 |\n| 乙 |  | 80 |"
+CLEAN = '姓名,部門,金額\n甲,研發部,"1,200"\n乙,,80\n'
+
+
+@pytest.mark.parametrize("name", ["book.xlsx", "book.xls", "book.ods"])
+def test_a_workbook_gives_what_is_displayed_sheet_by_sheet(name):
+    found = read(name, sample(name))
+    values = "\n".join(
+        f"| 第{number}項 | {shown} |" for number, (_value, _code, shown) in enumerate(DISPLAYED)
+    )
+    assert found.markdown == (
+        f"## 格式\n\n各種格式\n\n| 項目 | 值 |\n| --- | --- |\n{values}\n\n"
+        "## 分店\n\n| 區 | 市 | 店數 |\n| --- | --- | --- |\n| 北 | 台北 | 12 |\n| 北 | 新北 | 9 |"
+    )
+    assert found.omissions == (
+        Omission("hidden_cells", {"names": "格式, 分店"}),
+        Omission("hidden_sheets", {"names": "薪資"}),
+    )
+    places = [
+        place_at(found.text.index(word), found.text_page_starts, found.places) for word in ("007", "新北")
+    ]
+    assert places == [("sheet", "格式"), ("sheet", "分店")]
+
+
+@pytest.mark.parametrize(
+    ("font", "number", "shown"),
+    [
+        ("新細明體", 27, "113/5/7"),
+        ("新細明體", 58, "113年5月7日"),
+        ("新細明體", 55, "下午02時30分"),
+        ("等线", 57, "2024年5月"),
+        ("宋体", 58, "5月7日"),
+        ("Calibri", 31, "2024年5月7日"),
+        ("Calibri", 57, "2024年5月7日 14:30:00"),
+    ],
+)
+def test_a_built_in_chinese_date_follows_the_workbooks_region(font, number, shown):
+    def restyled(xml):
+        return xml.replace(b'<xf numFmtId="164"', b'<xf numFmtId="%d"' % number).replace(
+            b"Calibri", font.encode()
+        )
+
+    assert read("a.xlsx", edited(sheet_of([MOMENT]), "xl/styles.xml", restyled)).text == f"Sheet\n\n{shown}"
+
+
+def test_an_empty_row_ends_a_table_only_before_another():
+    rows = [["名", "數"], ["甲", 1], [], ["乙", 2], [], ["去年"], ["名", "量"], ["丙", 3]]
+    assert (
+        read("a.xlsx", sheet_of(*rows)).text == "Sheet\n\n名 | 數\n甲 | 1\n乙 | 2\n\n去年\n\n名 | 量\n丙 | 3"
+    )
+
+
+def test_notes_and_charts_are_read_and_formulas_without_values_are_named():
+    def change(sheet):
+        sheet["B2"].comment = Comment("含稅", "a")
+        add_chart(sheet)
+
+    found = read("a.xlsx", sheet_of(["店", "業績"], ["甲", 5], ["合計", "=B2"], change=change))
+    assert found.text.endswith("各店業績\n\nB2: 含稅")
+    assert left_out(found) == {"uncalculated"}
+
+
+def test_a_damaged_sheet_is_named_and_the_rest_are_read():
+    found = read("a.xlsx", edited(book(), "xl/worksheets/sheet1.xml", lambda xml: xml[:900]))
+    assert found.text.startswith("分店")
+    assert Omission("damaged_parts", {"names": "格式"}) in found.omissions
+
+
+def test_too_many_cells_are_refused(monkeypatch):
+    far_apart = sheet_of(["a"], change=lambda sheet: sheet.cell(1_000_000, 16_000, "b"))
+    assert failure("a.xlsx", far_apart) == failure("a.csv", b"," * 3000 + b"a\n" * 3000) == "too_many_cells"
+    monkeypatch.setattr(grids, "MAX_CELLS", 8)
+    files = {
+        "a.csv": CLEAN.encode() * 2,
+        **{name: sample(name) for name in ("book.xlsx", "book.xls", "book.ods")},
+    }
+    assert {failure(*file) for file in files.items()} == {"too_many_cells"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp950", "gbk")),
+        *(CLEAN.replace("\n", end).encode() for end in ("\r\n", "\r", "\n\n", ",,\n")),
+        *(f"姓名{s}部門{s}金額\n甲{s}研發部{s}1,200\n乙{s}{s}80".encode() for s in ";\t|"),
+        'sep=;\n姓名 ; 部門; 金額\n甲; "研發部";1,200\n乙;;="80"\n;;\n\x1a'.encode(),
+    ],
+)
+@pytest.mark.parametrize("label", ["text/csv", "application/vnd.ms-excel"])
+def test_csv_reads_alike_however_it_was_saved_and_served(body, label):
+    assert document(body, label).markdown == TABLE
+
+
+@pytest.mark.parametrize("title", ["五月支出\n", "五月支出,,\n,,\n"])
+def test_a_title_above_the_header_is_no_part_of_the_table(title):
+    assert read("a.csv", (title + CLEAN).encode()).markdown == f"五月支出\n\n{TABLE}"
+
+
+def test_a_quotation_mark_that_is_never_closed_is_refused():
+    assert failure("a.csv", b'a,b\n1,"2\n3,4\n') == "unclosed_quote"
+
+
+def test_a_web_page_that_is_called_excel_is_read():
+    body = "<table><tr><th>名</th><th>數</th></tr><tr><td>甲</td><td>1</td></tr></table>".encode()
+    assert "| 甲 | 1 |" in read("export.xls", body).markdown
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.lists(st.text('a1字,;"\n', min_size=1, max_size=5).map("x{}x".format), min_size=3, max_size=3),
+        min_size=1,
+        max_size=5,
+    ),
+    st.sampled_from(",;\t"),
+)
+def test_every_cell_of_a_csv_file_comes_back(rows, separator):
+    rows = [["a", "b", "c"], *rows]
+    csv.writer(saved := StringIO(), delimiter=separator).writerows(rows)
+    lines = read("a.csv", saved.getvalue().encode()).text.split("\n")
+    assert [line.split(" | ") for line in lines] == [
+        [re.sub("\n+", " ", cell) for cell in row] for row in rows
+    ]
