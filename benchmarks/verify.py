@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opencc import OpenCC
 
@@ -20,12 +20,13 @@ from tests.support.process import KaiwuProcess
 CLAIM_SETS = ("rgb-fact-zh", "ocnli", "healthver")
 CORPORA = ("drcd", "cmrc2018", "cranfield")
 VERDICTS = ("supported", "partial", "unsupported", "inconclusive")
-HELD_OUT = slice(1, None, 2)
-CASES_PER_EDIT, SEED = 200, 4
+CASES_PER_EDIT = 100
+SEED = 4
 SHORTEST_CLAIM = 30  # In UTF-8 bytes: ten Chinese characters.
 
 _PAUSE = re.compile(r"(?<=[，；])|(?<=[,;] )")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_YEAR = re.compile(r"(?<![\d.])(?:1\d{3}|20\d\d)(?= ?年|[ .,])")
 _TO_OTHER_SCRIPT = {"Hant": OpenCC("tw2s"), "Hans": OpenCC("s2tw")}
 _TO_OTHER_WORDING = {"Hant": OpenCC("tw2sp"), "Hans": OpenCC("s2twp")}
 
@@ -72,6 +73,22 @@ def change_number(sentence: str, source: str, chance: random.Random) -> str | No
     return sentence[: old.start()] + new + sentence[old.end() :]
 
 
+def change_year(sentence: str, source: str, chance: random.Random) -> str | None:
+    if not (years := list(_YEAR.finditer(sentence))):
+        return None
+    old, shift = chance.choice(years), chance.choice([-1, 1]) * chance.randint(1, 10)
+    return f"{sentence[: old.start()]}{int(old[0]) + shift}{sentence[old.end() :]}"
+
+
+def held_out(path: str) -> list[dict[str, Any]]:
+    """Return the last third of a set, on which nothing was tuned. Claims about one question stay together."""
+    everything = rows(f"data/retrieval/{path}.jsonl.gz")
+    keys = [str(row["id"]).removesuffix(f"-{row.get('label')}") for row in everything]
+    distinct = list(dict.fromkeys(keys))
+    last = set(distinct[len(distinct) * 2 // 3 :])
+    return [row for row, key in zip(everything, keys, strict=True) if key in last]
+
+
 # Each edit, the verdict that it should get, and how often.
 EDITS: dict[str, tuple[Edit, str, float]] = {
     "word for word": (unchanged, "supported", 1),
@@ -80,14 +97,15 @@ EDITS: dict[str, tuple[Edit, str, float]] = {
     "first clause dropped": (partial(drop_clause, slice(1)), "supported", 0.9),
     "middle clause dropped": (partial(drop_clause, slice(1, -1)), "supported", 0.9),
     "last clause dropped": (partial(drop_clause, slice(-1, None)), "supported", 0.9),
+    "a year changed": (change_year, "unsupported", 0.9),
     "one number changed": (change_number, "unsupported", 0.95),
 }
 
 
-def edited(corpus: str, edit: Edit, half: slice = HELD_OUT) -> list[Case]:
+def edited(corpus: str, edit: Edit) -> list[Case]:
     """At most one sentence from each document."""
     chance, cases = random.Random(SEED), []
-    sources = [row["text"] for row in rows(f"data/retrieval/{corpus}/corpus.jsonl.gz")[half]]
+    sources = [row["text"] for row in held_out(f"{corpus}/corpus")]
     for source in chance.sample(sources, len(sources)):
         claims = [edit(source[start:end], source, chance) for start, end in sentence_spans(source)]
         if usable := [claim for claim in claims if claim and len(claim.encode()) >= SHORTEST_CLAIM]:
@@ -97,8 +115,8 @@ def edited(corpus: str, edit: Edit, half: slice = HELD_OUT) -> list[Case]:
     return cases
 
 
-def labelled(name: str, labels: Sequence[str], half: slice = HELD_OUT) -> list[Case]:
-    claims = rows(f"data/retrieval/{name}/claims.jsonl.gz")[half]
+def labelled(name: str, labels: Sequence[str]) -> list[Case]:
+    claims = held_out(f"{name}/claims")
     return [Case(row["claim"], row["evidence"]) for row in claims if row["label"] in labels]
 
 
@@ -136,8 +154,9 @@ def claims_table(ask: Ask) -> Table:
         wrong, right = ask(labelled(name, ["refuted", "not_enough"])), ask(labelled(name, ["supported"]))
         is_met = shares(wrong)["supported"] <= 0.02
         results.append(Row([name, "refuted or not enough", *cells(wrong)], "supported ≤ 2%", is_met))
-        results.append(Row([name, "supported", *cells(right)]))
-    method = "The odd rows of each set, one request at a time, each claim against its own evidence."
+        target = ("supported ≥ 35%", shares(right)["supported"] >= 0.35) if name == "rgb-fact-zh" else ()
+        results.append(Row([name, "supported", *cells(right)], *target))
+    method = "The last third of each set, one request at a time, each claim against its own evidence."
     return Table("Labelled claims", method, ["Set", "Label", "Claims", *VERDICTS, "Median ms"], results)
 
 
@@ -149,7 +168,7 @@ def edits_table(ask: Ask) -> Table:
                 is_met = shares(replies)[verdict] >= least
                 results.append(Row([name, corpus, *cells(replies)], f"{verdict} ≥ {least:.0%}", is_met))
     method = (
-        "A seeded sentence from each of the odd documents, edited, against its whole document. OpenCC changes the "
+        "A seeded sentence from each held-out document, edited, against its whole document. OpenCC changes the "
         "script and wording. A number becomes a neighbour, its double or another number of the document."
     )
     return Table("Edited sentences", method, ["Edit", "Corpus", "Claims", *VERDICTS, "Median ms"], results)

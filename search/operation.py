@@ -11,7 +11,6 @@ from typing import Any, Protocol
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import metered
@@ -25,9 +24,8 @@ from search.answers.composing import Composer
 from search.finding import Findings, find
 from search.planning.options import depth_of, with_options_settled
 from search.reading.pages import remark_on_pages
-from search.request import Depth, Remarks, SearchRequest, Source
+from search.request import Depth, Remarks, SearchRequest, Source, scopes_for
 
-_SCOPE_OF_SOURCE = {Source.KNOWLEDGE: Scope.KNOWLEDGE_READ, Source.PAPERS: Scope.PAPERS}
 _BILLED_AS = {
     Depth.ULTRA_FAST: Billable.SEARCH_FAST,
     Depth.FAST: Billable.SEARCH_FAST,
@@ -63,9 +61,8 @@ async def search(
 ) -> tuple[SearchOutcome, Receipt]:
     depth, remarks = depth_of(request), Remarks()
     answers = bool(request.answer or request.output_schema) and not depth.is_fast
-    scopes = [_SCOPE_OF_SOURCE[source] for source in request.sources & _SCOPE_OF_SOURCE.keys()]
     at_most = {_BILLED_AS[depth]: 1, Billable.ANSWER: answers}
-    async with metered(call, *scopes, Scope.SEARCH, at_most=at_most, query=request.query) as meter:
+    async with metered(call, *scopes_for(request.sources), at_most=at_most, query=request.query) as meter:
         trace = meter.trace
         request = _within_plan(with_options_settled(request, remarks), meter.terms.max_results, remarks)
         checks = await moderation.get()

@@ -5,6 +5,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
+from accounts.models import Scope
 from core.errors import Message
 from search.domains import Domain
 from search.locales import TAIWAN, Locale
@@ -29,6 +30,11 @@ class Source(StrEnum):
     WEB = "web"
     KNOWLEDGE = "knowledge"
     PAPERS = "papers"
+
+
+def scopes_for(sources: frozenset[Source]) -> list[Scope]:
+    own = {Source.KNOWLEDGE: Scope.KNOWLEDGE_READ, Source.PAPERS: Scope.PAPERS}
+    return [*(scope for source, scope in own.items() if source in sources), Scope.SEARCH]
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,11 +32,11 @@ VERIFY = Tool(
     name="kaiwu_verify",
     title="Check a claim",
     description=(
-        "Check one factual claim before you rely on it, against given pages or texts, or else a web search. "
+        "Check one factual claim before you rely on it, against given pages or texts, or else a search of sources. "
         "Returns supported, partial, unsupported (contradicted) or inconclusive, with word-for-word quotes. "
         "Credits: {verify}."
     ),
     serializer=VerifyRequestSerializer,
-    offered={"claim": None, "urls": None, "texts": None},
+    offered={"claim": None, "urls": None, "texts": None, "sources": None},
     run=_run,
 )

@@ -1,6 +1,3 @@
-"""Checks a claim against sources with no language model."""
-
-from retrieval.judge.sources import Quote
-from retrieval.judge.verdicts import Judgement, Verdict, judge
+from retrieval.judge.verdicts import Judgement, Quote, Verdict, judge
 
 __all__ = ["Judgement", "Quote", "Verdict", "judge"]

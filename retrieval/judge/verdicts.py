@@ -1,21 +1,43 @@
-"""The verdict on a claim, from how each of its statements reads against the sources."""
+"""Finds the sentences near each statement of a claim, and gives a verdict from how it reads against them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from heapq import nlargest
+from itertools import takewhile
 from typing import Literal
 
 from retrieval.glossary import Glossary
 from retrieval.judge import cues
-from retrieval.judge.alignment import Alignment, Statement, align, preference
-from retrieval.judge.figures import Agreement
-from retrieval.judge.sources import READ_PER_SOURCE, Quote, Sentence, Sources
-from retrieval.judge.text import Wording, unmarked, whole_sentences
+from retrieval.judge.attributes import attribute_agreement
+from retrieval.judge.clauses import Clause, clauses_of, marked, spelled, unmarked
+from retrieval.judge.quoting import Reading, readings
+from retrieval.passages import sentence_spans
+from retrieval.wording import Wording
 
 Verdict = Literal["supported", "partial", "unsupported", "inconclusive"]
 
+_LONGEST_SENTENCE = 2400  # Bytes.
+_LONGEST_WHOLE = 150  # Characters. A longer sentence may be cut to fit a passage.
+_READ_PER_SOURCE = 8  # Sentences that are read closely.
+_NEAR = 0.15  # The share of a statement's terms that a sentence needs to be read.
 _MOST_QUOTES = 3
-# These order the kinds of evidence; they are not measured probabilities.
-_WHOLE_SENTENCE, _SOME_CLAUSES, _CLASH, _PARTLY, _DISPUTED, _ONLY_NEAR = 0.95, 0.85, 0.8, 0.6, 0.3, 0.2
+_TERM = re.compile(
+    r"(?=((?<![a-z\d])[a-z\d]{1,5}|[^\W\x00-\x7f]{2}))"
+)  # A word's opening, or two characters.
+_QUESTION = re.compile(r"[?吗][^\w?]{0,9}$")
+# These order the kinds of evidence. They are not measured probabilities.
+_CONFIDENCE = {"supported": 0.9, "unsupported": 0.8, "partial": 0.6, "inconclusive": 0.2}
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """`sources[source][start:end]` is the quote exactly."""
+
+    source: int
+    start: int
+    end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,137 +47,101 @@ class Judgement:
     quotes: tuple[Quote, ...]
 
 
-@dataclass(frozen=True)
-class _Finding:
-    """What the sources say of one part of a claim; nothing, if both lists are empty."""
-
-    agreeing: Sequence[Quote] = ()
-    clashing: Sequence[Quote] = ()
-    is_whole: bool = True
-
-
 def judge(claim: str, sources: Sequence[str], *, glossary: Glossary | None = None) -> Judgement:
-    """Says `supported` or `unsupported` only where a source plainly does."""
-    plain = unmarked(claim)
-    wording = Wording(plain, glossary or Glossary())
-    statements = [
-        Statement(claim[start:end], wording.spell(plain[start:end])) for start, end in whole_sentences(plain)
+    """Say `supported` or `unsupported` only where a source plainly does."""
+    wording, statements = Wording(claim, glossary or Glossary()), list[str]()
+    for sentence in _Page(0, claim, wording, set()).sentences:
+        leans = statements and (cues.LEANS.match(sentence) or statements[-1].endswith("?"))
+        statements.append(f"{statements.pop()} {sentence}" if leans else sentence)
+    terms = set(_TERM.findall(" ".join(statements)))
+    pages = [_Page(number, text, wording, terms) for number, text in enumerate(sources)]
+    found = [_weigh(statement, pages) for statement in statements if re.search(r"\w", statement)]
+    verdicts: set[Verdict] = {verdict for verdict, _quotes in found} or {"inconclusive"}
+    verdict: Verdict = (
+        "unsupported" if "unsupported" in verdicts else min(verdicts) if len(verdicts) == 1 else "partial"
+    )
+    groups = [
+        quotes for each, quotes in found if each == verdict or (verdict, each) == ("partial", "supported")
     ]
-    reader = _Reader(Sources(sources, wording.spell(plain), wording))
-    findings = [
-        finding for statement in statements if statement.clauses for finding in reader.read(statement, claim)
+    best = dict.fromkeys(group[rank] for rank in range(_MOST_QUOTES) for group in groups if group[rank:])
+    return Judgement(verdict, _CONFIDENCE[verdict] if best else 0.0, tuple(best)[:_MOST_QUOTES])
+
+
+def _weigh(statement: str, pages: list["_Page"]) -> tuple[Verdict, list[Quote]]:
+    claim, terms = marked(statement, asides=True), set(_TERM.findall(statement))
+    near = sorted(
+        ((share, page, at) for page in pages for share, at in page.near(terms)), key=lambda each: -each[0]
+    )
+    covered: dict[str, dict[Quote, int]] = {"same": {}, "clash": {}, "unclear": {}}
+    for _share, page, at in near:
+        for reading in sorted(page.read(statement, claim, at), key=lambda each: each.covered):
+            covered[reading.agreement][page.quote(at, reading.last_sentence)] = reading.covered
+    same = covered["same"]
+    # Like wording with another figure, in a source that also agrees, is another row of a list.
+    clashing = [
+        q for q, n in covered["clash"].items() if all(s.source != q.source or same[s] < n for s in same)
     ]
-    return _judgement(findings, reader.nearest)
-
-
-def _judgement(findings: list[_Finding], nearest: list[Quote]) -> Judgement:
-    if refuted := [finding.clashing for finding in findings if finding.clashing and not finding.agreeing]:
-        return Judgement("unsupported", _CLASH, _best(refuted))
-    if disputed := next((finding for finding in findings if finding.clashing), None):
-        return Judgement("inconclusive", _DISPUTED, _best([disputed.agreeing, disputed.clashing]))
-    stated = [finding.agreeing for finding in findings if finding.agreeing]
-    if not stated:
-        return Judgement("inconclusive", _ONLY_NEAR if nearest else 0.0, tuple(nearest[:1]))
-    if len(stated) < len(findings):
-        return Judgement("partial", _PARTLY, _best(stated))
-    is_whole = all(finding.is_whole for finding in findings)
-    return Judgement("supported", _WHOLE_SENTENCE if is_whole else _SOME_CLAUSES, _best(stated))
-
-
-def _best(groups: Sequence[Sequence[Quote]]) -> tuple[Quote, ...]:
-    """The best of every group before the second best of any."""
-    quotes = (group[rank] for rank in range(_MOST_QUOTES) for group in groups if rank < len(group))
-    return tuple(dict.fromkeys(quotes))[:_MOST_QUOTES]
-
-
-class _Reader:
-    """Reads a claim's statements in order, since each may lean on the one before."""
-
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._previous: list[Alignment] | None = None
-        self.nearest: list[Quote] = []
-
-    def read(self, statement: Statement, claim: str) -> list[_Finding]:
-        near = self._sources.near(statement.folded)
-        self.nearest += [sentence.quote for sentence in near[:1]]
-        leans = self._previous is not None and cues.PRONOUN.match(statement.folded)
-        findings = list(self._parts(statement, near))
-        if leans or all(finding.agreeing for finding in findings):
-            return findings
-        quotes = self._sources.word_for_word(statement.raw, near) or self._sources.word_for_word(claim, near)
-        return [_Finding(quotes)] if quotes else findings
-
-    def _parts(self, statement: Statement, near: list[Sentence]) -> Iterator[_Finding]:
-        begin = 0
-        while begin < len(statement.clauses):
-            near_clause = (
-                self._sources.near(statement.clauses[begin].text) if len(statement.clauses) > 1 else []
-            )
-            found = self._alignments(statement, begin, dict.fromkeys([*near, *near_clause]))
-            stop = max((one.stop for one in found), default=begin + 1)
-            longest = sorted((one for one in found if one.stop == stop), key=preference)
-            self._previous = [one for one in longest if one.agreement is Agreement.SAME]
-            yield _finding(longest, found)
-            begin = stop
-
-    def _alignments(self, statement: Statement, begin: int, sentences: Iterable[Sentence]) -> list[Alignment]:
-        found = filter(None, (align(statement, begin, sentence) for sentence in sentences))
-        return [
-            one
-            for one in found
-            if _is_asserted(statement, one)
-            and self._follows(statement, one)
-            and self._sources.stands(one.sentence)
-        ]
-
-    def _follows(self, statement: Statement, alignment: Alignment) -> bool:
-        """Guards against a claim stitched from sentences about different things."""
-        if self._previous is None or any(_continues(earlier, alignment) for earlier in self._previous):
-            return True
-        opening = statement.clauses[alignment.begin].text
-        if cues.PRONOUN.match(opening) or (alignment.first and cues.PREDICATE.match(opening)):
-            return False
-        if not alignment.begin:
-            return True
-        if not self._previous and alignment.agreement is Agreement.SAME:
-            return True  # An earlier part was not found, so this can make the claim no more than partial.
-        is_after_sentence = any(earlier.reaches_end and not earlier.first for earlier in self._previous)
-        return not alignment.first and is_after_sentence
-
-
-def _is_asserted(statement: Statement, alignment: Alignment) -> bool:
-    """A claim does not assert a mere "in 1990", nor a part that the rest of it hedges."""
-    before, after = statement.clauses[: alignment.begin], statement.clauses[alignment.stop :]
-    if after and all(clause.is_frame for clause in statement.clauses[alignment.begin : alignment.stop]):
-        return False
-    return not (
-        any(cues.GOVERNS.search(clause.text) for clause in before[-8:])
-        or any(cues.RETRACTS.search(clause.text) for clause in after[:8])
+    if clashing:
+        rivals = [quote for quote in same if same[quote] >= covered["clash"][clashing[0]]]
+        return ("inconclusive", [rivals[0], clashing[0]]) if rivals else ("unsupported", clashing)
+    if whole := [quote for quote in same if same[quote] == len(clauses_of(claim))]:
+        return "supported", whole
+    return (
+        ("partial", list(same))
+        if same
+        else ("inconclusive", [page.quote(at) for _share, page, at in near[:1]])
     )
 
 
-def _continues(earlier: Alignment, later: Alignment) -> bool:
-    if earlier.sentence is later.sentence:
-        return later.first == earlier.last + 1
-    is_next = later.sentence.position == earlier.sentence.position + 1
-    is_same_source = later.sentence.quote.source == earlier.sentence.quote.source
-    return is_next and is_same_source and not later.first and (earlier.reaches_end or not later.begin)
+class _Page:
+    def __init__(self, number: int, text: str, wording: Wording, wanted: set[str]) -> None:
+        self._number, self._text, self._plain, self._wording = number, text, unmarked(text), wording
+        self._spans = sentence_spans(self._plain, _LONGEST_SENTENCE)
+        self.sentences = [spelled(self._plain[start:end], wording) for start, end in self._spans]
+        self._terms = [tuple(wanted.intersection(_TERM.findall(each))) for each in self.sentences]
+        self._clauses = cache(lambda text, asides: clauses_of(marked(text, asides=asides)))
 
+    def near(self, terms: set[str]) -> list[tuple[float, int]]:
+        shares = (
+            (len(terms.intersection(own)) / (len(terms) or 1), at) for at, own in enumerate(self._terms)
+        )
+        close = (pair for pair in shares if pair[0] >= _NEAR or not terms)
+        return nlargest(_READ_PER_SOURCE, close, key=lambda pair: (pair[0], -len(self.sentences[pair[1]])))
 
-def _finding(longest: list[Alignment], found: list[Alignment]) -> _Finding:
-    """Only the longest readings agree, but a source that holds less of the claim may still contradict it."""
-    fullest = {one.sentence.quote.source for one in longest}
-    alignments = [*longest, *(one for one in found if one.sentence.quote.source not in fullest)]
-    same = [one for one in longest if one.agreement is Agreement.SAME]
-    agreeing = [one.sentence.quote for one in same]
-    clashing = list(
-        dict.fromkeys(one.sentence.quote for one in alignments if one.agreement is Agreement.CLASH)
-    )
-    # Like wording with other figures, in a source that also agrees or that has many such, is another row of a list.
-    sources = [quote.source for quote in clashing]
-    lists = {quote.source for quote in agreeing} | {
-        one for one in sources if sources.count(one) >= READ_PER_SOURCE
-    }
-    is_whole = any(one.reaches_end and not one.first and not one.gaps for one in same)
-    return _Finding(agreeing, [quote for quote in clashing if quote.source not in lists], is_whole)
+    def quote(self, at: int, more: int = 0) -> Quote:
+        """The quote takes in the marks at its edges, so that it holds no half of a link."""
+        start, end = self._spans[at][0], self._spans[at + more][1]
+        while start and self._text[start - 1] in "*`[":
+            start -= 1
+        while end < len(self._text) and self._text[end] != self._plain[end]:
+            end += 1
+        return Quote(self._number, start, end)
+
+    def read(self, statement: str, claim: Clause, at: int) -> Iterator[Reading]:
+        before, sentence, after = (
+            self.sentences[at - 1] if at else "",
+            self.sentences[at],
+            self.sentences[at + 1 : at + 3],
+        )
+        is_denied = cues.MYTH_HEADING.fullmatch(before) or (after and cues.DENIES_THAT.match(after[0]))
+        if is_denied and not cues.REPORTS.search(statement):
+            return
+        claimed = clauses_of(claim)
+        if statement == sentence or (
+            len(sentence) > _LONGEST_WHOLE and statement in sentence and statement in self._pieces
+        ):
+            yield Reading("same", len(claimed))
+        if _QUESTION.search(sentence) or _QUESTION.search(statement):
+            return
+        window = [sentence, *takewhile(lambda each: not _QUESTION.search(each), after)]
+        for asides in {True, "(" not in "".join(window)}:
+            yield from readings(claimed, [self._clauses(each, asides) for each in window])
+        if not any(cues.casts_doubt(clause.text) for clause in self._clauses(sentence, False)):
+            around = " ".join(self.sentences[max(at - 3, 0) : at + 3])
+            if agreement := attribute_agreement(claim, sentence, around):
+                yield Reading(agreement, len(claimed))
+
+    @cached_property
+    def _pieces(self) -> set[str]:
+        """An answer quotes a very long sentence in the pieces that passages cut it into."""
+        return {spelled(self._plain[start:end], self._wording) for start, end in sentence_spans(self._text)}

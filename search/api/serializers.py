@@ -45,6 +45,17 @@ _SAME_NAME = (
 )
 
 
+def _sources_field(help_text: str) -> ListField:
+    return ListField(
+        child=Choice(Source, required=True, allow_null=False),
+        required=False,
+        allow_null=True,
+        max_length=10,
+        error_messages=Texts.default_error_messages,
+        help_text=help_text,
+    )
+
+
 class SearchRequestSerializer(RequestSerializer):
     missing_codes = {"query": "missing_query"}
 
@@ -56,13 +67,8 @@ class SearchRequestSerializer(RequestSerializer):
         allow_blank=True,
         help_text=gettext_noop("What the search is for. It guides the ranking."),
     )
-    sources = ListField(
-        child=Choice(Source, required=True, allow_null=False),
-        required=False,
-        allow_null=True,
-        max_length=10,
-        error_messages=Texts.default_error_messages,
-        help_text=gettext_noop(
+    sources = _sources_field(
+        gettext_noop(
             "Default web. knowledge is your organisation's own documents, and papers the scholarly corpus; "
             "each needs its scope."
         ),
@@ -249,7 +255,17 @@ class VerifyRequestSerializer(RequestSerializer):
         max_length=20,
         help_text=gettext_noop("Texts to check it against, cited as text:0, text:1…"),
     )
+    sources = _sources_field(
+        gettext_noop(
+            "Where to search for evidence: web, knowledge or papers, each with its scope. "
+            "The default is web, or nowhere if urls or texts are given."
+        )
+    )
 
 
 def verify_request(values: dict[str, Any]) -> VerifyRequest:
-    return VerifyRequest(values["claim"], tuple(values.get("urls", ())), tuple(values.get("texts", ())))
+    urls, texts = tuple(values.get("urls", ())), tuple(values.get("texts", ()))
+    if (urls or texts) and not values.get("sources"):
+        return VerifyRequest(values["claim"], urls, texts)
+    sources = _sources(values.get("sources", [Source.WEB]))
+    return VerifyRequest(values["claim"], urls, texts, sources)

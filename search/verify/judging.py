@@ -1,4 +1,4 @@
-"""The one judge behind `/v1/verify` and the audit of answers: rules, then a language model if they cannot tell."""
+"""Judges for `/v1/verify` and for an answer's audit: by rules, then by a language model if they cannot tell."""
 
 import asyncio
 import re
@@ -61,7 +61,7 @@ class Ruling:
 
 
 def judge_version() -> str:
-    return "rules-1+model-1" if settings.KAIWU_LLM else "rules-1"
+    return "rules-2+model-1" if settings.KAIWU_LLM else "rules-2"
 
 
 async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary, remarks: Remarks) -> Ruling:

@@ -1,9 +1,8 @@
-"""Checking a claim, from admission to the charge."""
+"""Checks a claim, from admission to the charge."""
 
 import asyncio
 from dataclasses import dataclass, replace
 
-from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
 from billing.metering import Meter, metered
@@ -16,7 +15,8 @@ from extraction.pages import read_page
 from inference.moderation import SOME_WITHHELD, moderation
 from search.finding import find
 from search.reading.pages import omissions_of, unread, unread_parts
-from search.request import Depth, Remarks, SearchRequest
+from search.request import Depth, Remarks, SearchRequest, scopes_for
+from search.request import Source as Searched
 from search.verify.judging import Ruling, Source, rule_on
 
 
@@ -25,6 +25,7 @@ class VerifyRequest:
     claim: str
     urls: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
+    sources: frozenset[Searched] = frozenset()  # These are searched for further evidence.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +37,14 @@ class VerifyOutcome:
 
 async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
     remarks = Remarks()
-    async with metered(call, Scope.SEARCH, at_most={Billable.VERIFY: 1}, query=request.claim) as meter:
+    async with metered(
+        call, *scopes_for(request.sources), at_most={Billable.VERIFY: 1}, query=request.claim
+    ) as meter:
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.claim)
-        gather = _given if request.urls or request.texts else _searched
-        sources = await gather(request, call, meter, remarks)
+        sources = await _given(request, call, meter, remarks) if request.urls or request.texts else []
+        if request.sources:
+            sources += await _searched(request, call, meter, remarks)
         ruling = await rule_on(request.claim, sources, await admin_lists.glossary.get(), remarks)
         meter.trace.lap("judge")
         citations = await checks.replies.allowed(ruling.citations, lambda c: f"{c.title or ''}\n{c.quote}")
@@ -77,7 +81,7 @@ async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Rema
     meter.trace.note_pages(urls, [page.code if isinstance(page, PageFailure) else "read" for page in pages])
     sources = [Source(f"text:{index}", None, text) for index, text in enumerate(request.texts)]
     sources += [page for page in pages if isinstance(page, Source)]
-    if not sources:
+    if not (sources or request.sources):
         if all(isinstance(page, PageFailure) and page.code == "forbidden_url" for page in pages):
             raise invalid("urls", remarks.notices[0])
         raise ApiError("upstream_unavailable", remarks.notices[0])
@@ -85,7 +89,9 @@ async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Rema
 
 
 async def _searched(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[Source]:
-    search = SearchRequest(request.claim, depth=Depth.ADVANCED, default_locale=None, chunks_per_source=1)
+    search = SearchRequest(
+        request.claim, sources=request.sources, depth=Depth.ADVANCED, default_locale=None, chunks_per_source=1
+    )
     findings = await find(call.organisation_id, search, meter.terms.fetch_timeout, remarks, meter.trace)
     remarks.notices += filter(None, [findings.why_empty])
     remarks.left_out(*unread_parts(findings.results))

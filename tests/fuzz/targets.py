@@ -35,10 +35,10 @@ from papers.search.keywords import keywords_of
 from retrieval import dates as page_dates
 from retrieval.bm25 import Terms
 from retrieval.glossary import Glossary
-from retrieval.judge.quantities import FIGURE, take_figures
-from retrieval.judge.text import Wording, unmarked, whole_sentences
+from retrieval.judge.clauses import marked, spelled, unmarked
 from retrieval.passages import PASSAGE_SIZE, best_passages, sentence_spans
 from retrieval.visible import visible
+from retrieval.wording import Wording
 from tests.fuzz import seeds
 from tests.papers.formats import samples
 from tests.papers.formats.test_properties import assert_as_declared
@@ -125,10 +125,9 @@ def quantities(data):
     text = text_of(data)
     plain = unmarked(text)
     assert len(plain) == len(text)
-    whole_sentences(plain)
-    rest, figures = take_figures(_WORDING.spell(plain))
-    assert rest.count(FIGURE) == len(figures)
-    assert all(figure.value.is_finite() for figure in figures)
+    sentence = marked(spelled(plain[:2400], _WORDING))
+    assert sentence.figures == sentence.known
+    assert all(figure.value.is_finite() for figure in sentence.figures)
 
 
 def read(data, content_type, url=NO_ADDRESS):

@@ -41,3 +41,9 @@ def test_an_exact_phrase_is_found_where_other_passages_have_its_words_more_often
     add(paper("Has it", "pmid:1", text=f"{scattered}\n\n## Later\n\n{'Fish swim. ' * 60}{CORAL}"))
     add(paper("Lacks it", "pmid:2", abstract=scattered))
     assert found(scholar, exact_match=True)[0] == ["Has it"]
+
+
+def test_a_claim_is_checked_against_papers(scholar):
+    add(paper("Bleaching", "doi:10.1000/reef", abstract=CORAL))
+    reply = scholar.client.post("/v1/verify", json={"claim": CORAL, "sources": ["papers"]}).json()
+    assert (reply["verdict"], reply["citations"][0]["url"]) == ("supported", "https://doi.org/10.1000/reef")

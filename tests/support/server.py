@@ -11,13 +11,13 @@ from ipaddress import ip_network
 import httpx
 import pytest
 import uvicorn
-from kaiwu.web_server import uvicorn_options
 
 from accounts.keys import issue_key
 from accounts.organisations import organisation_of, verified_user
 from billing import ledger
 from billing.models import Account
 from billing.units import as_credits
+from kaiwu.web_server import uvicorn_options
 from tests.support.engines import MockEngine
 from tests.support.web import Site
 
