@@ -5,10 +5,11 @@ LOCK := $(UV) pip compile pyproject.toml --all-extras --universal --python-versi
 # Checks must not create or read the data folder of a real installation.
 CHECK := DJANGO_SETTINGS_MODULE=tests.settings
 SOURCES := pyproject.toml requirements.txt $(wildcard locale/*/LC_MESSAGES/*.po)
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # Or every process that starts would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test test-distributed lint check-llm bench fuzz lock messages
+.PHONY: run install test test-end-to-end test-distributed lint check-llm bench fuzz lock messages
 
 run: install
 	$(BIN)/kaiwu serve $(ARGS)
@@ -19,7 +20,10 @@ ifdef EXTRAS
 endif
 
 test: lint
-	$(BIN)/pytest -m 'not distributed' --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m 'not distributed and not end_to_end' $(ARGS)
+
+test-end-to-end: .venv/installed-dev
+	$(PYTEST) -m 'end_to_end and not distributed' $(ARGS)
 
 test-distributed: .venv/installed-dev
 	$(BIN)/pytest -m distributed $(ARGS)

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import yaml
 from django.core.management import load_command_class
 
@@ -20,6 +21,7 @@ _FILLED = re.sub(
 SERVICES = yaml.safe_load(_FILLED)["services"]
 
 
+@pytest.mark.end_to_end
 def test_kaiwu_takes_the_settings_and_commands_that_compose_gives_it():
     host = re.compile(rf"(?<=[/@])({'|'.join(SERVICES)})(:\d+)?")
     settings = {

@@ -84,6 +84,7 @@ def test_no_door_fetches_a_forbidden_address(alice, page, site, canary, read):
     assert (canary.connections, alice.spent) == (0, 1)
 
 
+@pytest.mark.end_to_end
 def test_no_key_reaches_a_log_a_reply_or_the_database(engine, page):
     with KaiwuProcess(KAIWU_SEARXNG_URLS=engine.url()).migrated() as server:
         key, wrong = server.create_key(), "kw_" + "W" * 32

@@ -73,6 +73,7 @@ def test_allowed():
 """
 
 
+@pytest.mark.end_to_end
 def test_a_forbidden_call_fails_its_test_and_sends_nothing(tmp_path):
     (tmp_path / "test_guarded.py").write_text(GUARDED_TESTS)
     with Site() as canary, Site() as allowed:

@@ -54,12 +54,14 @@ def answers(api, web, question, asked):
     return answered
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("corpus", OTHER_SCRIPT)
 def test_advanced_search_quotes_the_answer_from_the_right_document(api, web, corpus):
     answered = [answers(api, web, question, question.text) for question in questions(corpus)[:SAMPLE]]
     assert sum(answered) >= 0.8 * SAMPLE
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("corpus", OTHER_SCRIPT)
 def test_a_question_in_the_other_script_finds_what_the_engines_alone_miss(api, web, corpus):
     convert = OTHER_SCRIPT[corpus]
@@ -74,6 +76,7 @@ def test_a_question_in_the_other_script_finds_what_the_engines_alone_miss(api, w
     assert sum(answered) >= 0.7 * SAMPLE
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("name", ["cwce", "daniel-zh", "zyte"])
 def test_extract_returns_the_main_text_of_a_typical_real_page(api, web, name):
     pages = real_pages(name)[:SAMPLE]
@@ -81,6 +84,7 @@ def test_extract_returns_the_main_text_of_a_typical_real_page(api, web, name):
     assert median(overlap(text, page["text"]) for text, page in zip(texts, pages, strict=True)) > 0.8
 
 
+@pytest.mark.end_to_end
 def test_a_page_stored_as_gbk_reads_the_same_as_in_utf8(api, web):
     pages = [page for page in real_pages("cwce") if page.get("raw_base64")][:SAMPLE]
     as_stored = extract(api, [serve_real_page(web.site, page) for page in pages])
@@ -100,6 +104,7 @@ def overlap(text, gold):
     return 2 * len(found & wanted) / (len(found) + len(wanted))
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize(
     ("query", "words"),
     [("!!g test", ["g", "test"]), (":fr test", ["fr", "test"]), ("<3 test", ["3", "test"])],

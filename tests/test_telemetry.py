@@ -20,6 +20,7 @@ importlib.import_module(sys.argv[1])
 """
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize(
     "module",
     [

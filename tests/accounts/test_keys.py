@@ -2,12 +2,14 @@
 
 import subprocess
 
+import pytest
 from django.db import connection
 
 from accounts.models import ApiKey
 from tests.support.browser import Visitor
 
 
+@pytest.mark.end_to_end
 def test_a_key_is_kept_nowhere_outlives_the_secret_key_and_dies_when_revoked(kaiwu, pages, settings, caplog):
     def call():
         return kaiwu.anonymous.get("/v1/credits", headers={"Authorization": f"Bearer {secret}"}).status_code

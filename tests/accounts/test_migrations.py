@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 UPGRADE = """
 import django
 django.setup()
@@ -32,6 +34,7 @@ print(*(balance_of(pk).monthly_credits for pk in (1, 2, made.pk, tagged.pk)))
 """
 
 
+@pytest.mark.end_to_end
 def test_existing_organisations_keep_their_credits_and_their_owners_gain_no_more(tmp_path):
     settings = {
         "DJANGO_SETTINGS_MODULE": "kaiwu.settings",

@@ -133,6 +133,7 @@ def test_a_provider_that_fails_is_explained(provider):
     assert "An error occurred" in provider.admit(Visitor()).text
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("provider", ["github"], indirect=True)
 def test_a_browser_gets_to_the_provider_and_back_under_the_content_security_policy(provider, kaiwu):
     provider.knows(email := new_email())

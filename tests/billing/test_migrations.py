@@ -42,6 +42,7 @@ for pk in 1, 2:
 """
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
 def test_prices_that_an_operator_edited_survive_the_upgrade(engine, tmp_path, request):
     url = request.getfixturevalue("postgres_server").new_database() if engine == "postgresql" else ""

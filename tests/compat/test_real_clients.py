@@ -6,6 +6,8 @@ import pytest
 from tests.compat.programs import LEFT_LOOPBACK, printed, run_node, run_python
 from tests.compat.tea import FACT, PUBLISHED, QUERY
 
+pytestmark = pytest.mark.end_to_end
+
 TAVILY_PYTHON = """
 import asyncio, inspect, json, os, tavily
 env = os.environ

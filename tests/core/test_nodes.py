@@ -1,5 +1,7 @@
 import signal
 
+import pytest
+
 from tests.support.process import KaiwuProcess
 
 ANOTHER_NODE_COMES_AND_GOES = """
@@ -14,6 +16,7 @@ time.sleep(10)
 """
 
 
+@pytest.mark.end_to_end
 def test_a_node_that_was_silent_stops_even_if_the_one_that_replaced_it_has_gone():
     run = KaiwuProcess().command("shell", "-c", ANOTHER_NODE_COMES_AND_GOES)
     assert (run.returncode, "stops" in run.stderr) == (-signal.SIGTERM, True)

@@ -1,5 +1,7 @@
 """What the journey does not see: Chinese, the dark theme and a wide screen."""
 
+import pytest
+
 from tests.dashboard.test_playground import cookies_of
 from tests.support.accessibility import findings
 from tests.support.browser import chromium
@@ -16,6 +18,7 @@ PATHS = [
 ]
 
 
+@pytest.mark.end_to_end
 def test_pages_in_chinese_and_in_the_dark_have_no_serious_finding(kaiwu, alice, engine):
     engine.results = [hit("https://example.com/tea", "Oolong tea", "Oolong tea grows in Nantou.")]
     assert alice.search("oolong tea").status_code == 200

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.test_playground import cookies_of
@@ -5,6 +6,8 @@ from tests.knowledge.crawling.conftest import hurry, worker  # noqa: F401
 from tests.support.accessibility import errors_of
 from tests.support.browser import chromium
 from tests.support.web import article
+
+pytestmark = pytest.mark.end_to_end
 
 
 def test_a_crawl_shows_its_progress_without_a_reload(kaiwu, alice, site, worker):  # noqa: F811

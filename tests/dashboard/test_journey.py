@@ -3,6 +3,7 @@
 import re
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.accessibility import errors_of, findings
@@ -85,6 +86,7 @@ def status_with(secret, server):
     return httpx.get(f"{server.url}/v1/credits", headers={"Authorization": f"Bearer {secret}"}).status_code
 
 
+@pytest.mark.end_to_end
 def test_a_new_user_makes_a_key_searches_finds_the_call_invites_a_teammate_and_revokes_the_key():
     with (
         MockEngine() as engine,

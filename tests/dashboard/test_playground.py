@@ -69,6 +69,7 @@ def before_the_mark(page):
     return page.locator("#pg-reader mark").evaluate("mark => mark.previousSibling.data")
 
 
+@pytest.mark.end_to_end
 def test_a_search_shows_its_cited_answer_audit_quote_and_cost(kaiwu, alice, engine, site, llm):
     url = site.page("/yushan", article("玉山", f"登山口的告示寫著{ASTRAL}，提醒山友注意天氣與裝備。", FACT))
     engine.results = [hit(url, "玉山有多高", FACT)]
@@ -99,6 +100,7 @@ def test_a_search_shows_its_cited_answer_audit_quote_and_cost(kaiwu, alice, engi
     assert (left, alice.spent) == (f"Credits left: {reply['credits_remaining']:,}", 4)
 
 
+@pytest.mark.end_to_end
 def test_an_answer_streams_and_closing_the_tab_ends_it(kaiwu, alice, engine, llm):
     engine.results = [hit("https://example.com/yushan", "玉山有多高", FACT)]
     llm.says[ANSWER] = ["玉山很高[1]。", "它在台灣，", "而且", STALL]
@@ -114,6 +116,7 @@ def test_an_answer_streams_and_closing_the_tab_ends_it(kaiwu, alice, engine, llm
     assert alice.spent == 1  # Two lists of results that no model ranked, and no answer.
 
 
+@pytest.mark.end_to_end
 def test_fetched_markup_stays_text_and_a_refusal_points_at_its_option(kaiwu, alice, site, engine):
     markup = '<img src="/x" onerror="alert(1)">'
     url = site.page("/markup.txt", f"{markup} [a](javascript:alert(1))", content_type="text/plain")
@@ -141,6 +144,7 @@ def test_fetched_markup_stays_text_and_a_refusal_points_at_its_option(kaiwu, ali
         assert page.locator("#pg-view :is(img, [onerror], [href^=javascript])").count() == 0
 
 
+@pytest.mark.end_to_end
 def test_a_quote_is_found_by_code_points_and_the_code_makes_the_same_call(kaiwu, alice, engine):
     awkward = 'it\'s "true" \\ $(echo no) `null` ${false} !! </script>\u2028😀\nsecond line.'
     with playground(kaiwu, alice, "verify") as page:
@@ -178,6 +182,7 @@ def retracted_paper(kaiwu):
     empty_corpus()
 
 
+@pytest.mark.end_to_end
 def test_papers_show_a_retraction_and_a_passage_in_its_whole_text(kaiwu, alice, retracted_paper):
     with playground(kaiwu, alice, "papers") as page:
         run(page, query="高山測量", year_from="2019")

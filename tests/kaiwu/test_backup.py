@@ -68,6 +68,7 @@ def saved(tmp_path_factory):
     return server, path
 
 
+@pytest.mark.end_to_end
 def test_an_older_releases_backup_is_migrated_and_saved_again_whole_into_any_storage(saved, tmp_path):
     _source, path = saved
     assert path.stat().st_mode & 0o777 == 0o600
@@ -80,6 +81,7 @@ def test_an_older_releases_backup_is_migrated_and_saved_again_whole_into_any_sto
         released.assert_is_whole(target)
 
 
+@pytest.mark.end_to_end
 def test_nothing_is_written_over_unless_told_and_a_bad_backup_loses_nothing(saved, tmp_path):
     server, path = saved
     assert "--replace" in server.command("restore", str(path)).stderr
@@ -100,6 +102,7 @@ def test_nothing_is_written_over_unless_told_and_a_bad_backup_loses_nothing(save
     assert contents(tmp_path / "after.zip") == contents(path)
 
 
+@pytest.mark.end_to_end
 def test_free_credits_stay_claimed_after_an_older_releases_backup_is_migrated(saved):
     script = (
         "from accounts.organisations import organisation_of, verified_user\n"
@@ -150,6 +153,7 @@ def test_nothing_runs_on_half_a_restore_until_it_is_done_again(saved, tmp_path):
     assert contents(tmp_path / "whole.zip") == contents(path)
 
 
+@pytest.mark.end_to_end
 def test_a_killed_backup_leaves_nothing_behind_and_a_running_one_is_left_alone(saved, tmp_path, request):
     server, _path = saved
     os.mkfifo(endless := server.data_dir / "files/endless")  # Holds each backup at its last step.
@@ -172,6 +176,7 @@ def test_a_killed_backup_leaves_nothing_behind_and_a_running_one_is_left_alone(s
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.end_to_end
 def test_the_wrong_data_folder_does_not_replace_a_backup_with_an_empty_one(tmp_path):
     server, path = KaiwuProcess().migrated(), shutil.copy(released.BACKUP, tmp_path / "nightly.zip")
     assert "KAIWU_DATA_DIR" in server.command("backup", str(path), "--replace").stderr

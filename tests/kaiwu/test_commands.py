@@ -18,6 +18,8 @@ from tests.support.models import MODELS_DIR
 from tests.support.process import KaiwuProcess
 from tests.support.server import Client, eventually
 
+pytestmark = pytest.mark.end_to_end
+
 
 def sql(server, statement):
     with closing(sqlite3.connect(server.data_dir / "kaiwu.sqlite3", timeout=20)) as database, database:

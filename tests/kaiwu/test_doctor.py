@@ -47,6 +47,7 @@ def test_a_model_service_that_manages_only_the_smallest_call_is_broken(
     assert (broken, f"Check {setting}" in report) == (f"To be mended: {part}.", True)
 
 
+@pytest.mark.end_to_end
 def test_parts_that_cannot_be_reached_are_each_named_with_their_setting_and_no_password(tmp_path):
     (tmp_path / "file").touch()
     nowhere = f"user:hunter2@127.0.0.1:{free_port()}"

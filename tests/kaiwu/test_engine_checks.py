@@ -3,6 +3,8 @@
 import asyncio
 import queue
 
+import pytest
+
 from kaiwu.first_run import report_engines
 from tests.kaiwu.test_doctor import diagnosis
 from tests.support.engines import hit, source
@@ -42,6 +44,7 @@ def test_the_doctor_names_searxngs_failing_engines_and_an_unreadable_config(data
     assert "ok    engine searxng: 1 results; no answer from brave (CAPTCHA)" in diagnosis()[0]
 
 
+@pytest.mark.end_to_end
 def test_the_first_start_serves_while_it_waits_for_an_engine_and_later_starts_ask_none(engine):
     released = []
 

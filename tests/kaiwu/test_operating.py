@@ -67,6 +67,7 @@ def logged(server, reply):
     return lines()[-1]
 
 
+@pytest.mark.end_to_end
 def test_each_request_is_logged_by_its_id_and_route_with_no_key_token_or_query(server):
     found = search(server, "private-words")
     in_url = call(server, "GET", f"/mcp/nowhere/{server.key}?apiKey={server.key}&q=private-words")
@@ -79,6 +80,7 @@ def test_each_request_is_logged_by_its_id_and_route_with_no_key_token_or_query(s
     ] == []
 
 
+@pytest.mark.end_to_end
 def test_metrics_need_their_token_and_count_every_process(server):
     def scraped(name, **labels):
         text = call(server, "GET", "/api/metrics", {"Authorization": "Bearer for-prometheus"}).text
@@ -105,6 +107,7 @@ def test_there_are_no_metrics_without_a_token(kaiwu):
     assert kaiwu.anonymous.get("/api/metrics", headers={"Authorization": "Bearer"}).status_code == 404
 
 
+@pytest.mark.end_to_end
 def test_a_trusted_proxy_gives_the_scheme_and_the_visitors_address(server):
     plain = call(server, "GET", "/accounts/login/", {"X-Forwarded-Proto": "http"})
     assert plain.headers["Location"] == "https://kaiwu.example/accounts/login/"
@@ -113,6 +116,7 @@ def test_a_trusted_proxy_gives_the_scheme_and_the_visitors_address(server):
     assert logged(server, secure)["client"] == "203.0.113.9"  # What came before it, the visitor wrote.
 
 
+@pytest.mark.end_to_end
 def test_no_one_else_can_give_an_address(server):
 
     with httpx.Client(transport=httpx.HTTPTransport(local_address="127.0.0.2"), trust_env=False) as stranger:
@@ -120,6 +124,7 @@ def test_no_one_else_can_give_an_address(server):
     assert logged(server, reply)["client"] == "127.0.0.2"
 
 
+@pytest.mark.end_to_end
 def test_sign_in_limits_hold_across_processes_and_each_visitor_has_their_own(server):
     def refused(email, visitor):
         headers = {**PROXIED, "Origin": "https://kaiwu.example", "X-Forwarded-For": visitor}
@@ -133,11 +138,13 @@ def test_sign_in_limits_hold_across_processes_and_each_visitor_has_their_own(ser
     assert not refused("0@example.com", "203.0.113.2")
 
 
+@pytest.mark.end_to_end
 def test_djangos_deployment_checks_pass(server):
     checked = server.command("check", "--deploy", "--fail-level", "WARNING")
     assert checked.returncode == 0, checked.stderr
 
 
+@pytest.mark.end_to_end
 def test_doctor_names_a_broken_part_and_its_remedy(server, engine):
     engine.status = 403
     try:
@@ -149,6 +156,7 @@ def test_doctor_names_a_broken_part_and_its_remedy(server, engine):
         assert expected in run.stdout
 
 
+@pytest.mark.end_to_end
 def test_sigterm_ends_readiness_then_lets_calls_finish(server, engine):
     assert call(server, "GET", "/api/ready").json() == {
         "ready": True,
@@ -167,6 +175,7 @@ def test_sigterm_ends_readiness_then_lets_calls_finish(server, engine):
         assert (slow.result().status_code, status.result()) == (200, 0)
 
 
+@pytest.mark.end_to_end
 def test_a_sqlite_folder_in_use_on_another_machine_is_refused():
     node, done = KaiwuProcess(), threading.Event()
 

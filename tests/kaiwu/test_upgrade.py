@@ -4,6 +4,8 @@ from tests.kaiwu import released
 from tests.kaiwu.released import team
 from tests.support.process import KaiwuProcess
 
+pytestmark = pytest.mark.end_to_end
+
 
 @pytest.mark.parametrize("sample", [released, team], ids=["first", "team"])
 def test_a_released_data_folder_opens_whole_with_its_index_as_it_is(sample):

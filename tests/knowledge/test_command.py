@@ -68,6 +68,7 @@ def test_full_storage_says_how_to_raise_the_limit(tmp_path):
     assert (succeeded, f"\n{left_out} added, 0 updated" in output) == (True, True)
 
 
+@pytest.mark.end_to_end
 def test_a_first_run_answers_from_the_manual_and_takes_files_while_it_serves():
     with KaiwuProcess() as server:
         curl = shlex.split(re.findall(r"curl .*", server.output())[1])

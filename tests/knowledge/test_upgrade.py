@@ -42,6 +42,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.end_to_end
 def test_what_the_release_stored_is_added_again_free_and_replaced_only_by_its_identity(inputs):
     server = KaiwuProcess(KAIWU_FETCH_ALLOW="127.0.0.1/32")
     team.unpack_into(server.data_dir)

@@ -11,6 +11,8 @@ import pytest
 from mcp.tools import TOOLS
 from tests.support.clients import node_env, python_env
 
+pytestmark = pytest.mark.end_to_end
+
 DRIVERS = Path(__file__).with_name("clients")
 PYTHON_1, PYTHON_2 = "mcp==1.30.0", "mcp==2.4.1"
 TYPESCRIPT = ("@modelcontextprotocol/sdk@1.32.3", "@modelcontextprotocol/client@2.6.0")

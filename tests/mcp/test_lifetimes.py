@@ -78,6 +78,7 @@ def test_idle_streams_are_bounded_for_each_organisation(kaiwu, alice, monkeypatc
     eventually(lambda: status(alice) == 200)
 
 
+@pytest.mark.end_to_end
 def test_a_real_server_logs_no_key_and_does_not_wait_for_idle_streams(engine):
     with KaiwuProcess(KAIWU_SEARXNG_URLS=engine.url()).migrated() as server, Client(server.url) as client:
         url = f"/mcp?apiKey={(key := server.create_key())}"

@@ -3,6 +3,8 @@ import sqlite3
 import subprocess
 from contextlib import closing, suppress
 
+import pytest
+
 from tests.support.papers import Scholar, write_works
 from tests.support.process import KAIWU, KaiwuProcess
 from tests.support.server import Client, eventually
@@ -17,6 +19,7 @@ def stored(server):
     return 0
 
 
+@pytest.mark.end_to_end
 def test_an_import_names_what_is_bad_survives_a_kill_and_is_searchable_when_it_returns(tmp_path):
     many = write_works(tmp_path / "many.txt", ((n, f"Work {n}") for n in range(1, 12_001)))
     (folder := tmp_path / "more").mkdir()

@@ -147,6 +147,7 @@ def everything(openalex, tmp_path_factory):
     assert import_files(chinese, *(path for path in others if not NOT_RECORDS.search(path.name)))[1] == []
 
 
+@pytest.mark.end_to_end
 @pytest.mark.usefixtures("everything")
 class TestEveryFormat:
     def test_every_doi_in_the_exports_is_one_paper(self, reader):

@@ -3,11 +3,15 @@
 from collections import Counter
 from contextlib import contextmanager
 
+import pytest
+
 from tests.kaiwu.released import team
 from tests.support.papers import Scholar, where
 from tests.support.postgres import Postgres, needs_postgres
 from tests.support.process import KaiwuProcess
 from tests.support.server import Client, eventually
+
+pytestmark = pytest.mark.end_to_end
 
 
 def wait_for_the_index(client, **search):

@@ -19,6 +19,7 @@ def snippet(name, *arguments):
     return next(each.code for each in snippets(*arguments) if each.name == name)
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("name", RUNNERS)
 @pytest.mark.parametrize(("scope", "sign"), [("search", "planned"), ("papers", "resets_at")])
 def test_a_snippet_runs_as_it_is(kaiwu, engine, name, scope, sign):

@@ -15,6 +15,8 @@ from tests.dashboard.sending.stage import SECONDS_BETWEEN_CLICKS, click_time
 from tests.support.browser import PASSWORD, Visitor, new_email
 from tests.support.teams import founder, new_secret
 
+pytestmark = pytest.mark.end_to_end
+
 _ERRORS = ".notice.error, .badge.error, .messagelist .error, .errorlist, .errornote"
 _NOTE_CLICKS = "addEventListener('click', () => { window.wasClicked = true; })"
 _SET = """(control, value) => {

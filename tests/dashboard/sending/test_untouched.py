@@ -14,6 +14,8 @@ from tests.dashboard.routes import ROLES
 from tests.dashboard.sending.records import ROWS, address, models_to
 from tests.dashboard.test_routes import pages_for
 
+pytestmark = pytest.mark.end_to_end
+
 LANGUAGES = [code for code, _name in settings.LANGUAGES]
 # These note that a form was sent, whatever it held.
 _DIARIES = {"admin.LogEntry", "sessions.Session"}

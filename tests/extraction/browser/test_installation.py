@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from extraction.browser.installation import browser_available
 from tests.extraction.reading import ARTICLE
 
@@ -21,6 +23,7 @@ def test_without_playwright_the_503_names_the_extra(alice, site, monkeypatch):
     assert "EXTRAS=browser" in reply.json()["error"]
 
 
+@pytest.mark.end_to_end
 def test_the_server_loads_without_playwright():
     script = "import sys; sys.modules['playwright'] = None; import kaiwu.serving"
     subprocess.run([sys.executable, "-c", script], check=True)

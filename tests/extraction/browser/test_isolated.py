@@ -11,6 +11,7 @@ from tests.extraction.browser import loopback
 HERE = Path(__file__).parent
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("isolated/test_*.py")))
 def test_the_browser_keeps_its_promises_where_only_loopback_exists(name):
     if not browser_available():

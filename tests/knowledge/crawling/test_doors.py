@@ -1,3 +1,5 @@
+import pytest
+
 from tests.compat.programs import printed, run_node, run_python
 from tests.knowledge.crawling.sites import paths, put, star
 from tests.mcp.wire import use
@@ -18,6 +20,7 @@ console.log(JSON.stringify([await client.map(URL, { limit: 2 }), await client.cr
 """
 
 
+@pytest.mark.end_to_end
 def test_tavilys_clients_map_and_crawl(kaiwu, alice, site):
     star(site, 3)
     home = put(site, "/", "/p0", "/p1", "/p2", put(site, "/slow", delay=60))

@@ -10,6 +10,8 @@ from tests.knowledge.crawling.sites import asked, crawl, delivered, ended, paths
 from tests.support.process import KaiwuProcess
 from tests.support.server import Client, eventually
 
+pytestmark = pytest.mark.end_to_end
+
 MANUAL = Path("/usr/share/doc/python-jinja2-doc/html")
 
 

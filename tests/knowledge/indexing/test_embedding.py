@@ -57,6 +57,7 @@ def test_deleted_documents_give_their_vectors_room_back(kaiwu, embedder):
     assert len(KnowledgeShelf(owner.id).vectors(neural.embedder_name()).open().keys) == 1
 
 
+@pytest.mark.end_to_end
 def test_a_running_server_fills_in_vectors_and_restores_a_lost_index_by_itself(embedder):
     server = KaiwuProcess(KAIWU_EMBEDDING_URL=embedder.url("/embeddings")).migrated()
     with server, Client(server.url, Authorization=f"Bearer {server.create_key(rate=100_000)}") as client:

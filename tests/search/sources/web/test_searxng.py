@@ -139,6 +139,7 @@ def behind_searx(real_searx, settings):
     return engines
 
 
+@pytest.mark.end_to_end
 @needs_searx
 def test_real_searx_asks_an_engine_with_no_time_range(alice, behind_searx):
     reply = fast(alice, category="news", time_range="week")
@@ -146,6 +147,7 @@ def test_real_searx_asks_an_engine_with_no_time_range(alice, behind_searx):
     assert "1 results have no date" in reply.json()["notices"][0]
 
 
+@pytest.mark.end_to_end
 @needs_searx
 def test_real_searx_tells_an_empty_result_from_an_outage(alice, behind_searx):
     first, second = behind_searx
@@ -157,6 +159,7 @@ def test_real_searx_tells_an_empty_result_from_an_outage(alice, behind_searx):
     assert fast(alice, "coffee").status_code == 502
 
 
+@pytest.mark.end_to_end
 @needs_searx
 def test_real_searx_cuts_a_slow_engine_short_for_a_quick_search_only(alice, behind_searx):
     behind_searx[1].delay = 1.9
@@ -168,6 +171,7 @@ def test_real_searx_cuts_a_slow_engine_short_for_a_quick_search_only(alice, behi
     assert sorted(urls(alice.search("tea"))) == ["https://a.tw/1", "https://a.tw/2"]
 
 
+@pytest.mark.end_to_end
 @needs_searx
 def test_real_searx_is_asked_again_if_the_limit_cut_off_every_engine(alice, behind_searx):
     for engine in behind_searx:
