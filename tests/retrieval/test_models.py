@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from aiohttp import web
+from onnxruntime import InferenceSession
 
 from inference import neural
+from retrieval.models.graph import build_graph
 from retrieval.models.service import ModelUnavailable, Service
 
 # Query, text, and what the original checkpoints give in transformers at full precision: logit and cosine.
@@ -79,3 +81,24 @@ async def test_a_small_logit_is_not_taken_for_a_probability(site, settings, reso
         body = f'{{"results": [{{"index": 0, "relevance_score": {logit}}}]}}'
         settings.KAIWU_RERANK = Service(site.page("/rerank", body), "gives logits")
         assert await neural.rerank(1, "tea", [text], 128) == [logit]
+
+
+def test_a_students_later_layers_update_only_the_query():
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "num_hidden_layers": 3}
+    config = {**sizes, "model_type": "bert", "layer_norm_eps": 1e-5}
+    random = np.random.default_rng(0)
+
+    class RandomWeights(dict):
+        def __missing__(self, name):
+            is_vector = name.endswith("bias") or "LayerNorm" in name
+            return self.setdefault(name, random.normal(size=8 if is_vector else (8, 8)).astype(np.float32))
+
+    weights, words = RandomWeights(), random.normal(size=(1, 6, 8)).astype(np.float32)
+
+    def states(config, **inputs):
+        session = InferenceSession(build_graph(config, weights).SerializeToString())
+        return session.run(None, {"words": words, **inputs})[0]
+
+    student = config | {"full_layers": 1}
+    assert states(student, query_tokens=np.array([6])) == pytest.approx(states(config))
+    assert states(student, query_tokens=np.array([2])) != pytest.approx(states(config), abs=0.01)

@@ -1,0 +1,1 @@
+"""Distils the reranker into the student that ships with Kaiwu."""
