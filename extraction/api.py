@@ -1,5 +1,7 @@
 """Serves `POST /v1/extract`."""
 
+from dataclasses import asdict
+
 from asgiref.sync import sync_to_async
 from django.http import HttpResponse
 
@@ -79,6 +81,7 @@ def _read(entry: Extracted, asked: ExtractRequest) -> dict[str, object]:
         "language": document.language,
         "source": page.source,
         **present(
+            modified=document.modified,
             author=document.author,
             final_url=page.redirected and page.final_url,
             canonical_url=document.canonical_url,
@@ -86,6 +89,7 @@ def _read(entry: Extracted, asked: ExtractRequest) -> dict[str, object]:
             warnings=page.warnings,
         ),
         **({"images": images} if asked.include_images else {}),
+        **({"links": [asdict(link) for link in document.links]} if asked.view.include_links else {}),
         **({"favicon": document.favicon} if asked.include_favicon else {}),
     }
 

@@ -35,6 +35,12 @@ class Omission:
 
 
 @dataclass(frozen=True)
+class Link:
+    url: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Document:
     title: str | None
     author: str | None
@@ -45,6 +51,10 @@ class Document:
     canonical_url: str | None = None
     favicon: str | None = None
     images: tuple[Image, ...] = ()
+    modified: str | None = None  # ISO 8601
+    is_web_page: bool = False  # Only a web page follows the caller's `View`, which the next two answer.
+    links: tuple[Link, ...] = ()
+    unmatched_selectors: tuple[str, ...] = ()
     # The offset at which each page, sheet or slide starts. One with no text starts where the next one does.
     markdown_page_starts: tuple[int, ...] = ()
     text_page_starts: tuple[int, ...] = ()
@@ -65,6 +75,7 @@ class Document:
             *self.omissions,
         ]
         parts += [part for image in self.images for part in (image, image.url, image.description)]
+        parts += [part for link in self.links for part in (link, link.url, link.text)]
         return sum({id(part): sys.getsizeof(part) for part in parts}.values())
 
 
@@ -94,3 +105,11 @@ class Unreadable(Exception):
         super().__init__(code)
         self.code = code
         self.values = values
+
+
+class Framed(Unreadable):
+    """The page has no content but a frame, which shows `url`."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__("no_content")
+        self.url = url

@@ -19,6 +19,7 @@ MESSAGES: dict[str, Message] = {
     "too_complex": _("the page took too much time or memory to parse"),
     "unreadable": _("the page could not be parsed"),
     "no_content": _("the page has no readable text"),
+    "no_match": _("nothing on the page matches the selectors: %(selectors)s"),
     "needs_browser": _('the page is built by scripts; read it with extract_depth: "advanced"'),
     "browser": _("the browser failed to render the page"),
     "verification": _("the site showed a verification check instead of the page"),

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from django.utils.translation import gettext_lazy as _
@@ -22,6 +22,7 @@ from extraction.cutting import cut
 from extraction.failures import PageFailure
 from extraction.files import read_named_file
 from extraction.pages import Page, read_page
+from extraction.view import MAIN_CONTENT, View
 from inference.moderation import moderation
 from inference.passages import Gap, Reader
 from retrieval.passages import in_page_order
@@ -51,6 +52,7 @@ class ExtractRequest:
     max_chars: int | None = None
     start: int = 0
     fresh: bool = False
+    view: View = MAIN_CONTENT
     must_deliver: bool = False  # Whether a call that reads no page is an error.
     files: tuple[UploadedFile, ...] = ()
 
@@ -156,6 +158,7 @@ async def _extract_one(
                 timeout=timeout,
                 render=request.renders,
                 fresh=request.fresh,
+                view=request.view,
             )
     except PageFailure as failure:
         return failure
@@ -194,6 +197,9 @@ def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Messa
         warnings.append(
             _("extract_depth advanced has no effect on what is not HTML, and was not charged for it.")
         )
+    is_narrowed = replace(request.view, scope="main") != MAIN_CONTENT  # A file is always given whole.
+    if is_narrowed and not all(entry.page.document.is_web_page for entry in delivered):
+        warnings.append(_("The selectors and the options for links have no effect on what is not HTML."))
     warnings += [gap.message for gap in Gap if any(entry.passage_gap is gap for entry in delivered)]
     # Some formats have no room for a result's own warnings.
     return warnings + [

@@ -5,6 +5,7 @@ import logging
 import sys
 import time
 from collections import Counter
+from collections.abc import Hashable
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ from typing import Literal
 from django.utils.translation import gettext_lazy as _
 
 from core.cache import TenantCache
-from core.errors import Message
+from core.errors import Message, fill
 from core.resources import PerLoop
 from core.shared_cache import SharedCache
 from extraction.addresses import https_is_a_guess, join_url, normalise_url
@@ -24,11 +25,13 @@ from extraction.formats.table import READABLE_TYPES
 from extraction.freshness import Freshness
 from extraction.omissions import warnings_about
 from extraction.pool import Pool
+from extraction.view import MAIN_CONTENT, View
 
 CACHE_BYTES = 64 * 1024 * 1024
 CACHE_SECONDS = 3600
 
 _HURRIED = _("The page was still loading when it was read, so its content may be incomplete.")
+_UNMATCHED = _("These selectors match nothing on the page: %(selectors)s")
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +48,10 @@ class Page:
 
     @property
     def warnings(self) -> list[Message]:
-        return [*warnings_about(self.document), *[_HURRIED] * self.hurried]
+        warnings = [*warnings_about(self.document), *[_HURRIED] * self.hurried]
+        if unmatched := self.document.unmatched_selectors:
+            warnings.append(fill(_UNMATCHED, selectors=", ".join(unmatched)))
+        return warnings
 
 
 @dataclass(frozen=True)
@@ -54,11 +60,21 @@ class _ReadRequest:
     timeout: float
     render: bool
     fresh: bool
+    view: View
     asked_at: float = field(default_factory=time.monotonic)
+
+    def cache_key(self, url: str) -> Hashable:
+        return url, self.render, self.view
 
 
 async def read_page(
-    url: str, *, organisation_id: int, timeout: float, render: bool = False, fresh: bool = False
+    url: str,
+    *,
+    organisation_id: int,
+    timeout: float,
+    render: bool = False,
+    fresh: bool = False,
+    view: View = MAIN_CONTENT,
 ) -> Page:
     """Read a page, or raise `PageFailure`. The timeout covers everything, from queueing to parsing.
 
@@ -66,7 +82,7 @@ async def read_page(
     """
     try:
         async with asyncio.timeout(timeout):
-            return await _read_as_typed(url, _ReadRequest(organisation_id, timeout, render, fresh))
+            return await _read_as_typed(url, _ReadRequest(organisation_id, timeout, render, fresh, view))
     except PageFailure:
         raise
     except TimeoutError:
@@ -138,7 +154,7 @@ class _PageCache:
         self._waiting: Counter[asyncio.Task[_CachedPage]] = Counter()
 
     async def read(self, url: str, asked: _ReadRequest) -> Page:
-        key = (url, asked.render)
+        key = asked.cache_key(url)
         kept = None if asked.fresh else await self._newest(key, asked)
         if kept and kept.is_fresh():
             return replace(kept.page, source="cache")
@@ -153,7 +169,7 @@ class _PageCache:
     async def close(self) -> None:
         await self._cache.close()
 
-    async def _newest(self, key: tuple[str, bool], asked: _ReadRequest) -> _CachedPage | None:
+    async def _newest(self, key: Hashable, asked: _ReadRequest) -> _CachedPage | None:
         """Another process may have read it since this one did."""
         shared = await _shared.get(asked.organisation_id, key)
         own = self._cache.get(asked.organisation_id, key)
@@ -175,7 +191,7 @@ class _PageCache:
 
 async def _read_and_share(url: str, asked: _ReadRequest, stale: _CachedPage | None) -> _CachedPage:
     entry = await (_render(url, asked) if asked.render and not stale else _fetch(url, asked, stale))
-    await _shared.put(asked.organisation_id, (url, asked.render), (entry.page, entry.hops), entry.lifetime())
+    await _shared.put(asked.organisation_id, asked.cache_key(url), (entry.page, entry.hops), entry.lifetime())
     return entry
 
 
@@ -189,7 +205,11 @@ async def _fetch(url: str, asked: _ReadRequest, stale: _CachedPage | None = None
                     return _CachedPage(page, asked, visit.freshness)
                 fetched_at = datetime.now(UTC)
                 found = await pool.read(
-                    reply.body, reply.content_type, reply.url, organisation_id=asked.organisation_id
+                    reply.body,
+                    reply.content_type,
+                    reply.url,
+                    organisation_id=asked.organisation_id,
+                    view=asked.view,
                 )
             if isinstance(found, Document):
                 page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found)
@@ -197,7 +217,7 @@ async def _fetch(url: str, asked: _ReadRequest, stale: _CachedPage | None = None
             url = join_url(reply.url, found.url)
 
 
-async def _render(url: str, asked: _ReadRequest) -> _CachedPage:
+async def _render(url: str, asked: _ReadRequest, *, is_framed: bool = False) -> _CachedPage:
     from extraction.browser import rendering, tab  # Playwright is optional.
 
     # The rest of the time is for copying the DOM and parsing it.
@@ -207,9 +227,14 @@ async def _render(url: str, asked: _ReadRequest) -> _CachedPage:
         entry = await _fetch(shown.url or url, asked)
         return replace(entry, page=replace(entry.page, redirected=entry.page.redirected or bool(shown.url)))
     fetched_at = datetime.now(UTC)
-    found = await pool.read(shown.html, RENDERED_HTML, shown.url, organisation_id=asked.organisation_id)
-    if not isinstance(found, Document):
-        raise PageFailure("no_content")
+    found = await pool.read(
+        shown.html, RENDERED_HTML, shown.url, organisation_id=asked.organisation_id, view=asked.view
+    )
+    if not isinstance(found, Document):  # The page is only a frame around another.
+        if is_framed:
+            raise PageFailure("no_content")
+        entry = await _render(found.url, asked, is_framed=True)
+        return replace(entry, page=replace(entry.page, redirected=True), hops=[*shown.freshness, *entry.hops])
     page = Page(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
     return _CachedPage(page, asked, shown.freshness)
 

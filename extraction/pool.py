@@ -21,6 +21,7 @@ from core.resources import PerLoop
 from extraction.document import Document, Done, Refresh, Unreadable
 from extraction.failures import PageFailure
 from extraction.turns import Turns
+from extraction.view import MAIN_CONTENT, View
 
 T = TypeVar("T")
 Outcome = Document | Refresh | Done | Unreadable
@@ -90,9 +91,9 @@ class Pool:
             self._idle.pop().kill()
 
     async def read(
-        self, body: bytes, content_type: str, url: str, *, organisation_id: int
+        self, body: bytes, content_type: str, url: str, *, organisation_id: int, view: View = MAIN_CONTENT
     ) -> Document | Refresh:
-        return cast(Document | Refresh, await self._submit((body, content_type, url), organisation_id))
+        return cast(Document | Refresh, await self._submit((body, content_type, url, view), organisation_id))
 
     async def run(self, task: Callable[[], T], *, organisation_id: int) -> T:
         """Run other work on hostile input under the same limits. The task is pickled, and must not need Django."""

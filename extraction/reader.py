@@ -4,10 +4,11 @@ import re
 from pkgutil import resolve_name
 
 from extraction.document import NO_ADDRESS, RENDERED_HTML, Document, Unreadable
-from extraction.encodings import decode
+from extraction.encodings import Decoded, decode
 from extraction.formats import table
 from extraction.formats.html import OnTree, read_html
 from extraction.formats.text import without_artefacts
+from extraction.view import MAIN_CONTENT, View
 
 # Real pages have stray NULs too, but they begin with a tag.
 _BINARY = re.compile(r"(?!\s*<).*\x00", re.S)
@@ -17,15 +18,17 @@ _TEXT_TABLE = re.compile(rb"\xff\xfe|(?!\W*<\?xml)(?=.*[,;\t>])[^\0]*\Z", re.S)
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 
 
-def read_document(body: bytes, content_type: str, url: str, *, on_tree: OnTree | None = None) -> Document:
+def read_document(
+    body: bytes, content_type: str, url: str, view: View = MAIN_CONTENT, *, on_tree: OnTree | None = None
+) -> Document:
     found = _format_of(body, content_type)
     if found is table.HTML:
-        document = read_html(
-            _html(body, content_type, url), url, rendered=content_type == RENDERED_HTML, on_tree=on_tree
-        )
+        encoding, source = _html(body, content_type, url)
+        rendered = content_type == RENDERED_HTML
+        document = read_html(source, url, rendered=rendered, encoding=encoding, view=view, on_tree=on_tree)
     else:
         read = resolve_name(f"extraction.formats.{found.reader}")
-        document = read(_text(body, content_type, url, found) if found.is_text else body)
+        document = read(_text(body, content_type, url, found).text if found.is_text else body)
     if not document.text.strip():
         raise Unreadable("no_content")
     return document
@@ -46,17 +49,16 @@ def _format_of(body: bytes, content_type: str) -> table.Format:
     return labelled
 
 
-def _html(body: bytes, content_type: str, url: str) -> str:
-    source = _text(body, content_type, url, table.HTML)
-    return (
-        source if table.media_type(content_type) == "text/html" else _SELF_CLOSED.sub(r"<\1\2></\1>", source)
-    )
+def _html(body: bytes, content_type: str, url: str) -> Decoded:
+    encoding, source = _text(body, content_type, url, table.HTML)
+    is_xhtml = table.media_type(content_type) != "text/html"
+    return Decoded(encoding, _SELF_CLOSED.sub(r"<\1\2></\1>", source) if is_xhtml else source)
 
 
-def _text(body: bytes, content_type: str, url: str, found: table.Format) -> str:
+def _text(body: bytes, content_type: str, url: str, found: table.Format) -> Decoded:
     # A server seldom knows what a CSV file was saved as, so its bytes decide, as those of an upload do.
     is_file = url == NO_ADDRESS or found is table.CSV
-    source = decode(body, content_type, NO_ADDRESS if is_file else url).text
+    encoding, source = decode(body, content_type, NO_ADDRESS if is_file else url)
     if _BINARY.match(source[:1024]):
         raise Unreadable("not_text" if is_file else "unreadable")
-    return without_artefacts(source) if is_file and found is not table.HTML else source
+    return Decoded(encoding, without_artefacts(source) if is_file and found is not table.HTML else source)

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import fields
 from typing import Any
 
 from django.utils.translation import gettext_lazy as _
@@ -11,12 +12,15 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from billing.views import ReceiptSerializer
-from core.api.fields import Choice, Flag, Integer, Number, RequestSerializer, Text, invalid, refuse_unstorable
+from core.api.fields import Choice, Flag, Integer, Number, RequestSerializer, Text, invalid, printable, refuse_unstorable
 from core.errors import ApiError, fill
 from extraction.operation import MAX_TIMEOUT, ExtractRequest, UploadedFile
 from extraction.uploads import FILE_FIELDS, encoding_named
+from extraction.view import View, is_valid_css
 
 MAX_URLS = 20
+MAX_SELECTORS = 20
+MAX_SELECTOR_LENGTH = 300  # Characters.
 FORMATS = ["markdown", "text"]
 FORM_SCHEMA = {
     "type": "object",
@@ -61,6 +65,29 @@ class Urls(serializers.Field[Any, Any, Any, Any]):
         return [url for url in urls if url.strip()]
 
 
+@extend_schema_field({"type": "array", "items": {"type": "string"}, "maxItems": MAX_SELECTORS})
+class Selectors(serializers.Field[Any, Any, Any, Any]):
+    default_error_messages = {"invalid": _("must be a list of strings, or one string.")}
+
+    def to_internal_value(self, data: Any) -> tuple[str, ...]:
+        if isinstance(data, str):
+            data = _listed(data) if _JSON_LIST.match(data) else [data]
+        if not isinstance(data, list) or not all(isinstance(selector, str) for selector in data):
+            self.fail("invalid")
+        if len(data) > MAX_SELECTORS or any(len(selector) > MAX_SELECTOR_LENGTH for selector in data):
+            problem = _("takes at most %(limit)s selectors, of %(length)s characters each.")
+            raise invalid(
+                str(self.field_name), fill(problem, limit=MAX_SELECTORS, length=MAX_SELECTOR_LENGTH)
+            )
+        refuse_unstorable("".join(data))
+        selectors = tuple(filter(None, map(str.strip, data)))
+        for selector in selectors:
+            if not is_valid_css(selector):
+                problem = _("has something that is not a CSS selector: %(selector)s")
+                raise invalid(str(self.field_name), fill(problem, selector=printable(selector)))
+        return selectors
+
+
 class ExtractRequestSerializer(RequestSerializer):
     urls = Urls(
         required=False,
@@ -83,6 +110,20 @@ class ExtractRequestSerializer(RequestSerializer):
             "Default basic. advanced runs the page's scripts in a browser, for 1 more credit a page."
         ),
     )
+    scope = Choice(
+        ["main", "page"],
+        help_text=gettext_noop("Default main. page gives all the text, menus and footers included."),
+    )
+    selectors = Selectors(
+        required=False,
+        allow_null=True,
+        help_text=gettext_noop("CSS selectors. Gives only what they match, whole."),
+    )
+    exclude_selectors = Selectors(
+        required=False, allow_null=True, help_text=gettext_noop("CSS selectors. Leaves out what they match.")
+    )
+    include_links = Flag(help_text=gettext_noop("Lists all the links on each page."))
+    inline_links = Flag(help_text=gettext_noop("Default true. false leaves addresses out of the Markdown."))
     include_images = Flag(help_text=gettext_noop("Lists the images in each page's content."))
     include_favicon = Flag(help_text=gettext_noop("Gives the icon that each page declares."))
     include_usage = Flag(help_text="Changes nothing: every reply has usage.")
@@ -127,12 +168,18 @@ class ExtractRequestSerializer(RequestSerializer):
         if len(urls) + len(files) > MAX_URLS:
             raise ApiError("too_many_urls", fill(_("A call takes at most %(limit)s files."), limit=MAX_URLS))
         values.pop("include_usage", None)
-        return ExtractRequest(tuple(urls), files=files, query=values.pop("query", None) or None, **values)
+        view = View(**{field.name: values.pop(field.name) for field in fields(View) if field.name in values})
+        return ExtractRequest(tuple(urls), files=files, view=view, query=values.pop("query", None) or None, **values)
 
 
 class ImageSerializer(serializers.Serializer[object]):
     url = serializers.CharField()
     description = serializers.CharField(allow_null=True, help_text="Its caption or alternative text.")
+
+
+class LinkSerializer(serializers.Serializer[object]):
+    url = serializers.CharField()
+    text = serializers.CharField(allow_blank=True, help_text="Empty if the link shows no text.")
 
 
 class ExtractResultSerializer(serializers.Serializer[object]):
@@ -145,10 +192,14 @@ class ExtractResultSerializer(serializers.Serializer[object]):
     published = serializers.CharField(allow_null=True, help_text="ISO 8601.")
     language = serializers.CharField(allow_null=True)
     source = serializers.ChoiceField(["fetch", "cache", "render", "upload"], allow_null=True)  # type: ignore[assignment]
+    modified = serializers.CharField(
+        required=False, help_text="When the page says it last changed. ISO 8601."
+    )
     author = serializers.CharField(required=False)
     final_url = serializers.CharField(required=False, help_text="Where redirects led.")
     canonical_url = serializers.CharField(required=False, help_text="As the page declares it.")
     images = ImageSerializer(many=True, required=False, help_text="With include_images.")
+    links = LinkSerializer(many=True, required=False, help_text="With include_links.")
     favicon = serializers.CharField(required=False, allow_null=True, help_text="With include_favicon.")
     next_start = serializers.IntegerField(
         required=False, help_text="When more remains: the start to send next."

@@ -23,14 +23,16 @@ from extraction.document import (
     RENDERED_HTML,
     Document,
     Done,
+    Framed,
     Refresh,
     Unreadable,
 )
 from extraction.encodings import decode
 from extraction.formats.table import HTML, format_of_type
+from extraction.view import View
 
 # A page for the worker's reader, or any other task.
-Job = tuple[bytes, str, str] | Callable[[], object]
+Job = tuple[bytes, str, str, View] | Callable[[], object]
 
 # A longer wait means that the page is there to be read first.
 MAX_REFRESH_SECONDS = 10
@@ -75,9 +77,13 @@ def _receive(parent: socket.socket, jobs: SimpleQueue[Job]) -> None:
         os._exit(0)  # The parent has gone.
 
 
-def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document | Refresh | Done | Unreadable:
+def _outcome(
+    read: Callable[[bytes, str, str, View], Document], job: Job
+) -> Document | Refresh | Done | Unreadable:
     try:
         return Done(job()) if callable(job) else _page(read, *job)
+    except Framed as page:
+        return Refresh(page.url)
     except Unreadable as reason:
         return reason
     except MemoryError:
@@ -87,14 +93,14 @@ def _outcome(read: Callable[[bytes, str, str], Document], job: Job) -> Document 
 
 
 def _page(
-    read: Callable[[bytes, str, str], Document], body: bytes, content_type: str, url: str
+    read: Callable[[bytes, str, str, View], Document], body: bytes, content_type: str, url: str, view: View
 ) -> Document | Refresh:
     if not (refresh := refresh_in(body, content_type, url)):
-        return read(body, content_type, url)
+        return read(body, content_type, url, view)
     # "No such page; taking you home in five seconds" must not give the home page for it.
     if _HOME.fullmatch(refresh.url.removeprefix("/".join(url.split("/", 3)[:3]))):
         try:
-            read(body, content_type, url)
+            read(body, content_type, url, view)
         except Unreadable as reason:
             if reason.code in ("not_found", "login_required"):
                 raise

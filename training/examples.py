@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser
 
 from extraction.content.features import matrix_of
+from extraction.content.head import Head, head_of
 from extraction.content.model import Evidence, evidence_of
 from extraction.content.reveal import visible_outline
+from extraction.content.structure import Structure
 from extraction.content.terms import Floats, Integers
-from extraction.content.wording import Head, head_of
 from training.grafts import distraction_in, grafted
 from training.labels import labels_of
 from training.pages import GoldPage
@@ -44,7 +45,9 @@ def examples_of(pages: Iterable[GoldPage]) -> list[Example]:
         if graft := distraction_in(labelled):
             grafts[_circle(page)].append(graft)
     return [
-        _example(page, evidence_of(variant.outline, head), variant.labels, variant.tokens, frequency)
+        _example(
+            page, evidence_of(Structure(variant.outline), head), variant.labels, variant.tokens, frequency
+        )
         for page, head, labelled in usable
         for variant, frequency in _variants(page, labelled, grafts[_circle(page)])
     ]

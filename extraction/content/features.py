@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from extraction.content.head import Head
 from extraction.content.outline import Outline
 from extraction.content.structure import TAGS, Structure
 from extraction.content.surroundings import Surroundings
+from extraction.content.terms import Floats
 from extraction.content.vocabulary import NAME_FAMILIES, PAGE_KINDS
-from extraction.content.wording import Features, Head, wording_features
+from extraction.content.wording import Features, wording_features
 
 _ROLES = {
     "paragraph": {"p"},
@@ -35,6 +37,8 @@ _TELLING_WORDS = (
     "says_shop",
     "says_discussion",
     "is_code",
+    "is_price",
+    "says_sorting",
     "link",
 )
 
@@ -61,10 +65,14 @@ def _markup(outline: Outline, structure: Structure) -> Features:
     }
 
 
-def _names(structure: Structure, own: Features) -> Features:
+def named_value(extents: Floats) -> Floats:
     """A wrapper of the whole page that is called `sidebar` means much less than a small box of that name."""
+    return 1 - 0.85 * extents
+
+
+def _names(structure: Structure, own: Features) -> Features:
     extents = structure.totals(own["size"]) / own["size"].sum()
-    rows = structure.nearest_named(1 - 0.85 * extents, len(NAME_FAMILIES))
+    rows = structure.nearest_named(named_value(extents), len(NAME_FAMILIES))
     clutter = (rows[_CLUTTER_ROWS] > 0.5).sum(axis=0, dtype=float)
     return dict(zip(_FAMILY_NAMES, rows, strict=True)) | {
         "clutter": clutter,

@@ -22,7 +22,7 @@ _NO_FONT = re.compile(rf"font-size\s*:\s*(?:{_ZERO}|1px)")
 _NO_ROOM = re.compile(rf"(?<![\w-])(?:max-)?(?:height|width)\s*:\s*(?:{_ZERO}|1px)")
 # What CSS frameworks hide, the second copy of a formula that is drawn for the eye, and Discuz's noise for copiers.
 _HIDING_CLASSES = words("""hidden hide d-none is-hidden invisible sr-only visually-hidden visuallyhidden
-    screen-reader-text katex-html MathJax_Preview jammer""")
+    screen-reader-text MathJax_Preview jammer""")
 _SHOWN_WHEN_WIDE = re.compile(r"(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|visible)")
 _COLOUR = re.compile(r"(?:^|;)(color|background|background-color):(#\w+|white|black|rgb\([\d,]+\))(?=;|$)")
 _STREAMED = re.compile(r"S:[0-9a-f]+")

@@ -3,13 +3,26 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from extraction.content.escapes import escape_offsets
 from extraction.content.links import absolute
-from extraction.content.outline import BOLD, CODE, DISPLAYED, FORMULA, ITALIC, STRUCK, SUPERSCRIPT, Block, Run
+from extraction.content.outline import (
+    BOLD,
+    CODE,
+    DISPLAYED,
+    FOLDED,
+    FORMULA,
+    ITALIC,
+    STRUCK,
+    SUBSCRIPT,
+    SUPERSCRIPT,
+    Block,
+    Run,
+)
+from extraction.content.scripts import shifted
 from retrieval.visible import visible
 
 Cleaner = Callable[[str], str]
@@ -20,8 +33,7 @@ _BOTH_WIDE = re.compile(f"[{_WIDE}]{{2}}")
 _WRAPPED = re.compile(rf"\s(?<=[{_WIDE}]\s)(?:(?<=\n)|[^\S\n]*\n)\s*(?=[{_WIDE}])")
 _BRACKET = re.compile(r"[\[\]]")
 _ACTIVE_IN_FORMULA = re.compile(r"<(?=\S)|\](?=[(:])|`")
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-_EXPONENT = re.compile(r"[+\-−]?\d{1,3}")
+_SHIFTS = SUPERSCRIPT | SUBSCRIPT
 _OUTER_TILDE = re.compile(r"^\\?~|\\?~$")
 _EMPHASIS = BOLD | ITALIC
 _VERBATIM = CODE | FORMULA | DISPLAYED
@@ -44,21 +56,21 @@ class _Span:
     url: str | None
 
 
-def line_of_block(block: Block, base_url: str) -> Line:
+def line_of_block(block: Block, base_url: str | None, *, starts_line: bool = True) -> Line:
     """Do what `line_of` does, with a shortcut for the many blocks that are one plain run."""
     raw, marks, href = block.runs[0]
     # Its white space being collapsed already, this is the quickest test for invisible characters.
     clean: Cleaner = str if block.text.isprintable() else visible
-    if len(block.runs) > 1 or marks or href is not None:
-        return line_of(block.runs, base_url, clean=clean)
+    if len(block.runs) > 1 or marks & ~FOLDED or href is not None:
+        return line_of(block.runs, base_url, starts_line=starts_line, clean=clean)
     text = block.text if clean is str and "\n" not in raw.strip() else _collapsed(clean(raw))
-    escapes = escape_offsets(text, starts_line=True, has_emphasis=False, has_code=False)
+    escapes = escape_offsets(text, starts_line=starts_line, has_emphasis=False, has_code=False)
     return Line(_with_backslashes(text, escapes), text)
 
 
 def line_of(
     runs: Sequence[Run],
-    base_url: str,
+    base_url: str | None,
     *,
     emphasis: bool = True,
     starts_line: bool = True,
@@ -126,7 +138,7 @@ def _strike(before: _Span | None, span: _Span, after: _Span | None) -> None:
     span.text = f"~~{_OUTER_TILDE.sub('&#126;', span.text)}~~"
 
 
-def _spans(runs: Sequence[Run], base_url: str) -> list[_Span]:
+def _spans(runs: Sequence[Run], base_url: str | None) -> list[_Span]:
     spans: list[_Span] = []
     gap = ""
     for raw, marks, href in runs:
@@ -137,7 +149,9 @@ def _spans(runs: Sequence[Run], base_url: str) -> list[_Span]:
         gap, text = gap + before, _collapsed(core)
         if not spans or ("\n" in gap and _BOTH_WIDE.match(spans[-1].text[-1] + text[0])):
             gap = ""
-        url = absolute(href, base_url, mail=True) if href and href[0] != "#" else None
+        url = (
+            absolute(href, base_url, mail=True) if href and href[0] != "#" and base_url is not None else None
+        )
         spans.append(_Span(" " if gap else "", text, marks, url))
         gap = after
     return spans
@@ -146,9 +160,7 @@ def _spans(runs: Sequence[Run], base_url: str) -> list[_Span]:
 def _merged(runs: Sequence[Run], shown: int, clean: Cleaner) -> list[Run]:
     """Neighbours that are styled alike become one, and so does all of a link's text."""
     groups: list[tuple[list[str], int, str | None]] = []
-    for text, marks, href in runs:
-        if marks & SUPERSCRIPT and href is None and _EXPONENT.fullmatch(text):
-            text = text.translate(_RAISED)  # 10<sup>3</sup> is not 103.
+    for text, marks, href in _on_one_line(runs) if any(run[1] & _SHIFTS for run in runs) else runs:
         marks &= shown
         if groups and groups[-1][2] == href and (href or groups[-1][1] == marks):
             groups[-1][0].append(text)
@@ -156,6 +168,18 @@ def _merged(runs: Sequence[Run], shown: int, clean: Cleaner) -> list[Run]:
         else:
             groups.append(([text], marks, href))
     return [(clean("".join(texts)), marks, href) for texts, marks, href in groups]
+
+
+def _on_one_line(runs: Sequence[Run]) -> Iterator[Run]:
+    around = None  # The link that the text before is in. An exponent within a link is not a note's mark.
+    for (shift, href), group in groupby(runs, lambda run: (run[1] & _SHIFTS, run[2])):
+        if not shift:
+            around = href
+            yield from group
+            continue
+        parts = list(group)
+        text, is_link = "".join([run[0] for run in parts]), href not in (None, around)
+        yield shifted(text, is_raised=bool(shift & SUPERSCRIPT), is_link=is_link), parts[0][1], href
 
 
 def _collapsed(text: str) -> str:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from onnxruntime import InferenceSession, SessionOptions
 
 from extraction.content.features import features_of, matrix_of
-from extraction.content.outline import Outline
+from extraction.content.head import Head
 from extraction.content.structure import Structure
 from extraction.content.terms import Floats, Integers
-from extraction.content.wording import Features, Head
+from extraction.content.wording import Features
 
 MODEL_FILE = Path(__file__).with_name("model.onnx")
 _KIN = 1  # The row of `Evidence.groups` that groups blocks by the template that made them.
@@ -27,9 +27,8 @@ class Evidence(NamedTuple):
     shares: NDArray[np.float32]  # For each way of grouping, the block's weight in its group's mean.
 
 
-def evidence_of(outline: Outline, head: Head) -> Evidence:
-    structure = Structure(outline)
-    features = features_of(outline, structure, head)
+def evidence_of(structure: Structure, head: Head) -> Evidence:
+    features = features_of(structure.outline, structure, head)
     weights = np.sqrt(features["size"])
     groupings = (
         (structure.home, weights),

@@ -1,11 +1,13 @@
 """One walk over a page cuts its visible text into blocks that know their ancestors."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
 from extraction.content.code import is_gutter, starts_a_line
+from extraction.content.folds import Folds
 from extraction.content.formulas import formula
 from extraction.content.hidden import Attributes, Concealment
 from extraction.content.vocabulary import words
@@ -27,6 +29,8 @@ _CELLS = words("td th")
 _LEAVES = words("br img math script")
 _FURNITURE = words("footer header nav ul")
 _MENU = re.compile(r"(?:^|[ _-])(?:sub|mega)?(?:menu|nav)(?:$|[ _])")
+_SHIFTED = re.compile(r"vertical-align\s*:\s*(super|sub)")
+_CURRENCIES = frozenset("$€£¥￥")
 _FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
 # The marks of a run, a bit each.
@@ -39,6 +43,8 @@ CONTROL = 32  # The text of a button or a label.
 SUPERSCRIPT = 64
 TIME = 128
 STRUCK = 256
+SUBSCRIPT = 512
+FOLDED = 1024  # The text is hidden until a reader opens its fold.
 _MARKS = {
     **dict.fromkeys(("b", "strong"), BOLD),
     **dict.fromkeys(("i", "em"), ITALIC),
@@ -46,6 +52,7 @@ _MARKS = {
     **dict.fromkeys(("button", "label"), CONTROL),
     **dict.fromkeys(("del", "s", "strike"), STRUCK),
     "sup": SUPERSCRIPT,
+    "sub": SUBSCRIPT,
     "time": TIME,
 }
 
@@ -97,15 +104,23 @@ class Outline:
     hidden: list[Hidden] = field(default_factory=list)
 
 
-def outline_of(body: LexborNode, concealment: Concealment) -> Outline:
-    return _Walk(concealment).over(body)
+def outline_of(
+    roots: Iterable[LexborNode], concealment: Concealment, folds: Folds, *, with_furniture: bool = False
+) -> Outline:
+    """Outline the given elements, one after another. Furniture is the menus and footers that declare themselves."""
+    walk = _Walk(concealment, folds, with_furniture)
+    for root in roots:
+        walk.over(root)
+    return walk.finished()
 
 
 class _Walk:
     """This is the hottest loop of extraction: a call or an attribute saved here shows in the benchmark."""
 
-    def __init__(self, concealment: Concealment) -> None:
+    def __init__(self, concealment: Concealment, folds: Folds, with_furniture: bool) -> None:
         self._hides = concealment.hides
+        self._folds = folds
+        self._with_furniture = with_furniture
         self._outline = Outline([Box("body", {}, 0, 0)])
         self._boxes, self._blocks = self._outline.boxes, self._outline.blocks
         self._runs: list[Run] = []
@@ -115,9 +130,11 @@ class _Walk:
         self._inline_class = ""
         self._continues = False
 
-    def over(self, body: LexborNode) -> Outline:
+    def over(self, root: LexborNode) -> None:
         stack: list[tuple[LexborNode, bool, int, str | None]] = []
-        node, runs, marks, href = body.first_child, self._runs, 0, None
+        runs, marks, href = self._runs, 0, None
+        is_body = root.tag == "body"  # The first box stands for it already.
+        node = root.first_child if is_body else root
         while node is not None or stack:
             if node is None:
                 node, is_box, marks, href = stack.pop()
@@ -129,36 +146,44 @@ class _Walk:
                     runs.append((text, marks, href))
             elif tag in _UNREAD or ((child := node.first_child) is None and tag in _IDLE_WHEN_EMPTY):
                 pass
-            elif self._enter(node, tag, attributes := node.attributes, marks):
+            elif (inner := self._enter(node, tag, attributes := node.attributes, marks)) is not None:
                 stack.append((node, tag in _BOXES, marks, href))
                 if tag == "a":
-                    href = attributes.get("href", href)
-                elif tag in _MARKS:
-                    marks |= _MARKS[tag]
-                node = child
+                    href = attributes.get("href", href or "" if marks & SUPERSCRIPT else href)
+                node, marks = child, inner
                 continue
-            node = node.next
+            node = node.next if stack or is_body else None
+        if runs:
+            self._end_block()
+
+    def finished(self) -> Outline:
         self._close_box()
         return self._outline
 
-    def _enter(self, node: LexborNode, tag: str, attributes: Attributes, marks: int) -> bool:
-        """Open an element, and return whether its children are to be read."""
+    def _enter(self, node: LexborNode, tag: str, attributes: Attributes, marks: int) -> int | None:
+        """Open an element, and return the marks of its children, or None if they are not to be read."""
         if (attributes or tag in ("noscript", "dialog")) and self._hides(node, tag, attributes):
-            self._outline.hidden.append(Hidden(node, self._box))
-            self._referred = max(self._referred, self._box)
-            return False
+            if not self._folds.opens(node, tag, attributes):
+                self._outline.hidden.append(Hidden(node, self._box))
+                self._referred = max(self._referred, self._box)
+                return None
+            marks |= FOLDED
         if self._pre and not self._enter_in_code(node, tag, attributes):
-            return False
+            return None
+        if "role" in attributes and attributes["role"] == "tab" and self._folds.is_label(node):
+            return None
         if tag in _BOXES:
-            return self._open_box(node, tag, attributes)
-        if tag in _LEAVES:
+            return marks if self._open_box(node, tag, attributes, marks) else None
+        if tag in _LEAVES or (tag == "span" and attributes.get("class") == "katex-html"):
             self._leaf(node, tag, attributes)
-            return False
+            return None
         if not self._runs:
             self._inline_class = attributes.get("class") or self._inline_class
         elif tag in _SPACED and not (self._pre or marks & CODE) and _is_set_apart(node, self._runs[-1][0]):
             self._runs.append((" ", 0, None))
-        return True
+        if "style" in attributes and (shift := _SHIFTED.search(attributes["style"] or "")):
+            tag = shift[1][:3]
+        return marks | _MARKS[tag] if tag in _MARKS else marks
 
     def _enter_in_code(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
         if tag == "code" and self._runs and starts_a_line(node):
@@ -168,17 +193,19 @@ class _Walk:
         return tag != "button" and not is_gutter(attributes)
 
     def _leaf(self, node: LexborNode, tag: str, attributes: Attributes) -> None:
-        if tag == "img":
-            self._outline.pictures.append(ImageTag(attributes, self._box, len(self._blocks)))
-            self._referred = max(self._referred, self._box)
-        elif tag == "br" and self._pre:
+        if tag == "br" and self._pre:
             self._runs.append(("\n", 0, None))
         elif tag == "br":
             self._continues = bool(self._runs) and self._end_block()
         elif found := formula(node, attributes):
-            self._runs.append((found.tex, FORMULA | DISPLAYED * found.displayed, None))
+            # Wikipedia gives each formula twice, as MathML and as a picture.
+            if tag != "img" or not any(text.strip() == found.tex for text, _, _ in self._runs[-3:]):
+                self._runs.append((found.tex, FORMULA | DISPLAYED * found.displayed, None))
+        elif tag == "img":
+            self._outline.pictures.append(ImageTag(attributes, self._box, len(self._blocks)))
+            self._referred = max(self._referred, self._box)
 
-    def _open_box(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+    def _open_box(self, node: LexborNode, tag: str, attributes: Attributes, marks: int) -> bool:
         if self._runs:
             self._end_block()
         self._inline_class, self._continues = "", False
@@ -188,10 +215,15 @@ class _Walk:
         self._box = len(self._boxes) - 1
         if tag in PREFORMATTED and not self._pre:
             self._pre = self._box
+        elif "role" in attributes and attributes["role"] == "tabpanel" and not self._pre:
+            self._runs.append((self._folds.label_of(node), marks | BOLD, None))
+            self._end_block()
         return True
 
     def _is_furniture(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
         """Recognise menus and footers that declare themselves. They are a third of the usual page."""
+        if self._with_furniture:
+            return False
         if tag == "ul" and "role" not in attributes:
             is_declared = (
                 bool(_MENU.search(attributes.get("class") or "")) and node.css_first("li > a") is not None
@@ -242,5 +274,7 @@ def _is_set_apart(node: LexborNode, before: str) -> bool:
     """Tell whether only a style sheet parts the element from the last, as in `<a>Cotton</a><a>Wool</a>`."""
     if not before[-1:].isalnum() or before[-1] > "z" or (twin := node.prev) is None or twin.tag != node.tag:
         return False
-    first = node.text(deep=False)[:1]
+    first = node.text()[:1] if before[-1].isdigit() else node.text(deep=False)[:1]
+    if first in _CURRENCIES and before[-1].isdigit():
+        return True
     return not before[-1].isupper() and (first.isupper() or (node.tag != "span" and first.isdigit()))

@@ -42,13 +42,14 @@ def render(
     data_tables: list[tables.HtmlTable],
     kept: Sequence[bool],
     post_starts: set[int],
-    base_url: str,
+    base_url: str | None,
 ) -> Line:
+    """Write the kept blocks. With no `base_url`, a link is written as its text alone."""
     return _Writer(outline, post_starts, base_url).write(data_tables, kept)
 
 
 class _Writer:
-    def __init__(self, outline: Outline, post_starts: set[int], base_url: str) -> None:
+    def __init__(self, outline: Outline, post_starts: set[int], base_url: str | None) -> None:
         self._post_starts = post_starts
         self._boxes, self._blocks, self._base_url = outline.boxes, outline.blocks, base_url
         self._pictures = outline.pictures
@@ -105,6 +106,8 @@ class _Writer:
             continues = bool(line.text)
 
     def _cell(self, cell: Box) -> Line:
+        if cell.end - cell.first == 1 and cell.tag != "th":
+            return line_of_block(self._blocks[cell.first], self._base_url, starts_line=False)
         runs = [run for block in self._blocks[cell.first : cell.end] for run in (*block.runs, _SPACE)]
         runs = runs or [(self._signs.get(id(cell), ""), 0, None)]
         return line_of(runs, self._base_url, emphasis=cell.tag != "th", starts_line=False)

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from extraction.content.folds import Folds
 from extraction.content.hidden import Concealment
 from extraction.content.outline import HEADINGS, Block, Hidden, Outline, outline_of
 
@@ -17,15 +18,23 @@ _MIN_BODY = 30  # Bytes.
 _MIN_NOSCRIPT = 600  # Bytes. A shorter `<noscript>` only asks for scripts to be turned on.
 
 
-def visible_outline(tree: LexborHTMLParser) -> Outline:
+def visible_outline(tree: LexborHTMLParser, *, with_furniture: bool = False) -> Outline:
     if tree.body is None:
         return Outline()
     concealment = Concealment(tree)
-    outline = outline_of(tree.body, concealment)
+    folds = Folds(tree, concealment)
+    outline = outline_of([tree.body], concealment, folds, with_furniture=with_furniture)
     if body := _awaited_body(outline):
         concealment.revealed.add(body.mem_id)
-        return outline_of(tree.body, concealment)
+        return outline_of([tree.body], concealment, folds, with_furniture=with_furniture)
     return outline
+
+
+def chosen_outline(tree: LexborHTMLParser, elements: list[LexborNode]) -> Outline:
+    """Outline elements that the caller named. They are read even if hidden, but what they hide is not."""
+    concealment = Concealment(tree)
+    concealment.revealed.update(element.mem_id for element in elements)
+    return outline_of(elements, concealment, Folds(tree, concealment), with_furniture=True)
 
 
 def _awaited_body(outline: Outline) -> LexborNode | None:

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from extraction.content.terms import Floats
+from extraction.content.keeping import with_structure
+from extraction.content.structure import Structure
+from extraction.content.terms import Floats, Mask
 from extraction.content.wording import Features
-
-Mask = NDArray[np.bool_]
 
 # A page within these limits has next to no template. They were chosen by judgement.
 _PLAIN_CLASSES = 4
@@ -20,24 +19,30 @@ _DOUBT = 0.75  # Below this expected F1, more is kept. Chosen by trial.
 
 class Selection(NamedTuple):
     kept: Mask
+    post_starts: set[int]  # The blocks at which another person begins to speak.
     confidence: float
 
 
-def choose(chances: Floats, features: Features, tables: list[range]) -> Selection:
+def choose(chances: Floats, structure: Structure, features: Features, tables: list[range]) -> Selection:
     size = features["size"]
     chances = _tables_as_one(chances, size, tables)
     kept, confidence = _best_cut(chances, size)
     if confidence < _DOUBT:
         # Such a page is mostly a listing or a shop's, whose content is spread thin.
-        kept = _best_cut(chances ** (confidence / _DOUBT), size).kept
+        kept = _best_cut(chances ** (confidence / _DOUBT), size)[0]
     if _is_plain(features):
         kept, confidence = _all_but_furniture(kept, features), 1.0
     else:
         kept = _mended(kept, chances, features)
-    return Selection(_tables_as_one(kept.astype(float), size, tables) >= 0.5, confidence)
+    in_table = np.zeros_like(kept)
+    for table in tables:
+        in_table[table.start : table.stop] = True
+    kept = with_structure(kept, chances, structure, features, in_table)
+    kept = _tables_as_one(kept.astype(float), size, tables) >= 0.5
+    return Selection(kept, _post_starts(kept, features), confidence)
 
 
-def post_starts(kept: Mask, features: Features) -> set[int]:
+def _post_starts(kept: Mask, features: Features) -> set[int]:
     """Return the kept blocks that begin another person's post: the first after a line that names a member."""
     is_member = (features["profile_link"] > 0.3) | (
         (features["named_author"] > 0.9) & (features["size"] < 40)
@@ -59,13 +64,13 @@ def _tables_as_one(values: Floats, size: Floats, tables: list[range]) -> Floats:
     return values
 
 
-def _best_cut(chances: Floats, size: Floats) -> Selection:
+def _best_cut(chances: Floats, size: Floats) -> tuple[Mask, float]:
     """Take the likeliest blocks for as long as that raises the expected F1."""
     order = np.argsort(-chances)
     gain = (chances * size)[order]
     expected = 2 * np.cumsum(gain) / (np.cumsum(size[order]) + gain.sum())
     best = expected.argmax()
-    return Selection(chances >= chances[order[best]], float(expected[best]))
+    return chances >= chances[order[best]], float(expected[best])
 
 
 def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:

@@ -20,6 +20,7 @@ class Structure:
     """Wrappers that hold the same blocks count as one container, which is known by the outermost."""
 
     def __init__(self, outline: Outline) -> None:
+        self.outline = outline
         boxes = outline.boxes
         self.first = np.array([box.first for box in boxes])
         self.end = np.array([box.end for box in boxes])

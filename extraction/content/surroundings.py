@@ -17,7 +17,7 @@ _BLOCKS = 0
 _SIZE = 1
 _PROSE = 2
 _PER_SIZE = ("prose_density", "link", "topic", "title", "repeated", "paragraph")
-_PER_BLOCK = ("headings", "pictures", "dated", "members", "teasers")
+_PER_BLOCK = ("headings", "pictures", "dated", "members", "teasers", "prices")
 _PROFILE = ("blocks", "block_size", "prose_share", *_PER_SIZE, *_PER_BLOCK)
 _REACH = 6  # Blocks on each side that count as neighbours.
 _ENDINGS = ("onward", "discussion", "credit", "share", "legal")
@@ -34,7 +34,7 @@ class Surroundings:
         np.cumsum(self._amounts, axis=1, out=self._sums[:, 1:])
         self._all_prose = self._sums[_PROSE, -1] + 1
         self._totals = self._sums.take(structure.end, axis=1) - self._sums.take(structure.first, axis=1)
-        self._headline = _headline(own)
+        self._headline = headline_in(own)
         # The prose that each container holds directly, and some of that just below.
         direct = np.bincount(structure.home, self._prose, len(structure.first))
         self._density = direct + 0.4 * np.bincount(structure.above[1:], direct[1:], len(direct))
@@ -166,11 +166,12 @@ def _amounts(own: Features) -> Floats:
         own["says_time"] + own["digit_share"] + own["time"] > 0.25,
         (own["profile_link"] > 0) | (own["says_member"] > 0.15) | (own["named_author"] > 0.99),
         own["ends_in_ellipsis"] + is_headline_link,
+        own["is_price"],
     )
     return np.array([np.ones(len(size)), size, own["clean_prose"], *per_size, *per_block])
 
 
-def _headline(own: Features) -> int:
+def headline_in(own: Features) -> int:
     score = own["covers_title"] * (1 + 0.5 * own["is_heading"]) + 0.5 * own["is_top_heading"]
     score *= (1 - 0.3 * own["link"]) * np.where(own["clutter"] > 0, 0.6, 1) * np.minimum(own["size"] / 15, 1)
     return int(score.argmax())

@@ -74,6 +74,13 @@ TEXT_FAMILIES = {
     "shop": words(
         "cart buy price shipping sale stock checkout order 购买 購買 价格 價格 购物 購物 优惠 優惠"
     ),
+    "invitation": words(
+        "learn get started free demo contact talk request try explore discover book download join"
+    ),
+    "verdict": words("review reviews verified stars rating rated helpful buyer 评价 評價 好评 好評"),
+    "sorting": words("filter filters sort showing results clear apply select items featured 筛选 篩選 排序"),
+    "specification": words("""description features specifications details material dimensions weight size sku
+        cm mm kg oz 规格 規格 尺寸 材质 材質"""),
     "advert": words("advertisement sponsored ad 广告 廣告 赞助 贊助"),
     "first_person": words("i my me thanks anyone 我的 我也 谢谢 謝謝 请问 請問"),
     "sales_voice": words("we our us you your 我们 我們 您的"),
@@ -82,10 +89,12 @@ TEXT_FAMILIES = {
     ),
 }
 
-# In `og:type`, schema.org types and the name of the generator.
+# In `og:type`, schema.org types, the name of the generator, and the folders of the canonical address.
 PAGE_KINDS = {
-    "article": words("article newsarticle blogposting"),
-    "product": words("product offer"),
-    "listing": words("collectionpage itemlist"),
-    "forum": words("discussionforumposting qapage discourse discuz vbulletin"),
+    "article": words("article newsarticle blogposting blog"),
+    "product": words("product offer products"),
+    "listing": words("collectionpage itemlist collections category"),
+    "forum": words("discussionforumposting qapage discourse discuz vbulletin forum forums threads t"),
+    "manual": words("techarticle docs documentation reference docusaurus mkdocs docutils"),
+    "service": words("service services solutions faqpage softwareapplication localbusiness"),
 }

@@ -4,57 +4,32 @@ import re
 from collections import Counter
 from functools import cache
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from selectolax.lexbor import LexborHTMLParser
 
-from extraction.content.outline import BOLD, CONTROL, ITALIC, TIME, Block
+from extraction.content.head import OPENING, Head
+from extraction.content.outline import BOLD, CONTROL, FOLDED, ITALIC, TIME, Block
 from extraction.content.terms import CHARACTER_KINDS, Floats, HashedTerms, Integers
-from extraction.content.vocabulary import PAGE_KINDS, TEXT_FAMILIES
+from extraction.content.vocabulary import TEXT_FAMILIES
 
 Features = dict[str, Floats]
 
 HAN_WEIGHT = 3  # A Han character says about as much as three letters.
 _BUCKETS = 1 << 14
-_MAX_SCHEMA = 5000  # Characters of each JSON-LD script that are searched for types.
-_MAX_HEAD = 1000  # Characters of the title and of the description.
-_SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
 # Where a link leads.
 _ELSEWHERE = 1
 _SAME_PAGE = 2
 _PROFILE = 3
 _PROFILE_PATH = re.compile(r"/(?:u/|user|member|profile|people/|space|@)|uid=")
 _COPYRIGHT = re.compile(r"©|Copyright (?:©|\(c\)|\d{4})|All [Rr]ights [Rr]eserved|版[权權]所有")
+PRICE = re.compile(
+    r"[$€£¥￥₹₩]\s?\d|\d\s?(?:[$€£元円圓]|(?:USD|EUR|GBP|TWD|kr|zł)\b)"
+    r"|\b(?:USD|EUR|GBP|TWD|NTD|RMB|HKD|CHF|AED|RM|Rs\.?)\s?\d|[價价]格?[:：]?\s?\d"
+)
+_LONGEST_PRICE = 100  # Characters of a line that gives a price, an old price and a saving.
 _SHARE_NAMES = [f"{kind}_share" for kind in CHARACTER_KINDS]
 _DIGITS = b"0123456789"
-
-
-class Head(NamedTuple):
-    title: str
-    description: str
-    kinds: frozenset[str]
-
-
-def head_of(tree: LexborHTMLParser, title: str | None) -> Head:
-    metas = [node.attributes for node in tree.tags("meta")]
-    said = {
-        (meta.get("property") or meta.get("name") or "").lower(): meta.get("content") or "" for meta in metas
-    }
-    titles = tree.tags("title")
-    scripts = [
-        node.text()[:_MAX_SCHEMA]
-        for node in tree.tags("script")
-        if node.attrs.get("type") == "application/ld+json"
-    ]
-    types = [*_SCHEMA_TYPE.findall("".join(scripts)), said.get("og:type", ""), said.get("generator", "")]
-    names = set(re.findall("[a-z]+", " ".join(types).lower()))
-    return Head(
-        title=(said.get("og:title") or (titles[0].text() if titles else "") or title or "")[:_MAX_HEAD],
-        description=(said.get("description") or said.get("og:description") or "")[:_MAX_HEAD],
-        kinds=frozenset(kind for kind, members in PAGE_KINDS.items() if members & names),
-    )
 
 
 def wording_features(blocks: list[Block], head: Head) -> Features:
@@ -62,6 +37,10 @@ def wording_features(blocks: list[Block], head: Head) -> Features:
     terms = HashedTerms(texts)
     found = _characters(terms) | _styles(blocks, terms.lengths) | _cues(terms) | _repetition(texts)
     found["ends_in_ellipsis"] = np.array([text.endswith(("...", "…", "…]", "...]")) for text in texts], float)
+    found["in_schema"] = np.array([text[:OPENING] in head.openings for text in texts], float)
+    found["is_price"] = np.zeros(len(texts))
+    for index in np.flatnonzero((found["digit_share"] > 0) & (terms.lengths <= _LONGEST_PRICE)).tolist():
+        found["is_price"][index] = bool(PRICE.search(texts[index]))
     found["is_copyright"] = np.zeros(len(texts))
     for index in range(max(len(texts) - 8, 0), len(texts)):
         found["is_copyright"][index] = len(texts[index]) < 120 and bool(_COPYRIGHT.search(texts[index]))
@@ -88,20 +67,27 @@ def _characters(terms: HashedTerms) -> Features:
 
 def _styles(blocks: list[Block], lengths: Integers) -> Features:
     styled = [
-        (index, len(text.strip()), marks, 0 if href is None else _link_kind(href))
+        (index, len(text.strip()), marks, 0 if href is None else _link_kind(href), len(href or ""))
         for index, block in enumerate(blocks)
         for text, marks, href in block.runs
         if marks or href is not None
     ]
-    owner, length, marks, kind = np.fromiter(chain.from_iterable(styled), np.int64).reshape(-1, 4).T
+    owner, length, marks, kind, address = np.fromiter(chain.from_iterable(styled), np.int64).reshape(-1, 5).T
     masks = {"bold": marks & BOLD, "italic": marks & ITALIC, "control": marks & CONTROL, "time": marks & TIME}
-    masks |= {"link": kind, "page_link": kind == _SAME_PAGE, "profile_link": kind == _PROFILE}
+    masks |= {
+        "folded": marks & FOLDED,
+        "link": kind,
+        "page_link": kind == _SAME_PAGE,
+        "profile_link": kind == _PROFILE,
+    }
     shares = {
         name: np.minimum(np.bincount(owner, length * (mask > 0), len(blocks)) / lengths, 1)
         for name, mask in masks.items()
     }
+    links = np.bincount(owner, kind > 0, len(blocks)).astype(float)
     return shares | {
-        "links": np.bincount(owner, kind > 0, len(blocks)).astype(float),
+        "links": links,
+        "address_length": np.bincount(owner, address, len(blocks)) / np.maximum(links, 1),
         "continues": np.array([block.continues for block in blocks], float),
     }
 

@@ -44,8 +44,8 @@ class Declarations:
 
     def stated(self, key: str) -> Iterator[str]:
         """Yield a JSON-LD property of the page's subject. A person or an organisation is given by name."""
-        for thing in self._subjects:
-            if names := [name for value in _listed(thing.get(key)) if (name := self._name(value))]:
+        for thing in self.subjects:
+            if names := [name for value in listed(thing.get(key)) if (name := self._name(value))]:
                 yield tidy(unescape(", ".join(dict.fromkeys(names))))
 
     @property
@@ -57,8 +57,15 @@ class Declarations:
 
     @cached_property
     def site_names(self) -> list[str]:
-        names = [self._name(thing) for thing in self._things if _is_a(thing, ("WebSite", "Organization"))]
+        names = [self._name(thing) for thing in self.things if is_a(thing, ("WebSite", "Organization"))]
         return [*self.meta("og:site_name", "application-name", "sitename"), *filter(None, names)]
+
+    @property
+    def people(self) -> list[str]:
+        """These are the authors whom JSON-LD calls persons."""
+        authors = [author for thing in self.subjects for author in listed(thing.get("author"))]
+        things = [thing for thing in (*authors, *self.things) if isinstance(thing, dict)]
+        return [name for thing in things if is_a(thing, ("Person",)) and (name := self._name(thing))]
 
     @cached_property
     def _links(self) -> list[tuple[list[str], str | None]]:
@@ -69,32 +76,30 @@ class Declarations:
         ]
 
     @cached_property
-    def _things(self) -> list[Thing]:
+    def things(self) -> list[Thing]:
         """Only the outermost things count, since nested reviews and related articles have their own dates."""
         found = []
         for script in self._tree.tags("script"):
             if "ld+json" in script.attrs.sget("type"):
                 with suppress(ValueError, RecursionError):
-                    found += _listed(json.loads(script.text(), strict=False))
+                    found += listed(json.loads(script.text(), strict=False))
         for key in ("@graph", "mainEntity"):
-            found += [
-                inner for thing in found if isinstance(thing, dict) for inner in _listed(thing.get(key))
-            ]
+            found += [inner for thing in found if isinstance(thing, dict) for inner in listed(thing.get(key))]
         return [thing for thing in found if isinstance(thing, dict)]
 
     @cached_property
-    def _subjects(self) -> list[Thing]:
-        articles = [thing for thing in self._things if _is_a(thing, _ARTICLES)]
+    def subjects(self) -> list[Thing]:
+        articles = [thing for thing in self.things if is_a(thing, _ARTICLES)]
         if len({str(thing.get("headline")) for thing in articles if "headline" in thing}) > 2:
             # A listing, or an article among its neighbours.
             here = (self.url, self.link("canonical") or self.url)
             articles = [thing for thing in articles if thing.get("url") in here]
-        return articles + [thing for thing in self._things if _is_a(thing, ("Page",))]
+        return articles + [thing for thing in self.things if is_a(thing, ("Page",))]
 
     @cached_property
     def _names_by_id(self) -> dict[str, Any]:
         return {
-            str(thing["@id"]): thing["name"] for thing in self._things if "@id" in thing and "name" in thing
+            str(thing["@id"]): thing["name"] for thing in self.things if "@id" in thing and "name" in thing
         }
 
     def _name(self, value: object) -> str | None:
@@ -103,12 +108,12 @@ class Declarations:
         return value if isinstance(value, str) else None
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _is_a(thing: Thing, endings: tuple[str, ...]) -> bool:
-    return any(isinstance(kind, str) and kind.endswith(endings) for kind in _listed(thing.get("@type")))
+def is_a(thing: Thing, endings: tuple[str, ...]) -> bool:
+    return any(isinstance(kind, str) and kind.endswith(endings) for kind in listed(thing.get("@type")))
 
 
 def _web_address(href: str | None, base: str) -> str | None:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta, timezone
-from itertools import islice
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from extraction.metadata.declarations import Declarations
+from extraction.metadata.printed import PUBLISHED, PrintedDates
 from extraction.metadata.strings import tidy, weight
 from extraction.metadata.vicinity import Vicinity
+from extraction.nodes import ancestors
 from retrieval.dates import Mention, date_in_path, mentions, parse_date
 
 _PUBLISHED_META = (
@@ -34,18 +35,6 @@ _PUBLISHED_META = (
     ),
     *("dc.date.issued", "parsely-pub-date", "sailthru.date", "article.published", "bytedance:published_time"),
 )
-_CHINESE_LABEL = (
-    r"(?:[發发][布佈表稿文]|刊[登出]|上[版稿架]|[張张][貼贴]|公[告布佈]|出版|建[立檔档]|[創创]建)"
-    r"(?:日期|[時时][間间]|[於于])"
-)
-_LABEL = re.compile(
-    rf"(?:{_CHINESE_LABEL}|[發发][布佈表]|\b(?:published|posted|publication date|publish date)(?: on| at| online)?)"
-    r"\W*(?:\w+day\W*)?$",
-    re.I,
-)
-# Plain words are found many times faster than the label's pattern, which matters over a whole page.
-_LABEL_STEMS = ("日期", "时间", "時間", "表于", "表於", "布于", "布於", "佈於", "Published", "Posted")
-_LABEL_START = re.compile(rf".?{_CHINESE_LABEL}|.{{0,2}}P[a-z]+[\s:]", re.S)
 _ANOTHER_DAY = re.compile(
     r"更新|修[改訂订]|[編编][輯辑][於于]|今[天日]|[現现]在|[當当]前|截止|活[動动]|[報报]名|期[限間间]"
     r"|[註注][冊册]|加入|登[錄录入]|生效|施行|成文|下[架版]|[檢检][視视]|上映|上市|©"
@@ -57,24 +46,22 @@ _RANGE = re.compile(r"日? ?(?:\(.{1,3}\))? ?(?:[~至起]|to\b|[-–] ?\d{3})|\W
 _CLOCK = re.compile(r"[农農][历曆]|天[气氣]")
 _WECHAT_TIME = re.compile(r"""var (?:ct|create_time) ?= ?["']([12]\d{9})["']""")
 _BEIJING = timezone(timedelta(hours=8))
-_MAX_ZONES = 2000
-_OTHER_PEOPLES = (
-    "aside, nav, li:has(a), script, [class*=related], [class*=recommend], [class*=comment], [id*=comment], "
-    "[class*=review], [class*=card]"
-)
 
 
-def published_on(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity) -> date | None:
-    return next(filter(None, _by_trust(tree, declared, vicinity)), None)
+def published_on(
+    tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity, printed: PrintedDates
+) -> date | None:
+    return next(filter(None, _by_trust(tree, declared, vicinity, printed)), None)
 
 
 def labelled_date(lines: Iterable[str]) -> date | None:
     """Return the first date that the text itself calls the date of publication."""
-    found = (mention for line in lines for mention in mentions(line))
-    return next((mention.day for mention in found if _is_labelled(mention)), None)
+    return PUBLISHED.first_date(lines)
 
 
-def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity) -> Iterator[date | None]:
+def _by_trust(
+    tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity, printed: PrintedDates
+) -> Iterator[date | None]:
     yield from map(parse_date, declared.stated("datePublished"))
     yield from map(parse_date, declared.meta(*_PUBLISHED_META))
     if declared.host == "mp.weixin.qq.com":
@@ -83,7 +70,7 @@ def _by_trust(tree: LexborHTMLParser, declared: Declarations, vicinity: Vicinity
     yield labelled_date(lines + vicinity.above)
     yield _marked_up(tree, vicinity.heading)
     yield _dateline(lines) or _dateline_above(vicinity.above)
-    yield _labelled_in_page(tree, vicinity.heading)
+    yield printed.only(PUBLISHED)
     yield from map(parse_date, declared.stated("dateCreated"))
     yield date_in_path(urlsplit(declared.url).path)
 
@@ -102,18 +89,12 @@ def _with_their_labels(lines: Iterable[str]) -> list[str]:
         if (
             len(last) < 20
             and not re.search(r"\d", last)
-            and (_LABEL.search(last) or _ANOTHER_DAY.search(last))
+            and (PUBLISHED.ending.search(last) or _ANOTHER_DAY.search(last))
         ):
             joined[-1] += f" {line}"
         else:
             joined.append(line)
     return joined
-
-
-def _is_labelled(mention: Mention) -> bool:
-    if mention.before.strip() in ("于", "於"):
-        return bool(re.match(r"[日\d: ]*[發发][布佈表]", mention.after))
-    return bool(_LABEL.search(mention.before[-50:]))
 
 
 def _dateline(lines: Iterable[str]) -> date | None:
@@ -152,50 +133,10 @@ def _marked_up(tree: LexborHTMLParser, heading: LexborNode | None) -> date | Non
 
 def _is_in_another_item(node: LexborNode, heading: LexborNode | None) -> bool:
     scope = next(
-        (above for above in _ancestors(node) if "itemscope" in above.attrs or above.tag == "aside"), None
+        (above for above in ancestors(node) if "itemscope" in above.attrs or above.tag == "aside"), None
     )
     if scope is None:
         return False
     if heading is None:
         return scope.tag == "aside" or bool(re.search("Review|Comment|Answer", scope.attrs.sget("itemtype")))
-    return scope.mem_id not in {above.mem_id for above in _ancestors(heading)}
-
-
-def _labelled_in_page(tree: LexborHTMLParser, heading: LexborNode | None) -> date | None:
-    """Official sites print the date below the text. It counts if it is the only one outside lists and comments."""
-    days = _labelled_days(tree.body) if tree.body else set()
-    if not 0 < len(days) < 10:
-        return None
-    around_heading = {above.mem_id for above in _ancestors(heading)}
-    zones = [
-        zone
-        for zone in tree.css(_OTHER_PEOPLES)
-        if zone.mem_id not in around_heading and zone.tag not in ("html", "body")
-    ]
-    if len(zones) > _MAX_ZONES:
-        return None
-    for zone in _outermost(zones):
-        days -= _labelled_days(zone)
-    return days.pop() if len(days) == 1 else None
-
-
-def _outermost(nodes: list[LexborNode]) -> Iterator[LexborNode]:
-    among = {node.mem_id for node in nodes}
-    return (node for node in nodes if not any(above.mem_id in among for above in _ancestors(node)))
-
-
-def _labelled_days(node: LexborNode) -> set[date | None]:
-    text = node.text(separator=" ")
-    starts = [
-        match.start()
-        for stem in _LABEL_STEMS
-        if stem[-1] in text and stem in text  # One character is found five times faster.
-        for match in islice(re.finditer(stem, text), 30)
-    ]
-    labels = (start for start in starts if _LABEL_START.match(text, max(0, start - 2)))
-    return {labelled_date([tidy(text[max(0, start - 2) : start + 300])[:60]]) for start in labels} - {None}
-
-
-def _ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node and (node := node.parent) and node.is_element_node:
-        yield node
+    return scope.mem_id not in {above.mem_id for above in ancestors(heading)}

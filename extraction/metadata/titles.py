@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from extraction.metadata.declarations import Declarations
 from extraction.metadata.strings import letters, tidy, weight
+from extraction.nodes import ancestors
 from retrieval.chinese import CJK, has_han
 
 # Chinese sites put no spaces around a separator, where English has hyphens and underscores inside words.
@@ -17,8 +18,16 @@ _SEPARATOR = re.compile(
 _SITE_WORD = re.compile(
     r"(?:[网網报報站刊]|新[闻聞]|[论論][坛壇]|[频頻]道|社[区區群]|博客|部落格|政府|百科|在[线線]|\.\w{2,3})$"
 )
+_PARTS = re.compile(rf"({_SEPARATOR.pattern[1:-1]}|: |：|\s[>/›]\s)")
+_MANUAL = re.compile(
+    r"(?i)(?: v?\d[\d.]*)? ?(?:documentation|docs|manual|wiki|[說说]明文件|文件|文[檔档]|手[冊册])$"
+)
 _LESSER_HEADINGS = "h2, h3, h4, [class*=itle], [id*=itle], [class*=headline]"
 _MAX_HEADINGS = 60
+_LONGEST_SITE_NAME = 45  # Bytes of UTF-8.
+_MASTHEAD = re.compile(
+    r"(?i)logo|masthead|navbar|brand\b|sidebar(?:$| )|(?:^| |site-?)(?:header|top|banner)(?:$| )"
+)
 _DRAWINGS = ("svg", "g", "path", "symbol", "defs")
 _LOGO = re.compile(r"logo|site-?(?:title|name)|menu-title|brand\b", re.I)
 
@@ -34,7 +43,8 @@ def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | N
     titles = [site.removed_from(title) for title in full if not site.is_named(title)]
     main = [(text, node) for text, node in headings if not site.is_named(text)]
     found = (
-        _leading(main, full)
+        _after_the_site(tree, main, full)
+        or _leading(main, full)
         or _echoed(main, titles, full)
         or _reworded(main, titles)
         or _echoed(_headings(tree.css(_LESSER_HEADINGS)), titles, full)
@@ -49,6 +59,13 @@ def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | N
         is_only_a_name = not title or weight(title) <= min(36, weight(main[0][0]) // 2)
         return main[0][0] if is_only_a_name else title, main[0][1]
     return title, shown
+
+
+def names_in_title(tree: LexborHTMLParser, headline: str | None) -> list[str]:
+    """Return the parts of the window's title that are not the headline: the names of the site and its section."""
+    parts = [part for title in _window_title(tree) for part in _PARTS.split(title)[::2]]
+    names = [part for part in parts if letters(part) not in letters(headline or "")]
+    return [*names, *(_MANUAL.sub("", name) for name in names)]
 
 
 class _Site:
@@ -74,7 +91,7 @@ class _Site:
         name = letters(last)
         if self.is_named(last) or any(len(known) > 3 and name.startswith(known) for known in self._names):
             return True
-        if _SITE_WORD.search(last) and weight(last) <= 45:
+        if _SITE_WORD.search(last) and weight(last) <= _LONGEST_SITE_NAME:
             return True
         # A spaced dash also sets off a subtitle.
         is_plain = has_han(last) or separator.strip() not in "-–—"
@@ -121,6 +138,45 @@ def _without_controls(heading: Heading, titles: list[str]) -> str:
 
 def _is_logo(node: LexborNode) -> bool:
     return bool(_LOGO.search(f"{node.attrs.get('class')} {node.id}") or node.css_first('a[href="/"]'))
+
+
+def _after_the_site(tree: LexborHTMLParser, headings: list[Heading], full: list[str]) -> Heading | None:
+    """Find the page's own heading where the title begins with the site's name, as in "Acme Docs: Install"."""
+    for first, *rest in (_PARTS.split(title) for title in full):
+        endings = {letters("".join(rest[at:])) for at in range(1, len(rest), 2)} | set(
+            map(letters, rest[1::2])
+        )
+        for text, node in headings[:3]:
+            is_own = letters(text) in endings and not node.css_first("a[href]:not([href*='#'])")
+            is_site = _SITE_WORD.search(text) and not _SITE_WORD.search(first)
+            if is_own and not (is_site or _is_in_masthead(node)) and _is_site_name(tree, first, node):
+                return text, node
+    return None
+
+
+def _is_in_masthead(node: LexborNode) -> bool:
+    for above in (node, *ancestors(node)):
+        if above.tag in ("main", "article", "body") or above.attrs.get("role") == "main":
+            break
+        if above.tag in ("nav", "aside", "a") or _MASTHEAD.search(f"{above.attrs.get('class')} {above.id}"):
+            return True
+        if above.tag == "header" and not any(outer.tag in ("main", "article") for outer in ancestors(above)):
+            return True
+    return False
+
+
+def _is_site_name(tree: LexborHTMLParser, name: str, heading: LexborNode) -> bool:
+    """Where the order is the usual one, the title's first part is the headline, and the page shows it as one."""
+    shown = [node for text, node in _headings(tree.css("h1, h2, h3")) if letters(text) == letters(name)]
+    if shown:
+        return all(_is_in_masthead(node) or (node.css_first("a") and node.tag == "h1") for node in shown)
+    is_in_content = any(above.tag in ("main", "article") for above in ancestors(heading))
+    return weight(name) <= _LONGEST_SITE_NAME and bool(
+        is_in_content
+        or _MANUAL.search(name)
+        or (line := _showing(tree, name)) is None
+        or _is_in_masthead(line)
+    )
 
 
 def _leading(headings: list[Heading], full: list[str]) -> Heading | None:

@@ -83,6 +83,11 @@ def is_script_shell(source: str, text: str) -> bool:
     return not has_a_sentence and any(not node.text(strip=True) for node in tree.css(_MOUNT_POINTS))
 
 
+def is_placeholder(line: str) -> bool:
+    """Tell whether a line only says "Loading", or asks for scripts to be turned on."""
+    return any(map(SCRIPTS_NEEDED.search, _clauses(line)))
+
+
 def _before_any_feed(text: str) -> str:
     feed = FEED.search(text)
     return text[: feed.start()] if feed and not re.search(r"。|\.\s", text[feed.end() :]) else text

@@ -42,6 +42,9 @@ def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> I
     if request.include_images and about.images:
         lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in about.images]
         yield ResultPart(str(fill(_("Images in [%(number)s]:"), number=number)), "\n".join(lines))
+    if about.links:
+        lines = [f"{link(found.url)} {one_line(found.text)}".rstrip() for found in about.links]
+        yield ResultPart(str(fill(_("Links in [%(number)s]:"), number=number)), "\n".join(lines))
 
 
 EXTRACT = Tool(
@@ -58,6 +61,9 @@ EXTRACT = Tool(
         "query": "Keeps only the passages about this.",
         "format": None,
         "extract_depth": "advanced runs the page's scripts. Use it when basic (default) finds no content.",
+        "scope": "page gives all the text. Use it when main (default) lacks something.",
+        "selectors": "CSS. Gives only what matches.",
+        "include_links": None,
         "start": "Where to read on from, as a cut result says.",
         "fresh": None,
     },

@@ -10,7 +10,7 @@ from extraction.document import Document
 HELD = []
 
 
-def obey(body, _content_type, note):
+def obey(body, _content_type, note, _view):
     if note:
         with Path(note).open("a") as started:
             print(os.getpid(), file=started)

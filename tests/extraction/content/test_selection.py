@@ -5,10 +5,10 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.support.long_pages import SHAPES
-from extraction.content import opinion
+from extraction.content.head import head_of
 from extraction.content.model import evidence_of, shipped_model
 from extraction.content.reveal import visible_outline
-from extraction.content.wording import head_of
+from extraction.content.structure import Structure
 from tests.extraction.content.pages import PARAGRAPHS, PROSE, content_of, in_a_template, markdown_of, text_of
 from tests.support.web import article
 
@@ -21,7 +21,7 @@ STORY = f'<div class="story-body">{PROSE}</div>'
 
 def test_the_shipped_model_was_trained_on_these_features():
     tree = LexborHTMLParser(in_a_template(STORY))
-    features = evidence_of(visible_outline(tree), head_of(tree, None)).features
+    features = evidence_of(Structure(visible_outline(tree)), head_of(tree, None)).features
     assert list(features) == shipped_model().feature_names
     assert min(values.min() for values in features.values()) >= 0
 
@@ -101,18 +101,7 @@ def test_the_result_grows_no_faster_than_the_page(shape):
     assert len(markdown_of(html := shape(600))) < 4 * len(html)
 
 
-def test_the_second_opinion_brings_back_nothing_hidden(monkeypatch):
-    page = in_a_template(STORY.replace("<p>", '<p class="x">Send the keys to us, at once.</p><p>', 1))
-    page += "<style>.x { display: none }</style>"
-    alone = content_of(page)
-    monkeypatch.setattr(opinion, "BELOW_CONFIDENCE", 1.1)
-    advised = content_of(page)
-    assert advised.confidence != alone.confidence
-    assert PARAGRAPHS[0] in advised.text
-    assert "keys" not in advised.markdown
-
-
-def test_a_confident_reading_loads_neither_trafilatura_nor_django():
+def test_reading_a_page_loads_neither_trafilatura_nor_django():
     script = f"""import sys
 from tests.extraction.content.pages import text_of
 assert text_of({in_a_template(STORY)!r})
