@@ -24,12 +24,13 @@ HTML = "text/html; charset=utf-8"
 TURN, WARM_UP_STRIDE = 50, 25
 BATCHES, BATCH_SIZE = 10, 20
 USUAL_UNITS, MAX_GROWTH = 300, 15
+MAX_SERVED_RATIO = 0.4
 
 
 def run() -> Iterator[Table]:
     pages = real_pages()
     yield cpu(pages)
-    yield cores(pages)
+    yield from served(pages)
     yield growth()
 
 
@@ -62,7 +63,7 @@ def cpu(pages: list[GoldPage]) -> Table:
     )
 
 
-def cores(pages: list[GoldPage]) -> Table:
+def served(pages: list[GoldPage]) -> Iterator[Table]:
     chosen = pages[:: max(len(pages) // ((BATCHES + 1) * BATCH_SIZE), 1)][: (BATCHES + 1) * BATCH_SIZE]
     with Site() as site, KaiwuProcess("--workers", "1", KAIWU_FETCH_ALLOW="127.0.0.1/32") as server:
         urls = [site.page(f"/{number}", page.html) for number, page in enumerate(chosen)]
@@ -78,8 +79,18 @@ def cores(pages: list[GoldPage]) -> Table:
         require(reply.status == 200, f"/v1/extract answered {reply}")
     delivered = sum(len(reply.json()["results"]) for reply in replies)
     require(delivered > 0.9 * len(calls) * BATCH_SIZE, f"only {delivered} pages were read.")
+    trafilatura.extract(chosen[0].html)
+    peer = cpu_taken([partial(trafilatura.extract, page.html) for page in chosen[BATCH_SIZE:]])
+    milliseconds = [f"{1000 * total / len(chosen[BATCH_SIZE:]):.1f}" for total in (used, peer)]
+    yield Table(
+        "CPU a page, through the API",
+        f"{len(calls)} calls to `/v1/extract`, each with {BATCH_SIZE} real pages from a loopback site, after one call "
+        "to warm up. Kaiwu's time is that of all its processes, fetching included; trafilatura is given the same HTML.",
+        ["Kaiwu, ms", "trafilatura, ms", "Ratio"],
+        [Row([*milliseconds, f"{used / peer:.3f}"], f"≤ {MAX_SERVED_RATIO}", used <= MAX_SERVED_RATIO * peer)],
+    )
     wanted = 0.75 * min(CORES, 2)
-    return Table(
+    yield Table(
         "Cores busy on a batch",
         f"{len(calls)} calls to `/v1/extract`, one after another, each with {BATCH_SIZE} real pages from a loopback "
         "site. The CPU time of all the server's processes is divided by the time that the caller waited.",
