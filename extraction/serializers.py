@@ -46,14 +46,11 @@ def _listed(text: str) -> Any:
     return [url.strip() for url in _SEPARATOR.split(text)]
 
 
-@extend_schema_field(
-    {
-        "oneOf": [
-            {"type": "array", "items": {"type": "string"}, "maxItems": MAX_URLS},
-            {"type": "string"},
-        ]
-    }
-)
+def _strings(most: int) -> dict[str, Any]:
+    return {"oneOf": [{"type": "array", "items": {"type": "string"}, "maxItems": most}, {"type": "string"}]}
+
+
+@extend_schema_field(_strings(MAX_URLS))
 class Urls(serializers.Field[Any, Any, Any, Any]):
     default_error_messages = {"invalid": _("must be a list of strings, or one string.")}
 
@@ -65,7 +62,7 @@ class Urls(serializers.Field[Any, Any, Any, Any]):
         return [url for url in urls if url.strip()]
 
 
-@extend_schema_field({"type": "array", "items": {"type": "string"}, "maxItems": MAX_SELECTORS})
+@extend_schema_field(_strings(MAX_SELECTORS))
 class Selectors(serializers.Field[Any, Any, Any, Any]):
     default_error_messages = {"invalid": _("must be a list of strings, or one string.")}
 

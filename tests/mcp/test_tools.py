@@ -146,6 +146,14 @@ def test_the_rate_limit_is_shared_with_rest_and_names_the_wait(kaiwu, page):
     assert re.match(r"rate_limited: .*\nWait \d+ seconds", use(customer, "search", fails=True, query="茶"))
 
 
+def test_extract_takes_selectors_and_lists_links(alice, site):
+    url = site.page("/menu", '<nav><a href="/fares">Fares</a> <b>New</b></nav><p>Closed today.</p>')
+    text = use(alice, "extract", urls=[url], selectors=["nav"], exclude_selectors=["b"], include_links=True)
+    assert f"<{site.url('/fares')}> Fares" in text
+    assert not re.search("Closed|New", text)
+    assert "no_match" in use(alice, "extract", urls=[url], selectors=[".price"])
+
+
 def test_messages_follow_accept_language(alice):
     def refusal(language):
         reply = send(alice, tool_call("search"), headers={"Accept-Language": language})
