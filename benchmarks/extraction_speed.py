@@ -87,7 +87,13 @@ def served(pages: list[GoldPage]) -> Iterator[Table]:
         f"{len(calls)} calls to `/v1/extract`, each with {BATCH_SIZE} real pages from a loopback site, after one call "
         "to warm up. Kaiwu's time is that of all its processes, fetching included; trafilatura is given the same HTML.",
         ["Kaiwu, ms", "trafilatura, ms", "Ratio"],
-        [Row([*milliseconds, f"{used / peer:.3f}"], f"≤ {MAX_SERVED_RATIO}", used <= MAX_SERVED_RATIO * peer)],
+        [
+            Row(
+                [*milliseconds, f"{used / peer:.3f}"],
+                f"≤ {MAX_SERVED_RATIO}",
+                used <= MAX_SERVED_RATIO * peer,
+            )
+        ],
     )
     wanted = 0.75 * min(CORES, 2)
     yield Table(

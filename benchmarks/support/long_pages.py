@@ -26,7 +26,9 @@ _POST = (
 )
 _ROW = "<tr><th rowspan='9999'>Pier {0}</th><td colspan='9999'>Open, as on every day.</td></tr>"
 _DATA_ROW = "<tr><td>Pier {0}</td><td>2024-05-20</td><td>{0}</td><td>Open</td></tr>"
-_FOLD = f"<div><button aria-controls='a{{0}}'>Day {{0}}?</button><div id='a{{0}}' hidden>{_SENTENCE}</div></div>"
+_FOLD = (
+    f"<div><button aria-controls='a{{0}}'>Day {{0}}?</button><div id='a{{0}}' hidden>{_SENTENCE}</div></div>"
+)
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "Paragraphs": lambda count: _page(_repeated(f"<p>{_SENTENCE * 3}</p>", count)),

@@ -92,6 +92,8 @@ class _Gaps:
             (is_text & self._is_between & is_plausible)
             | (is_text & is_structure & is_placed)
             | self._callouts(is_candidate & is_placed & (links < 2 * _MOST_LINKS))
+            | (self._opening(chances) & is_text)
+            | (self._introduced() & is_candidate & ~self._is_named(("overlay", "sidebar")))
             | self._numbers()
             | self._questions()
         )
@@ -126,6 +128,20 @@ class _Gaps:
             )
         return candidates & (self._mean(found) > 0)
 
+    def _opening(self, chances: Floats) -> Mask:
+        """A sentence between the headline and the first kept block opens the content."""
+        features, index = self._features, np.arange(len(self._kept))
+        headline, first = headline_in(features), self._kept.argmax()
+        is_sentence = (features["ends_in_stop"] > 0) & (features["link"] < _MOST_LINKS)
+        return is_sentence & (headline < index) & (index < first) & (chances > _SLIGHT_CHANCE)
+
+    def _introduced(self) -> Mask:
+        """A kept heading, or a line that ends in a colon, needs the list or table after it, even one of links."""
+        features = self._features
+        leads = self._kept & ((features["is_heading"] > 0) | (features["ends_in_colon"] > 0))
+        is_list = self._mean(features["is_item"] + features["in_item"] + features["is_cell"] > 0) > 0.5
+        return is_list & (self._mean(np.append(False, leads[:-1])) > 0) & (self._size < _LONGEST_CALLOUT)
+
     def _numbers(self) -> Mask:
         """The number of an article, a chapter or a step belongs to the text after it, even if it is a link."""
         blocks, found = self._outline.blocks, self._kept.copy()
@@ -135,9 +151,12 @@ class _Gaps:
         return found
 
     def _questions(self) -> Mask:
-        """The line that opens a fold belongs to it, although it is a button or a link."""
-        folded = self._features["folded"] > 0.5
-        return np.append((self._kept & folded)[1:], False) & ~folded & (self._features["copies"] < 3)
+        """The line that opens a fold or a set of tabs belongs to it, although it is a button or a link."""
+        features = self._features
+        folded, in_panel = features["folded"] > 0.5, features["named_panel"] > 0
+        is_control = in_panel & (features["control"] + features["page_link"] > 0.5)
+        opens = np.append((self._kept & folded)[1:], False) & ~folded & (features["copies"] < 3)
+        return opens | (np.append((self._kept & in_panel)[1:], False) & is_control & ~self._has_cues())
 
     def _mean(self, values: Floats | Mask) -> Floats:
         """Give each block the mean over its gap's text."""

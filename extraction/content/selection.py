@@ -81,7 +81,10 @@ def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:
     heads = (features["is_heading"] > 0) & after & is_text & is_inside
     code = (features["is_code"] > 0) & (before | after)
     gap = before & after & (features["previous_same_home"] > 0) & (features["next_same_home"] > 0) & is_text
-    mended: Mask = kept | code | ((heads | gap) & (chances > 0.1))
+    is_advert_label = (
+        (features["says_advert"] > 0.3) & (features["size"] < 20) & (features["named_advert"] > 0.9)
+    )
+    mended: Mask = (kept | code | ((heads | gap) & (chances > 0.1))) & ~is_advert_label
     return mended
 
 

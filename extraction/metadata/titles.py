@@ -22,6 +22,8 @@ _PARTS = re.compile(rf"({_SEPARATOR.pattern[1:-1]}|: |：|\s[>/›]\s)")
 _MANUAL = re.compile(
     r"(?i)(?: v?\d[\d.]*)? ?(?:documentation|docs|manual|wiki|[說说]明文件|文件|文[檔档]|手[冊册])$"
 )
+_VERSIONED_MANUAL = re.compile(r"(?i)\d\.\d+ ?(?:documentation|docs|manual|[說说]明文件|文[檔档])$")
+_SECTION_NUMBER = re.compile(r"\d\d?\. ")
 _LESSER_HEADINGS = "h2, h3, h4, [class*=itle], [id*=itle], [class*=headline]"
 _MAX_HEADINGS = 60
 _LONGEST_SITE_NAME = 45  # Bytes of UTF-8.
@@ -37,7 +39,9 @@ Heading = tuple[str, LexborNode]
 def headline_of(tree: LexborHTMLParser, declared: Declarations) -> tuple[str | None, LexborNode | None]:
     """Return the title, and the element that shows it."""
     headings = _headings(tree.tags("h1"))
-    logos = [text for text, node in headings if _is_logo(node)]
+    parts = [part for title in _window_title(tree) for part in _SEPARATOR.split(title)[::2]]
+    manuals = [part for part in parts if len(parts) > 1 and _VERSIONED_MANUAL.search(part)]
+    logos = [*manuals, *(text for text, node in headings if _is_logo(node))]
     site = _Site(declared, logos)
     full = [*declared.stated("headline"), *declared.meta("og:title", "articletitle"), *_window_title(tree)]
     titles = [site.removed_from(title) for title in full if not site.is_named(title)]
@@ -229,7 +233,8 @@ def _reworded(headings: list[Heading], titles: list[str]) -> Heading | None:
     declared = _shingles(" ".join(titles))
     for heading in headings[:3]:
         own = _shingles(heading[0])
-        if len(own) > 1 and 3 * len(own & declared) >= len(own):
+        is_a_section = len(headings) > 1 and _SECTION_NUMBER.match(heading[0])
+        if len(own) > 1 and 3 * len(own & declared) >= len(own) and not is_a_section:
             return heading
     return None
 

@@ -86,6 +86,12 @@ def test_a_warning_box_is_kept(read, box):
     )
 
 
+def test_a_list_of_links_stays_with_the_line_that_introduces_it(read):
+    forms = """<p>To claim from the fund, you need these forms:</p>
+        <ul><li><a href="/a">Claim</a></li><li><a href="/b">Log</a></li></ul>"""
+    assert in_order(read(in_an_article(forms))["content"], "these forms:", "[Claim]", "[Log]")
+
+
 def test_boilerplate_inside_an_article_is_still_dropped(read):
     middle = """<div class="ad-slot">Advertisement</div><div class="related"><a href="/x">Read about the dam</a></div>
         <div class="newsletter-signup"><p>Subscribe to our newsletter</p><button>Sign up</button></div>"""
@@ -99,6 +105,7 @@ def test_boilerplate_inside_an_article_is_still_dropped(read):
         '<button>{q}</button><div style="display:none"><p>{a}</p></div>',
         '<div class="faq-question">{q}</div> <!-- - --> <div class="faq-answer hidden">{a}</div>',
         '<p><a href="#a{n}" data-toggle="collapse">{q}</a></p><hr><div id="a{n}" class="d-none">{a}</div>',
+        '<h2 class="accordion-header"><button>{q}</button></h2><div class="accordion-collapse collapse">{a}</div>',
         "<details><summary>{q}</summary>{a}</details>",
     ],
 )

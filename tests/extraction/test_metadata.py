@@ -36,6 +36,12 @@ def published(body, head="", **options):
         ("Fares | The Island Ferry Company", "<h1>Fares</h1>", "Fares"),
         ("Fares - Island Ferries", '<h1><a href="/">Island Ferries</a></h1><h1>Fares</h1>', "Fares"),
         ("Ferry times 2024, all routes", "<h1>New ferry times<a>¶</a></h1>", "New ferry times"),
+        (
+            "Signing — Django 3.2 documentation",
+            "<h1>Django 3.2 documentation</h1><h1>Signing</h1>",
+            "Signing",
+        ),
+        ("VACUUM", "<h1>1. Syntax</h1><h1>2. How VACUUM works</h1>", "VACUUM"),
         ("os.path and snake_case names", "", "os.path and snake_case names"),
     ],
 )
