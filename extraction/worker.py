@@ -39,6 +39,8 @@ MAX_REFRESH_SECONDS = 10
 MAX_BYTES = 2 * 1024**3
 # Freed memory seldom returns to the system, so a worker that still holds this much is replaced.
 RETIRING_BYTES = 500 * 1024**2
+# Few pages have a refresh, and a pattern that begins with plain letters rules the others out quickly.
+_REFRESH_WORDS = (re.compile(rb"efresh(?<![\w.-].efresh)\b"), re.compile(rb"EFRESH\b"))
 _HOME = re.compile(r"/(?:(?:index|default)\.\w+)?")
 
 
@@ -109,6 +111,8 @@ def _page(
 
 def refresh_in(body: bytes, content_type: str, url: str) -> Refresh | None:
     if format_of_type(content_type) is not HTML or content_type == RENDERED_HTML or url == NO_ADDRESS:
+        return None
+    if not (any(word.search(body) for word in _REFRESH_WORDS) or b"\0" in body[:100]):  # NULs mean UTF-16.
         return None
     encoding, source = decode(body, content_type, url)
     delay, target = get_meta_refresh(source, url, encoding)

@@ -42,11 +42,12 @@ def wall_in(title: str | None, text: str) -> str | None:
         return "verification"
     titled = _titled(heading)
     clauses = [clause for clause in _clauses(text) if not (titled and clause in heading)]
-    asides = sum(weight(clause) for clause in clauses if not _code(clause) and not _is_filler(clause))
+    codes = {clause: _code(clause) for clause in clauses}
+    if not (titled or any(codes.values())):
+        return None
+    asides = sum(weight(clause) for clause in clauses if not codes[clause] and not _is_filler(clause))
     said = {
-        clause: code
-        for clause in clauses
-        if (code := _code(clause)) and not (asides and LABEL.fullmatch(clause))
+        clause: code for clause, code in codes.items() if code and not (asides and LABEL.fullmatch(clause))
     }
     if titled and asides <= (_ASIDES_TO_A_TITLED_MESSAGE if said else _ASIDES_TO_A_TITLE.get(titled, 60)):
         return "captcha" if titled == "verification" and "captcha" in said.values() else titled
