@@ -8,6 +8,7 @@ from extraction.document import Document
 from extraction.failures import PageFailure
 from extraction.formats import table
 from extraction.pages import read_file
+from extraction.view import MAIN_CONTENT, View
 
 _UNSUPPORTED = _("the name must end in one of %(extensions)s")
 
@@ -40,8 +41,10 @@ def content_type_of(name: str, encoding: str | None) -> str:
     return f"{label}; charset={encoding}" if encoding else label
 
 
-async def read_named_file(name: str, body: bytes, encoding: str | None, *, organisation_id: int) -> Document:
+async def read_named_file(
+    name: str, body: bytes, encoding: str | None, *, organisation_id: int, view: View = MAIN_CONTENT
+) -> Document:
     """Return the document, or raise `PageFailure`."""
     if refusal := refusal_of(name, len(body)):
         raise refusal
-    return await read_file(body, content_type_of(name, encoding), organisation_id=organisation_id)
+    return await read_file(body, content_type_of(name, encoding), organisation_id=organisation_id, view=view)

@@ -150,7 +150,7 @@ async def _extract_one(
 ) -> Extracted | PageFailure:
     try:
         if isinstance(wanted, UploadedFile):
-            page = await _read_upload(wanted, organisation_id, request.timeout or MAX_TIMEOUT)
+            page = await _read_upload(wanted, request.view, organisation_id, request.timeout or MAX_TIMEOUT)
         else:
             page = await read_page(
                 wanted,
@@ -174,11 +174,11 @@ async def _extract_one(
     return Extracted(page, piece.text, piece.next_start, gap)
 
 
-async def _read_upload(file: UploadedFile, organisation_id: int, timeout: float) -> Page:
+async def _read_upload(file: UploadedFile, view: View, organisation_id: int, timeout: float) -> Page:
     try:
         async with asyncio.timeout(timeout):
             document = await read_named_file(
-                file.name, file.body, file.encoding, organisation_id=organisation_id
+                file.name, file.body, file.encoding, organisation_id=organisation_id, view=view
             )
     except TimeoutError:
         raise PageFailure("timeout") from None

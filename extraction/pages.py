@@ -92,9 +92,11 @@ async def read_page(
         raise PageFailure("internal_error") from None
 
 
-async def read_file(body: bytes, content_type: str, *, organisation_id: int) -> Document:
+async def read_file(
+    body: bytes, content_type: str, *, organisation_id: int, view: View = MAIN_CONTENT
+) -> Document:
     """Read an uploaded or local file, or raise `PageFailure`. Nothing is fetched."""
-    found = await pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id)
+    found = await pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id, view=view)
     assert isinstance(found, Document)
     return found
 

@@ -12,7 +12,17 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from billing.views import ReceiptSerializer
-from core.api.fields import Choice, Flag, Integer, Number, RequestSerializer, Text, invalid, printable, refuse_unstorable
+from core.api.fields import (
+    Choice,
+    Flag,
+    Integer,
+    Number,
+    RequestSerializer,
+    Text,
+    invalid,
+    printable,
+    refuse_unstorable,
+)
 from core.errors import ApiError, fill
 from extraction.operation import MAX_TIMEOUT, ExtractRequest, UploadedFile
 from extraction.uploads import FILE_FIELDS, encoding_named
@@ -166,7 +176,9 @@ class ExtractRequestSerializer(RequestSerializer):
             raise ApiError("too_many_urls", fill(_("A call takes at most %(limit)s files."), limit=MAX_URLS))
         values.pop("include_usage", None)
         view = View(**{field.name: values.pop(field.name) for field in fields(View) if field.name in values})
-        return ExtractRequest(tuple(urls), files=files, view=view, query=values.pop("query", None) or None, **values)
+        return ExtractRequest(
+            tuple(urls), files=files, view=view, query=values.pop("query", None) or None, **values
+        )
 
 
 class ImageSerializer(serializers.Serializer[object]):

@@ -99,3 +99,8 @@ def test_a_file_that_is_not_html_says_that_selectors_had_no_effect(alice, site):
     site.page("/notes.txt", b"Closed today.", content_type="text/plain")
     reply = alice.extract(site.url("/notes.txt"), selectors="p").json()
     assert (reply["results"][0]["content"], len(reply["warnings"])) == ("Closed today.", 1)
+
+
+def test_an_uploaded_page_follows_the_selectors_too(alice):
+    reply = alice.post("/v1/extract", files={"file": ("a.html", PAGE)}, data={"selectors": "h1"}).json()
+    assert reply["results"][0]["content"] == "# Harbour reopens after the storm"
