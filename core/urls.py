@@ -1,9 +1,9 @@
 import re
 from functools import lru_cache
-from urllib.parse import unquote
 
 _PARTS = re.compile(r"(?:https?://)?(?:[^/?#@]*+@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?(?:#(.*))?", re.I | re.S)
 _MIRROR_HOST = re.compile(r"^(?:(?:www|m|mobile|wap)\.)+(?=.+\.)|(?<=\.)m\.(?=.+\.)|\.?(?::80|:443)?$")
+_ESCAPES = re.compile("(?:%[0-9a-fA-F]{2})+")  # Decoding whole runs is several times quicker than `unquote`.
 _TRACKING = re.compile(
     r"(?:utm_\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|igshid|srsltid|mc_[ce]id|_ga|_gl"
     r"|spm|spm_id_from|vd_source|share_source|share_medium)(?:=|$)",
@@ -42,4 +42,6 @@ def _site(host: str) -> str:
 
 def _unescaped(part: str) -> str:
     # Chinese sites still escape GBK and Big5 bytes, which must stay distinct.
-    return unquote(part, errors="backslashreplace") if "%" in part else part
+    return _ESCAPES.sub(
+        lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="backslashreplace"), part
+    )

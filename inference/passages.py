@@ -46,11 +46,15 @@ class Reader:
     query: str
     glossary: Glossary
 
-    async def logits(self, texts: list[str], tokens: int, *, essential: bool = False) -> list[float]:
+    async def logits(
+        self, texts: list[str], tokens: int, *, student: bool = False, essential: bool = False
+    ) -> list[float]:
         """Return the reranker's verdict on each text, or raise `ModelUnavailable`."""
         # It learnt its Chinese in the Mainland's script and words.
         query, *texts = (to_simplified(self.glossary.reword(text, "CN")) for text in (self.query, *texts))
-        return await neural.rerank(self.organisation_id, query, texts, tokens, essential=essential)
+        return await neural.rerank(
+            self.organisation_id, query, texts, tokens, student=student, essential=essential
+        )
 
     async def passages(
         self, text: str, count: int, *, use_model: bool = True

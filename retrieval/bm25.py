@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import Stemmer
@@ -69,7 +70,7 @@ class Terms:
 
     def __init__(self, query: str, glossary: Glossary | None = None) -> None:
         self.query = query
-        self.fold = Wording(query, glossary).fold
+        self.fold = cache(Wording(query, glossary).fold)  # Several stages fold the same snippets.
         folded = fold(query)
         grams = (run[i : i + n] for run in cjk_runs(folded) for i in range(len(run)) for n in (1, 2))
         self._grams = list(dict.fromkeys(grams))[:_MAX_TERMS]

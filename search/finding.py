@@ -4,8 +4,8 @@ Billing and answers are `operation.py`'s business.
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from billing.trace import Trace
@@ -21,7 +21,7 @@ from search.planning.subject import Subject
 from search.ranking.duplicates import without_copies
 from search.ranking.filters import Filters
 from search.ranking.preferences import preferences
-from search.ranking.ranker import rank
+from search.ranking.ranker import Ranking, rank
 from search.reading.evidence import with_quote
 from search.reading.images import article_images
 from search.reading.pages import read_results
@@ -62,17 +62,16 @@ async def find(
     reader = Reader(organisation_id, request.query, await admin_lists.glossary.get())
     query = await _query_for_sources(request, reader, trace)
     reports = await _ask_sources(query)
-    by_model = query.use_models and not any(report.missed_model for report in reports)
-    candidates = _ranked(query, reports, by_model=by_model)
+    ranking = await _ranked(query, reports)
     trace.lap("rank")
 
     images = [image for report in reports for image in report.images]
     if request.depth is Depth.ADVANCED:
-        results = await read_results(candidates, request, reader, query.filters, fetch_timeout)
+        results = await read_results(ranking.results, request, reader, query.filters, fetch_timeout)
         images = article_images(results) if request.include_images else []
         trace.lap("read")
     else:
-        results = list(islice((each for each in candidates if not each.is_stray), request.max_results))
+        results = list(islice((each for each in ranking.results if not each.is_stray), request.max_results))
 
     # A weak match must not hide an outage.
     if (outages := [each.outage for each in reports if each.outage]) and all(r.is_weak for r in results):
@@ -84,7 +83,7 @@ async def find(
     pages = [result.page for result in results if result.page]
     depth_done = request.depth if request.depth.is_fast or pages else Depth.BASIC
     remark_on_sources(reports, results, remarks)
-    remark_on_ranking(query, results, depth_done, remarks, by_model=by_model)
+    remark_on_ranking(query, ranking, results, depth_done, remarks)
     return Findings(
         results=results,
         images=images,
@@ -126,13 +125,15 @@ async def _ask_sources(query: SourceQuery) -> list[SourceReport]:
     return reports
 
 
-def _ranked(query: SourceQuery, reports: Sequence[SourceReport], *, by_model: bool) -> Iterator[Result]:
-    """Return the results of all the sources, best first. One source's own ranking is left as it is."""
+async def _ranked(query: SourceQuery, reports: Sequence[SourceReport]) -> Ranking:
+    """Rank the results of all the sources together. One source's own ranking is left as it is."""
+    by_model = query.use_models and not any(report.missed_model for report in reports)
     fruitful = [report for report in reports if report.results]
     results = [result for report in fruitful for result in report.results]
     if len(fruitful) < 2 and all(report.is_ranked for report in fruitful):
-        return iter(results)
+        return Ranking(iter(results), by_model)
     intent = next((report.intent for report in reports if report.intent), query.plan.intent)
     preferred = preferences(results, query.request, query.plan.locale, intent)
-    ranked = rank(results, query.subject, preferred, by_model=by_model)
-    return without_copies(query.filters.doubtful_last(ranked))
+    ranking = await rank(results, query.subject, preferred, query.reader if by_model else None)
+    kept = without_copies(query.filters.doubtful_last(ranking.results), query.subject.aim.fold)
+    return replace(ranking, results=kept)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import Message, fill
 from inference import neural
+from search.ranking.ranker import Ranking
 from search.request import Depth, Remarks, SearchRequest, Source
 from search.results import Result
 from search.sources.base import SourceQuery, SourceReport
@@ -26,13 +27,17 @@ def remark_on_sources(reports: Sequence[SourceReport], results: list[Result], re
 
 
 def remark_on_ranking(
-    query: SourceQuery, results: list[Result], depth_done: Depth, remarks: Remarks, *, by_model: bool
+    query: SourceQuery, ranking: Ranking, results: list[Result], depth_done: Depth, remarks: Remarks
 ) -> None:
-    if not (depth_done.is_fast or by_model):
+    if not (depth_done.is_fast or ranking.by_model):
         unranked = _("The reranker was not available, so results are ranked by their words.")
         # On a server that runs without a reranker, reading the pages is all that `advanced` promises.
         is_promised = neural.reranker_is_configured() or depth_done is Depth.BASIC
         (remarks.left_out if is_promised else remarks.notices.append)(unranked)
+    if ranking.missed_teacher:
+        remarks.notices.append(
+            _("The server was busy, so only the smaller of its two models ranked these results.")
+        )
     if undated := sum(map(query.filters.lacks_date, results)):
         remarks.notices.append(fill(_UNDATED, count=undated))
 

@@ -1,78 +1,85 @@
-"""Drops copies of a result, such as one agency's story on several sites."""
+"""Copies of a result, such as one agency's story on several sites, are dropped."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-from retrieval.chinese import fold
 from search.domains import host_and_path
 from search.ranking.sites import region_of
 from search.results import Result
 
-_SHORTEST = 90  # bytes
-_SHINGLE, _LIKENESS, _COMPARED = 3, 0.85, 400
-_PROBES, _MOST_MISSES = 12, 4
+# These were chosen by judgement.
+_SHORTEST = 90  # Bytes. Shorter snippets are often equal by chance.
+_COMPARED = 400  # Letters from the start of a snippet.
+_LEAST_OVERLAP = 0.85  # The share of two snippets that must be the same run of letters.
+_SHINGLE = 3  # Letters in each piece by which titles are compared.
+_LEAST_TITLE_OVERLAP = 0.4  # The share of those pieces that two titles must have in common.
+
 _SITE_NAME = re.compile(r"\s*(?:\s[-–—]\s|[|｜_]).*")
 _NOT_WORDS = re.compile(r"\W+")
+_ASCII_NOT_WORDS = bytes(code for code in range(128) if _NOT_WORDS.match(chr(code)))
 # Two versions of a rule may differ in nothing else.
 _FACTS = re.compile(r"\d+|[〇零一二两三四五六七八九十百千万亿不未无非没免禁]|not?|never")
 
 
-@dataclass(frozen=True, slots=True)
-class _Original:
-    result: Result
-    folded: str
-    probes: list[str]  # Short stretches from all through it.
-
-    def is_copied_by(self, other: "_Original") -> bool:
-        ours, theirs = self.result, other.result
-        # Nearly every pair fails this, which costs next to nothing.
-        misses = (probe for probe in other.probes if probe not in self.folded)
-        if next(islice(misses, _MOST_MISSES, None), None):
-            return False
-        regions = {region_of(ours.url), region_of(theirs.url)} - {""}
-        # A site gives all its `?id=` pages one description, and each region's edition has its own prices and rules.
-        if host_and_path(ours.url) == host_and_path(theirs.url) or len(regions) > 1:
-            return False
-        titles = [fold(_SITE_NAME.sub("", result.title)) for result in (ours, theirs)]
-        return (not all(titles) or _alike(titles[0], titles[1])) and _only_trimmed(self.folded, other.folded)
+class _Page(NamedTuple):
+    url: str
+    title: str
+    letters: str  # Of its snippet.
 
 
-def without_copies(results: Iterable[Result]) -> Iterator[Result]:
-    """Lazy, since only the first few are wanted. An organisation's documents neither go nor displace a page."""
-    originals: list[_Original] = []
+def without_copies(results: Iterable[Result], fold: Callable[[str], str]) -> Iterator[Result]:
+    """It is lazy, since only the first few are wanted. A stored document is never a copy or an original."""
+    originals: list[_Page] = []
     for result in results:
         if not result.stored and len(result.snippet.encode()) >= _SHORTEST:
-            folded = fold(result.snippet)
-            step = max(len(folded) // _PROBES, 1)
-            candidate = _Original(
-                result, folded, [folded[at : at + step] for at in range(0, len(folded), step)]
-            )
-            if any(original.is_copied_by(candidate) for original in originals):
+            title, _break, snippet = fold(result.text).partition("\n")
+            page = _Page(result.url, title, _letters(snippet)[:_COMPARED])
+            # Any overlap that is large enough holds the middle third, so one search rules out most pairs.
+            third = len(page.letters) // 3
+            middle = page.letters[third:-third]
+            if any(
+                (at := each.letters.find(middle)) >= 0 and _is_copy(page, each, at - third)
+                for each in originals
+            ):
                 continue
-            originals.append(candidate)
+            originals.append(page)
         yield result
 
 
-def _only_trimmed(one: str, other: str) -> bool:
-    """Copies differ in where they start and stop. One word for another, 調升 for 調降, is another story."""
-    ours, theirs = (_NOT_WORDS.sub("", text)[:_COMPARED] for text in (one, other))
-    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
-    for change, start, end, their_start, their_end in matcher.get_opcodes():
-        at_edge = start == their_start == 0 or (end == len(ours) and their_end == len(theirs))
-        changed = ours[start:end] + theirs[their_start:their_end]
-        if change == "replace" or (change != "equal" and not at_edge and _FACTS.search(changed)):
-            return False
-    return matcher.ratio() >= _LIKENESS
+def _is_copy(page: _Page, original: _Page, offset: int) -> bool:
+    """Copies differ only in where they start and stop. One word for another, 調升 for 調降, is another story."""
+    ours, theirs = page.letters[max(-offset, 0) :], original.letters[max(offset, 0) :]
+    if not (ours.startswith(theirs) or theirs.startswith(ours)):
+        return False
+    if 2 * min(len(ours), len(theirs)) <= _LEAST_OVERLAP * (len(page.letters) + len(original.letters)):
+        return False
+    return _titles_agree(page.title, original.title) and not _are_editions(page.url, original.url)
 
 
-def _alike(one: str, other: str) -> bool:
-    ours, theirs = _shingles(one), _shingles(other)
-    return _FACTS.findall(one) == _FACTS.findall(other) and len(ours & theirs) >= 0.4 * len(ours | theirs)
+def _are_editions(url: str, other: str) -> bool:
+    """A site gives all its `?id=` pages one description, and each region's edition has its own prices and rules."""
+    return host_and_path(url) == host_and_path(other) or len({region_of(url), region_of(other)} - {""}) > 1
 
 
-def _shingles(folded: str) -> set[str]:
-    letters = _NOT_WORDS.sub("", folded)
-    return {letters[at : at + _SHINGLE] for at in range(len(letters))}
+def _titles_agree(one: str, other: str) -> bool:
+    (our_facts, ours), (their_facts, theirs) = _facts_and_shingles(one), _facts_and_shingles(other)
+    if not (ours and theirs):
+        return True
+    return our_facts == their_facts and len(ours & theirs) >= _LEAST_TITLE_OVERLAP * len(ours | theirs)
+
+
+@lru_cache(256)  # Results that share one snippet have each title compared with every other.
+def _facts_and_shingles(title: str) -> tuple[list[str], set[str]]:
+    title = _SITE_NAME.sub("", title)
+    letters = _letters(title)
+    return _FACTS.findall(title), {letters[at : at + _SHINGLE] for at in range(len(letters))}
+
+
+def _letters(text: str) -> str:
+    return (
+        text.encode().translate(None, _ASCII_NOT_WORDS).decode()
+        if text.isascii()
+        else _NOT_WORDS.sub("", text)
+    )

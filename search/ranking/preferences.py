@@ -1,4 +1,4 @@
-"""The caller's likely preferences among relevant results: their region, freshness and kind of site."""
+"""Among relevant results, a caller probably prefers their own region, fresh pages and some kinds of site."""
 
 import math
 from dataclasses import dataclass
@@ -13,9 +13,14 @@ from search.ranking.sites import is_financial, region_of
 from search.request import DAYS_IN_RANGE, SearchRequest
 from search.results import Result
 
-# Each multiplies a rank, so smaller is better.
-_NAMED_REGION, _DEFAULT_REGION, _FINANCIAL, _NAMED_YEAR, _NEWEST = 0.3, 0.45, 0.15, 0.4, 0.05
+# No data set has labels for these, so they were chosen by judgement. Each multiplies a rank: smaller is better.
+_NAMED_REGION = 0.3
+_DEFAULT_REGION = 0.45
+_FINANCIAL = 0.15
+_NAMED_YEAR = 0.4
+_NEWEST = 0.05
 _PREFERRED_SITE = 0.01
+
 _LOGITS_FOR_FRESH_NEWS = 5
 
 
@@ -25,7 +30,7 @@ class Preferences:
     ranks: list[int]
     # Old news is a wrong answer however well it matches, so for news freshness adds to the score too.
     lifts: list[float]
-    # Of the order. The engines never saw the objective.
+    # The order is trusted less when there is an objective, which the engines never saw.
     trust: float
 
 
@@ -59,7 +64,10 @@ def preferences(results: list[Result], request: SearchRequest, locale: Locale, i
 def _staleness(published: str | None, fresh_days: int) -> float:
     if not published:
         return 0.8
-    age = (timezone.now() - latest_moment(published)).total_seconds() / 86400
+    # Age is counted to the hour, so that a repeated search has the same scores.
+    age = (
+        timezone.now().replace(minute=0, second=0, microsecond=0) - latest_moment(published)
+    ).total_seconds() / 86400
     if age < -2:
         return 1  # A date in the future is a mistake.
     return _NEWEST + (1 - _NEWEST) * -math.expm1(-max(age, 0) / (2 * fresh_days))

@@ -1,16 +1,13 @@
 """The web source asks the engines by the plan, and fuses their lists into one."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from django.utils.translation import gettext_lazy as _
 
-from retrieval.models.service import ModelUnavailable
 from search.planning.advice import advised, wants_advice
 from search.planning.plan import SearchPlan, in_recent_part
-from search.ranking.scoring import Scoring
 from search.request import Depth
 from search.results import Result
 from search.sources.base import Outage, SourceQuery, SourceReport
@@ -35,21 +32,14 @@ async def search_web(query: SourceQuery) -> SourceReport:
 
 
 async def _search_pages(query: SourceQuery) -> SourceReport:
-    scoring, missed_model = Scoring(query.reader, query.subject), False
-    try:
-        plan, gathered = await _ask_engines(query, scoring if query.use_models else None)
-        fused = _fused(query, gathered.replies)
-        results = [] if gathered.outage else _with_strays_marked(query, gathered, fused)
-        if query.use_models:
-            results = await scoring.with_logits(results)
-    except ModelUnavailable:
-        missed_model = True
-    finally:
-        scoring.cancel()
+    plan, gathered = await _ask_engines(query)
+    fused = fuse(query.filters.on_allowed_sites(each.reply.hits) for each in gathered.replies)
+    results = [] if gathered.outage else _with_strays_marked(query, gathered, fused)
+    notices, gaps = notices_and_gaps(query.request, plan, gathered)
     return SourceReport(
         results,
-        missed_model,
-        *notices_and_gaps(query.request, plan, gathered),
+        notices=notices,
+        gaps=gaps,
         outage=Outage(gathered.outage, _DOWN) if gathered.outage else None,
         is_ranked=False,
         cached=gathered.cached,
@@ -60,7 +50,7 @@ async def _search_pages(query: SourceQuery) -> SourceReport:
     )
 
 
-async def _ask_engines(query: SourceQuery, scoring: Scoring | None) -> tuple[SearchPlan, Gathered]:
+async def _ask_engines(query: SourceQuery) -> tuple[SearchPlan, Gathered]:
     """Return the plan too, because a language model may add to it while the first calls are out."""
     request, plan, organisation_id = query.request, query.plan, query.reader.organisation_id
     advice = (
@@ -72,7 +62,6 @@ async def _ask_engines(query: SourceQuery, scoring: Scoring | None) -> tuple[Sea
         request.max_results,
         usable=lambda hit: query.filters.may_allow(hit) and query.subject.may_be_in(hit.text),
         first_only=request.depth is Depth.ULTRA_FAST,
-        on_progress=partial(_score_early, query, scoring) if scoring else None,
         log=calls,
     )
     try:
@@ -85,11 +74,6 @@ async def _ask_engines(query: SourceQuery, scoring: Scoring | None) -> tuple[Sea
     return plan, gathered
 
 
-def _score_early(query: SourceQuery, scoring: Scoring, replies: list[TimedReply], share: float) -> None:
-    """Set the reranker to work while the slower engines are still out."""
-    scoring.start(list(filter(query.filters.may_allow, _fused(query, replies))), share)
-
-
 def _second_try(query: SourceQuery, replies: list[TimedReply]) -> list[EngineQuery]:
     """Return what to ask when the plan has found nothing."""
     # Scraped web results have no dates, so a filter that drops the undated keeps only what a range vouches for.
@@ -99,10 +83,6 @@ def _second_try(query: SourceQuery, replies: list[TimedReply]) -> list[EngineQue
         and any(not (hit.published or hit.in_window) for each in replies for hit in each.reply.hits)
     )
     return [*(in_recent_part(query.plan) if needs_range else ()), *query.plan.in_other_category]
-
-
-def _fused(query: SourceQuery, replies: Sequence[TimedReply]) -> list[Result]:
-    return fuse(query.filters.on_allowed_sites(each.reply.hits) for each in replies)
 
 
 def _with_strays_marked(query: SourceQuery, gathered: Gathered, fused: list[Result]) -> list[Result]:

@@ -59,8 +59,6 @@ class Gathering:
     wanted: int  # Usable hits that are enough.
     usable: Callable[[EngineHit], bool]
     first_only: bool = False
-    # It is told the replies so far and the share of calls that have ended, while others are still running.
-    on_progress: Callable[[list[TimedReply], float], None] | None = None
     # Each call is written here by its number, so that even a cancelled search can be logged.
     log: dict[int, CallRecord] = field(default_factory=dict)
 
@@ -69,7 +67,7 @@ class Gathering:
         self._assignment = Assignment()
         self._asked = 0
         self._running: dict[asyncio.Future[Any], _Call] = {}
-        self._replies: dict[int, TimedReply] = {}
+        self._replies: dict[_Call, TimedReply] = {}
         self._working: set[SupervisedEngine] = set()
         self._failures: dict[SupervisedEngine, EngineFailure] = {}
         self._unresponsive: dict[str, str] = {}
@@ -116,9 +114,12 @@ class Gathering:
         )
 
     def _in_order(self) -> list[TimedReply]:
-        """Replies keep the order of the queries, so that who answers first does not change the ranking."""
-        as_asked = (self._replies[order] for order in sorted(self._replies))
-        return sorted(as_asked, key=lambda each: self._queries.index(each.query))
+        """Sort by query and then by engine, so that who answers first does not change the ranking."""
+        engines = configured_engines.get()
+        calls = sorted(
+            self._replies, key=lambda call: (self._queries.index(call.query), engines.index(call.engine))
+        )
+        return [self._replies[call] for call in calls]
 
     async def _ask(
         self,
@@ -146,8 +147,6 @@ class Gathering:
                 )
                 if not (done or handed_over):
                     break
-            if self._running and self._found and self.on_progress:
-                self.on_progress(self._in_order(), 1 - len(self._running) / self._asked)
         late = {call.engine for call in self._running.values()} - self._working
         for engine in () if self.first_only else late:
             self._fail(engine, EngineFailure("timeout"))
@@ -206,7 +205,7 @@ class Gathering:
         self._unresponsive |= dict(failure.unresponsive) or {engine.name: failure.reason}
 
     def _take(self, call: _Call, answered: TimedReply) -> None:
-        self._replies[call.order] = answered
+        self._replies[call] = answered
         self._assignment.note_answer(call.engine, call.query)
         self._working.add(call.engine)
         self._unresponsive.update(answered.reply.unresponsive)
