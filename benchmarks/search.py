@@ -6,7 +6,7 @@ import resource
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from statistics import mean, median
@@ -80,20 +80,31 @@ class Meter:
 def cpu() -> Table:
     with three_engines() as engines, searx_on(engines) as searx, kaiwu_on(engines) as kaiwu:
         rows = [
-            *cpu_rows("English", topics.ENGLISH, [kaiwu, searx], engines),
-            *cpu_rows("Chinese", topics.TRADITIONAL, [kaiwu, searx], engines),
+            *cpu_rows("English", searches_in(topics.ENGLISH), [kaiwu, searx], engines),
+            *cpu_rows("Chinese", searches_in(topics.TRADITIONAL), [kaiwu, searx], engines),
+            *similar_rows([replace(kaiwu, max_results=20), searx], engines),
         ]
     method = (
         "Three engines answer in 200 ms with ten results each. No query repeats, and Kaiwu's key check and "
         f"ledger are included. CPU is the whole process tree's, over {ROUNDS} alternating rounds of "
         f"{ROUND_SIZE} queries from {CALLERS} callers, after {WARM_UP} to warm up. A Chinese query reaches "
-        "every engine in both scripts: one Kaiwu search, two searx searches."
+        "every engine in both scripts: one Kaiwu search, two searx searches. The similar results are twenty pages "
+        "made from one template, which Kaiwu must tell from copies."
     )
     return Table("CPU of an uncached fast search", method, ["Per query", "Kaiwu", "searx", "Ratio"], rows)
 
 
-def cpu_rows(name: str, language: topics.Language, sides: list[Side], engines: list[MockEngine]) -> list[Row]:
-    searches = searches_in(language)
+def similar_rows(sides: list[Side], engines: list[MockEngine]) -> Iterator[Row]:
+    for number, engine in enumerate(engines):
+        engine.results = partial(topics.similar_results, number)
+    for name, language in [("English", topics.ENGLISH), ("Chinese", topics.TRADITIONAL)]:
+        unused = islice(searches_in(language), WARM_UP + ROUNDS * ROUND_SIZE, None)
+        yield cpu_rows(f"{name}, 20 similar results", unused, sides, engines)[0]
+
+
+def cpu_rows(
+    name: str, searches: Iterator[Search], sides: list[Side], engines: list[MockEngine]
+) -> list[Row]:
     warm_up = take(searches, WARM_UP)
     for side in sides:
         Meter(side, engines).round(warm_up)

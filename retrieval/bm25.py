@@ -79,10 +79,13 @@ class Terms:
         self._starts = tuple({stem[: 3 if len(stem) > 3 else 2] for stem in self._stems})
         self._terms = self._grams + self._stems
         self._whole_words = {*self._stems, *_CJK_RUN.findall(folded)}
+        self._pairs = [run[i : i + 2] for run in cjk_runs(query[:_MAX_TERMS]) for i in range(len(run) - 1)]
         self._seen: dict[str, list[int]] = {}
 
     def occur_in(self, text: str) -> bool:
         """Tell whether the text holds a word of the query, or two of its characters. One alone is chance."""
+        if any(map(text.__contains__, self._pairs)):  # This usually settles it, and spares the folding.
+            return True
         found = [term for term, count in zip(self._terms, self._counts(text), strict=True) if count]
         return len(found) > 1 or any(term in self._whole_words for term in found)
 

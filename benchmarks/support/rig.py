@@ -48,9 +48,10 @@ class Side:
 class KaiwuSide(Side):
     server: KaiwuProcess
     key: str
+    max_results: int = topics.RESULTS
 
     def call(self, query: str, language: str) -> Call:
-        body = {"query": query, "lang": language, "search_depth": "fast", "max_results": topics.RESULTS}
+        body = {"query": query, "lang": language, "search_depth": "fast", "max_results": self.max_results}
         return Call(f"{self.server.url}/v1/search", body, {"X-API-Key": self.key})
 
     def is_good(self, reply: Reply) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from opencc import OpenCC
 
-from tests.support.engines import Hit, hit
+from tests.support.engines import Hit, Parameters, hit
 
 RESULTS = 10
 PAGES_PER_QUERY = 18  # Each engine picks its ten from these, so any two share about half.
@@ -105,13 +105,36 @@ def _patterns(script: str) -> tuple[str, list[str], list[str]]:
     return language.space, list(map(convert, language.titles)), list(map(convert, language.sentences))
 
 
+def _script_of(query: str) -> str:
+    return "latin" if query.isascii() else "simplified" if to_simplified(query) == query else "traditional"
+
+
 def results(query: str, engine: str) -> list[Hit]:
     """Ten results in the query's script. No two queries share a page, so no cache can help."""
-    script = "latin" if query.isascii() else "simplified" if to_simplified(query) == query else "traditional"
+    script = _script_of(query)
     chance = random.Random(f"{engine} {query}")
     # The engines roughly agree on the order.
     pages = sorted(chance.sample(range(PAGES_PER_QUERY), RESULTS), key=lambda page: page + chance.gauss(0, 3))
     return [_result(query, page, script, engine, chance) for page in pages]
+
+
+def similar_results(engine_number: int, asked: Parameters) -> list[Hit]:
+    """Return ten pages made from one template, as listings are. They differ in a name, so none is a copy."""
+    query = asked["q"]
+    script = _script_of(query)
+    space, titles, sentences = _patterns(script)
+    places = (ENGLISH if script == "latin" else TRADITIONAL).words[0].split()
+    words, chance = (query.split() * 3)[:3], random.Random(query)
+    opening, ending = (space.join(chance.sample(sentences, 2)).format(*words, 12) for _part in range(2))
+    first = engine_number * RESULTS // 2  # The three engines' lists overlap, and make twenty pages in all.
+    return [
+        hit(
+            f"https://site{page}.example.com/{quote('-'.join(words))}",
+            f"{places[page]}{space}{titles[0].format(*words)}",
+            space.join([opening, places[page], ending]),
+        )
+        for page in range(first, first + RESULTS)
+    ]
 
 
 def _result(query: str, page: int, script: str, engine: str, chance: random.Random) -> Hit:
