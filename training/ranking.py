@@ -35,7 +35,7 @@ Example = tuple[Signals, list[int]]  # One query's signals, and its results' gra
 
 # Each lists the values that are tried for words, agreement, place and clear_spread.
 _GRIDS = {
-    "by_model": ([0, 5], [25, 50, 75, 100], [15, 25, 35, 50, 70], [2, 2.5, 3, 3.5]),
+    "by_model": ([0, 5], [25, 50, 75, 100], [25, 35, 50, 70, 100], [2, 2.5, 3, 3.5]),
     "by_words": ([20, 25, 30, 35, 40, 50, 60], [0], [10, 12, 15, 18, 22, 26, 30, 35, 40, 50], [1]),
 }
 # rgb-zh is shuffled, so alone it would teach that the engines' order is worthless. The fit may therefore fall only

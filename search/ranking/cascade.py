@@ -1,8 +1,9 @@
-"""The small student reranker reads the likeliest results, and its teacher then rereads the few at the top.
+"""The student reranker reads the likeliest results, and its teacher rereads the top few and any seeming misses.
 
 What is read depends only on the results, so the same results always get the same scores.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from retrieval.bm25 import Floats, Terms, rarity
 from retrieval.excerpts import excerpt
 from retrieval.feedback import agreement, shared_terms
 from retrieval.models.service import ModelUnavailable
-from search.ranking.formula import Signals, fitted_weights, totals
+from search.ranking.formula import PLAIN_MISS, Signals, fitted_weights, totals
 from search.results import Result
 
 # These set the cost of a search, and were compared on the queries that `training.ranking` fits to.
@@ -30,31 +31,37 @@ _UNREAD_PERCENTILE = 25  # A result that was not read is given this percentile o
 @dataclass(frozen=True, slots=True)
 class Verdicts:
     signals: Signals
-    logits: dict[int, float]  # By position, for the results that a model read.
+    # By position. The student underrates some texts, so only these may rule a result out.
+    teacher_logits: Mapping[int, float]
     missed_teacher: bool = False
 
 
 async def read_by_model(reader: Reader, terms: Terms, results: list[Result], signals: Signals) -> Verdicts:
     """Add the models' signals. Raise `ModelUnavailable` only if the student is refused."""
     # A stored source has had the teacher read its own results, and more of their text.
-    logits = {index: result.logit for index, result in enumerate(results) if result.logit is not None}
+    stored = {index: result.logit for index, result in enumerate(results) if result.logit is not None}
     likeliest = _best_first(signals.words + _WEIGHT_OF_PLACE * signals.places)
     chosen = [index for index in likeliest if not results[index].stored][:MOST_READ]
     weights = rarity(terms.count_in([result.text for result in results])) + 0.5
     texts = {index: _for_model(results[index], terms, weights) for index in chosen}
-    logits.update(zip(texts, await reader.logits(list(texts.values()), _TOKENS, student=True), strict=True))
-    if not logits:
-        return Verdicts(signals, logits)
+    rough = dict(zip(texts, await reader.logits(list(texts.values()), _TOKENS, student=True), strict=True))
+    if not (rough or stored):
+        return Verdicts(signals, {})
 
     holds = shared_terms([terms.fold(result.text) for result in results], terms.fold(terms.query))
-    signals = _with_logits(signals, logits, holds)
+    signals = _with_logits(signals, stored | rough, holds)
     leaders = _best_first(totals(signals, fitted_weights(by_model=True)))
-    top = [index for index in leaders if index in texts][:MOST_REREAD]
+    misses = [
+        index for index in texts if rough[index] <= PLAIN_MISS and not terms.occur_in(results[index].text)
+    ]
+    reread = [index for index in leaders if index in texts][:MOST_REREAD] + misses
     try:
-        logits.update(zip(top, await reader.logits([texts[index] for index in top], _TOKENS), strict=True))
+        sure = dict(
+            zip(reread, await reader.logits([texts[index] for index in reread], _TOKENS), strict=True)
+        )
     except ModelUnavailable:
-        return Verdicts(signals, logits, missed_teacher=True)
-    return Verdicts(_with_logits(signals, logits, holds), logits)
+        return Verdicts(signals, stored, missed_teacher=True)
+    return Verdicts(_with_logits(signals, stored | rough | sure, holds), stored | sure)
 
 
 def _with_logits(signals: Signals, logits: dict[int, float], holds: Floats) -> Signals:

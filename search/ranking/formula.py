@@ -17,7 +17,7 @@ from retrieval.bm25 import Floats
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 # These give the formula its shape, and were chosen by judgement.
-NO_VERDICT = -6  # The logit that every result starts from when no reranker has read it.
+_NO_VERDICT = -6  # The logit that every result starts from when no reranker has read it.
 PLAIN_MISS = -3  # The logit below which a result is about something else.
 _STEEPNESS = 4  # The power of the spread with which trust passes from the engines to the reranker.
 
@@ -36,9 +36,9 @@ class Signals:
     """Each array has one value for each result."""
 
     words: Floats  # BM25, from 0 to 1.
-    places: Floats  # From 1 for the engines' first place, down towards 0.
+    places: Floats  # The reciprocal of its rank in the engines' order.
     lifts: Floats  # Logits that the caller's preferences add.
-    logits: Floats | float = NO_VERDICT
+    logits: Floats | None = None
     agreement: Floats | float = 0  # From 0 to 1.
     spread: float = 0  # The standard deviation of the logits that the reranker gave.
 
@@ -50,9 +50,8 @@ def fitted_weights(*, by_model: bool) -> Weights:
 
 def totals(signals: Signals, weights: Weights) -> Floats:
     doubt = 1 / (1 + (signals.spread / weights.clear_spread) ** _STEEPNESS)
-    evidence = (
-        signals.logits + weights.words * signals.words + (1 - doubt) * weights.agreement * signals.agreement
-    )
+    logits = _NO_VERDICT if signals.logits is None else signals.logits
+    evidence = logits + weights.words * signals.words + (1 - doubt) * weights.agreement * signals.agreement
     # An engine knows more than a snippet shows, but its first place cannot save a plain miss.
     prior = (doubt * weights.place * signals.places + signals.lifts) * sigmoid((evidence - PLAIN_MISS) / 2)
     return np.asarray(evidence + prior)

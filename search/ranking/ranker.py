@@ -27,23 +27,25 @@ async def rank(
     results: list[Result], subject: Subject, preferred: Preferences, reader: Reader | None
 ) -> Ranking:
     """With no reader, words alone decide. Results that seem off the topic are marked, and come last."""
-    verdicts = Verdicts(plain_signals(results, subject.aim, preferred), logits={})
+    verdicts = Verdicts(plain_signals(results, subject.aim, preferred), {})
     if reader:
         try:
             verdicts = await read_by_model(reader, subject.aim, results, verdicts.signals)
         except ModelUnavailable:
             reader = None
-    weights = fitted_weights(by_model=bool(verdicts.logits))
+    weights = fitted_weights(by_model=verdicts.signals.logits is not None)
     marks = as_scores(totals(verdicts.signals, weights), weights).tolist()
-    strays = [_is_stray(result, subject, verdicts.logits.get(index)) for index, result in enumerate(results)]
+    strays = [
+        _is_stray(result, subject, verdicts.teacher_logits.get(index)) for index, result in enumerate(results)
+    ]
     order = sorted(range(len(results)), key=lambda index: (strays[index], -marks[index]))
     ranked = (replace(results[i], score=round(marks[i], 4), is_stray=strays[i]) for i in order)
     return Ranking(ranked, reader is not None, verdicts.missed_teacher)
 
 
 def plain_signals(results: list[Result], terms: Terms, preferred: Preferences) -> Signals:
-    """Return the signals that need no model. Third place is worth half of first."""
-    places = preferred.trust / (1 + ((np.array(preferred.ranks) - 1) / 2) ** 2)
+    """Return the signals that need no model."""
+    places = preferred.trust / np.array(preferred.ranks)
     return Signals(scores(terms, [result.text for result in results]), places, np.array(preferred.lifts))
 
 

@@ -1,9 +1,12 @@
+from datetime import timedelta
+
 import pytest
 from aiohttp import web
+from django.utils import timezone
 
 from inference import neural
-from retrieval.models.local import Encoder
 from retrieval.models.service import Service
+from search.ranking import cascade
 from tests.support.engines import hit
 from tests.support.server import eventually
 from tests.support.web import article
@@ -50,25 +53,54 @@ def test_the_objective_guides_the_ranking(alice, engine, local_models):
     )
 
 
-def test_the_model_scores_at_most_twenty_hits_and_starts_before_the_last_engine_answers(
-    alice, engines, local_models, monkeypatch
+def test_the_student_reads_the_likeliest_hits_and_the_teacher_only_the_top(
+    alice, engine, local_models, monkeypatch
 ):
-    scored, relevance = [], Encoder.relevance
-    monkeypatch.setattr(
-        Encoder, "relevance", lambda self, *args: scored.append(args[1]) or relevance(self, *args)
-    )
-    quick, slow = engines(2)
-    quick.results, quick.delay = [hit(f"https://a.example/{n}", f"tea {n}") for n in range(30)], 1
+    read, rerank = {}, neural.rerank
 
-    def once_the_model_has_begun(_asked):
-        return [hit(f"https://b.example/{n}", f"tea leaf {n}") for n in range(30)] if scored else []
+    async def recording(organisation_id, query, texts, tokens, **options):
+        read[options["student"]] = texts
+        return await rerank(organisation_id, query, texts, tokens, **options)
 
-    slow.results, slow.delay = once_the_model_has_begun, 1.3
-    alice.search("warm up")
-    scored.clear()
-    alice.search("tea leaf")
-    assert len(scored) == 20
-    assert any("leaf" in text for text in scored)
+    monkeypatch.setattr(neural, "rerank", recording)
+    engine.results = [hit(f"https://a.example/{n}", f"玉山登山用品 {n}") for n in range(40)] + MOUNTAIN
+    alice.search("玉山有多高")
+    assert (len(read[True]), len(read[False])) == (cascade.MOST_READ, cascade.MOST_REREAD)
+    assert any("3952" in text for text in read[True])
+
+
+def test_when_the_teacher_is_refused_the_student_still_ranks(alice, engine, local_models, monkeypatch):
+    monkeypatch.setattr(neural, "_SHARE_FOR_TEACHER", 0)
+    engine.results = [*PRINTERS[:1], *MOUNTAIN]
+    reply = alice.search("玉山這座山有多高")
+    assert (urls(reply)[0], reply.json()["usage"]["credits"]) == ("https://example.com/answer", 1)
+    assert ["smaller" in notice for notice in reply.json()["notices"]] == [True]
+
+
+def test_the_same_hits_get_the_same_scores_whoever_answers_first_and_from_the_cache(
+    kaiwu, engines, local_models
+):
+    first, second = engines(2)
+    yesterday = (timezone.now() - timedelta(1)).isoformat()
+    for engine, drink in [(first, "green tea"), (second, "black tea")]:
+        engine.results = [
+            hit(
+                f"https://{drink[0]}.example/{n}",
+                f"{drink} {n}",
+                f"Prices of {drink} rose {n}%",
+                published=yesterday,
+            )
+            for n in range(15)
+        ]
+    replies = []
+    for first.delay, second.delay in [(0, 0.3), (0.3, 0)]:
+        customer = kaiwu.customer()
+        replies += [customer.search("latest tea prices news", max_results=20).json() for _again in range(2)]
+    assert [reply["usage"]["cached"] for reply in replies] == [False, True, False, True]
+    assert len(replies[0]["results"]) == 20
+    assert [(reply.get("notices"), reply["results"]) for reply in replies] == [
+        (None, replies[0]["results"])
+    ] * 4
 
 
 def test_without_the_model_basic_ranks_by_words_says_so_and_costs_as_fast(alice, engine):
@@ -164,6 +196,8 @@ def test_a_translation_or_a_corrected_spelling_is_not_off_topic(search, engine):
         (("不得", "得"), 2),
         (("延長", "縮短"), 2),
         (("備查。", "備查。（轉載）"), 1),
+        (("勞工每週", "每週"), 1),
+        (("延長之", "延長之平日"), 2),
     ],
 )
 def test_copies_are_dropped_and_versions_that_differ_in_a_fact_are_kept(search, engine, change, results):
