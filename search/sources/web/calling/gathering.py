@@ -73,6 +73,7 @@ class Gathering:
         self._unresponsive: dict[str, str] = {}
         self._found: set[str] = set()
         self._first_took: float | None = None
+        self._last_reply_at = 0.0
 
     async def ask(
         self,
@@ -184,8 +185,12 @@ class Gathering:
             if enough
             else max(_LONG_MULTIPLE * self._first_took, _LONG_GRACE)
         )
+        deadline = started + self._first_took + grace
+        if any(call.engine in self._working for call in self._running.values()):
+            # An engine's replies come close together. Taking only some would make the order a matter of chance.
+            deadline = max(deadline, self._last_reply_at + _SHORT_GRACE)
         # It is never zero, so that replies that a busy event loop has not yet seen are still collected.
-        return max(started + self._first_took + grace - time.monotonic(), 0.01)
+        return max(deadline - time.monotonic(), 0.01)
 
     def _collect(self, task: asyncio.Future[TimedReply], call: _Call) -> None:
         try:
@@ -206,6 +211,7 @@ class Gathering:
 
     def _take(self, call: _Call, answered: TimedReply) -> None:
         self._replies[call] = answered
+        self._last_reply_at = time.monotonic()
         self._assignment.note_answer(call.engine, call.query)
         self._working.add(call.engine)
         self._unresponsive.update(answered.reply.unresponsive)
