@@ -7,15 +7,19 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from extraction.content.hidden import Concealment
 from extraction.content.links import absolute
+from extraction.metadata.strings import weight
 from extraction.nodes import ancestors
 
 _MAIN = re.compile(r"main|content|body|right", re.I)
 _MIN_PIXELS = 100  # A smaller frame holds a counter or a button.
 _MAX_FRAMES = 20
+_LONGEST_CAPTION = 120  # Bytes of UTF-8. A page with more text, or with a sentence, has content of its own.
 
 
-def framed_url(tree: LexborHTMLParser, url: str, base_url: str) -> str | None:
+def framed_url(tree: LexborHTMLParser, text: str, url: str, base_url: str) -> str | None:
     """Return the address in the page's only same-site frame or, of several, in the one that is named as the main."""
+    if weight(text[: _LONGEST_CAPTION + 1]) > _LONGEST_CAPTION or text.endswith(("。", ".", "！", "!")):
+        return None
     concealment = Concealment(tree)
     frames = {
         address: f"{frame.attrs.get('name')} {frame.id}"

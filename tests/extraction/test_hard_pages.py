@@ -235,7 +235,7 @@ def test_a_frame_is_not_followed_to_another_site_or_from_a_page_with_text(alice,
 def test_a_body_that_is_only_in_linked_data_is_read(read, body):
     data = linked_data({"@type": "NewsArticle", "articleBody": body}).replace("</p", "<\\/p")
     shell = f'{data}<div id="root">Loading...</div><script src="/app.js"></script>'
-    assert read(shell)["content"] == "\n\n".join(PARAGRAPHS)
+    assert read(shell)["content"] == read(shell, scope="page")["content"] == "\n\n".join(PARAGRAPHS)
 
 
 def test_linked_data_adds_nothing_to_a_visible_article_or_behind_a_paywall(read):
