@@ -15,8 +15,6 @@ from extraction.content.terms import Floats, Integers
 from extraction.content.wording import Features
 
 MODEL_FILE = Path(__file__).with_name("model.onnx")
-_KIN = 1  # The row of `Evidence.groups` that groups blocks by the template that made them.
-_KIN_PULL = 0.4  # How far a block's chance moves to its template's mean. Chosen by trial.
 
 
 class Evidence(NamedTuple):
@@ -55,11 +53,7 @@ class Model:
             "groups": evidence.groups,
             "shares": evidence.shares,
         }
-        own: Floats = np.asarray(self._session.run(None, inputs)[0], np.float64)
-        # A short reply should go the way of the long ones in the same template.
-        kin = evidence.groups[_KIN]
-        pulled: Floats = own + _KIN_PULL * (np.bincount(kin, own * evidence.shares[_KIN])[kin] - own)
-        return pulled
+        return np.asarray(self._session.run(None, inputs)[0], np.float64)
 
 
 @cache

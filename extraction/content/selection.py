@@ -14,7 +14,10 @@ _PLAIN_CLASSES = 4
 _PLAIN_LINKS = 12
 _SMALL_BLOCKS = 12
 _SMALL_CLASSES = 12  # A page of up to `_SMALL_BLOCKS` may have this many.
-_DOUBT = 0.75  # Below this expected F1, more is kept. Chosen by trial.
+# The rest were set with the `extraction` benchmark.
+_DOUBT = 0.75  # Below this expected F1, more is kept.
+_KIN_PULL = 0.5  # How far a block's chance moves to the mean of those with its tags and classes.
+_PATH_PULL = 0.2  # How far it then moves to the mean of those with its tags.
 
 
 class Selection(NamedTuple):
@@ -25,7 +28,7 @@ class Selection(NamedTuple):
 
 def choose(chances: Floats, structure: Structure, features: Features, tables: list[range]) -> Selection:
     size = features["size"]
-    chances = _tables_as_one(chances, size, tables)
+    chances = _tables_as_one(_with_look_alikes(chances, structure, size), size, tables)
     kept, confidence = _best_cut(chances, size)
     if confidence < _DOUBT:
         # Such a page is mostly a listing or a shop's, whose content is spread thin.
@@ -54,6 +57,16 @@ def _post_starts(kept: Mask, features: Features) -> set[int]:
         return set()
     chosen, named = np.flatnonzero(kept), np.flatnonzero(is_member)
     return set(chosen[np.searchsorted(chosen, named[np.searchsorted(named, ends)])].tolist())
+
+
+def _with_look_alikes(chances: Floats, structure: Structure, size: Floats) -> Floats:
+    """A short reply should go the way of the long ones that the same template made."""
+    weights = np.sqrt(size)
+    for boxes, pull in ((structure.kin, _KIN_PULL), (structure.path, _PATH_PULL)):
+        groups = boxes[structure.box_of]
+        means = np.bincount(groups, chances * weights)[groups] / np.bincount(groups, weights)[groups]
+        chances = chances + pull * (means - chances)
+    return chances
 
 
 def _tables_as_one(values: Floats, size: Floats, tables: list[range]) -> Floats:

@@ -52,8 +52,7 @@ def test_the_evaluation_set_is_never_trained_on(tmp_path, monkeypatch, capsys):
     assert "may be trained on" in capsys.readouterr().err
 
 
-def test_the_exported_graph_computes_what_was_trained(monkeypatch):
-    monkeypatch.setattr("extraction.content.model._KIN_PULL", 0)
+def test_the_exported_graph_computes_what_was_trained():
     example = examples_of([GoldPage(**ROW)])[0]
     lesson = Lesson(example, scaling := Scaling.of([example]))
     networks = [fit([lesson], [1], steps=20, seed=seed) for seed in range(2)]
