@@ -8,7 +8,7 @@ from core.api.arguments import Arguments
 from core.api.fields import Choice, Flag, Integer, Text, ignored
 from core.api.views import json_reply
 from core.errors import ApiError, Message
-from search.api.replies import all_notices, evidence
+from search.api.replies import all_notices, answer_fields, evidence
 from search.api.serializers import SearchRequestSerializer
 from search.api.streaming import stream_search
 from search.operation import SearchOutcome, search
@@ -60,7 +60,8 @@ class SearchPipeSearchView(FormatView):
         images = [{"url": image.url, "description": image.description} for image in findings.images]
         return {
             "query": outcome.request.query,
-            "answer": outcome.answer and outcome.answer.text,
+            "answer": None,
+            **answer_fields(outcome),
             "results": [_result(result) for result in findings.results],
             "ai_generated": outcome.ai_generated,
             "images": images if outcome.request.include_images else None,

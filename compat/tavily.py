@@ -22,7 +22,7 @@ from core.errors import ApiError, Message
 from extraction.document import Document
 from extraction.operation import MAX_TIMEOUT, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
-from search.api.replies import all_notices
+from search.api.replies import all_notices, answer_fields
 from search.api.serializers import SearchRequestSerializer
 from search.operation import SearchOutcome, search
 from search.request import SearchRequest
@@ -131,7 +131,8 @@ def _found(outcome: SearchOutcome, values: Fields) -> Fields:
     return {
         "query": request.query,
         "follow_up_questions": None,
-        "answer": outcome.answer and outcome.answer.text,
+        "answer": None,
+        **answer_fields(outcome),
         "images": [
             {"url": image.url, "description": image.description} if request.describe_images else image.url
             for image in findings.images

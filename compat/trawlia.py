@@ -15,7 +15,7 @@ from core.errors import ApiError
 from extraction.browser.installation import browser_available
 from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
-from search.api.replies import all_notices, answer_citations
+from search.api.replies import all_notices, answer_citations, answer_fields
 from search.api.serializers import SearchRequestSerializer
 from search.operation import SearchOutcome, search
 from search.request import DAYS_IN_RANGE, MAX_RESULTS, Depth, SearchRequest
@@ -104,12 +104,8 @@ def _native(values: Fields) -> Fields:
 
 
 def _answer(outcome: SearchOutcome) -> Fields:
-    if not outcome.answer:
-        return {}
-    return {
-        "answer": outcome.answer.text,
-        "answer_citations": list(map(iri_to_uri, answer_citations(outcome))),
-    }
+    citations = list(map(iri_to_uri, answer_citations(outcome)))
+    return answer_fields(outcome) | ({"answer_citations": citations} if outcome.answer else {})
 
 
 def _images(outcome: SearchOutcome) -> Fields:

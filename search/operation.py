@@ -8,7 +8,6 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from billing.admission import Receipt
@@ -41,6 +40,7 @@ class SearchOutcome:
     findings: Findings
     remarks: Remarks
     ai_generated: bool
+    sought_answer: bool = False  # If so, `answer` is None only because there is none to give.
     answer: Answer | None = None
     audit: Audit | None = None
     output: dict[str, Any] | None = None
@@ -84,10 +84,11 @@ async def search(
             if answers:
                 answer, output = await composer.answer(findings), await composer.output(findings)
                 outcome = replace(outcome, answer=answer, output=output, ai_generated=composer.used_model)
+                outcome = replace(outcome, sought_answer=bool(request.answer))
                 trace.lap("answer")
             if outcome.answer and depth is Depth.ADVANCED:
                 outcome = replace(
-                    outcome, audit=await audit(outcome.answer.text, findings, request.raw_content, remarks)
+                    outcome, audit=await audit(outcome.answer, findings, request.raw_content, remarks)
                 )
                 trace.lap("audit")
         except asyncio.CancelledError:
@@ -110,7 +111,7 @@ def _delivered(outcome: SearchOutcome) -> dict[Billable, int]:
     depth, answer = outcome.findings.depth_done, outcome.answer
     if outcome.remarks.is_partial:
         depth = _DEPTH_BELOW.get(depth, depth)
-    is_as_promised = answer is not None and (answer.by_model or not settings.KAIWU_LLM)
+    is_as_promised = answer is not None and not answer.is_stand_in
     return {_BILLED_AS[depth]: 1, Billable.ANSWER: is_as_promised or outcome.output is not None}
 
 

@@ -22,6 +22,9 @@ class Tenant:
             not server.command("shell", "-c", _MORE_STORAGE).returncode, "the storage limit was not raised."
         )
 
+    def call(self, path: str, **body: Any) -> Call:
+        return Call(f"{self._url}{path}", body, self._headers)
+
     def add(self, documents: Sequence[dict[str, str]]) -> None:
         """Returns when they are searchable."""
         for start in range(0, len(documents), _DOCUMENTS_A_CALL):

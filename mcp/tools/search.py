@@ -30,7 +30,8 @@ def _conclusions(outcome: SearchOutcome) -> Iterator[ResultPart]:
     weight = len(outcome.findings.results) + 1
     if outcome.answer:
         label = _("Answer, written by a model") if outcome.answer.by_model else _("Answer, from the sources")
-        yield ResultPart(f"## {label}", outcome.answer.text, weight=weight)
+        confidence = fill(_("Confidence: %(value)s"), value=outcome.answer.confidence)
+        yield ResultPart(f"## {label}\n{confidence}", outcome.answer.text, weight=weight)
     if outcome.output is not None:
         yield ResultPart(f"## {_('Structured output')}", to_json(outcome.output).decode(), weight=weight)
     statements = outcome.audit.statements if outcome.audit else []
@@ -89,7 +90,7 @@ SEARCH = Tool(
         "include_domains": None,
         "exclude_domains": None,
         "exact_match": None,
-        "include_answer": "Adds a short answer with [n] citations.",
+        "include_answer": "Adds a short answer with [n] citations, or a note that the results hold none.",
         "include_raw_content": "Whole pages instead of excerpts. Implies advanced.",
         "include_images": "Adds image URLs.",
     },

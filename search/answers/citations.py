@@ -11,9 +11,20 @@ MARK = re.compile(rf"(?: |{NOT_AN_INDEX})\[([1-9]\d?)\]")
 
 
 @dataclass(frozen=True, slots=True)
+class Quotation:
+    text: str
+    number: int  # Its result's, from 1.
+    span: tuple[int, int]  # In the page's Markdown, or in the snippet if there is no page.
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     text: str
+    confidence: float  # The chance that the first quotation answers the query.
+    quotations: tuple[Quotation, ...]  # The answer itself, or the grounds on which a model wrote it.
     by_model: bool = False
+    is_stand_in: bool = False  # It was made without a model that the server should have, and is free.
 
 
 def cited(text: str, results: list[Result]) -> list[Result]:

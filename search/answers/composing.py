@@ -9,11 +9,11 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from extraction.document import Image
+from inference import neural
 from inference.moderation import SOME_WITHHELD, Check
-from retrieval.bm25 import Terms
 from retrieval.models.service import ModelUnavailable
 from search.answers.citations import Answer, cited
-from search.answers.quoted import quoted_answer
+from search.answers.quoted import quoted_answer, with_quotations_shown
 from search.answers.structured import fill_in
 from search.answers.written import write_answer, write_summary
 from search.finding import Findings
@@ -23,6 +23,9 @@ from search.results import Result
 
 _SUMMARISED = 3  # Results, from the top. The API promises this number.
 _WITHHELD = _("The answer was withheld under this server's content policy.")
+_NOT_FOUND = _("The results do not answer the query, so there is no answer.")
+_NO_RERANKER = _("The reranker was busy or down, so there is no answer. Try again.")
+_BY_WORDS = _("The reranker was not available, so only words were used to look for the answer.")
 
 
 class _Flagged(Exception):
@@ -46,24 +49,23 @@ class Composer:
         return await self._moderated(findings) if self.check.is_on else findings
 
     async def answer(self, findings: Findings) -> Answer | None:
-        if not (self.request.answer and findings.results):
+        if not (self.request.answer and (quoted := await self._grounds(findings))):
             return None
         try:
-            answer = await self._written(findings, self.request.answer) or await self._quoted(findings)
+            if settings.KAIWU_LLM:
+                return await self._written(findings, self.request.answer, quoted)
+            await self._deliver(quoted.text)
         except _Flagged:
             self._tell(None)
             self.remarks.notices.append(_WITHHELD)
             return None
-        self.used_model |= bool(answer and answer.by_model)
-        if answer and not cited(answer.text, findings.results):
-            self.remarks.notices.append(_("The answer cites no source, so it cannot be checked."))
-        return answer
+        return quoted
 
     async def output(self, findings: Findings) -> dict[str, Any] | None:
-        if not (self.request.output_schema and findings.results):
+        if not (self.request.output_schema and (quoted := await self._grounds(findings))):
             return None
         try:
-            output = await fill_in(findings, self.request.output_schema, self.remarks)
+            output = await fill_in(_for_model(findings, quoted), self.request.output_schema, self.remarks)
         except ModelUnavailable:
             self.remarks.notices.append(_("The language model gave no output that fits the schema."))
             return None
@@ -73,12 +75,24 @@ class Composer:
         self.used_model = True
         return output
 
-    async def _written(self, findings: Findings, effort: str) -> Answer | None:
-        if not settings.KAIWU_LLM:
-            return None
+    async def _grounds(self, findings: Findings) -> Answer | None:
+        """Return the quoted answer. Without one, a language model is not asked, since it might invent one."""
+        has_reranker = neural.can_rerank()
         try:
-            return await write_answer(
-                findings,
+            quoted = await quoted_answer(findings.reader, findings.results, by_words=not has_reranker)
+        except ModelUnavailable:
+            self.remarks.notices.append(_NO_RERANKER)
+            return None
+        if findings.results and not has_reranker:
+            self.remarks.notices.append(_BY_WORDS)
+        if not quoted:
+            self.remarks.notices.append(_NOT_FOUND)
+        return quoted
+
+    async def _written(self, findings: Findings, effort: str, quoted: Answer) -> Answer | None:
+        try:
+            text = await write_answer(
+                _for_model(findings, quoted),
                 effort,
                 self._deliver,
                 streamed=bool(self.on_text),
@@ -90,17 +104,16 @@ class Composer:
             self.remarks.notices.append(
                 _("The language model failed, so the answer is quoted from the sources.")
             )
+            await self._deliver(quoted.text)
+            return replace(quoted, is_stand_in=True)
+        if text is None:
+            self._tell(None)
+            self.remarks.notices.append(_NOT_FOUND)
             return None
-
-    async def _quoted(self, findings: Findings) -> Answer | None:
-        answer = quoted_answer(Terms(self.request.query, findings.reader.glossary), findings.results)
-        if answer:
-            await self._deliver(answer.text)
-        else:
-            self.remarks.notices.append(
-                _("No sentence in the results answers the query, so there is no answer.")
-            )
-        return answer
+        self.used_model = True
+        if not cited(text, findings.results):
+            self.remarks.notices.append(_("The answer cites no source, so it cannot be checked."))
+        return replace(quoted, text=text, by_model=True, is_stand_in=False)
 
     async def _deliver(self, piece: str) -> None:
         if any(await self.check.flags([piece])):
@@ -146,6 +159,10 @@ class Composer:
             return findings
         self.remarks.notices.append(SOME_WITHHELD)
         return replace(findings, results=results, images=images, why_empty=None if results else SOME_WITHHELD)
+
+
+def _for_model(findings: Findings, quoted: Answer) -> Findings:
+    return replace(findings, results=with_quotations_shown(findings.results, quoted))
 
 
 def _shown(result: Result) -> str:

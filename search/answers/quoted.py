@@ -1,45 +1,57 @@
-"""An answer made of the sources' own sentences, which needs no language model."""
+"""Finds the results' own sentences that answer the query. They are the answer, or the grounds for writing one."""
 
-import re
+import asyncio
+from dataclasses import replace
+from functools import partial
 
-from retrieval.bm25 import Terms
-from retrieval.chinese import fold
-from retrieval.passages import sentence_marks, sentence_spans
-from retrieval.wording import words_in
-from search.answers.citations import MARK, Answer
+from inference import neural
+from inference.passages import Reader
+from retrieval.passages import Passage
+from search.answers.candidates import SourceText
+from search.answers.choosing import chosen
+from search.answers.citations import Answer, Quotation
+from search.answers.question import Question
+from search.answers.shortlist import shortlist, weighed
 from search.results import Result
 
-_SENTENCES = 3
-_SHORTEST = 15  # bytes
-_SHARE_OF_BEST = 0.5
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^\s)]*\)")
 
+async def quoted_answer(reader: Reader, results: list[Result], *, by_words: bool) -> Answer | None:
+    """Return None if the results do not answer the query. Raises `ModelUnavailable` if the reranker fails.
 
-def quoted_answer(terms: Terms, results: list[Result]) -> Answer | None:
-    sources: dict[str, tuple[str, int]] = {}
-    for number, result in enumerate(results, 1):
-        text = result.excerpts
-        for start, end in sentence_spans(text):
-            # A page's own footnote marks would pass for our citations.
-            sentence = " ".join(MARK.sub("", _LINK.sub(r"\1", text[start:end])).split())
-            if (
-                len(sentence.encode()) >= _SHORTEST
-                and terms.occur_in(sentence)
-                and not _echoes(terms, sentence)
-            ):
-                sources.setdefault(fold(sentence), (sentence, number))
-    if not sources:
+    Words never stand in for a busy reranker, because the same results would then give different answers.
+    """
+    sources = await asyncio.gather(*map(_source_text, results))
+    question = await asyncio.to_thread(Question, reader.query, reader.glossary)
+    listed = await asyncio.to_thread(shortlist, question, sources)
+    if not listed.candidates:
         return None
-    candidates = list(sources.values())
-    marks = sentence_marks(terms, [sentence for sentence, _number in candidates])
-    marks *= [results[number - 1].score for _sentence, number in candidates]
-    best = [
-        i for i in (-marks).argsort(kind="stable")[:_SENTENCES] if marks[i] > _SHARE_OF_BEST * marks.max()
-    ]
-    return Answer("\n".join("{} [{}]".format(*candidates[i]) for i in best)) if best else None
+    if not by_words:
+        listed = await weighed(listed, partial(reader.logits, essential=True))
+    quotations = tuple(
+        Quotation(each.text, each.source + 1, each.span, confidence) for each, confidence in chosen(listed)
+    )
+    if not quotations:
+        return None
+    text = "\n".join(f"{each.text} [{each.number}]" for each in quotations)
+    return Answer(
+        text, quotations[0].confidence, quotations, is_stand_in=by_words and neural.reranker_is_configured()
+    )
 
 
-def _echoes(terms: Terms, sentence: str) -> bool:
-    """A heading or a question in the query's own words matches best of all, and answers nothing."""
-    is_stated = sentence.endswith(("。", ".", "！", "!"))
-    return not is_stated and set(words_in(terms.fold(sentence))) <= set(words_in(fold(terms.query)))
+async def _source_text(result: Result) -> SourceText:
+    """A stored document is read at any depth: a snippet may lack its heading, or its table's column names."""
+    page = result.page or (await result.stored.page() if result.stored else None)
+    shown = [result.snippet, *(passage.text for passage in result.passages)]
+    return SourceText(result.title, page.document.markdown if page else result.snippet, bool(page), shown)
+
+
+def with_quotations_shown(results: list[Result], answer: Answer) -> list[Result]:
+    """A language model sees only a result's passages or snippet, which may lack the sentence that answers."""
+    results = list(results)
+    for quotation in answer.quotations:
+        result = results[quotation.number - 1]
+        if (result.page or result.stored) and quotation.text not in " ".join(result.excerpts.split()):
+            passages = result.passages or (Passage(result.snippet, 0, 0, 0),)
+            found = Passage(quotation.text, *quotation.span, quotation.confidence)
+            results[quotation.number - 1] = replace(result, passages=(found, *passages))
+    return results

@@ -6,17 +6,19 @@ from typing import Any
 
 from inference.language_model import language_model
 from retrieval.models.service import ModelUnavailable
-from search.answers.citations import MARK, Answer
+from search.answers.citations import MARK
 from search.answers.editing import Editor
 from search.answers.prompts import instructions, question_and_sources
 from search.finding import Findings
 from search.request import Remarks
 from search.results import Result
 
-_CITE = """Write in {language}. End every sentence with the numbers of the sources that state it, such as [1] or [2][3].
-If the sources disagree or do not answer the question, say so."""
+_DECLINED = "NO_ANSWER"
+_CITE = f"""Write in {{language}}.
+End every sentence with the numbers of the sources that state it, such as [1] or [2][3].
+If the sources disagree, say so. If they do not answer the question, reply only {_DECLINED}."""
 _EFFORTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "basic": (f"Answer the question in at most three sentences. {_CITE}", {"max_tokens": 600}),
+    "basic": (f"Answer the question in one or two sentences. {_CITE}", {"max_tokens": 600}),
     "advanced": (
         f"Weigh the sources against each other, then answer the question fully, in up to ten sentences. {_CITE}",
         {"max_tokens": 6000, "reasoning_effort": "high"},
@@ -34,8 +36,11 @@ async def write_answer(
     streamed: bool,
     whole_sentences: bool,
     remarks: Remarks,
-) -> Answer:
-    """Write the answer, and pass each piece to `deliver` once the editor has checked it."""
+) -> str | None:
+    """Write the answer, and pass each piece to `deliver` once the editor has checked it.
+
+    Return None if the model finds no answer in the sources.
+    """
     task, options = _EFFORTS[effort]
     task, text = instructions(task, findings.locale), ""
     async with language_model() as model:
@@ -48,12 +53,14 @@ async def write_answer(
         pieces = model.pieces(*prompt, **options) if streamed else _only(model.text(*prompt, **options))
         async with aclosing(pieces), aclosing(_edited(pieces, editor)) as edited:
             async for piece in edited:
+                if _DECLINED in piece:
+                    return None
                 await deliver(piece)
                 text += piece
         if not MARK.sub("", text).strip():
             raise ModelUnavailable("empty answer")
     sources.tell(remarks)
-    return Answer(text, by_model=True)
+    return text
 
 
 async def write_summary(findings: Findings, result: Result, remarks: Remarks) -> str:

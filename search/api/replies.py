@@ -16,8 +16,9 @@ def search_reply(outcome: SearchOutcome) -> dict[str, object]:
     request, findings, answer = outcome.request, outcome.findings, outcome.answer
     lang = (request.locale or findings.locale).tag
     reply: dict[str, object] = {"query": request.query, "lang": lang, "search_depth": request.depth}
+    reply |= answer_fields(outcome)
     if answer:
-        reply |= {"answer": answer.text, "answer_citations": answer_citations(outcome)}
+        reply["answer_citations"] = answer_citations(outcome)
     if request.output_schema:
         reply["output"] = outcome.output
     reply["results"] = [_result(result, request, lang) for result in findings.results]
@@ -42,6 +43,13 @@ def all_notices(outcome: SearchOutcome) -> list[Message]:
     why_empty = [findings.why_empty] if findings.why_empty and findings.why_empty not in notices else []
     silent = fill(_("These engines did not answer: %(names)s."), names=", ".join(findings.unresponsive))
     return [*why_empty, *([silent] if findings.unresponsive else []), *notices]
+
+
+def answer_fields(outcome: SearchOutcome) -> dict[str, object]:
+    """Return the answer with its confidence, or null for one that was sought and not found."""
+    if outcome.answer:
+        return {"answer": outcome.answer.text, "answer_confidence": outcome.answer.confidence}
+    return {"answer": None} if outcome.sought_answer else {}
 
 
 def answer_citations(outcome: SearchOutcome) -> list[str]:

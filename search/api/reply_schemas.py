@@ -87,7 +87,9 @@ class StatementAuditSerializer(Serializer[object]):
 
 
 class AnswerAuditSerializer(Serializer[object]):
-    score = FloatField(help_text="The share of cited statements that are supported.")
+    score = FloatField(
+        help_text="The share of cited statements that are supported; for a quoted answer, its confidence."
+    )
     uncited_count = IntegerField()
     statements = StatementAuditSerializer(many=True)
     prompt_version = CharField()
@@ -100,11 +102,20 @@ class SearchResponseSerializer(ReceiptSerializer):
     results = SearchResultSerializer(many=True)
     planned = PlannedSerializer()
     ai_generated = BooleanField(help_text="Whether a language model wrote any of this reply.")
-    answer = CharField(required=False, help_text="[n] cites the nth result.")
+    answer = CharField(
+        required=False,
+        allow_null=True,
+        help_text="[n] cites the nth result. Null if the results do not answer.",
+    )
+    answer_confidence = FloatField(
+        required=False, min_value=0, max_value=1, help_text="The estimated chance that the answer is right."
+    )
     answer_citations = _strings(required=False, help_text="The URLs that the answer cites.")
     answer_audit = AnswerAuditSerializer(required=False, help_text="advanced: a verdict on each statement.")
     output = DictField(
-        required=False, allow_null=True, help_text="Fits output_schema; null if the model failed."
+        required=False,
+        allow_null=True,
+        help_text="Fits output_schema; null if the results do not answer, or the model failed.",
     )
     images = ImageSerializer(many=True, required=False)
     unresponsive_engines = ListField(child=_strings(min_length=2, max_length=2), required=False)

@@ -42,17 +42,18 @@ function resultOf(result, source, index) {
   );
 }
 
-function auditOf({ score, statements }, results, sources) {
+function auditOf({ score, statements, prompt_version }, results, sources) {
+  const isQuoted = prompt_version === "quoted";
   const quote = (cited) => {
     const index = results.findIndex((result) => result.url === cited.url);
     return index >= 0 && el("div.pg-cited", citation(index + 1), quoteOf(cited, sources[index]) || cited.title);
   };
   const row = (statement) =>
-    el("li", el("details", el("summary", verdictOf(statement), el("span", statement.text)), statement.citations.map(quote)));
+    el("li", el("details", el("summary", !isQuoted && verdictOf(statement), el("span", statement.text)), statement.citations.map(quote)));
   return section(
     say("audit"),
     el("ul.pg-audit", statements.map(row)),
-    facts(say("auditScore", { share: number(score, { style: "percent" }) })),
+    facts(isQuoted ? say("auditQuoted") : say("auditScore", { share: number(score, { style: "percent" }) })),
   );
 }
 
@@ -101,7 +102,10 @@ export function searchView(target, body) {
       begin();
       const whole = el("p", withCitations(reply.answer, shown));
       if (whole.textContent !== text.textContent) fill(text, [...whole.childNodes]);
-      text.after(facts(say(reply.ai_generated ? "byModel" : "quoted")));
+      text.after(facts(say(reply.ai_generated ? "byModel" : "quoted"), say("confidence", { value: reply.answer_confidence })));
+    } else if (reply.answer === null) {
+      begin();
+      fill(text, say("noAnswer"));
     } else {
       fill(answer);
     }

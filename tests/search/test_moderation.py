@@ -14,7 +14,7 @@ from tests.support.papers import Scholar, add, empty_corpus, paper, where
 @pytest.fixture(autouse=True)
 def terms(database, engine):
     engine.results = [
-        hit("https://a.tw/", "玉山", "玉山是台灣最高的山。"),
+        hit("https://a.tw/", "玉山", "玉山主峰的高度是3952公尺。"),
         hit("https://b.tw/", "玉山", "玉山的賭博網站。"),
     ]
     yield
@@ -44,7 +44,7 @@ def test_results_and_answers_that_hold_a_term_are_withheld_even_in_a_stream(alic
     sent = stream(alice)
     assert [name for name, _data in sent] == ["results", "delta", "reset", "done"]
     assert "賭" not in str(sent)
-    assert ("answer" in sent[-1][1], len(sent[-1][1]["results"]), alice.spent) == (False, 1, 0.5)
+    assert (sent[-1][1]["answer"], len(sent[-1][1]["results"]), alice.spent) == (None, 1, 0.5)
 
 
 def test_a_moderation_endpoint_checks_both_ways_and_its_failure_lets_nothing_through(alice, site, settings):

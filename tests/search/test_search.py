@@ -110,7 +110,7 @@ def test_news_is_asked_again_without_the_range_and_filtered_here(alice, engine):
 
 def test_no_results_is_a_warning_at_the_base_price_with_no_answer(alice, engine, local_models):
     reply = alice.search("tea", include_answer=True).json()
-    assert (reply["results"], reply["usage"]["credits"], "answer" in reply) == ([], 1, False)
+    assert (reply["results"], reply["usage"]["credits"], reply["answer"]) == ([], 1, None)
     assert "found nothing" in reply["warning"]
 
 

@@ -246,12 +246,18 @@ def test_a_sentence_quoted_from_wrapped_text_is_whole_and_on_one_line(alice, eng
     page = site.page("/3", sentence, content_type="text/plain; charset=utf-8")
     engine.results = [hit(page, "Harbour ferry", "The harbour ferry.")]
     reply = alice.search("harbour ferry", include_answer=True, search_depth="advanced").json()
-    assert (reply["answer"], reply["answer_audit"]["score"]) == (f"{' '.join(sentence.split())} [1]", 1)
+    assert reply["answer"] == f"{' '.join(sentence.split())} [1]"
+    assert reply["answer_audit"]["statements"][0]["citations"][0]["quote"] == sentence
 
 
-def test_a_quoted_answer_passes_its_own_audit(alice):
+def test_a_quoted_answer_is_located_by_its_audit(alice):
     reply = ask(alice, search_depth="advanced").json()
-    assert (reply["answer_audit"]["score"], reply["usage"]["credits"]) == (1, 3)
+    [statement] = reply["answer_audit"]["statements"]
+    assert (statement["verdict"], statement["citations"][0]["quote"], reply["usage"]["credits"]) == (
+        "supported",
+        FACT,
+        3,
+    )
 
 
 def verify(customer, claim, **sources):

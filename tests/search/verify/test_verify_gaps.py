@@ -49,7 +49,8 @@ def test_the_limit_never_turns_4000_into_40(alice):
     assert verify(alice, claim, texts=[before + FACT]).json()["verdict"] == "inconclusive"
 
 
-def test_an_audit_says_that_it_checked_only_part_of_a_page(alice, engine, site):
+def test_an_audit_says_that_it_checked_only_part_of_a_page(alice, engine, site, llm):
+    llm.says = {ANSWER: f"{FACT} [1]", JUDGE: '{"verdict": "inconclusive", "quote": ""}'}
     engine.results = [hit(text_page(site, "/long", f"{FILLER * 6000}\n\n{FACT}"), "Daily dose", FACT)]
     reply = alice.search("maximum daily dose", include_answer=True, search_depth="advanced").json()
     assert "Only the first 299,9" in str(reply["notices"])

@@ -1,0 +1,125 @@
+"""A question pins down names, years and codes, and asks for one kind of thing."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from retrieval.bm25 import Terms
+from retrieval.chinese import CJK, fold, has_han
+from retrieval.glossary import Glossary
+
+_NAME_TAGS = ("nr", "ns", "nt", "nz")  # The parts of speech of people, places, bodies and other names.
+
+# All patterns here are for folded text, which is in lower case and Simplified characters.
+_EMPTY_WORDS = re.compile(
+    r"为什么|为何|什么样?|甚么|怎么样?|怎样|如何|有?多[少久大高长远重]|哪里|哪些|哪一?[个位种项]?|请问|是否|[何几谁吗呢的了是]"
+    r"|\b(?:how (?:many|much|long|often)|my|me|we|our|you|your|should|would|could|there|get|am)\b"
+)
+_SEVERAL_PARTS = re.compile(r"[?].*\w|分别|各自|[和及与、]|,.*(?:多少|谁|什么|哪)|\band\b")
+
+_YEAR = re.compile(r"(?<![\da-z.-])(?:1\d|20)\d\d(?![\d.]?\d|[a-z])")
+_RELATIVE_YEAR = re.compile(r"[去今明同次翌]年|\b(?:last|this|next) year")
+_CODE = re.compile(r"(?<![a-z\d])(?:[a-z]+[-_]?\d|\d+[a-z]+\d)[a-z\d]*(?:[-_.][a-z]*\d[a-z\d]*)*")
+_QUOTED = re.compile(r'[《「『“"]([^》」』”"]{2,30})[》」』”"]')
+_CAPITALISED = re.compile(r"(?<![A-Za-z\d])[A-Za-z]*[A-Z][A-Za-z]+(?![A-Za-z\d])")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+
+_NUMERAL = "〇零一二两三四五六七八九十百千万亿半"
+_AMOUNT = re.compile(
+    rf"(?<![\d月])(?!\d{{4}}年|\d+月){_NUMBER.pattern}|(?!一[个些种般直定样起致份])[{_NUMERAL}]+.|免费"
+    r"|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand"
+    r"|million|half|once|twice|free|zero|hourly|daily|weekly|monthly|yearly)\b"
+)
+_TIME = re.compile(
+    rf"[\d{_NUMERAL}元]+\s?(?:[年月日号点时]|世纪)|\d\d[:/.-]\d|\d{{4}}|..(?:时期|年间|年代|时代|朝|期间|之[前后])"
+    r"|[周每][一二三四五六日天周月年]|星期.|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? ?\d"
+    r"|\b(?:\w+day|century|after|before|when|if|once|every|until|during|\d+ ?[ap]m)\b"
+)
+_ASKS_TIME = re.compile(
+    r"哪一?[年天日]|何[年时]|什么时[候间]|几[月号点]|[西公]元几|民国几|(?<!多长)(?<!多少)时间\W*$|日期"
+    r"|\bwhen\b|\b(?:what|which) (?:year|date)"
+)
+_ASKS_AMOUNT = re.compile(
+    r"多少|几(?![乎何])|多[大高长远久重深宽]|(?:[数量率额价费]|价格|收入|营收|[高长深宽速温]度|面积|人口)(?:是|为|为何)?\W*$"
+    r"|\bhow (?:many|much|long|often|old|tall|high|far|big|large)\b|\b(?:price|cost|height|population)\W*$"
+)
+_ASKS_NAME = re.compile(
+    r"谁|哪一?位|哪一?个人|何人|\bwhom?\b|哪里|哪儿|何处|何地|在哪(?![一个年])|地点|哪一?[个座]?(?:国|城市|地)"
+)
+
+
+def _tagged(folded: str) -> list[tuple[str, str]]:
+    """Cut Chinese text into words, each with its part of speech."""
+    import rjieba  # Its dictionary takes 45 MB, which a server that gives no answers need not pay.
+
+    return rjieba.tag(folded) if has_han(folded) else []
+
+
+def _proper_nouns(text: str) -> Iterator[str]:
+    yield from (word for word, tag in _tagged(fold(text)) if tag.startswith(_NAME_TAGS) and len(word) > 1)
+    # A capital at the start of a sentence says nothing.
+    yield from (found[0].lower() for found in _CAPITALISED.finditer(text) if found.start() or has_han(text))
+
+
+def _matches(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
+    return lambda text: pattern.findall(fold(text))
+
+
+_KINDS = [
+    (_ASKS_TIME, _matches(_TIME)),
+    (_ASKS_AMOUNT, _matches(_AMOUNT)),
+    (_ASKS_NAME, _proper_nouns),
+]
+
+
+class Question:
+    def __init__(self, text: str, glossary: Glossary | None) -> None:
+        self.text = text
+        self.folded = folded = fold(text)
+        self.terms = Terms(_content(folded) or text, glossary)
+        self.has_parts = bool(_SEVERAL_PARTS.search(folded))
+        self.years = set(_YEAR.findall(folded))
+        self.codes = set(_CODE.findall(folded))
+        self._titles = _QUOTED.findall(folded)
+        self._names = set(_proper_nouns(unicodedata.normalize("NFKC", text)))
+        self._things = next((things for asks, things in _KINDS if asks.search(folded)), None)
+
+    def lacks_kind(self, sentence: str) -> bool:
+        """Whether the question asks for a time, an amount or a name, and the sentence brings no new one."""
+        return bool(self._things and all(thing in self.folded for thing in self._things(sentence)))
+
+    def lacks_name(self, folded: str) -> bool:
+        """Chinese names are shortened freely, so any two neighbouring characters of one stand for it."""
+        forms = [[a + b for a, b in pairwise(name)] if has_han(name) else [name] for name in self._names]
+        forms += [[title] for title in self._titles]
+        return not all(any(form in folded for form in name) for name in forms)
+
+    def lacks_code(self, folded: str) -> bool:
+        """KX-2067 is also written KX2067 or kx 2067, but KX-20671 is another code."""
+        spellings = (
+            r"[-_ ]?".join(map(re.escape, re.findall(r"[a-z]+|[\d.]+", code))) for code in self.codes
+        )
+        return not all(re.search(rf"(?<![a-z\d]){each}(?!\d)", folded) for each in spellings)
+
+    def has_other_code(self, folded: str) -> bool:
+        """Whether the text has a code of the same family, as KX-2001 is to KX-2067."""
+        families = {_NUMBER.sub("0", code) for code in self.codes}
+        return any(_NUMBER.sub("0", code) in families for code in set(_CODE.findall(folded)) - self.codes)
+
+    def has_other_year(self, folded: str) -> bool:
+        years = set(_YEAR.findall(folded))
+        return bool(self.years and years and not self.years & years and not _RELATIVE_YEAR.search(folded))
+
+    def is_in_language_of(self, text: str) -> bool:
+        return _is_cjk(self.text) == _is_cjk(text)
+
+
+def _content(folded: str) -> str:
+    content = _EMPTY_WORDS.sub(" ", folded)
+    return content if any(map(str.isalnum, content)) else ""
+
+
+def _is_cjk(text: str) -> bool:
+    """Chinese holds many Latin names, and English few Chinese ones, so a tenth of the text is enough."""
+    return 10 * len(re.findall(f"[{CJK}]", text)) > len(text)

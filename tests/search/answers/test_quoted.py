@@ -1,0 +1,245 @@
+"""The answer is the sentence that answers the question, or null. The texts here are model-written."""
+
+import random
+
+import pytest
+
+from inference import neural
+from knowledge.indexing.shelf import KnowledgeShelf
+from retrieval.models.service import ModelUnavailable
+from search.answers.outline import Role, markdown_lines
+from tests.mcp.wire import use
+from tests.search.answers.test_answers import ANSWER, FILL, SCHEMA, events
+from tests.support import papers
+from tests.support.engines import hit
+from tests.support.knowledge import Owner, draft, fill_vectors
+
+NOT_FOUND = "The results do not answer the query, so there is no answer."
+MARKDOWN = "text/markdown; charset=utf-8"
+
+WHO_LEADS = "華碩現任執行長是誰？"
+OTHER_CHIEFS = [
+    hit("https://a.example/", "基金會人事", "資訊發展基金會現任執行長是林文雄，他在去年三月上任。"),
+    hit("https://b.example/", "中央銀行", "中央銀行現任總裁是陳志明，任期五年。"),
+    hit("https://c.example/", "華碩新品", "華碩今天發表新款筆電，重量不到一公斤。"),
+]
+CHIEF = hit("https://d.example/", "華碩人事", "董事會昨天開會。華碩的執行長目前由王大同擔任。")
+
+REFUNDS = """# 常見問題
+
+## 可以更改地址嗎？
+
+出貨前都可以在訂單頁面更改。
+
+## 如何申請退款？
+
+1. 登入會員中心。
+2. 在訂單旁按「取消」。
+
+## 注意事項
+
+若多次申請退款而有濫用退款的情形，我們可能停用帳號。
+"""
+NAMING = """# Frequently Asked Questions
+
+## Why is it called Lumo?
+
+The word is Esperanto for light. We wanted something short.
+
+## How fast is Lumo?
+
+Lumo is fast because it compiles templates. A template is called with a context, which is why Lumo caches it.
+"""
+PRICES = "| 型號 | 品名 | 經銷價 |\n| --- | --- | --- |\n" + "\n".join(
+    f"| KX-{2000 + n} | 軸承 {n} 號 | {1000 + 7 * n} |" for n in range(1, 81)
+)
+
+
+@pytest.fixture(params=["reranker", "words"])
+def either(request):
+    if request.param == "reranker":
+        request.getfixturevalue("local_models")
+
+
+@pytest.fixture(params=["page", "document"])
+def answer_from(request, kaiwu, alice, engine, site):
+    """Ask about one Markdown text: as a page at `advanced`, or as a knowledge document at `basic`."""
+
+    def answer_from(text, query):
+        if request.param == "document":
+            owner = Owner(kaiwu)
+            owner.add(draft("Notes", text))
+            return owner.search(query, include_answer=True).json().get("answer")
+        engine.results = [hit(site.page("/notes", text, content_type=MARKDOWN), "Notes", query)]
+        return ask(alice, query, search_depth="advanced")["answer"]
+
+    return answer_from
+
+
+def ask(customer, query, **fields):
+    return customer.search(query, include_answer=True, **fields).json()
+
+
+def test_a_sentence_about_someone_else_is_no_answer_and_is_free(alice, engine, either):
+    engine.results = OTHER_CHIEFS
+    plain, reply = alice.search(WHO_LEADS).json(), ask(alice, WHO_LEADS)
+    assert (reply["answer"], reply["notices"][-1]) == (None, NOT_FOUND)
+    assert (reply["usage"]["credits"], "answer_confidence" in reply) == (plain["usage"]["credits"], False)
+
+
+@pytest.mark.parametrize("query", [WHO_LEADS, "华硕现任执行长是谁", "華碩 執行長"])
+def test_the_sentence_about_the_one_who_is_named_answers(alice, engine, local_models, query):
+    engine.results = [*OTHER_CHIEFS, CHIEF]
+    reply = ask(alice, query)
+    assert reply["answer"].startswith("華碩的執行長目前由王大同擔任。 [")
+    assert (reply["answer_citations"], 0.5 < reply["answer_confidence"] < 1) == ([CHIEF["url"]], True)
+
+
+def test_another_years_figure_is_no_answer(alice, engine, either):
+    engine.results = [hit("https://a.example/", "茶葉產量", "2021年南投縣的茶葉產量是9100公噸。")]
+    assert ask(alice, "2023年南投縣的茶葉產量是多少？")["answer"] is None
+    assert "9100" in ask(alice, "2021年南投縣的茶葉產量是多少？")["answer"]
+
+
+def test_the_kind_of_thing_asked_for_decides_between_sentences(alice, engine, either):
+    text = "The harbour bridge opened to great applause. The bridge opened on 4 May 1962."
+    engine.results = [hit("https://a.example/", "Harbour bridge", text)]
+    assert ask(alice, "When did the harbour bridge open?")["answer"] == "The bridge opened on 4 May 1962. [1]"
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "answer"),
+    [
+        (REFUNDS, "如何申請退款？", "1. 登入會員中心。2. 在訂單旁按「取消」。 [1]"),
+        (NAMING, "Why is it called Lumo?", "The word is Esperanto for light. We wanted something short. [1]"),
+        (PRICES, "KX-2067 的經銷價是多少？", "型號: KX-2067; 品名: 軸承 67 號; 經銷價: 1469 [1]"),
+        (PRICES, "KX-2067", "型號: KX-2067; 品名: 軸承 67 號; 經銷價: 1469 [1]"),
+        (PRICES, "KX-2099 的經銷價是多少？", None),
+    ],
+    ids=["steps", "heading", "row", "bare code", "missing row"],
+)
+def test_headings_and_column_names_give_a_thought_its_meaning(either, answer_from, text, query, answer):
+    assert answer_from(text, query) == answer
+
+
+def test_the_answer_may_be_in_another_language(kaiwu, local_models):
+    owner = Owner(kaiwu)
+    owner.add(
+        draft("請假規定", "員工請假應先填寫假單。員工結婚者給予婚假八日，工資照給。病假一年不得超過三十日。"),
+        draft(
+            "API manual",
+            "You get a notice a few days before your key expires. Leave the field empty to keep it.",
+        ),
+    )
+    fill_vectors(KnowledgeShelf(owner.id))
+    reply = owner.search("How many days of marriage leave do I get?", include_answer=True).json()
+    assert reply["answer"].startswith("員工結婚者給予婚假八日，工資照給。 [")
+
+
+def test_a_paper_answers_only_what_it_is_about(kaiwu, local_models):
+    papers.empty_corpus()
+    abstract = "We recorded neurons in mice. The brain corrects errors in movement within 40 milliseconds."
+    papers.add(papers.paper("Error correction in the cerebellum", abstract=abstract))
+    reader = Owner(kaiwu)
+    on_topic, off_topic = (
+        reader.search(query, sources=["papers"], include_answer=True).json()["answer"]
+        for query in ("How fast does the brain correct errors in movement?", "量子電腦的錯誤更正碼")
+    )
+    assert ("40 milliseconds" in on_topic, off_topic) == (True, None)
+
+
+@pytest.mark.parametrize("form", ["markdown", "text"])
+def test_an_audit_of_quotations_locates_them_and_claims_no_more_than_the_answer(alice, engine, site, form):
+    text = "# Ferries\n\nTickets are cheap. The [harbour ferry](https://a.example/) was built in **1962**."
+    engine.results = [hit(site.page("/", text, content_type=MARKDOWN), "Ferries", "The harbour ferry")]
+    reply = ask(alice, "When was the harbour ferry built?", search_depth="advanced", include_raw_content=form)
+    audit, body = reply["answer_audit"], reply["results"][0]["raw_content"]
+    assert reply["answer"] == "The harbour ferry was built in 1962. [1]"
+    assert (audit["score"], audit["prompt_version"]) == (reply["answer_confidence"], "quoted")
+    assert audit["score"] < 1
+    [citation] = audit["statements"][0]["citations"]
+    assert (
+        body[citation["span_start"] : citation["span_end"]] == citation["quote"] == body[body.index("The ") :]
+    )
+
+
+def test_the_same_pages_give_the_same_answer_cached_or_in_another_order(kaiwu, engine, site, local_models):
+    texts = ["玉山主峰的高度是3952公尺。", "玉山主峰海拔3952公尺，是台灣最高峰。", "玉山北峰設有氣象站。"]
+    hits = [
+        hit(site.page(f"/{n}", text, content_type=MARKDOWN), "玉山", text) for n, text in enumerate(texts)
+    ]
+    first, second, seen = kaiwu.customer(), kaiwu.customer(), []
+    for customer, order in [(first, hits), (first, hits), (second, hits[::-1])]:
+        engine.results = order
+        reply = ask(customer, "玉山主峰有多高？", search_depth="advanced")
+        seen.append(
+            (reply["answer"].partition(" [")[0], reply["answer_confidence"], reply["answer_citations"])
+        )
+    assert seen[0] == seen[1] == seen[2]
+
+
+def test_a_busy_reranker_gives_no_answer_rather_than_another_one(alice, engine, local_models, monkeypatch):
+    async def busy(*_args, **_options):
+        raise ModelUnavailable("busy")
+
+    monkeypatch.setattr(neural, "rerank", busy)
+    engine.results = [CHIEF]
+    reply = ask(alice, WHO_LEADS)
+    assert (reply["answer"], reply["usage"]["credits"]) == (None, 0.5)
+    assert "reranker was busy" in reply["notices"][-1]
+
+
+def test_a_language_model_is_not_asked_without_evidence(alice, engine, llm):
+    engine.results, llm.says = OTHER_CHIEFS, {ANSWER: "林文雄[1]。", FILL: '{"height": 1}'}
+    assert ask(alice, WHO_LEADS)["answer"] is None
+    assert alice.search(WHO_LEADS, output_schema=SCHEMA).json()["output"] is None
+    assert (llm.asked_to(ANSWER), llm.asked_to(FILL), alice.spent) == ([], [], 1)
+
+
+def test_a_language_model_may_find_no_answer_too(alice, engine, llm):
+    engine.results, llm.says[ANSWER] = [CHIEF], ["NO_", "ANSWER"]
+    sent = list(events(alice.search("華碩 執行長", include_answer=True, stream=True).iter_lines()))
+    assert ([name for name, _data in sent], len(llm.asked_to(ANSWER))) == (["results", "done"], 1)
+    assert (sent[-1][1]["answer"], sent[-1][1]["notices"][-1], alice.spent) == (None, NOT_FOUND, 0.5)
+
+
+@pytest.mark.parametrize(
+    "path", ["/v1/search", "/compat/tavily/search", "/compat/searchpipe/search", "/compat/trawlia/v1/search"]
+)
+def test_every_format_has_the_confidence_or_null_and_the_notice(alice, engine, site, path):
+    text = "The harbour ferry was built in 1962."
+    engine.results = [hit(site.page("/", text, content_type=MARKDOWN), "Ferries", text)]
+    found, missing = (
+        alice.post(path, json={"query": query, "include_answer": True}).json()
+        for query in ("When was the harbour ferry built?", "Who is the captain of the Keelung ferry?")
+    )
+    assert (found["answer"], 0 < found["answer_confidence"] < 1) == (f"{text} [1]", True)
+    assert (missing["answer"], NOT_FOUND in missing["notices"]) == (None, True)
+
+
+def test_mcp_has_the_confidence_or_the_notice(alice, engine):
+    engine.results = OTHER_CHIEFS
+    missing = use(alice, "search", query=WHO_LEADS, include_answer=True)
+    found = use(alice, "search", query="中央銀行現任總裁是誰？", include_answer=True)
+    assert ("## Answer" in missing, f"Note: {NOT_FOUND}" in missing) == (False, True)
+    assert "## Answer, from the sources\nConfidence: 0." in found
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sentences_offsets_slice_back_to_it(seed):
+    rng = random.Random(seed)
+    parts = [
+        "𠮷野很高。",
+        "It is wet. ",
+        "\n",
+        "\n\n",
+        "\n# 標題\n",
+        "\n| 甲 | 乙 |\n| 一 | 二 |\n",
+        "為什麼？",
+    ]
+    text = "".join(rng.choices(parts, k=40))
+    sentences = [line for line in markdown_lines(text, [(0, len(text))]) if line.role is Role.SENTENCE]
+    assert [" ".join(text[line.start : line.end].split()) for line in sentences] == [
+        each.text for each in sentences
+    ]
+    assert sum(line.text.count("wet") for line in sentences) == text.count("wet")
