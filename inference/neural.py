@@ -30,9 +30,9 @@ T = TypeVar("T")
 
 SECONDS = 5  # The longest wait for a model, chosen by judgement.
 MOST_WAITING = 4  # Seconds of queued work at which everything is refused. Any more would end in a timeout.
-# The teacher is refused at these shares of that, so the student always has room after it. Set by judgement.
+# Other work is refused at these shares of that, and essential work only at the whole. Set by judgement.
 _SHARE_FOR_TEACHER = 0.45
-_SHARE_FOR_ESSENTIAL_TEACHER = 0.75
+_SHARE_FOR_STUDENT = 0.8
 _SHARE_FOR_EMBEDDER = 0.5
 
 
@@ -93,8 +93,8 @@ async def rerank(
 ) -> list[float]:
     """Return a logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
 
-    The `student` gives a rougher logit on the same scale, for under a third of the work. Under load the teacher
-    is refused first, then the teacher's `essential` work, and the student last.
+    The `student` gives a rougher logit on the same scale, for a third of the work. Under load the teacher is
+    refused before the student. `essential` work, which has nothing to fall back on, is refused last.
     """
     student = student and not settings.KAIWU_RERANK
     cache, keys = _scores.get(), {text: hash((query, text, tokens, student)) for text in texts}
@@ -103,7 +103,7 @@ async def rerank(
         if settings.KAIWU_RERANK:
             found = await _in_time(remote.rerank(service_client, settings.KAIWU_RERANK, query, new))
         else:
-            share = 1 if student else _SHARE_FOR_ESSENTIAL_TEACHER if essential else _SHARE_FOR_TEACHER
+            share = 1 if essential else _SHARE_FOR_STUDENT if student else _SHARE_FOR_TEACHER
             runner = _STUDENT if student else _TEACHER
             runner.queue.require_room(organisation_id, share * MOST_WAITING)
             sized = [(text, min(len(query) + len(text), tokens)) for text in new]

@@ -41,7 +41,7 @@ async def test_as_work_piles_up_the_teacher_is_refused_before_the_student(
     local_models, resources, monkeypatch
 ):
     async with stalled_reranker(monkeypatch) as calls:
-        for how in ({}, {"essential": True}, {"student": True}):
+        for how in ({}, {"student": True}, {"essential": True}):
             assert not await is_refused(calls, ALICE, **how)
             while not await is_refused(calls, ALICE, **how):
                 pass
