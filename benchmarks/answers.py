@@ -1,7 +1,7 @@
 """How often the answer is right, how often it is null when it should be, and what its confidence is worth.
 
 `BENCH_QUERIES` sets the number of DRCD's questions, and `BENCH_TUNING=1` measures those that the weights were
-fitted on.
+fitted on. `BENCH_VECTORS` names a folder that keeps the documents' vectors from one run to the next.
 """
 
 import os
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import mean
 
-from benchmarks.support.knowledge import Tenant
+from benchmarks.support.knowledge import stocked
 from benchmarks.support.questions import Case, drcd_cases, drcd_documents, reply_to, rgb_cases
 from benchmarks.support.relevance import with_models
 from benchmarks.support.report import Row, Table
@@ -39,9 +39,7 @@ class Outcome:
 def run() -> Iterator[Table]:
     held_out, outcomes = not os.environ.get("BENCH_TUNING"), []
     with with_models() as rig:
-        tenant = Tenant(rig.server, "drcd")
-        tenant.add(drcd_documents())
-        tenant.wait_for_vectors()
+        tenant = stocked(rig.server, "drcd", drcd_documents())
         for case in [*rgb_cases(held_out=held_out), *drcd_cases(_QUERIES, held_out=held_out)]:
             reply = reply_to(case, tenant, rig.engines[0], include_answer=True)
             outcomes.append(Outcome(case, reply["answer"], reply.get("answer_confidence", 0)))

@@ -5,16 +5,14 @@ vectors from one run to the next.
 """
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import tantivy
 from opencc import OpenCC
 
-from benchmarks.support.knowledge import Tenant
+from benchmarks.support.knowledge import Tenant, stocked
 from benchmarks.support.relevance import held_out, ndcg, with_models
 from benchmarks.support.report import Row, Table
 from tests.support.data import rows
@@ -57,23 +55,7 @@ def _document(row: Record) -> dict[str, str]:
 
 
 def _stocked(server: KaiwuProcess, name: str) -> Tenant:
-    tenant, indexes = Tenant(server, name), server.data_dir / "index/knowledge"
-    others = set(indexes.glob("*"))
-    tenant.add(list(map(_document, _corpus(name))))
-    [folder] = set(indexes.glob("*")) - others
-    kept = Path(os.environ.get("BENCH_VECTORS") or server.folder) / name
-    server.kill()
-    _copy_vectors(kept, folder)
-    server.start()
-    tenant.wait_for_vectors()
-    _copy_vectors(folder, kept)
-    return tenant
-
-
-def _copy_vectors(source: Path, target: Path) -> None:
-    target.mkdir(parents=True, exist_ok=True)
-    for file in source.glob("*.vectors"):
-        shutil.copy(file, target)
+    return stocked(server, name, list(map(_document, _corpus(name))))
 
 
 def _found(tenant: Tenant, texts: Sequence[str], depth: str) -> list[list[str]]:

@@ -1,7 +1,10 @@
 """An organisation on a real server, which adds documents and searches them."""
 
+import os
+import shutil
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from benchmarks.support.load import Call, Reply, send
@@ -51,3 +54,24 @@ class Tenant:
         for reply in replies:
             require(reply.status == 200 and "notices" not in reply.json(), f"a search went wrong: {reply}")
         return replies
+
+
+def stocked(server: KaiwuProcess, name: str, documents: Sequence[dict[str, str]]) -> Tenant:
+    """Add the documents and wait for their vectors, which the folder `BENCH_VECTORS` keeps between runs."""
+    tenant, indexes = Tenant(server, name), server.data_dir / "index/knowledge"
+    others = set(indexes.glob("*"))
+    tenant.add(documents)
+    [folder] = set(indexes.glob("*")) - others
+    kept = Path(os.environ.get("BENCH_VECTORS") or server.folder) / name
+    server.kill()
+    _copy_vectors(kept, folder)
+    server.start()
+    tenant.wait_for_vectors()
+    _copy_vectors(folder, kept)
+    return tenant
+
+
+def _copy_vectors(source: Path, target: Path) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for file in source.glob("*.vectors"):
+        shutil.copy(file, target)
