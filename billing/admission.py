@@ -26,6 +26,7 @@ class Admission:
     hold: Hold
     terms: PlanTerms
     totals: Totals  # These are the account's totals at admission.
+    is_free_repeat: bool = False  # It is a retry of a call that has been paid for.
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +56,23 @@ class Bill:
 def admit(call: Call, at_most: Quantities) -> Admission:
     """Check the plan's limits, and hold the most that the call can cost."""
     with _admitting(call) as books:
-        return Admission(_hold(books, call, at_most), books.terms, books.totals)
+        done_before = idempotency.times_done(call, books.now)
+        _check_in_flight(books)
+        is_free = 0 < done_before <= idempotency.FREE_REPEATS
+        hold = set_aside(books, call, 0 if is_free else books.terms.price_of(at_most))
+        idempotency.claim(call, hold, books.now, done_before)
+        return Admission(hold, books.terms, books.totals, is_free)
+
+
+def enlarge(call: Call, admission: Admission, more: Quantities) -> Admission:
+    """Exchange the call's hold for a larger one. If the credits are not there, raise and keep the old one."""
+    if admission.is_free_repeat:
+        return admission
+    with open_books(account_id=admission.hold.account_id) as books:
+        books.release(admission.hold)
+        hold = set_aside(books, call, admission.hold.amount + admission.terms.price_of(more))
+        idempotency.follow_hold(call, hold)
+    return replace(admission, hold=hold)
 
 
 def admit_free(call: Call) -> FreeAdmission:
@@ -144,15 +161,6 @@ def _check_in_flight(books: Books) -> None:
     if books.totals.in_flight >= limit:
         message = fill(_("The limit is %(limit)s calls at a time."), limit=limit)
         raise ApiError("too_many_in_flight", message, retry_after=1)
-
-
-def _hold(books: Books, call: Call, at_most: Quantities) -> Hold:
-    done_before = idempotency.times_done(call, books.now)
-    _check_in_flight(books)
-    is_free = 0 < done_before <= idempotency.FREE_REPEATS
-    hold = set_aside(books, call, 0 if is_free else books.terms.price_of(at_most))
-    idempotency.claim(call, hold, books.now, done_before)
-    return hold
 
 
 def set_aside(books: Books, call: Call, needed: int) -> Hold:

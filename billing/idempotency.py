@@ -56,6 +56,11 @@ def claim(call: Call, hold: Hold, now: datetime, done_before: int) -> None:
     )
 
 
+def follow_hold(call: Call, hold: Hold) -> None:
+    if call.idempotency:
+        _record_of(call).filter(request_id=call.request_id).update(hold_id=hold.id)
+
+
 def mark_paid(call: Call) -> None:
     if call.idempotency:
         _record_of(call).filter(request_id=call.request_id).update(paid=True)

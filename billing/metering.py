@@ -17,6 +17,7 @@ from billing.jobs import abandon
 from billing.prices import Quantities
 from billing.trace import NO_NOTES, Trace
 from core.database import OUTAGES, in_database
+from core.errors import ApiError
 
 logger = logging.getLogger(__name__)
 
@@ -25,9 +26,21 @@ T = TypeVar("T")
 
 class Meter:
     def __init__(self, call: Call, admitted: Admission, trace: Trace) -> None:
-        self._call, self._admitted = call, admitted
+        self._call, self.admitted = call, admitted
         self.terms, self.trace = admitted.terms, trace
         self.settled = False
+        self._changing_hold = asyncio.Lock()
+
+    async def hold_more(self, more: Quantities) -> bool:
+        """Hold credits for work that was not foreseen at admission, and return whether there were enough."""
+        try:
+            async with self._changing_hold:
+                self.admitted = await uninterrupted(
+                    in_database(admission.enlarge, self._call, self.admitted, more)
+                )
+        except ApiError:
+            return False
+        return True
 
     async def settle(self, delivered: Quantities, *, characters: int, cut_short: bool = False) -> Receipt:
         """Charge for what is being delivered. Nothing that can fail should follow this.
@@ -37,12 +50,13 @@ class Meter:
         call = replace(self._call, idempotency=None) if cut_short else self._call
         bill = Bill(delivered, characters, self.trace.snapshot())
         try:
-            receipt = await uninterrupted(in_database(admission.settle, call, self._admitted, bill))
+            async with self._changing_hold:
+                receipt = await uninterrupted(in_database(admission.settle, call, self.admitted, bill))
         except OUTAGES as error:
             # The commit may have succeeded, so the caller must get the reply.
             logger.warning("Request %s is settled once the database can: %s", call.request_id, error)
-            write_later(partial(admission.settle_late, call, self._admitted, bill))
-            receipt = admission.expected_receipt(self._admitted, delivered)
+            write_later(partial(admission.settle_late, call, self.admitted, bill))
+            receipt = admission.expected_receipt(self.admitted, delivered)
         self.settled = True
         return receipt
 
@@ -62,7 +76,7 @@ async def metered(call: Call, *scopes: str, at_most: Quantities, query: str = ""
         settled = bool(meter and meter.settled)
         call.report(Ending(NO_NOTES if settled else trace.snapshot(), settled))
         if meter and not settled:
-            await asyncio.shield(write_now_or_later(partial(admission.release, admitted)))
+            await asyncio.shield(write_now_or_later(partial(admission.release, meter.admitted)))
 
 
 async def _admit(call: Call, scopes: tuple[str, ...], at_most: Quantities) -> Admission:

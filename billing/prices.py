@@ -22,6 +22,7 @@ class Billable(StrEnum):
     PAGE = "page", 1, _("Reading or crawling a page")
     PAGE_QUERY = "page_query", 1, _("Choosing passages")
     RENDER = "render", 1, _("Rendering in a browser")
+    OCR = "ocr", 1, _("Reading a scanned page")
     MAP = "map", 1, _("Mapping a site")
     DOCUMENT = "document", 1, _("Adding a document")
 

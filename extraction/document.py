@@ -58,7 +58,7 @@ class Document:
     # The offset at which each page, sheet or slide starts. One with no text starts where the next one does.
     markdown_page_starts: tuple[int, ...] = ()
     text_page_starts: tuple[int, ...] = ()
-    # The pages of a PDF, from 1, that are pictures with no text to read.
+    # The pages, from 1, that only OCR can read, and that it has not read.
     scanned_pages: tuple[int, ...] = ()
     # What begins at each of those offsets. It is empty if they are simply pages 1, 2, 3...
     places: tuple[Place | None, ...] = ()
@@ -84,6 +84,11 @@ def place_at(offset: int, starts: Sequence[int], places: Sequence[Place | None])
     if not (number := bisect_right(starts, offset)):
         return None
     return places[number - 1] if places else Place("page", number)
+
+
+def is_mostly_scanned(scanned_pages: int, pages: int) -> bool:
+    """Without OCR, such a file is a failure: its typed cover must not pass for its content."""
+    return scanned_pages > 0 and scanned_pages >= 0.9 * pages
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,13 @@ MESSAGES: dict[str, Message] = {
     "age_check": _("the site showed an age check instead of the page"),
     "not_found": _("the site says that the page does not exist"),
     "scanned_pdf": _("the PDF is a scan, with no text to read"),
+    "not_a_picture": _("the picture is damaged, or is of another kind than its name says"),
+    "too_many_pixels": _("a picture has more than %(millions)s million pixels"),
+    "illegible": _(
+        "OCR could not make out the text; it may be blurred, handwritten or in a script that OCR lacks"
+    ),
+    "ocr_timeout": _("OCR had no time to read a page; give a longer timeout, or add the file to knowledge"),
+    "insufficient_credits": _("there are not enough credits for the OCR that it needs"),
     "locked_pdf": _("the PDF is locked with a password"),
     "too_many_pages": _("the PDF has more than %(limit)s pages"),
     "locked_file": _("the file is locked with a password or copy protection"),

@@ -2,15 +2,17 @@
 
 import asyncio
 import math
+import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Scope
 from billing.admission import Receipt
 from billing.calls import Call
-from billing.metering import metered
+from billing.metering import Meter, metered
 from billing.prices import Billable
 from core import admin_lists
 from core.errors import ApiError, Message, fill
@@ -21,13 +23,16 @@ from extraction.browser.installation import require_browser
 from extraction.cutting import cut
 from extraction.failures import PageFailure
 from extraction.files import read_named_file
-from extraction.pages import Page, read_page
+from extraction.ocr.reading import OcrOutcome, read_scans
+from extraction.pages import Page, read_page, scan_in
 from extraction.view import MAIN_CONTENT, View
 from inference.moderation import moderation
 from inference.passages import Gap, Reader
 from retrieval.passages import in_page_order
 
 MAX_TIMEOUT = 60
+# A call that names no timeout may go on with OCR for this long, which is within what MCP's clients wait.
+_OCR_SECONDS = 45
 _PASSAGES_A_PAGE = 3
 _PAST_THE_END = _("start is past the end of the content, which has %(length)s characters")
 
@@ -67,6 +72,7 @@ class Extracted:
     content: str
     next_start: int | None
     passage_gap: Gap | None = None
+    ocr: OcrOutcome | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +102,7 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
             require_browser()
         timeout = request.timeout or _default_timeout(request, pages, meter.terms.fetch_timeout)
         reads = {
-            identity: _extract_one(first_spelling[identity], request, call.organisation_id, timeout)
+            identity: _extract_one(first_spelling[identity], request, call.organisation_id, timeout, meter)
             for identity in dict.fromkeys(identities)
         }
         found = dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
@@ -110,10 +116,15 @@ async def extract(call: Call, request: ExtractRequest) -> ExtractOutcome:
         work = {
             Billable.PAGE: len(delivered),
             Billable.RENDER: sources.count("render"),
+            Billable.OCR: sum(entry.ocr.pages_to_charge for entry in delivered if entry.ocr),
             Billable.PAGE_QUERY: bool(request.query and delivered)
             and not any(entry.passage_gap for entry in delivered),
         }
-        receipt = await meter.settle(work, characters=sum(len(entry.content) for entry in delivered))
+        receipt = await meter.settle(
+            work,
+            characters=sum(len(entry.content) for entry in delivered),
+            cut_short=any(entry.ocr and entry.ocr.cut_short for entry in delivered),
+        )
     return ExtractOutcome(entries, set(sources) == {"cache"}, receipt, _warnings(request, delivered))
 
 
@@ -146,8 +157,9 @@ def _default_timeout(request: ExtractRequest, pages: int, plans: float) -> float
 
 
 async def _extract_one(
-    wanted: str | UploadedFile, request: ExtractRequest, organisation_id: int, timeout: float
+    wanted: str | UploadedFile, request: ExtractRequest, organisation_id: int, timeout: float, meter: Meter
 ) -> Extracted | PageFailure:
+    ocr, ocr_deadline = None, time.monotonic() + (request.timeout or max(timeout, _OCR_SECONDS))
     try:
         if isinstance(wanted, UploadedFile):
             page = await _read_upload(wanted, request.view, organisation_id, request.timeout or MAX_TIMEOUT)
@@ -158,8 +170,18 @@ async def _extract_one(
                 timeout=timeout,
                 render=request.renders,
                 fresh=request.fresh,
+                for_ocr=True,
                 view=request.view,
             )
+        if page.scan:
+            ocr = await read_scans(
+                page.document,
+                page.scan,
+                organisation_id=organisation_id,
+                seconds=ocr_deadline - time.monotonic(),
+                hold_page=partial(meter.hold_more, {Billable.OCR: 1}),
+            )
+            page = replace(page, document=ocr.document, scan=b"")
     except PageFailure as failure:
         return failure
     content = page.document.markdown if request.format == "markdown" else page.document.text
@@ -171,7 +193,7 @@ async def _extract_one(
     if request.start and request.start >= len(content):
         return PageFailure("no_content", _PAST_THE_END, length=len(content))
     piece = cut(content, start=request.start, max_chars=request.max_chars)
-    return Extracted(page, piece.text, piece.next_start, gap)
+    return Extracted(page, piece.text, piece.next_start, gap, ocr)
 
 
 async def _read_upload(file: UploadedFile, view: View, organisation_id: int, timeout: float) -> Page:
@@ -182,7 +204,9 @@ async def _read_upload(file: UploadedFile, view: View, organisation_id: int, tim
             )
     except TimeoutError:
         raise PageFailure("timeout") from None
-    return Page(file.name, False, 200, datetime.now(UTC), "upload", document)
+    return Page(
+        file.name, False, 200, datetime.now(UTC), "upload", document, scan=scan_in(document, file.body)
+    )
 
 
 def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Message]:
@@ -201,6 +225,7 @@ def _warnings(request: ExtractRequest, delivered: list[Extracted]) -> list[Messa
     if is_narrowed and not all(entry.page.document.is_web_page for entry in delivered):
         warnings.append(_("The selectors and the options for links have no effect on what is not HTML."))
     warnings += [gap.message for gap in Gap if any(entry.passage_gap is gap for entry in delivered)]
+    warnings += dict.fromkeys(entry.ocr.cut_short for entry in delivered if entry.ocr and entry.ocr.cut_short)
     # Some formats have no room for a result's own warnings.
     return warnings + [
         fill("%(url)s: %(warning)s", url=entry.page.final_url, warning=warning)

@@ -23,6 +23,7 @@ from extraction.failures import PageFailure
 from extraction.fetcher import Visit
 from extraction.formats.table import READABLE_TYPES
 from extraction.freshness import Freshness
+from extraction.ocr.installation import ocr_available, refuse_if_scan
 from extraction.omissions import warnings_about
 from extraction.pool import Pool
 from extraction.view import MAIN_CONTENT, View
@@ -45,6 +46,7 @@ class Page:
     source: Literal["fetch", "cache", "render", "upload"]
     document: Document
     hurried: bool = False  # It was still loading in the browser when it was taken.
+    scan: bytes = field(default=b"", repr=False)  # The file itself, if it has pages for OCR to read.
 
     @property
     def warnings(self) -> list[Message]:
@@ -75,14 +77,19 @@ async def read_page(
     render: bool = False,
     fresh: bool = False,
     view: View = MAIN_CONTENT,
+    for_ocr: bool = False,
 ) -> Page:
     """Read a page, or raise `PageFailure`. The timeout covers everything, from queueing to parsing.
 
     `render` uses the browser, which must be available. `fresh` passes the cache by, and replaces its copy.
+    A scan fails, unless the caller says `for_ocr` and will pass any `Page.scan` to OCR.
     """
     try:
         async with asyncio.timeout(timeout):
-            return await _read_as_typed(url, _ReadRequest(organisation_id, timeout, render, fresh, view))
+            page = await _read_as_typed(url, _ReadRequest(organisation_id, timeout, render, fresh, view))
+        if page.scan and not for_ocr:
+            refuse_if_scan(page.document, page.scan)
+        return page
     except PageFailure:
         raise
     except TimeoutError:
@@ -95,10 +102,17 @@ async def read_page(
 async def read_file(
     body: bytes, content_type: str, *, organisation_id: int, view: View = MAIN_CONTENT
 ) -> Document:
-    """Read an uploaded or local file, or raise `PageFailure`. Nothing is fetched."""
+    """Read an uploaded or local file, or raise `PageFailure`. Nothing is fetched. Pass the result to `scan_in`."""
     found = await pool.read(body, content_type, NO_ADDRESS, organisation_id=organisation_id, view=view)
     assert isinstance(found, Document)
     return found
+
+
+def scan_in(document: Document, body: bytes) -> bytes:
+    """Return the file if OCR is to read some of it, and raise `PageFailure` if it needs OCR and there is none."""
+    if not ocr_available():
+        refuse_if_scan(document, body)
+    return body if document.scanned_pages and ocr_available() else b""
 
 
 async def _read_as_typed(typed: str, asked: _ReadRequest) -> Page:
@@ -121,7 +135,8 @@ class _CachedPage:
 
     def size(self) -> int:
         headers = [value for hop in self.hops for value in hop.headers.values()]
-        return 1024 + self.page.document.size + sum(map(sys.getsizeof, [self.page.final_url, *headers]))
+        strings = [self.page.final_url, self.page.scan, *headers]
+        return 1024 + self.page.document.size + sum(map(sys.getsizeof, strings))
 
     def lifetime(self) -> float:
         """A page that is no longer fresh is kept only if the site can be asked whether it has changed."""
@@ -214,7 +229,8 @@ async def _fetch(url: str, asked: _ReadRequest, stale: _CachedPage | None = None
                     view=asked.view,
                 )
             if isinstance(found, Document):
-                page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found)
+                scan = scan_in(found, reply.body)
+                page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found, scan=scan)
                 return _CachedPage(page, asked, visit.freshness)
             url = join_url(reply.url, found.url)
 

@@ -29,7 +29,7 @@ def read_document(
     else:
         read = resolve_name(f"extraction.formats.{found.reader}")
         document = read(_text(body, content_type, url, found).text if found.is_text else body)
-    if not document.text.strip():
+    if not (document.text.strip() or document.scanned_pages):
         raise Unreadable("no_content")
     return document
 

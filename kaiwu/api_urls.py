@@ -15,6 +15,7 @@ from kaiwu.meta import (
 from kaiwu.probes import MetricsView, ReadyView
 from knowledge.api import DocumentView, KnowledgeView
 from knowledge.crawling.api import AcceptView, CrawlsView, CrawlView, MapView
+from knowledge.scans.api import OcrJobsView, OcrJobView
 from mcp import urls as mcp_urls
 from papers.api import urls as papers_urls
 from search.api.views import SearchView, VerifyView
@@ -28,6 +29,8 @@ urlpatterns = [
     CrawlView.url_pattern(),
     AcceptView.url_pattern(),
     KnowledgeView.url_pattern(),
+    OcrJobsView.url_pattern(),
+    OcrJobView.url_pattern(),
     DocumentView.url_pattern(),
     CreditsView.url_pattern(),
     UsageView.url_pattern(),

@@ -20,6 +20,8 @@ from knowledge import orphans
 from knowledge.crawling import alerts as crawl_alerts
 from knowledge.crawling import crawls
 from knowledge.crawling.run import CrawlRun
+from knowledge.scans import jobs as ocr_jobs
+from knowledge.scans.run import OcrRun
 from search.sources.web.calling import health
 
 logger = logging.getLogger(__name__)
@@ -47,6 +49,7 @@ def prune() -> None:
     for clean_up in (
         retention.prune,
         crawls.prune,
+        ocr_jobs.prune,
         orphans.sweep,
         invitations.forget_expired,
         free_credits.forget_lapsed,
@@ -69,7 +72,7 @@ CHORES = {
     "erase-query-text": Chore(erasure.finish, _EVERY_MINUTE),
     "prune": Chore(prune, crontab(minute=30)),
 }
-JOB_KINDS = (CrawlRun,)
+JOB_KINDS = (CrawlRun, OcrRun)
 
 app = Celery("kaiwu")
 app.conf.update(

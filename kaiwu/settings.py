@@ -55,6 +55,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 KAIWU_PROXY = env.url("KAIWU_PROXY")
 KAIWU_NO_PROXY = env.domains("KAIWU_NO_PROXY")
 KAIWU_CHROMIUM = env.text("KAIWU_CHROMIUM")
+KAIWU_OCR = env.flag("KAIWU_OCR", default=True)
 KAIWU_FETCH_ALLOW = env.networks("KAIWU_FETCH_ALLOW")
 if KAIWU_FETCH_ALLOW and KAIWU_PUBLIC_URL and KAIWU_SIGNUP == "open":
     raise ImproperlyConfigured(

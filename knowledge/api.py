@@ -12,11 +12,9 @@ from core.api.arguments import Arguments, parse_json
 from core.api.fields import invalid, printable
 from core.api.schema import error_responses
 from core.api.views import json_reply
-from extraction.failures import PageFailure
 from extraction.serializers import FORMATS
 from extraction.uploads import form_digest, is_multipart, large_body, read_form
 from knowledge import operation, serializers
-from knowledge.adding.saving import Result
 from knowledge.models import Document
 
 _PAGE = 50  # Documents in a listing, by default.
@@ -69,6 +67,7 @@ class KnowledgeView(KeyedView):
         description="Each succeeds or fails by itself, and costs 1 credit if it is added or updated. "
         "Only the same external_id, or the same page fetched again, replaces a document; a namesake is added "
         "beside it unless replace is true. "
+        "A long scan is queued for OCR, which costs 1 credit a page. "
         'The body may be 32 MiB. Search them with sources: ["knowledge"].',
         request={
             "application/json": serializers.AddRequestSerializer,
@@ -85,7 +84,7 @@ class KnowledgeView(KeyedView):
         failed = sum(result.status == "failed" for result in outcome.results)
         return json_reply(
             {
-                "results": [_result(result) for result in outcome.results],
+                "results": [result.as_json() for result in outcome.results],
                 "success_count": len(outcome.results) - failed,
                 "failed_count": failed,
                 "searchable": outcome.searchable,
@@ -135,18 +134,6 @@ class DocumentView(KeyedView):
     async def delete(self, sent: Arguments, id: str) -> HttpResponse:
         await operation.delete(self.call, printable(id))
         return json_reply({"id": id, "deleted": True, "request_id": self.request_id})
-
-
-def _result(result: Result) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": result.name, "status": result.status}
-    extras: dict[str, Any] = {"same_name_as": result.same_name_as, "warnings": result.warnings}
-    if isinstance(outcome := result.outcome, PageFailure):
-        entry |= {"error": outcome.message, "error_code": outcome.code}
-    else:
-        found = outcome.document
-        entry |= {"id": found.uid, "title": found.title, "url": found.url}
-        extras["external_id"] = found.external_id
-    return entry | {name: value for name, value in extras.items() if value}
 
 
 def _summary(document: Document) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class Draft:
     # The identity of a row whose id is only a number, for when another file has taken that number.
     key_in_file: str | None = None
     shares_id: bool = False  # An earlier file of the same call has its id, and must not be replaced.
+    scan_digest: str = ""  # Of its file, if that needs OCR.
 
     @classmethod
     def of_page(cls, document: Document, url: str) -> "Draft":
@@ -54,6 +55,9 @@ class Draft:
         """What is derived from the Markdown is left out, so that a better reader changes no document."""
         document = self.document
         content = [self.url, self.title, document.author, document.published, document.markdown]
+        # A scan that was read whole goes by its file, so that it is known again without OCR.
+        if self.scan_digest and not document.scanned_pages:
+            content = [self.url, self.title, self.scan_digest]
         return hashlib.sha256(orjson.dumps([part or "" for part in content])).hexdigest()
 
 

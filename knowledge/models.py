@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from extraction import document as extracted
 from knowledge.crawling import models as crawling  # noqa: F401  Django looks for an app's models here.
+from knowledge.scans import models as scans  # noqa: F401
 
 
 def new_uid() -> str:

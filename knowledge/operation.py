@@ -25,6 +25,8 @@ from knowledge.deleting import delete_for_good
 from knowledge.indexing import NOT_INDEXED, try_to_make_searchable, unindexed_uids, vector_progress
 from knowledge.matching import Policy
 from knowledge.models import Document, Storage
+from knowledge.scans import jobs
+from knowledge.scans.adding import read_short_scans
 
 MAX_DOCUMENTS = 10_000
 # The call must end before its hold on credits expires.
@@ -71,20 +73,22 @@ async def add(call: Call, request: AddRequest) -> AddOutcome:
     count = await asyncio.to_thread(_count, request)
     async with metered(call, Scope.KNOWLEDGE_WRITE, at_most={Billable.DOCUMENT: count}) as meter:
         items = await _read(request, call.organisation_id, meter.terms.fetch_timeout)
+        items = await read_short_scans(items, call.organisation_id, meter)
         meter.trace.lap("read")
         # What is stored is paid for, even if the caller hangs up now.
         policy = Policy(request.replace, request.add_only)
-        saving = in_corpus(save_items, call.organisation_id, items, meter.terms.storage_megabytes, policy)
+        saving = in_corpus(_save_or_queue, call, items, meter.terms.storage_megabytes, policy)
         results = await uninterrupted(saving)
         meter.trace.lap("store")
         meter.trace.note_pages((result.name for result in results), map(_outcome, results))
         meter.trace.query = results[0].name if results else ""
-        changed = sum(result.status in ("added", "updated") for result in results)
+        changed = [item for item, result in zip(items, results, strict=True) if result.is_charged]
+        work = {Billable.DOCUMENT: len(changed), Billable.OCR: sum(item.ocr_pages for item in changed)}
         try:
             searchable = await try_to_make_searchable(call.organisation_id)
             unindexed = await in_corpus(unindexed_uids, call.organisation_id)
         finally:  # Last of all, so that a crash during that wait costs the caller nothing.
-            receipt = await meter.settle({Billable.DOCUMENT: changed}, characters=0)
+            receipt = await meter.settle(work, characters=0)
     results = [replace(r, warnings=(*r.warnings, NOT_INDEXED)) if r.uid in unindexed else r for r in results]
     return AddOutcome(results, searchable and unindexed.isdisjoint(r.uid for r in results), receipt)
 
@@ -108,8 +112,17 @@ async def delete(call: Call, uid: str) -> None:
             raise _not_found()
 
 
+def _save_or_queue(call: Call, items: list[Item], storage_megabytes: int, policy: Policy) -> list[Result]:
+    ready = [item for item in items if not item.scan]
+    saved = iter(save_items(call.organisation_id, ready, storage_megabytes, policy))
+    return [
+        Result(item.name, jobs.queue(call.caller, item, policy)) if item.scan else next(saved)
+        for item in items
+    ]
+
+
 def _outcome(result: Result) -> str:
-    return result.outcome.code if isinstance(result.outcome, PageFailure) else result.outcome.state
+    return result.outcome.code if isinstance(result.outcome, PageFailure) else result.status
 
 
 def _not_found() -> ApiError:

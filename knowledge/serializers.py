@@ -146,7 +146,10 @@ FORM_SCHEMA = {
 
 class AddResultSerializer(serializers.Serializer[object]):
     name = serializers.CharField(help_text="The URL, title or file name; for JSON Lines, with the line.")
-    status = serializers.ChoiceField(["added", "updated", "unchanged", "failed"])
+    status = serializers.ChoiceField(["added", "updated", "unchanged", "queued", "failed"])
+    job_id = serializers.CharField(
+        required=False, help_text="If it is queued: the job that will read and add it."
+    )
     id = serializers.CharField(required=False)
     title = serializers.CharField(required=False)
     url = serializers.CharField(required=False, help_text="As search results give it.")

@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.offline",
     "tests.support.server",
     "tests.support.models",
+    "tests.support.scans",
     "tests.support.scraped",
     "tests.support.postgres",
     "tests.support.redis",

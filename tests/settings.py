@@ -14,6 +14,7 @@ os.environ.update(
     KAIWU_DATA_DIR=_data_dir,
     KAIWU_ENGINES="none",
     KAIWU_LOCAL_MODELS="false",
+    KAIWU_OCR="false",
     KAIWU_DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
     KAIWU_OPENSEARCH_URL=os.environ.get("TEST_OPENSEARCH_URL", ""),
     KAIWU_VECTORS=os.environ.get("TEST_VECTORS", ""),

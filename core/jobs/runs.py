@@ -38,14 +38,15 @@ class JobRun(ABC, Generic[J]):
         if self.job.started_at and timezone.now() > self.job.started_at + LONGEST_RUN:
             raise Stopped("timeout")
 
-    async def complete(self) -> None:
-        """Run the job to its end, if it is due."""
+    async def complete(self) -> bool:
+        """Run the job to its end if it is due, and return whether it was."""
         if job := await in_corpus(self.lease.claim):
             self.job = job
             await self.recover()
             reason = await self._outcome()
             await self.recover()
             await in_corpus(self.lease.finish, reason)
+        return job is not None
 
     async def heartbeat(self) -> None:
         await in_corpus(self.lease.renew)

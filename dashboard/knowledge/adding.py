@@ -113,5 +113,7 @@ def _report(request: HttpRequest, body: dict[str, Any]) -> None:
         statuses = [result["status"] for result in body["results"]]
         counts = {status: statuses.count(status) for status in ("added", "updated", "unchanged")}
         messages.success(request, fill(_SUMMARY, credits=body["usage"]["credits"], **counts))
+    if any(result["status"] == "queued" for result in body["results"]):
+        messages.info(request, _("Long scans are read in the background, and are added when they are done."))
     if not body["searchable"]:
         messages.info(request, _("The index is catching up, so search may not find them yet."))

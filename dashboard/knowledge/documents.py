@@ -10,6 +10,7 @@ from dashboard import operations
 from dashboard.access import for_members
 from dashboard.knowledge.forms import SearchForm
 from dashboard.knowledge.replies import fetch, fetch_page
+from dashboard.knowledge.scans import worth_showing
 from knowledge.api import DocumentView, KnowledgeView
 from knowledge.crawling.crawls import awaiting_acceptance
 from search.api.views import SearchView
@@ -23,6 +24,7 @@ def browse(request: HttpRequest, membership: Membership) -> HttpResponse:
     reply = fetch_page(request, membership, KnowledgeView)
     changed = [] if reply.error else awaiting_acceptance(membership.organisation_id)
     context = {"reply": reply, "is_manager": membership.role in MANAGERS, "changed_sites": changed}
+    context["scans"] = [] if reply.error else worth_showing(membership)
     return render(request, "dashboard/knowledge/documents.html", context, status=reply.status)
 
 

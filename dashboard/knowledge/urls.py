@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from dashboard.knowledge import adding, crawls, documents, namesakes
+from dashboard.knowledge import adding, crawls, documents, namesakes, scans
 
 urlpatterns = [
     re_path(r"^dashboard/knowledge/?$", documents.browse, name="knowledge"),
@@ -14,6 +14,7 @@ urlpatterns = [
     path("dashboard/knowledge/crawls/<slug:uid>", crawls.watch, name="crawl"),
     path("dashboard/knowledge/crawls/<slug:uid>/cancel", crawls.cancel, name="cancel_crawl"),
     path("dashboard/knowledge/crawls/<slug:uid>/accept", crawls.accept, name="accept_site_change"),
+    path("dashboard/knowledge/jobs/<slug:uid>/cancel", scans.cancel, name="cancel_scan"),
     path("dashboard/knowledge/documents/<slug:uid>", documents.read, name="document"),
     path("dashboard/knowledge/documents/<slug:uid>/delete", documents.delete, name="delete_document"),
 ]

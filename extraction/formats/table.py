@@ -18,7 +18,6 @@ class Format:
     media_types: tuple[str, ...]
     is_text: bool = False  # The reader takes decoded text rather than bytes.
     signature: bytes | None = None  # A pattern for the file's start, which outranks a wrong label.
-    is_followed: bool = True  # A crawl follows links to such files.
 
 
 HTML = Format(
@@ -119,6 +118,13 @@ JSON_LINES = Format(
     is_text=True,
 )
 XML = Format("XML", "text:read_xml", (".xml",), ("application/xml", "text/xml"), is_text=True)
+PICTURE = Format(
+    "PNG, JPEG, TIFF, WebP, GIF, BMP",
+    "picture:read_picture",
+    (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".gif", ".bmp"),
+    ("image/png", "image/jpeg", "image/jpg", "image/tiff", "image/webp", "image/gif", "image/bmp"),
+    signature=rb"\x89PNG\r\n|\xff\xd8\xff|II[*+]\0|MM\0[*+]|RIFF....WEBP|GIF8[79]a|BM....\0\0\0\0",
+)
 
 # Of the formats whose signature a mislabelled file has, the first reads it.
 FORMATS = (
@@ -138,6 +144,7 @@ FORMATS = (
     JSON,
     JSON_LINES,
     XML,
+    PICTURE,
 )
 
 # Download scripts send any file as one of these, so only its content says what it is.

@@ -1,13 +1,18 @@
+import asyncio
 from importlib import metadata
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 
 from django.conf import settings
+from PIL import Image, ImageDraw
 
 from core import __version__
 from extraction.browser.installation import browser_available, chromium_path
+from extraction.ocr.installation import ocr_installed
+from extraction.ocr.reading import read_scanned_page
 from inference.neural import local_models_in_use
-from kaiwu.doctor import Caution, Checks, Fault
+from kaiwu.doctor import Caution, Checks, Fault, mended_by
 
 
 def checks() -> Checks:
@@ -16,6 +21,8 @@ def checks() -> Checks:
         yield "local models", _local_models
     if settings.KAIWU_CHROMIUM or find_spec("playwright"):
         yield "browser", _browser
+    if settings.KAIWU_OCR:
+        yield "OCR", _ocr
     if settings.KAIWU_PUBLIC_URL:
         yield "public address", _public_address
 
@@ -51,6 +58,23 @@ def _browser() -> str:
             "Install Chromium and the `browser` extra. KAIWU_CHROMIUM names the program if it is not on PATH.",
         )
     return str(chromium_path())
+
+
+def _ocr() -> str:
+    if not ocr_installed():
+        raise Caution(
+            "Scanned pages and pictures cannot be read.",
+            "Install the `ocr` extra, as with `make run EXTRAS=ocr`.",
+        )
+    picture = BytesIO()
+    sheet = Image.new("L", (240, 60), "white")
+    ImageDraw.Draw(sheet).text((10, 10), "Kaiwu", font_size=32)
+    sheet.save(picture, "PNG")
+    with mended_by("Install the `ocr` extra again, and leave 1 GB of memory free for it."):
+        read = asyncio.run(read_scanned_page(picture.getvalue(), 1, organisation_id=0))
+        if read.text != "Kaiwu":
+            raise ValueError(f"it read {read.text!r} in a picture of 'Kaiwu'")
+    return "reads a picture"
 
 
 def _public_address() -> str:

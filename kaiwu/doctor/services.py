@@ -15,7 +15,7 @@ from inference.language_model import language_model
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 from retrieval.models import remote
 from retrieval.models.service import ModelUnavailable
-from search.ranking.ranker import MOST_SCORED
+from search.ranking.scoring import MOST_SCORED
 
 T = TypeVar("T")
 Question = Callable[[], Awaitable[str]]

@@ -9,7 +9,7 @@ from extraction.failures import PageFailure
 from extraction.files import read_named_file
 from extraction.formats import table, unzipping
 from extraction.omissions import warnings_about
-from extraction.pages import pool
+from extraction.pages import pool, scan_in
 from knowledge.adding.items import Item, identified
 from knowledge.drafts import Draft
 
@@ -62,9 +62,10 @@ async def _item(file: File, body: bytes | Unreadable, organisation_id: int) -> I
         return Item(file.name, PageFailure(body.code, **body.values))
     try:
         document = await read_named_file(file.name, body, file.encoding, organisation_id=organisation_id)
+        scan = scan_in(document, body)
     except PageFailure as failure:
         return Item(file.name, failure)
     draft = Draft(
         document, name=file.name, key=f"name:{file.path}" if file.is_local else None, source=file.path
     )
-    return Item(file.name, identified(draft, file.external_id), tuple(warnings_about(document)))
+    return Item(file.name, identified(draft, file.external_id), tuple(warnings_about(document)), scan=scan)

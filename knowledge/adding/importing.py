@@ -12,6 +12,7 @@ from knowledge.adding.rows import rows_of
 from knowledge.adding.saving import Result, save_items
 from knowledge.drafts import Draft
 from knowledge.matching import Policy
+from knowledge.scans.adding import read_whole_scan
 
 FileOrUrl = LocalFile | str  # A string is a URL.
 
@@ -72,6 +73,7 @@ class KnowledgeImport:
             items = [await page_item(source, self._organisation_id, self._terms.fetch_timeout)]
         else:
             items = await local_items(source, self._organisation_id)
+        items = [await read_whole_scan(item, self._organisation_id) for item in items]
         self._advance(size_of(source))
         return items
 

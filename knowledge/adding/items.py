@@ -1,6 +1,6 @@
 """An item is one thing that a caller asked to add: a name to report it by, and a draft or a failure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext_lazy as _
 
@@ -10,6 +10,7 @@ from extraction.addresses import normalise_url
 from extraction.failures import PageFailure
 from extraction.formats.text import read_plain, without_artefacts
 from extraction.metadata.strings import tidy
+from extraction.omissions import warnings_about
 from extraction.pages import read_page
 from knowledge.drafts import Draft, id_key, url_key
 
@@ -27,6 +28,12 @@ class Item:
     warnings: tuple[Message, ...] = ()
     is_page: bool = False  # It was fetched.
     redirected: bool = False  # To another page than the one that was asked for.
+    scan: bytes = field(default=b"", repr=False)  # Its file, for as long as that waits for OCR.
+    ocr_pages: int = 0  # Those that are to be charged if it is saved.
+
+    def after_ocr(self, draft: Draft, ocr_pages: int = 0) -> "Item":
+        warnings = tuple(warnings_about(draft.document))
+        return replace(self, content=draft, warnings=warnings, scan=b"", ocr_pages=ocr_pages)
 
 
 def typed_draft(title: str | None, text: str | None, url: str | None) -> Draft | PageFailure:
@@ -60,12 +67,14 @@ def _label(typed: str) -> str:
 
 async def page_item(url: str, organisation_id: int, timeout: float) -> Item:
     try:
-        page = await read_page(url, organisation_id=organisation_id, timeout=timeout, fresh=True)
+        page = await read_page(
+            url, organisation_id=organisation_id, timeout=timeout, fresh=True, for_ocr=True
+        )
     except PageFailure as failure:
         return Item(url, failure)
     redirected = page.redirected and url_key(page.final_url) != url_key(normalise_url(url))
     draft = Draft.of_page(page.document, page.final_url)
-    return Item(url, draft, tuple(page.warnings), is_page=True, redirected=redirected)
+    return Item(url, draft, tuple(page.warnings), is_page=True, redirected=redirected, scan=page.scan)
 
 
 class RepeatedIds:

@@ -10,7 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from core.folders import files_under, shown
 from extraction.failures import PageFailure
 from extraction.files import refusal_of
-from extraction.formats.table import format_of_name
+from extraction.formats.table import PICTURE, format_of_name
+from extraction.ocr.installation import ocr_available
 from knowledge.adding.files import File, file_items
 from knowledge.adding.items import Item
 
@@ -34,7 +35,10 @@ def files_at(typed: str, encoding: str | None) -> Iterator[LocalFile | Item]:
         return
     errors: list[OSError] = []
     for found in files_under(path, errors.append):
-        yield _local(found, str(found), encoding, is_wanted=bool(format_of_name(found.name)))
+        kind = format_of_name(found.name)
+        yield _local(
+            found, str(found), encoding, is_wanted=ocr_available() if kind is PICTURE else bool(kind)
+        )
     yield from (unopened(error.filename, error) for error in errors)
 
 

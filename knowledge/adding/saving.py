@@ -1,6 +1,7 @@
 """Saves items, and says what became of each."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
@@ -11,6 +12,7 @@ from knowledge.adding.items import Item
 from knowledge.adding.refetching import screened
 from knowledge.drafts import MAX_TITLE, Draft
 from knowledge.matching import Policy
+from knowledge.scans.models import OcrJob
 
 _FULL = _("the organisation's %(megabytes)s MB of storage is full")
 _AMBIGUOUS = _("several documents have this name, so none was replaced; delete the one that you mean first")
@@ -26,17 +28,36 @@ _TITLE_CUT = fill(_("Its title was cut to %(limit)s characters."), limit=MAX_TIT
 @dataclass(frozen=True, slots=True)
 class Result:
     name: str
-    outcome: store.Saved | PageFailure
+    outcome: store.Saved | OcrJob | PageFailure
     warnings: tuple[Message, ...] = ()
     same_name_as: tuple[str, ...] = ()
 
     @property
     def status(self) -> str:
-        return self.outcome.state if isinstance(self.outcome, store.Saved) else "failed"
+        if isinstance(self.outcome, store.Saved):
+            return self.outcome.state
+        return "failed" if isinstance(self.outcome, PageFailure) else "queued"
+
+    @property
+    def is_charged(self) -> bool:
+        return self.status in ("added", "updated")
 
     @property
     def uid(self) -> str | None:
         return self.outcome.document.uid if isinstance(self.outcome, store.Saved) else None
+
+    def as_json(self) -> dict[str, Any]:
+        entry: dict[str, Any] = {"name": self.name, "status": self.status}
+        extras: dict[str, Any] = {"same_name_as": self.same_name_as, "warnings": self.warnings}
+        if isinstance(outcome := self.outcome, PageFailure):
+            entry |= {"error": outcome.message, "error_code": outcome.code}
+        elif isinstance(outcome, OcrJob):
+            entry["job_id"] = outcome.uid
+        else:
+            found = outcome.document
+            entry |= {"id": found.uid, "title": found.title, "url": found.url}
+            extras["external_id"] = found.external_id
+        return entry | {name: value for name, value in extras.items() if value}
 
 
 def save_items(

@@ -10,13 +10,14 @@ import re2
 from ada_url import URL
 from protego import Protego
 
-from extraction.formats.table import format_of_name
+from extraction.formats.table import PICTURE
 
 ROBOT_NAME = "kaiwu"
 MAX_LINK_LENGTH = 2000  # Characters.
 
-_NOT_A_PAGE = re.compile(
-    r"\.(?:png|jpe?g|gif|webp|avif|svgz?|ico|bmp|tiff?|css|m?js|map|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|mov|avi"
+# Any other address may be a page or a document, which only its reply can tell.
+_UNREADABLE = re.compile(
+    r"\.(?:avif|svgz?|ico|css|m?js|map|woff2?|[ot]tf|eot|mp[34]|m4[av]|webm|mov|avi"
     r"|wav|og[gv]|flac|t?gz|bz2|xz|7z|rar|tar|exe|msi|dmg|apk|deb|rpm|iso)$",
     re.I,
 )
@@ -28,6 +29,7 @@ class Bounds:
     robots_txt: str
     include_paths: tuple[str, ...]
     exclude_paths: tuple[str, ...]
+    takes_pictures: bool = False
 
     def admitted(self, link: str, base: str, omissions: dict[str, str]) -> str | None:
         """Return the link at the site's own origin if it may be visited. Note in `omissions` if a limit bars it."""
@@ -35,7 +37,9 @@ class Bounds:
             url = URL(link, base)
         except ValueError:
             return None
-        if not same_site(url, URL(self.origin)) or not _is_followed(url.pathname):
+        if not same_site(url, URL(self.origin)) or _UNREADABLE.search(url.pathname):
+            return None
+        if not self.takes_pictures and url.pathname.lower().endswith(PICTURE.extensions):
             return None
         address = self.origin + url.pathname + url.search
         if len(address) > MAX_LINK_LENGTH:
@@ -50,12 +54,6 @@ class Bounds:
         spellings = {url.pathname + url.search, unquote(url.pathname + url.search)}
         is_included = not self.include_paths or _any_match(self.include_paths, spellings)
         return is_included and not _any_match(self.exclude_paths, spellings)
-
-
-def _is_followed(path: str) -> bool:
-    """A page's address may end in anything, so an unknown extension is followed unless it is plainly no page."""
-    known = format_of_name(path)
-    return known.is_followed if known else not _NOT_A_PAGE.search(path)
 
 
 def same_site(one: URL, other: URL) -> bool:

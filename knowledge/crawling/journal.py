@@ -111,7 +111,11 @@ def work_of(page: CrawlPage) -> dict[Billable, int]:
     saved = page.details.get("saved")
     if page.status != "success" or saved == saving.HELD:
         return {}
-    return {Billable.PAGE: 1, Billable.DOCUMENT: saved in ("added", "updated")}
+    return {
+        Billable.PAGE: 1,
+        Billable.OCR: page.details.get("ocr_pages", 0),
+        Billable.DOCUMENT: saved in ("added", "updated"),
+    }
 
 
 def _begin_refresh(crawl: Crawl) -> None:
@@ -136,6 +140,8 @@ def _page(crawl: Crawl, number: int, step: Step, skip: PageFailure | None) -> Cr
         page.status = "success"
         page.content = document.markdown if crawl.format == "markdown" else document.text
         page.details = {name: getattr(document, name) for name in ("title", "published", "language")}
+        if step.visited.ocr_pages:
+            page.details["ocr_pages"] = step.visited.ocr_pages
         if document.scanned_pages:
             page.details["scanned_pages"] = document.scanned_pages
         if document.omissions:

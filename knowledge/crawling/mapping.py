@@ -32,7 +32,7 @@ class SiteMap:
 
 async def map_site(call: Call, route: Route, seconds: float) -> SiteMap:
     async with metered(call, Scope.CRAWL, at_most={Billable.MAP: 1}, query=route.url) as meter:
-        site = Site(call.organisation_id, route, meter.terms.fetch_timeout, with_content=False)
+        site = Site(call.organisation_id, route, meter.terms.fetch_timeout, read_scans=None)
         survey = _Survey(Walk(site, route))
         try:
             async with asyncio.timeout(seconds):

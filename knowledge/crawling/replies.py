@@ -152,6 +152,9 @@ class CrawlResultSerializer(serializers.Serializer[object]):
     warnings = _warnings_field("What could not be read of it.", required=False)
     error = serializers.CharField(required=False, help_text="Why it was not delivered, for people.")
     error_code = serializers.CharField(required=False, help_text="Why it was not delivered, for programs.")
+    ocr_pages = serializers.IntegerField(
+        required=False, help_text="Its scanned pages that were charged for OCR."
+    )
 
 
 class CrawlResultsSerializer(CrawlSerializer):

@@ -1,6 +1,7 @@
 """Each page is a paid step. One that is held back from knowledge is a step again when it is saved."""
 
 from contextlib import aclosing
+from functools import partial
 
 from django.db.models import F
 
@@ -10,6 +11,8 @@ from billing.paid_runs import PaidRun, StepBill
 from billing.prices import Billable
 from core.database import in_corpus, in_database
 from core.jobs.leases import Stopped
+from extraction.document import Document
+from extraction.ocr.reading import OcrOutcome, read_scans
 from knowledge.crawling.frontier import Link
 from knowledge.crawling.journal import Journal, work_of
 from knowledge.crawling.judging import held_pages
@@ -20,6 +23,8 @@ from knowledge.crawling.walk import Step, Walk
 from knowledge.indexing import try_to_make_searchable
 
 SECONDS_FOR_INDEX = 5  # Half a lease, since no heartbeat is sent during this wait.
+# Of one document. It is a single step, so this bounds the work that a crash or a lack of credits throws away.
+MAX_OCR_PAGES = 100
 
 
 class CrawlRun(PaidRun[Crawl]):
@@ -53,7 +58,7 @@ class CrawlRun(PaidRun[Crawl]):
         last = self.job.pages.order_by("number").last()
         bills = [_bill(last), StepBill(last.number + 1)] if last else [StepBill(1)]
         bills += map(_bill, self.job.pages.filter(number=F("crawl__last_released")))
-        return bills + [StepBill(number) for number in _held_numbers(self.job)[:1]]
+        return bills + [StepBill(number) for number, _ocr_pages in _held(self.job)[:1]]
 
     def correct_price(self, bill: StepBill, paid: int) -> None:
         with self.lease.held() as crawl:
@@ -73,19 +78,25 @@ class CrawlRun(PaidRun[Crawl]):
         return walk.stop
 
     async def _save_held_pages(self) -> None:
-        for number in await in_corpus(_held_numbers, self.job):
+        for number, ocr_pages in await in_corpus(_held, self.job):
             await self.check_key()
-            await self.pay(_bill(await in_corpus(self.lease.release, number, await self._reserve(number))))
+            await self.pay(
+                _bill(
+                    await in_corpus(self.lease.release, number, await self._reserve(number, ocr_pages or 0))
+                )
+            )
 
     async def _record(self, number: int, step: Step, walk: Walk) -> None:
         await self.check_may_continue()
-        terms = await self._reserve(number) if step.visited.document else None
+        terms = await self._reserve(number, step.visited.ocr_pages) if step.visited.document else None
         page = await in_corpus(self.lease.record, number, step, walk, terms)
         if terms:
             await self.pay(_bill(page))
 
-    async def _reserve(self, number: int) -> PlanTerms:
-        return await self.reserve(number, {Billable.PAGE: 1, Billable.DOCUMENT: self.job.save_to_knowledge})
+    async def _reserve(self, number: int, ocr_pages: int) -> PlanTerms:
+        return await self.reserve(
+            number, {Billable.PAGE: 1, Billable.OCR: ocr_pages, Billable.DOCUMENT: self.job.save_to_knowledge}
+        )
 
 
 def _bill(page: CrawlPage) -> StepBill:
@@ -97,17 +108,26 @@ def _fetch_timeout(organisation_id: int) -> int:
         return books.terms.fetch_timeout
 
 
-def _held_numbers(crawl: Crawl) -> list[int]:
-    return list(held_pages(crawl).values_list("page__number", flat=True))
+def _held(crawl: Crawl) -> list[tuple[int, int | None]]:
+    return list(held_pages(crawl).values_list("page__number", "page__details__ocr_pages"))
+
+
+async def _read_scans(organisation_id: int, document: Document, body: bytes) -> OcrOutcome:
+    return await read_scans(document, body, organisation_id=organisation_id, seconds=None, most=MAX_OCR_PAGES)
 
 
 def _resumed(crawl: Crawl, timeout: float) -> tuple[Walk, int]:
     """Return the walk as it stood after the last page that was stored, and that page's number."""
     route = crawl.route
     known = [Link(*row) for row in crawl.saved.order_by("depth", "pk").values_list("url", "depth")]
-    walk = Walk(Site(crawl.organisation_id, route, timeout, with_content=True), route, known)
+    walk = Walk(
+        Site(crawl.organisation_id, route, timeout, read_scans=partial(_read_scans, crawl.organisation_id)),
+        route,
+        known,
+    )
     walk.site.origin = crawl.origin
-    pages = list(crawl.pages.values_list("asked_url", "url", "digest"))
+    pages = list(crawl.pages.order_by("number").values_list("asked_url", "url", "digest"))
+    walk.site.start_url = pages[0][1] if pages else ""
     if pages and not crawl.origin:
         raise Stopped(Stop.START_FAILED)
     walk.visits = len(pages)

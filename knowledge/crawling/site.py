@@ -1,7 +1,7 @@
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Callable
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -12,7 +12,9 @@ from extraction.document import Document, Refresh, Unreadable
 from extraction.failures import PageFailure
 from extraction.fetcher import Download, Visit
 from extraction.formats.table import HTML, READABLE_TYPES
-from extraction.pages import pool
+from extraction.ocr.installation import ocr_available
+from extraction.ocr.reading import OcrOutcome
+from extraction.pages import pool, scan_in
 from knowledge.crawling.bounds import Bounds, allows, delay_and_sitemaps, same_site
 from knowledge.crawling.failures import is_site_trouble, refusal
 from knowledge.crawling.parsing import Sitemap, parse_page, parse_sitemap
@@ -20,9 +22,11 @@ from knowledge.crawling.polite import Check, PoliteClient, headers_named
 from knowledge.crawling.route import Route
 
 T = TypeVar("T")
+ReadScans = Callable[[Document, bytes], Awaitable[OcrOutcome]]
 
 MAX_ROBOTS_BYTES = 512 * 1024  # RFC 9309 asks for at least 500 KiB.
 MAX_SITEMAP_FILES = 50
+_FOLDERS_TRIED = 3  # For a sitemap of their own, from the top of the start page's path.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,8 @@ class Visited:
     failure: PageFailure | None = None
     moved: bool = False  # Whether it was redirected, and only by permanent redirects.
     diverted: bool = False  # Whether it was redirected in any other way.
+    scan: bytes = b""  # The file, until OCR has read it.
+    ocr_pages: int = 0  # Those that are to be charged.
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +53,19 @@ class _AnyType:
 
 
 class Site:
-    def __init__(self, organisation_id: int, route: Route, timeout: float, *, with_content: bool) -> None:
+    def __init__(
+        self, organisation_id: int, route: Route, timeout: float, *, read_scans: ReadScans | None
+    ) -> None:
+        """Without `read_scans`, pages are read only for their links."""
+        self.start_url = ""  # Where redirects led.
+        self._read_scans = read_scans
         self.origin = ""  # Known once the start page has been found.
         self.omissions: dict[str, str] = {}
-        self._organisation_id, self._route, self._with_content = organisation_id, route, with_content
+        self._organisation_id, self._route, self._with_content = (
+            organisation_id,
+            route,
+            read_scans is not None,
+        )
         self._robots: dict[str, _Robots] = {}
         self._reading_robots: dict[str, asyncio.Lock] = {}
         self._client = PoliteClient(organisation_id, timeout)
@@ -65,6 +80,7 @@ class Site:
         if visited.failure and visited.failure.code == "connection" and https_is_a_guess(self._route.url):
             visited = await self._visit(url.replace("https:", "http:", 1), self._obey_robots)
         self.origin = URL(visited.url).origin if visited.url else ""
+        self.start_url = visited.url or ""
         return visited
 
     async def visit(self, url: str) -> Visited:
@@ -79,16 +95,17 @@ class Site:
             self._omit({"sitemap_unread": guess})
             return
         declared = self._robots[self.origin].sitemaps
-        waiting, seen = deque(declared or [guess]), set[str]()
+        guesses = {*([] if declared else [guess]), *_sitemaps_of_folders(self.start_url)}.difference(declared)
+        # The nearest to the start page comes first, in case a limit leaves no room for the rest.
+        waiting, seen = deque([*sorted(guesses, key=len, reverse=True), *declared]), set[str]()
         while waiting:
             if (address := waiting.popleft()) in seen:
                 continue
             if len(seen) == MAX_SITEMAP_FILES:
                 self._omit({"sitemaps_cut": address})
                 return
-            is_guess = not (declared or seen)
             seen.add(address)
-            if found := await self._sitemap(address, bounds, is_guess=is_guess):
+            if found := await self._sitemap(address, bounds, is_guess=address in guesses):
                 waiting += found.sitemaps
                 yield found.pages
 
@@ -121,12 +138,22 @@ class Site:
             await check(hop)
 
         try:
-            return await self._client.fetch(url, types, checked, self._read_page)
+            visited = await self._client.fetch(url, types, checked, self._read_page)
         except PageFailure as failure:
             # To a map, a PDF is a page like any other, which it need not download.
             if failure.code == "unsupported_type" and not self._with_content:
                 return Visited(hops[-1], [])
             return Visited(None, [], failure=failure, diverted=len(set(hops)) > 1)
+        return await self._after_ocr(visited) if visited.scan else visited
+
+    async def _after_ocr(self, visited: Visited) -> Visited:
+        assert self._read_scans
+        assert visited.document
+        try:
+            read = await self._read_scans(visited.document, visited.scan)
+        except PageFailure as failure:
+            return replace(visited, document=None, failure=failure, scan=b"")
+        return replace(visited, document=read.document, ocr_pages=read.pages_to_charge, scan=b"")
 
     async def _read_page(self, reply: Download, visit: Visit) -> Visited | Refresh:
         url, tags = reply.url.partition("#")[0], headers_named(visit, "x-robots-tag")
@@ -142,7 +169,12 @@ class Site:
             return found(failure=refusal("noindex" if parsed.noindex else "excluded"))
         if isinstance(parsed.document, Unreadable):
             return found(failure=PageFailure(parsed.document.code, **parsed.document.values))
-        return found(parsed.document)
+        try:
+            return found(
+                parsed.document, scan=scan_in(parsed.document, reply.body) if parsed.document else b""
+            )
+        except PageFailure as failure:
+            return found(failure=failure)
 
     async def _stay_in_bounds(self, url: str) -> None:
         if not same_site(URL(url), URL(self.origin)):
@@ -158,7 +190,13 @@ class Site:
 
     async def _bounds(self, origin: str) -> Bounds:
         text = (await self._robots_of(origin)).text
-        return Bounds(origin, text, self._route.include_paths, self._route.exclude_paths)
+        return Bounds(
+            origin,
+            text,
+            self._route.include_paths,
+            self._route.exclude_paths,
+            self._with_content and ocr_available(),
+        )
 
     async def _robots_of(self, origin: str) -> _Robots:
         async with self._reading_robots.setdefault(origin, asyncio.Lock()):
@@ -187,3 +225,13 @@ class Site:
         if len(reply.body) > MAX_ROBOTS_BYTES:
             self._omit({"robots_cut": reply.url})
         return reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")
+
+
+def _sitemaps_of_folders(start_url: str) -> list[str]:
+    """Documentation is often built by itself into a folder of a larger site, with a sitemap there."""
+    url = URL(start_url)
+    folders = [name for name in url.pathname.split("/") if name]
+    if not url.pathname.endswith("/") and "." in folders[-1]:
+        folders.pop()
+    depths = range(1, min(len(folders), _FOLDERS_TRIED) + 1)
+    return ["/".join([url.origin, *folders[:depth], "sitemap.xml"]) for depth in depths]

@@ -19,6 +19,7 @@ from core.jobs.models import Status
 from knowledge import store
 from knowledge.crawling.models import Crawl
 from knowledge.models import Document
+from knowledge.scans.models import OcrJob
 from tests.support.browser import new_email
 from tests.support.knowledge import draft
 from tests.support.teams import founder, joined
@@ -54,7 +55,7 @@ _PATHS_OF = {
         *_under("/dashboard/requests", ". .csv /{request_id}"),
         *_under("/dashboard/playground", ". /run/{path} /receipt/{request_id}"),
         *_under(_KNOWLEDGE, ". /search /upload /pages /text /documents/{uid}"),
-        *_under(_KNOWLEDGE, "/crawl /crawls /crawls/{uid} /crawls/{uid}/cancel"),
+        *_under(_KNOWLEDGE, "/crawl /crawls /crawls/{uid} /crawls/{uid}/cancel /jobs/{uid}/cancel"),
         *_under("/dashboard/team", ". /switch /new /none /{organisation_id}/leave"),
         *_under("/dashboard/account", ". /export /delete"),
     ],
@@ -114,6 +115,7 @@ class Tenant:
             "request_id": self._call(key),
             "document": saved.document.uid,
             "crawl": self._crawl(),
+            "job": OcrJob.objects.create(organisation_id=of, name=self.text, size=0, numbers=[1]).uid,
             "path": f"v1/knowledge/{saved.document.uid}",
         }
 
@@ -141,10 +143,12 @@ class Tenant:
 
     def url(self, route, **changed):
         ids = _ANYBODYS | self.ids | changed
-        return route.format(uid=ids["crawl" if "crawls" in route else "document"], **ids)
+        return route.format(
+            uid=ids["crawl" if "crawls" in route else "job" if "jobs" in route else "document"], **ids
+        )
 
     def state(self):
         of = self.organisation
         tables = [of.memberships, of.invitations, of.keys, Organisation.objects.filter(pk=of.pk)]
-        tables += [model.objects.filter(organisation_id=of.pk) for model in (Crawl, Document)]
+        tables += [model.objects.filter(organisation_id=of.pk) for model in (Crawl, Document, OcrJob)]
         return [list(table.order_by("pk").values_list()) for table in tables]

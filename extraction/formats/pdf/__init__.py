@@ -76,8 +76,6 @@ def page_runs(pdf: pypdfium2.PdfDocument) -> tuple[list[list[Run]], tuple[int, .
             pages.append(runs := runs_of(page, repair))
             if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _is_a_picture(page):
                 scanned.append(index + 1)
-    if scanned and len(scanned) >= 0.9 * len(pages):
-        raise Unreadable("scanned_pdf")
     return pages, tuple(scanned)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pypdfium2
 from django.utils.translation import gettext as _
 
-from extraction.document import Unreadable
+from extraction.document import Unreadable, is_mostly_scanned
 from extraction.failures import MESSAGES
 from extraction.formats.pdf import (
     declared_value,
@@ -69,6 +69,8 @@ def _contents(
     try:
         with closing(opened(body)) as pdf:
             runs, scanned = page_runs(pdf)
+            if is_mostly_scanned(len(scanned), len(runs)):
+                raise Unreadable("scanned_pdf")
             return (
                 runs,
                 pictures_of(pdf, runs, gallery),

@@ -59,6 +59,7 @@ plain(f"{_TEAM}members/{{member_id}}/transfer", "Transfer", "now the owner", on=
 plain(f"{_KNOWLEDGE}/text", "Add", "Added: 1", text=_FACT)
 plain(f"{_KNOWLEDGE}/search", "Search", "Credits spent", query="oolong")
 plain(f"{_KNOWLEDGE}/crawl", "Start crawling", "Cancel the crawl", url="http://127.0.0.1:9/")
+plain(f"{_KNOWLEDGE}/jobs/{{uid}}/cancel", "Cancel", "is cancelled", on=_KNOWLEDGE)
 plain(f"{_KNOWLEDGE}/documents/{{uid}}/delete", "Delete", "is deleted", on=_KNOWLEDGE)
 plain(
     "/dashboard/playground/run/{path}",

@@ -165,12 +165,13 @@ def test_a_watermark_is_neither_text_nor_title():
     assert (found.title, found.markdown) == (None, "The ferries ran on time.")
 
 
-def test_a_scan_fails_as_one_even_with_a_stamp():
+def test_a_scan_fails_as_one_even_with_a_stamp(alice, site):
     canvas = Canvas(out := BytesIO())
     canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 595, 842)
     canvas.drawString(72, 20, "Scanned by an app")
     canvas.save()
-    assert refusal(out.getvalue(), PDF) == "scanned_pdf"
+    [result] = alice.extract(site.page("/scan.pdf", out.getvalue(), content_type=PDF)).json()["results"]
+    assert result["error_code"] == "scanned_pdf"
 
 
 def test_the_scanned_pages_of_a_typed_file_are_named(alice, site):

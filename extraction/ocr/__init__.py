@@ -1,0 +1,5 @@
+"""OCR of scanned pages and pictures, with the `ocr` extra.
+
+A format's reader never does OCR. It names the pages that need it in `Document.scanned_pages`, and whoever pays for
+the work passes that document to `reading`. The other modules run in the OCR processes, and must not need Django.
+"""

@@ -1,0 +1,68 @@
+"""Decides, for each scan in a call, whether it is known already, is read now, or is left to a job."""
+
+import asyncio
+from dataclasses import replace
+
+from billing.metering import Meter
+from billing.prices import Billable
+from core.database import in_corpus
+from extraction.failures import PageFailure
+from extraction.ocr.reading import digest_of, read_scans
+from knowledge.adding.items import Item
+from knowledge.drafts import Draft
+from knowledge.models import Document
+
+PAGES_WHILE_WAITING = 3  # For a whole call: about 15 seconds of one core.
+_SECONDS_WHILE_WAITING = 25  # With the reading and the indexing, this fits in the life of a hold on credits.
+
+
+async def read_short_scans(items: list[Item], organisation_id: int, meter: Meter) -> list[Item]:
+    """Return the items, of which those that still have a `scan` need a job."""
+    clock, pages_left = asyncio.get_running_loop().time, PAGES_WHILE_WAITING
+    deadline, read = clock() + _SECONDS_WHILE_WAITING, []
+    for item in items:
+        if item.scan:
+            item = await _recalled(item, organisation_id)
+        if item.scan and (pages := len(_draft(item).document.scanned_pages)) <= pages_left:
+            pages_left -= pages
+            if await meter.hold_more({Billable.OCR: pages}):
+                item = await _read(item, organisation_id, deadline - clock())
+            else:
+                item = Item(item.name, PageFailure("insufficient_credits"))
+        read.append(item)
+    return read
+
+
+async def read_whole_scan(item: Item, organisation_id: int) -> Item:
+    """Read every scanned page, however long that takes, as the operator's command does."""
+    if item.scan:
+        item = await _recalled(item, organisation_id)
+    return await _read(item, organisation_id, None) if item.scan else item
+
+
+async def _recalled(item: Item, organisation_id: int) -> Item:
+    """A file that is sent again takes its text from its stored document, and needs no OCR."""
+    draft = replace(_draft(item), scan_digest=await digest_of(item.scan))
+    whole = replace(draft, document=replace(draft.document, scanned_pages=()))
+    same = Document.objects.filter(organisation_id=organisation_id, fingerprint=whole.fingerprint)
+    if stored := await in_corpus(same.first):
+        return item.after_ocr(replace(draft, document=stored.as_extracted()))
+    return replace(item, content=draft)
+
+
+async def _read(item: Item, organisation_id: int, seconds: float | None) -> Item:
+    draft = _draft(item)
+    try:
+        read = await read_scans(draft.document, item.scan, organisation_id=organisation_id, seconds=seconds)
+    except PageFailure as failure:
+        return item if failure.code == "ocr_timeout" else Item(item.name, failure)
+    return (
+        item
+        if read.cut_short
+        else item.after_ocr(replace(draft, document=read.document), read.pages_to_charge)
+    )
+
+
+def _draft(item: Item) -> Draft:
+    assert isinstance(item.content, Draft)
+    return item.content

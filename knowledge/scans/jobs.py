@@ -1,0 +1,126 @@
+"""What a caller can do with OCR jobs: queue, read, list and cancel."""
+
+from dataclasses import fields
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, QuerySet, Sum
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from accounts.keys import Caller
+from accounts.models import Scope
+from core.errors import ApiError
+from core.jobs.models import UNDER_WAY
+from core.routing import CORPUS
+from extraction.failures import PageFailure
+from knowledge import store
+from knowledge.adding.items import Item
+from knowledge.drafts import Draft, hashed
+from knowledge.matching import Policy
+from knowledge.scans.models import OcrFile, OcrJob, OcrPage
+
+MAX_WAITING = 100  # Jobs of one organisation that have not ended.
+MEGABYTES_WAITING = 256  # Of their files.
+KEPT_FOR = timedelta(days=3)
+_LISTED = 200  # Twice as many as can be waiting.
+
+_FULL = _("%(files)s files or %(megabytes)s MB are waiting for OCR already; send it again when they are done")
+
+
+def queue(caller: Caller, item: Item, policy: Policy) -> OcrJob | PageFailure:
+    """Start a job for the item, or return the one that is under way for it already."""
+    draft = item.content
+    assert isinstance(draft, Draft)
+    target = hashed(draft.key) if draft.key else draft.name_key if policy.replace else ""
+    mine = OcrJob.objects.filter(organisation_id=caller.organisation_id)
+    with transaction.atomic(using=CORPUS):
+        waiting = mine.filter(status__in=UNDER_WAY)
+        # A running job locks its own row and then the storage, so the same order is kept here.
+        rivals = (
+            list(waiting.select_for_update().filter(target=target)) if target and not policy.add_only else []
+        )
+        store.lock(caller.organisation_id)
+        if same := waiting.filter(digest=draft.scan_digest, name=item.name, target=target).first():
+            return same
+        totals = waiting.aggregate(files=Count("pk"), bytes=Sum("size", default=0))
+        if (
+            totals["files"] >= MAX_WAITING
+            or totals["bytes"] + len(item.scan) > MEGABYTES_WAITING * store.MEGABYTE
+        ):
+            return PageFailure("ocr_queue_full", _FULL, files=MAX_WAITING, megabytes=MEGABYTES_WAITING)
+        for earlier in rivals:
+            earlier.end("superseded")
+            earlier.cancel()
+        job = _create(caller, item, draft, policy, target)
+    job.announce()
+    return job
+
+
+def read(caller: Caller, uid: str) -> OcrJob:
+    return _find(_jobs_of(caller), uid)
+
+
+def newest(caller: Caller) -> list[OcrJob]:
+    return list(_jobs_of(caller).order_by("-pk")[:_LISTED])
+
+
+def cancel(caller: Caller, uid: str) -> OcrJob:
+    with transaction.atomic(using=CORPUS):
+        job = _find(_jobs_of(caller).select_for_update(), uid)
+        job.cancel()
+    return job
+
+
+def prune() -> None:
+    _delete(OcrJob.objects.filter(due_at=None, finished_at__lt=timezone.now() - KEPT_FOR))
+
+
+def delete_all(organisation_id: int) -> None:
+    _delete(OcrJob.objects.filter(organisation_id=organisation_id))
+
+
+def _delete(jobs: QuerySet[OcrJob]) -> None:
+    for job in jobs:  # One at a time, so that other writes get a turn.
+        job.delete()
+
+
+def _create(caller: Caller, item: Item, draft: Draft, policy: Policy, target: str) -> OcrJob:
+    job = OcrJob.objects.create(
+        organisation_id=caller.organisation_id,
+        key_id=caller.key_id,
+        due_at=timezone.now(),
+        name=item.name,
+        size=len(item.scan),
+        digest=draft.scan_digest,
+        target=target,
+        numbers=draft.document.scanned_pages,
+    )
+    OcrFile.objects.create(
+        job=job,
+        body=item.scan,
+        draft={each.name: getattr(draft, each.name) for each in fields(draft) if each.name != "document"},
+        options={
+            "policy": {"replace": policy.replace, "add_only": policy.add_only},
+            "item": {"is_page": item.is_page, "redirected": item.redirected},
+        },
+    )
+    # What an earlier job read of this file before it stopped has been paid for, and is not read again.
+    ended = OcrJob.objects.filter(organisation_id=job.organisation_id, digest=job.digest, due_at=None)
+    if earlier := ended.order_by("pk").last():
+        job.pages_done = OcrPage.objects.filter(job=earlier, failure="").update(
+            job=job, is_billable=False, price=0
+        )
+        job.save()
+    return job
+
+
+def _jobs_of(caller: Caller) -> QuerySet[OcrJob]:
+    caller.require(Scope.KNOWLEDGE_WRITE)
+    return OcrJob.objects.filter(organisation_id=caller.organisation_id)
+
+
+def _find(jobs: QuerySet[OcrJob], uid: str) -> OcrJob:
+    if job := uid.isprintable() and jobs.filter(uid=uid).first():
+        return job
+    raise ApiError("not_found", _("There is no such job, or it is no longer kept."))

@@ -1,0 +1,145 @@
+"""An OCR job's work. Each scanned page is a paid step, and adding the document is the last."""
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import Scope
+from billing.books import PlanTerms
+from billing.paid_runs import PaidRun, StepBill
+from billing.prices import Billable
+from core.database import in_corpus
+from core.jobs.leases import JobLease, Stopped
+from core.jobs.models import UNDER_WAY, Status
+from extraction.failures import PageFailure
+from extraction.formats.table import PDF
+from extraction.ocr.installation import ocr_available
+from extraction.ocr.reading import merged, read_scanned_page
+from extraction.ocr.tasks import ScannedText
+from extraction.pages import read_file
+from knowledge import store
+from knowledge.adding.items import Item
+from knowledge.adding.saving import save_items
+from knowledge.crawling.run import SECONDS_FOR_INDEX
+from knowledge.drafts import Draft
+from knowledge.indexing import try_to_make_searchable
+from knowledge.matching import Policy
+from knowledge.models import Document
+from knowledge.scans.models import OcrFile, OcrJob, OcrPage
+from knowledge.scans.results import kept_result
+
+_ADDING = 0  # The number of the last step, since pages are numbered from 1.
+
+
+class OneAnOrganisation(JobLease[OcrJob]):
+    def prepare(self, job: OcrJob) -> bool:
+        """Only one of an organisation's files is in memory at a time. A worker without OCR takes none."""
+        running = OcrJob.objects.filter(organisation_id=job.organisation_id, due_at__gt=timezone.now())
+        is_waiting = job.status == Status.QUEUED and running.exclude(holder="").exists()
+        return job.status not in UNDER_WAY or (ocr_available() and not is_waiting)
+
+
+class OcrRun(PaidRun[OcrJob]):
+    model = OcrJob
+    endpoint = "/v1/knowledge"
+    lease_type = OneAnOrganisation
+
+    def scopes(self) -> list[str]:
+        return [Scope.KNOWLEDGE_WRITE]
+
+    async def complete(self) -> bool:
+        if has_run := await super().complete():
+            await in_corpus(self._announce_next)
+        return has_run
+
+    async def work(self) -> str:
+        if not self.job.result:
+            if not (file := await in_corpus(OcrFile.objects.filter(job=self.job).first)):
+                raise Stopped("cancelled")
+            body = bytes(file.body)
+            for number in await in_corpus(self._unread):
+                await self._read_page(body, number)
+            item = await self.wait_for(self._whole_item(file, body))
+            terms = await self.reserve(_ADDING, {Billable.DOCUMENT: 1})
+            await in_corpus(self._add, item, Policy(**file.options["policy"]), terms)
+            await self.pay(self._adding_bill())
+        await try_to_make_searchable(self.job.organisation_id, SECONDS_FOR_INDEX)
+        return "not_added" if self.job.result["status"] == "failed" else "finished"
+
+    def bills_in_doubt(self) -> list[StepBill]:
+        last = [self._page_bill(page) for page in self.job.pages.order_by("-pk")[:1]]
+        return [*last, *map(StepBill, self._unread()[:1]), self._adding_bill()]
+
+    def correct_price(self, bill: StepBill, paid: int) -> None:
+        with self.lease.held() as job:
+            job.spent += paid - bill.price
+            job.pages.filter(number=bill.number).update(price=paid)
+            if bill.number == _ADDING:
+                job.result_price = paid
+        self.job = job
+
+    async def _read_page(self, body: bytes, number: int) -> None:
+        """Credits are held only once the page is read, since the wait for a process may outlast a hold."""
+        page = OcrPage(job=self.job, number=number, is_billable=False)
+        try:
+            read = await self.wait_for(read_scanned_page(body, number, self.job.organisation_id))
+            page.markdown, page.text, page.is_billable = read.markdown, read.text, bool(read.text)
+        except PageFailure as failure:
+            page.failure = failure.code
+        await self.check_may_continue()
+        if page.is_billable:
+            page.price = (await self.reserve(number, {Billable.OCR: 1})).prices[Billable.OCR]
+        await in_corpus(self._store, page)
+        await self.pay(self._page_bill(page))
+
+    def _store(self, page: OcrPage) -> None:
+        with self.lease.running() as job:
+            page.save()
+            job.pages_done += 1
+            job.spent += page.price
+
+    async def _whole_item(self, file: OcrFile, body: bytes) -> Item:
+        name, organisation_id = self.job.name, self.job.organisation_id
+        pages = await in_corpus(lambda: list(self.job.pages.all()))
+        read = {page.number: ScannedText(page.markdown, page.text) for page in pages if not page.failure}
+        try:
+            # A picture's first bytes outrank this label.
+            typed = await read_file(body, PDF.media_types[0], organisation_id=organisation_id)
+            document = await merged(typed, read, organisation_id)
+        except PageFailure as failure:
+            return Item(name, failure)
+        if not document.text.strip():
+            return Item(name, PageFailure("illegible" if document.scanned_pages else "no_content"))
+        draft = Draft(document, **file.draft)
+        return Item(name, draft, **file.options["item"]).after_ocr(draft)
+
+    def _add(self, item: Item, policy: Policy, terms: PlanTerms) -> None:
+        with self.lease.running() as job:
+            store.lock(job.organisation_id)
+            newer = Document.objects.filter(
+                organisation_id=job.organisation_id, updated_at__gt=job.created_at
+            )
+            if job.target and newer.filter(Q(identity=job.target) | Q(name_key=job.target)).exists():
+                raise Stopped("superseded")
+            [result] = save_items(job.organisation_id, [item], terms.storage_megabytes, policy)
+            job.result = kept_result(result)
+            job.result_price = terms.prices[Billable.DOCUMENT] * result.is_charged
+            job.spent += job.result_price
+            if result.uid:  # The document is now the only copy, so that deleting it is final.
+                job.pages.all().delete()
+        self.job = job
+
+    def _unread(self) -> list[int]:
+        done = set(self.job.pages.values_list("number", flat=True))
+        return [number for number in self.job.numbers if number not in done]
+
+    def _page_bill(self, page: OcrPage) -> StepBill:
+        return StepBill(page.number, {Billable.OCR: 1} if page.is_billable else {}, page.price, self.job.name)
+
+    def _adding_bill(self) -> StepBill:
+        work = {Billable.DOCUMENT: 1} if self.job.result.get("status") in ("added", "updated") else {}
+        return StepBill(_ADDING, work, self.job.result_price, self.job.name)
+
+    def _announce_next(self) -> None:
+        queued = OcrJob.objects.filter(organisation_id=self.job.organisation_id, status=Status.QUEUED)
+        for job in queued.order_by("pk")[:1]:
+            job.announce()
