@@ -15,14 +15,14 @@ from inference.language_model import language_model
 from kaiwu.doctor import Caution, Checks, Fault, mended_by
 from retrieval.models import remote
 from retrieval.models.service import ModelUnavailable
-from search.ranking.scoring import MOST_SCORED
+from search.ranking.cascade import MOST_READ
 
 T = TypeVar("T")
 Question = Callable[[], Awaitable[str]]
 
 _QUERY = "玉山有多高"
 _PASSAGE = "玉山主峰海拔三千九百五十二公尺，是台灣最高的山。"
-_TEXTS = [f"{number} {_PASSAGE * 8}" for number in range(MOST_SCORED)]  # As many and as long as a search's.
+_TEXTS = [f"{number} {_PASSAGE * 8}" for number in range(MOST_READ)]  # As many and as long as a search's.
 _GREET = "Reply with one word."
 _SCHEMA = {"type": "object", "properties": {"is_greeting": {"type": "boolean"}}, "required": ["is_greeting"]}
 _REPLY_TOKENS = 600  # As for a basic answer.
