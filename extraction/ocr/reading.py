@@ -18,7 +18,7 @@ from extraction.failures import PageFailure
 from extraction.ocr.tasks import ScannedText, recognised, with_pages
 from extraction.pool import CORES, Pool
 
-SECONDS_A_PAGE = 120  # Then its process is killed. A full page takes about 5 seconds of one core.
+SECONDS_A_PAGE = 120  # Then its process is killed. A full page takes 5 to 15 seconds of one core.
 _CACHE_BYTES = 16 * 1024 * 1024
 
 _OUT_OF_TIME = _(

@@ -12,7 +12,7 @@ from knowledge.adding.items import Item
 from knowledge.drafts import Draft
 from knowledge.models import Document
 
-PAGES_WHILE_WAITING = 3  # For a whole call: about 15 seconds of one core.
+PAGES_WHILE_WAITING = 3  # For a whole call. What is not read in time goes to a job too.
 _SECONDS_WHILE_WAITING = 25  # With the reading and the indexing, this fits in the life of a hold on credits.
 
 
