@@ -34,7 +34,7 @@ from search.sources.web.fusion import fuse
 Example = tuple[Signals, list[int]]  # One query's signals, and its results' grades.
 
 # Each lists the values that are tried for words, agreement, place and clear_spread.
-_GRIDS = {
+_GRIDS: dict[str, tuple[list[float], list[float], list[float], list[float]]] = {
     "by_model": ([0, 5], [25, 50, 75, 100], [25, 35, 50, 70, 100], [2, 2.5, 3, 3.5]),
     "by_words": ([20, 25, 30, 35, 40, 50, 60], [0], [10, 12, 15, 18, 22, 26, 30, 35, 40, 50], [1]),
 }
