@@ -29,15 +29,16 @@ from search.ranking.formula import sigmoid
 from tests.support.models import MODELS_DIR
 
 _DRCD_QUERIES = 400
-_SHARE_NULL = 0.81  # Of DRCD's questions whose answer is removed. This sets the least confidence.
+# The least confidence is the lowest that gives null for these shares of the questions whose answer is removed.
+_SHARES_NULL = {"drcd": 0.81, "rgb-zh": 0.27}
 _PULL_TO_ZERO = 0.1
 _STEPS = 20
 _CHECKS = ["lacks_name", "lacks_year_or_code", "lacks_kind"]
 # The features of the choice, and then those of the confidence.
 _MODELS = {
     "by_meaning": (
-        ["logit", "context_gain", "referred_to", "agreement", "source_words", "lacks_kind"],
-        ["logit_in_context", "own_words", "source_lag", *_CHECKS],
+        ["logit", "context_gain", "referred_to", "agreement", "passage_words", "lacks_kind"],
+        ["logit_in_context", "own_words", "passage_lag", *_CHECKS],
     ),
     "by_words": (["own_words", "near_words", "lacks_kind"], ["own_words", *_CHECKS]),
 }
@@ -66,7 +67,9 @@ def main() -> None:
     ):
         _search(cases, cache)
         examples = list(_examples(cases, cache))
-    fitted = {name: _fit(examples, *features) for name, features in _MODELS.items()}
+    # rgb-zh has under a third as many questions as DRCD, and is the more like a real search, so it counts twice.
+    counted = [*examples, *(each for each in examples if each.case.data_set == "rgb-zh")]
+    fitted = {name: _fit(counted, *features) for name, features in _MODELS.items()}
     WEIGHTS_FILE.write_text(
         json.dumps({name: asdict(each) for name, each in fitted.items()}, indent=2) + "\n"
     )
@@ -120,8 +123,6 @@ def _examples(cases: list[Case], cache: Cache) -> Iterator[Example]:
 
 def _fit(examples: list[Example], choosing: list[str], judging: list[str]) -> Weights:
     solvable = [each for each in examples if each.case.is_answerable and each.is_right.any()]
-    # rgb-zh has under a third as many questions as DRCD, and is the more like a real search, so it counts twice.
-    solvable += [each for each in solvable if each.case.data_set == "rgb-zh"]
     choice = _softmax_regression([(each.features(choosing), each.is_right) for each in solvable])
     best = [int((each.features(choosing) @ choice).argmax()) for each in examples]
     rows = np.array([[*each.features(judging)[at], 1] for each, at in zip(examples, best, strict=True)])
@@ -133,8 +134,9 @@ def _fit(examples: list[Example], choosing: list[str], judging: list[str]) -> We
             for row, is_right in zip(rows, right, strict=True)
         ]
     )
-    removed = [each.case.data_set == "drcd" and not each.case.is_answerable for each in examples]
-    least = np.quantile(sigmoid(rows @ confidence)[removed], _SHARE_NULL)
+    chances = sigmoid(rows @ confidence)
+    removed_from = np.array(["" if each.case.is_answerable else each.case.data_set for each in examples])
+    least = max(np.quantile(chances[removed_from == name], share) for name, share in _SHARES_NULL.items())
     *judged, bias = confidence.tolist()
     return Weights(
         dict(zip(choosing, choice.tolist(), strict=True)),

@@ -95,7 +95,7 @@ def _asks(question: Question, line: Line) -> bool:
 def _thought(lines: list[Line], sentences: int) -> list[Line]:
     """Take this many sentences, and the list or code that the last one opens or belongs to."""
     taken = lines[:1]
-    takes_items = sentences > 1
+    takes_items = sentences > 1 and lines[0].role is Role.ITEM
     for line in lines[1:]:
         leads_in = taken[-1].text.endswith((":", "："))
         takes_items |= leads_in

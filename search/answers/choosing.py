@@ -19,10 +19,10 @@ from search.ranking.formula import sigmoid
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 _MOST_CONFIDENCE = 0.99  # A source may itself be wrong, so no answer is certain.
+_ALLOWANCE_FOR_A_PART = 0.25  # Of the least confidence; chosen by judgement.
 _CLOSE_BEHIND = 1.5  # In marks: a neighbour about a fifth as likely as the best; chosen by judgement.
-_WEIGHT_OF_NEW_WORDS = (
-    20  # Marks for a second sentence that has all the question's terms that the first lacks.
-)
+# Marks for a second sentence that has all the terms that the first lacks. The best of five values on rgb-compound-zh.
+_WEIGHT_OF_NEW_WORDS = 10
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,17 @@ def chosen(listed: Shortlist) -> list[tuple[Candidate, float]]:
     first = listed.candidates[best]
     others = [at for at, each in enumerate(listed.candidates) if not each.overlaps(first)]
     if listed.question.has_parts:
-        others = [at for at in others if confidences[at] >= weights.least_confidence]
+        # It answers a part, and so looks poor beside the whole question.
+        others = [at for at in others if confidences[at] >= weights.least_confidence * _ALLOWANCE_FOR_A_PART]
         marks = marks + _WEIGHT_OF_NEW_WORDS * _new_words(listed, best)
     else:
+        is_close = (marks > marks[best] - _CLOSE_BEHIND) & (confidences >= weights.least_confidence)
         others = [
             at
             for at in others
-            if listed.candidates[at].adjoins(first) and marks[at] > marks[best] - _CLOSE_BEHIND
+            if is_close[at] and not first.is_under_question and listed.candidates[at].adjoins(first)
         ]
-    second = [] if first.is_under_question else sorted(others, key=lambda at: -marks[at])[:1]
+    second = sorted(others, key=lambda at: -marks[at])[:1]
     return [
         (listed.candidates[at], round(min(float(confidences[at]), _MOST_CONFIDENCE), 2))
         for at in (best, *second)

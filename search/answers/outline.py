@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from extraction.formats.plain_markdown import plain_text
-from retrieval.passages import sentence_spans
+from retrieval.passages import PASSAGE_SIZE, sentence_spans
 from search.answers.citations import MARK
 
 Span = tuple[int, int]
@@ -79,8 +79,13 @@ def _block_lines(block: re.Match[str], part: Span) -> Iterator[Line]:
 
 
 def _sentences(source: str, part: Span, role: Role) -> Iterator[Line]:
-    offset = part[0]
+    offset, spans = part[0], list[Span]()
     for start, end in sentence_spans(source[offset : part[1]]):
+        # A full stop inside `code` ends no sentence.
+        so_far = source[offset + spans[-1][0] : offset + start] if spans else ""
+        is_in_code = so_far.count("`") % 2 and len(so_far) < PASSAGE_SIZE
+        spans.append((spans.pop()[0] if is_in_code else start, end))
+    for start, end in spans:
         text = _ANSWER_LABEL.sub("", _plain(source[offset + start : offset + end]))
         if any(map(str.isalnum, text)):
             yield Line(

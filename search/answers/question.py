@@ -16,7 +16,8 @@ _EMPTY_WORDS = re.compile(
     r"为什么|为何|什么样?|甚么|怎么样?|怎样|如何|有?多[少久大高长远重]|哪里|哪些|哪一?[个位种项]?|请问|是否|[何几谁吗呢的了是]"
     r"|\b(?:how (?:many|much|long|often)|my|me|we|our|you|your|should|would|could|there|get|am)\b"
 )
-_SEVERAL_PARTS = re.compile(r"[?].*\w|分别|各自|[和及与、]|,.*(?:多少|谁|什么|哪)|\band\b")
+_SEPARATELY = re.compile(r"分别|各自|respectively|[?].*\w|^[^,]{2,20}[和及][^,]{2,15}$")
+_SEVERAL_PARTS = re.compile(r"[?].*\w|分别|各自|哪些|男女|[和及与、]|,.*(?:多少|谁|什么|哪)|\band\b")
 
 _YEAR = re.compile(r"(?<![\da-z.-])(?:1\d|20)\d\d(?![\d.]?\d|[a-z])")
 _RELATIVE_YEAR = re.compile(r"[去今明同次翌]年|\b(?:last|this|next) year")
@@ -79,6 +80,8 @@ class Question:
         self.folded = folded = fold(text)
         self.terms = Terms(_content(folded) or text, glossary)
         self.has_parts = bool(_SEVERAL_PARTS.search(folded))
+        # Each part of "BMW and Benz, respectively" may be answered by a sentence that has only its own name.
+        self._needs = any if _SEPARATELY.search(folded) else all
         self.years = set(_YEAR.findall(folded))
         self.codes = set(_CODE.findall(folded))
         self._titles = _QUOTED.findall(folded)
@@ -93,7 +96,7 @@ class Question:
         """Chinese names are shortened freely, so any two neighbouring characters of one stand for it."""
         forms = [[a + b for a, b in pairwise(name)] if has_han(name) else [name] for name in self._names]
         forms += [[title] for title in self._titles]
-        return not all(any(form in folded for form in name) for name in forms)
+        return bool(forms) and not self._needs(any(form in folded for form in name) for name in forms)
 
     def lacks_code(self, folded: str) -> bool:
         """KX-2067 is also written KX2067 or kx 2067, but KX-20671 is another code."""

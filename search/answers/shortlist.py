@@ -13,7 +13,7 @@ from search.answers.candidates import Candidate, SourceText, candidates_in
 from search.answers.question import Question
 from search.ranking.formula import sigmoid
 
-_READ = 10  # Candidates. The answer is among this many for 98% of the DRCD questions used for fitting.
+_READ = 10  # Candidates. The answer is among this many for about 98% of the DRCD questions used for fitting.
 _READ_IN_CONTEXT = 2  # The best of them are read again with their neighbours.
 _TOKENS = 200  # Of a question and a candidate together.
 _LONGEST_CONTEXT = 100  # Characters of the sentence before.
@@ -24,7 +24,8 @@ _WORDS_OF_TRANSLATION = 0.4  # The share credited to a candidate in another lang
 _LEAST_RARITY = 0.5  # Among a few sentences, even a term that they all have must count.
 _SHARE_OF_HEADING = 0.5  # What a term counts for if it is in the heading and not in the sentence.
 _TIE_BREAK = 0.1  # Of the question's terms, for being in the snippet or under a heading that has them.
-_FAR_BEHIND = 0.2  # Of the question's terms. A source that lacks more than this is not doubted any further.
+_PASSAGE_REACH = 500  # Characters on either side of a candidate.
+_FAR_BEHIND = 0.2  # Of the question's terms. A passage that lacks more than this is not doubted any further.
 _WEIGHT_OF_WORDS = 8  # Logits for all the question's terms, in picking those that are read in context.
 _UNREAD_LOGIT = -5
 
@@ -63,8 +64,8 @@ def shortlist(question: Question, sources: Sequence[SourceText]) -> Shortlist:
     candidates, is_foreign = [pool[at] for at in picked], is_foreign[picked]
     features = {name: values[picked] for name, values in features.items()}
     features |= _checks(question, candidates, sources)
-    lag = np.minimum(features["source_words"].max(initial=0) - features["source_words"], _FAR_BEHIND)
-    features |= {"source_lag": lag * ~is_foreign, "is_foreign": is_foreign * 1.0}
+    lag = np.minimum(features["passage_words"].max(initial=0) - features["passage_words"], _FAR_BEHIND)
+    features |= {"passage_lag": lag * ~is_foreign, "is_foreign": is_foreign * 1.0}
     return Shortlist(question, candidates, features)
 
 
@@ -81,13 +82,18 @@ def _shared_words(question: Question, pool: list[Candidate]) -> dict[str, Floats
     own = holds(texts)
     headed = holds([each.heading for each in pool])
     near = holds([each.context for each in pool])
-    numbers = np.array([each.source for each in pool])
-    by_source = {number: near[numbers == number].max(axis=0) for number in set(numbers)}
+    # A long page has most of any question's words somewhere, so only those in the same passage count.
+    places = np.array([(each.source << 32) + each.span[0] for each in pool])
+    order = np.argsort(places)
+    totals = np.vstack([np.zeros(near.shape[1]), near[order].cumsum(axis=0)])
+    first, stop = (
+        np.searchsorted(places[order], places + reach) for reach in (-_PASSAGE_REACH, _PASSAGE_REACH)
+    )
     return {
         "own_words": share(np.maximum(own, _SHARE_OF_HEADING * headed)),
         "heading_words": share(headed),
         "near_words": share(near),
-        "source_words": share(np.array([by_source[number] for number in numbers])),
+        "passage_words": share(np.minimum(totals[stop] - totals[first], 1)),
     }
 
 
@@ -147,7 +153,7 @@ async def weighed(listed: Shortlist, rerank: Rerank) -> Shortlist:
 
     meaning = logits + gain
     shared = shared_terms([fold(each.text) for each in candidates], listed.question.folded)
-    for name in ("own_words", "source_words"):
+    for name in ("own_words", "passage_words"):
         least = _WORDS_OF_TRANSLATION * features["is_foreign"]
         features[name] = np.maximum(features[name], least)
     features |= {

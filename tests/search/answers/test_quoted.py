@@ -50,6 +50,7 @@ The word is Esperanto for light. We wanted something short.
 
 Lumo is fast because it compiles templates. A template is called with a context, which is why Lumo caches it.
 """
+COMMENTS = "Templates are plain text. To write a comment, put it in `{# ... #}` on any line."
 PRICES = "| 型號 | 品名 | 經銷價 |\n| --- | --- | --- |\n" + "\n".join(
     f"| KX-{2000 + n} | 軸承 {n} 號 | {1000 + 7 * n} |" for n in range(1, 81)
 )
@@ -112,11 +113,12 @@ def test_the_kind_of_thing_asked_for_decides_between_sentences(alice, engine, ei
     [
         (REFUNDS, "如何申請退款？", "1. 登入會員中心。2. 在訂單旁按「取消」。 [1]"),
         (NAMING, "Why is it called Lumo?", "The word is Esperanto for light. We wanted something short. [1]"),
+        (COMMENTS, "How do I write a comment?", "To write a comment, put it in {# ... #} on any line. [1]"),
         (PRICES, "KX-2067 的經銷價是多少？", "型號: KX-2067; 品名: 軸承 67 號; 經銷價: 1469 [1]"),
         (PRICES, "KX-2067", "型號: KX-2067; 品名: 軸承 67 號; 經銷價: 1469 [1]"),
         (PRICES, "KX-2099 的經銷價是多少？", None),
     ],
-    ids=["steps", "heading", "row", "bare code", "missing row"],
+    ids=["steps", "heading", "code", "row", "bare code", "missing row"],
 )
 def test_headings_and_column_names_give_a_thought_its_meaning(either, answer_from, text, query, answer):
     assert answer_from(text, query) == answer
