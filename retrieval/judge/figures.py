@@ -10,9 +10,7 @@ from retrieval.dates import MONTH_PATTERN, REPUBLIC_EPOCH, month_number
 Agreement = Literal["same", "clash", "unclear"]
 
 _WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_VALUES = {
-    word: value for words in ("零一二三四五六七八九", _WORDS.split()) for value, word in enumerate(words)
-}
+_VALUES = {word: value for value, word in enumerate(_WORDS.split())}
 _TO_DIGITS = str.maketrans("〇○零一二两三四五六七八九点", "0001223456789.", ",")
 _SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8, "兆": 10**12}
 _SCALES |= {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
@@ -86,10 +84,8 @@ def _value_of(spelling: str) -> tuple[Decimal, Decimal]:
     for part in re.findall(r"\d*\.?\d+|[a-z]+|[^\s.]", digits):
         if scale := _SCALES.get(part):
             smaller = [term for term in terms if term < scale] or [Decimal(1)]
-            terms, step = (
-                [*(term for term in terms if term >= scale), sum(smaller, Decimal(0)) * scale],
-                step * scale,
-            )
+            terms = [*(term for term in terms if term >= scale), sum(smaller, Decimal(0)) * scale]
+            step *= scale
         else:
             terms.append(Decimal(_VALUES.get(part, part)))
             step = Decimal(1).scaleb(int(terms[-1].as_tuple().exponent))
@@ -106,11 +102,8 @@ def compare(claimed: Figure, stated: Figure) -> Agreement:
         pairs = list(zip(claimed.date, stated.date, strict=True))
         if any(ours and theirs and ours != theirs for ours, theirs in pairs):
             return "clash"
-        return (
-            "same"
-            if all(ours == theirs or not (ours or claimed.bound) for ours, theirs in pairs)
-            else "unclear"
-        )
+        is_implied = all(ours == theirs or not (ours or claimed.bound) for ours, theirs in pairs)
+        return "same" if is_implied else "unclear"
     if is_same_bound and not gap:  # Version 3.1 is not 3.10.
         return "same" if claimed.step == stated.step or max(claimed.step, stated.step) >= 1 else "unclear"
     is_close = abs(gap) <= abs(stated.value) / 10

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from heapq import nlargest
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Literal
 
 from retrieval.glossary import Glossary
@@ -21,6 +21,7 @@ Verdict = Literal["supported", "partial", "unsupported", "inconclusive"]
 _LONGEST_SENTENCE = 2400  # Bytes.
 _LONGEST_WHOLE = 150  # Characters. A longer sentence may be cut to fit a passage.
 _READ_PER_SOURCE = 8  # Sentences that are read closely.
+_MOST_READINGS = 8  # Of one sentence, which bounds the time that a repetitive one takes.
 _NEAR = 0.15  # The share of a statement's terms that a sentence needs to be read.
 _MOST_QUOTES = 3
 _TERM = re.compile(
@@ -135,7 +136,9 @@ class _Page:
             return
         window = [sentence, *takewhile(lambda each: not _QUESTION.search(each), after)]
         for asides in {True, "(" not in "".join(window)}:
-            yield from readings(claimed, [self._clauses(each, asides) for each in window])
+            yield from islice(
+                readings(claimed, [self._clauses(each, asides) for each in window]), _MOST_READINGS
+            )
         if not any(cues.casts_doubt(clause.text) for clause in self._clauses(sentence, False)):
             around = " ".join(self.sentences[max(at - 3, 0) : at + 3])
             if agreement := attribute_agreement(claim, sentence, around):

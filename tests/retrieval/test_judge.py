@@ -376,6 +376,7 @@ def test_an_event_that_can_recur_does_not_clash_with_another_year(claim, source)
     甲公司的執行長是李明 | 甲公司前執行長李明去世。
     2018年城市盃的冠軍 新竹隊 | 2018年城市盃結束，台南隊擊敗新竹隊獲得冠軍。
     2019年城市盃主辦國 日本 | 2019年城市盃結束。2020年城市盃主辦國日本致詞。
+    2018年城市男子籃球錦標賽的冠軍是台南隊 | 2018年城市女子籃球錦標賽的冠軍是台南隊。
     巴西的首都是里約 | 1960年以前，巴西的首都是里約。
 """)
 def test_a_value_that_belongs_to_something_else_is_inconclusive(claim, source):
