@@ -9,12 +9,15 @@ from enum import Enum, StrEnum, auto
 from itertools import islice
 from typing import Generic, TypeVar
 
+from django.conf import settings
+
 from core.database import in_corpus
 from indexing.meaning import meaning_of
 from indexing.shelf import Shelf
 from inference.passages import Reader
 from retrieval.index import relevance
 from retrieval.index.conditions import Condition
+from retrieval.index.confidence import LEAST_CONFIDENCE, confidence
 from retrieval.index.listing import ONE_EACH, Spread
 from retrieval.index.matching import Match, Matcher, Meaning
 from retrieval.index.terms import Question
@@ -37,7 +40,7 @@ class Mode(StrEnum):
 class Bar(Enum):
     """This says how good a match must be to be a hit."""
 
-    NONE = auto()
+    NONE = auto()  # Any match will do, if one of them is a likely hit.
     LENIENT = auto()
     STRICT = auto()  # Beside other sources, half a match is not worth a place.
 
@@ -135,7 +138,8 @@ class Retriever(Generic[T]):
             for hit in hits
             if (number := hit.match.document) in scores
         )
-        return list(islice(self._spread_out(sorted(scored, key=lambda hit: -hit.score)), query.count))
+        ranked = list(islice(self._spread_out(sorted(scored, key=lambda hit: -hit.score)), query.count))
+        return _discounted(ranked, query.mode, was_reranked=bool(logits))
 
     def _spread_out(self, hits: list[ShelfHit[T]]) -> Iterator[ShelfHit[T]]:
         taken = Counter[int]()
@@ -151,6 +155,20 @@ def _scores(matches: Sequence[Match], logits: relevance.Logits, query: ShelfQuer
     by_words = query.mode is Mode.FAST or not matches
     marks = map(relevance.mark_by_words, matches) if by_words else relevance.marks(matches, logits)
     return {match.document: mark for match, mark in zip(matches, marks, strict=True)}
+
+
+def _discounted(ranked: list[ShelfHit[T]], mode: Mode, *, was_reranked: bool) -> list[ShelfHit[T]]:
+    """Multiply each score by the confidence in that hit or any below it, which keeps their order.
+
+    If even the best is doubtful after the models have looked, nothing was found.
+    """
+    unread, is_local = relevance.UNREAD_LOGIT if was_reranked else None, not settings.KAIWU_EMBEDDING
+    discounted, best = list[ShelfHit[T]](), 0.0
+    for hit in reversed(ranked):
+        logit = unread if hit.logit is None else hit.logit
+        best = max(best, confidence(hit.match, logit, knows_embedder=is_local))
+        discounted.append(replace(hit, score=hit.score * best))
+    return discounted[::-1] if best >= LEAST_CONFIDENCE or mode is Mode.FAST else []
 
 
 def _pooled(own: list[ShelfHit[T]], rewritten: list[ShelfHit[T]]) -> list[ShelfHit[T]]:

@@ -42,6 +42,7 @@ class Match:
     out_of: int  # How many sections the index has.
     place_by_meaning: int | None  # Its rank by meaning, from 0.
     nearness: float  # From 1 for the nearest in meaning, to 0 for the last of those that were looked at.
+    cosine: float  # Of its nearest passage and the question, or 0 if it was not found by meaning.
     nearest: tuple[int, int] | None  # The span of the section's nearest passage, if meaning chose it.
     is_translation: bool  # It is near in meaning, and only one of it and the question is in Chinese.
 
@@ -148,6 +149,7 @@ class Matcher:
             out_of=self._index.size,
             place_by_meaning=near.place if near else None,
             nearness=near.nearness if near else 0,
+            cosine=near.found.score if near else 0,
             nearest=nearest,
             is_translation=is_translation,
         )

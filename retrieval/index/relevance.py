@@ -31,7 +31,7 @@ _FOCUS_OF_TRANSLATION = 0.5  # A translation shares no terms, so it is given a m
 _FAR_TRANSLATION = 6  # Logits of evidence for an unread translation with no nearness.
 _FAR_BEHIND = 20  # Logits of evidence by which a marginal match may trail the best.
 
-_UNREAD_LOGIT = -3  # An unread match is assumed to be no better than this.
+UNREAD_LOGIT = -3  # An unread match is assumed to be no better than this.
 _LEAST_LOGIT = -2  # From this, a match is a result whatever its words.
 _CONVINCING_LOGIT = -1  # From this, it is convincing whatever its words.
 
@@ -40,7 +40,7 @@ _LEAST_SHARE = 0.35
 _LEAST_WORDS = 0.5
 _LENIENCE = 0.7  # It needs only this much of that when no other source is searched.
 _TOUCHING = 0.35  # With this much of it, a match touches on the subject.
-_NEARLY_ALL = 0.8  # With this share of the question, its words outweigh a low logit.
+NEARLY_ALL = 0.8  # With this share of the question, its words outweigh a low logit.
 _CHANCE_A_TENFOLD = 0.05  # The share that chance adds to the best match, for each tenfold of sections.
 _MOST_CHANCE = 0.2
 
@@ -79,7 +79,7 @@ def scores(matches: Sequence[Match], logits: Logits, *, strict: bool) -> dict[in
     good = np.array([match.document in approved or has_words(match, strict=strict) for match in matches])
     if good.any() and not strict:
         # The documents do cover the subject, so those that touch on it and are not far behind stay too.
-        touch = np.array([_share(match) >= _TOUCHING * _needed(match) for match in matches])
+        touch = np.array([share_of(match) >= _TOUCHING * needed_share(match) for match in matches])
         good |= touch & (evidence >= evidence[good].max() - _FAR_BEHIND)
     return {
         m.document: mark for m, mark, kept in zip(matches, _as_marks(evidence), good, strict=True) if kept
@@ -105,7 +105,7 @@ def _as_marks(evidence: Floats) -> list[float]:
 
 
 def _evidence(matches: Sequence[Match], logits: Logits) -> Floats:
-    unread = min(float(np.percentile(list(logits.values()), 25)), _UNREAD_LOGIT) if logits else 0
+    unread = min(float(np.percentile(list(logits.values()), 25)), UNREAD_LOGIT) if logits else 0
     evidence = np.array(
         [
             logits.get(match.document, unread)
@@ -121,22 +121,22 @@ def _evidence(matches: Sequence[Match], logits: Logits) -> Floats:
 
 
 def has_words(match: Match, *, strict: bool) -> bool:
-    return _share(match) >= _needed(match) * (1 if strict else _LENIENCE)
+    return share_of(match) >= needed_share(match) * (1 if strict else _LENIENCE)
 
 
 def is_convincing(match: Match, logit: float | None) -> bool:
     """Tell whether it could be the reply by itself. In a larger index, a match by chance is better."""
     chance = min(_CHANCE_A_TENFOLD * math.log10(match.out_of), _MOST_CHANCE)
-    beats_chance = _share(match) >= _needed(match) + chance
-    if logit is None or _share(match) >= _NEARLY_ALL:  # The reranker makes little of a bare name or code.
+    beats_chance = share_of(match) >= needed_share(match) + chance
+    if logit is None or share_of(match) >= NEARLY_ALL:  # The reranker makes little of a bare name or code.
         return beats_chance
-    return logit >= (_UNREAD_LOGIT if beats_chance else _CONVINCING_LOGIT)
+    return logit >= (UNREAD_LOGIT if beats_chance else _CONVINCING_LOGIT)
 
 
-def _share(match: Match) -> float:
+def share_of(match: Match) -> float:
     """Return its share of the question. Coverage alone is flattered by common words, and BM25 by one word repeated."""
     return (match.coverage + min(match.words, match.coverage)) / 2
 
 
-def _needed(match: Match) -> float:
+def needed_share(match: Match) -> float:
     return _LEAST_SHARE + _LEAST_WORDS / max(match.question.length, 2)

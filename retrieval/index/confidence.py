@@ -1,0 +1,35 @@
+"""Says how likely a match is to be a true hit, whatever else was found.
+
+Ranking compares matches with each other, so the best of a bad lot ranks as well as a true hit. These signals do
+not. Their constants were chosen by eye from 130 questions, half of them about subjects that the corpus lacked
+(DRCD, Cranfield, and Chinese questions about English abstracts). The result is not a measured probability.
+"""
+
+import math
+
+from retrieval.index.matching import Match
+from retrieval.index.relevance import NEARLY_ALL, needed_share, share_of
+
+LEAST_CONFIDENCE = 0.2  # If no match reaches this, nothing was found.
+
+# Each signal gives log-odds: its weight, times how far it is past the value at which a match is as likely as not.
+_WEIGHT_OF_SHARE = 12
+_WEIGHT_OF_COSINE = 20
+_EVEN_COSINE = 0.66  # With the local embedder. Texts in one language are alike whatever their subject.
+_EVEN_COSINE_OF_TRANSLATION = 0.48
+_EVEN_LOGIT = -2
+_MOST_ODDS = 3  # Words or meaning give at most this much either way, so that the reranker can overrule them.
+_WEIGHT_OF_EACH = 0.6  # When there is a logit, it and the first stage each count this much.
+
+
+def confidence(match: Match, logit: float | None, *, knows_embedder: bool) -> float:
+    """Return a number from 0 to 1. Another embedder's cosines are on a scale of its own, and count as even."""
+    even = _EVEN_COSINE_OF_TRANSLATION if match.is_translation else _EVEN_COSINE
+    by_meaning = _WEIGHT_OF_COSINE * (match.cosine - even) if knows_embedder or not match.cosine else 0
+    by_words = _WEIGHT_OF_SHARE * (share_of(match) - needed_share(match))
+    odds = min(max(by_words, by_meaning, -_MOST_ODDS), _MOST_ODDS)
+    if logit is not None:
+        reranked = _WEIGHT_OF_EACH * (odds + logit - _EVEN_LOGIT)
+        # The reranker makes little of a bare name or code.
+        odds = max(odds, reranked) if share_of(match) >= NEARLY_ALL else reranked
+    return (1 + math.tanh(odds / 2)) / 2
