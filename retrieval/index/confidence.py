@@ -6,6 +6,7 @@ not. Their constants were chosen by eye from 130 questions, half of them about s
 """
 
 import math
+import re
 
 from retrieval.index.matching import Match
 from retrieval.index.relevance import NEARLY_ALL, needed_share, share_of
@@ -21,9 +22,18 @@ _EVEN_LOGIT = -2
 _MOST_ODDS = 3  # Words or meaning give at most this much either way, so that the reranker can overrule them.
 _WEIGHT_OF_EACH = 0.6  # When there is a logit, it and the first stage each count this much.
 
+# Neither the models nor shared characters tell 張國華 from 張國榮, so a person's name must be there as it was typed.
+_FAMILY_NAMES = (
+    "王李张刘陈杨黄赵吴徐孙朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾萧蔡潘董袁蒋杜叶苏魏吕沈姚卢廖赖洪邱庄周"
+)
+_PERSON = re.compile(rf"(?:[{_FAMILY_NAMES}]|欧阳|司马|诸葛)[\u4e00-\u9fff]{{2}}")
+_OTHER_PERSON = 0.05  # The confidence in a match that lacks the name.
+
 
 def confidence(match: Match, logit: float | None, *, knows_embedder: bool) -> float:
     """Return a number from 0 to 1. Another embedder's cosines are on a scale of its own, and count as even."""
+    if _lacks_person(match):
+        return _OTHER_PERSON
     even = _EVEN_COSINE_OF_TRANSLATION if match.is_translation else _EVEN_COSINE
     by_meaning = _WEIGHT_OF_COSINE * (match.cosine - even) if knows_embedder or not match.cosine else 0
     by_words = _WEIGHT_OF_SHARE * (share_of(match) - needed_share(match))
@@ -33,3 +43,10 @@ def confidence(match: Match, logit: float | None, *, knows_embedder: bool) -> fl
         # The reranker makes little of a bare name or code.
         odds = max(odds, reranked) if share_of(match) >= NEARLY_ALL else reranked
     return (1 + math.tanh(odds / 2)) / 2
+
+
+def _lacks_person(match: Match) -> bool:
+    terms, section = match.question.terms, match.section
+    if match.is_translation or not _PERSON.fullmatch(name := terms.fold(terms.query).strip()):
+        return False
+    return name not in "".join(terms.fold(f"{section.title}。{section.text}").split())
