@@ -39,7 +39,7 @@ print(json.dumps([min(seconds(path) for _ in range({RUNS})) for path in sys.argv
 """
 # Each makes a file of so many paragraphs or rows, which LibreOffice also saves in the other formats.
 _MAKERS = {
-    "docx": (lambda size: samples.rules(size // 12), ("doc", "odt", "rtf")),
+    "docx": (lambda size: _long_text(size // 12), ("doc", "odt", "rtf")),
     "xlsx": (samples.book, ("xls", "ods")),
     "pptx": (lambda size: samples.deck(size // 50), ("ppt", "odp")),
     "csv": (lambda size: _lines(size).encode("cp950"), ()),
@@ -48,7 +48,7 @@ _MAKERS = {
     "eml": (lambda size: samples.letter(_lines(size), {"a.csv": _lines(size).encode()}), ()),
     "zip": (lambda size: samples.zip_of({f"{n}.csv": _lines(50) for n in range(size // 50 + 1)}), ()),
 }
-_SIZES = (12, 2500, 25_000)  # The first only warms the process.
+_SIZES = (12, 600, 6000)  # The first only warms the process.
 
 
 def run() -> Iterator[Table]:
@@ -113,6 +113,14 @@ def _score(path: Path) -> float:
         return word_f1(read_path(path).markdown, Path(f"{path}.gold").read_text())
     except Unreadable:
         return 0
+
+
+def _long_text(times: int) -> bytes:
+    def repeated(xml: bytes) -> bytes:
+        start, end = xml.index(b"<w:p>"), xml.rindex(b"<w:sectPr")
+        return xml[:start] + xml[start:end] * times + xml[end:]
+
+    return bytes(samples.edited(samples.rules(), "word/document.xml", repeated))
 
 
 def _lines(count: int) -> str:

@@ -24,7 +24,7 @@ from extraction.cutting import cut
 from extraction.failures import PageFailure
 from extraction.files import read_named_file
 from extraction.ocr.reading import OcrOutcome, read_scans
-from extraction.pages import Page, read_page, scan_in
+from extraction.pages import WebPage, read_page, scan_in
 from extraction.view import MAIN_CONTENT, View
 from inference.moderation import moderation
 from inference.passages import Gap, Reader
@@ -68,7 +68,7 @@ class ExtractRequest:
 
 @dataclass(frozen=True, slots=True)
 class Extracted:
-    page: Page
+    page: WebPage
     content: str
     next_start: int | None
     passage_gap: Gap | None = None
@@ -196,7 +196,7 @@ async def _extract_one(
     return Extracted(page, piece.text, piece.next_start, gap, ocr)
 
 
-async def _read_upload(file: UploadedFile, view: View, organisation_id: int, timeout: float) -> Page:
+async def _read_upload(file: UploadedFile, view: View, organisation_id: int, timeout: float) -> WebPage:
     try:
         async with asyncio.timeout(timeout):
             document = await read_named_file(
@@ -204,7 +204,7 @@ async def _read_upload(file: UploadedFile, view: View, organisation_id: int, tim
             )
     except TimeoutError:
         raise PageFailure("timeout") from None
-    return Page(
+    return WebPage(
         file.name, False, 200, datetime.now(UTC), "upload", document, scan=scan_in(document, file.body)
     )
 

@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     final_url: str
     redirected: bool
     status: int
@@ -78,11 +78,11 @@ async def read_page(
     fresh: bool = False,
     view: View = MAIN_CONTENT,
     for_ocr: bool = False,
-) -> Page:
+) -> WebPage:
     """Read a page, or raise `PageFailure`. The timeout covers everything, from queueing to parsing.
 
     `render` uses the browser, which must be available. `fresh` passes the cache by, and replaces its copy.
-    A scan fails, unless the caller says `for_ocr` and will pass any `Page.scan` to OCR.
+    A scan fails, unless the caller says `for_ocr` and will pass any `WebPage.scan` to OCR.
     """
     try:
         async with asyncio.timeout(timeout):
@@ -115,7 +115,7 @@ def scan_in(document: Document, body: bytes) -> bytes:
     return body if document.scanned_pages and ocr_available() else b""
 
 
-async def _read_as_typed(typed: str, asked: _ReadRequest) -> Page:
+async def _read_as_typed(typed: str, asked: _ReadRequest) -> WebPage:
     url = normalise_url(typed)
     try:
         return await _page_cache.get().read(url, asked)
@@ -128,7 +128,7 @@ async def _read_as_typed(typed: str, asked: _ReadRequest) -> Page:
 
 @dataclass(frozen=True)
 class _CachedPage:
-    page: Page
+    page: WebPage
     asked: _ReadRequest  # Of the caller who began the read.
     hops: list[Freshness]
     stored_at: float = field(default_factory=time.monotonic)
@@ -170,7 +170,7 @@ class _PageCache:
         )
         self._waiting: Counter[asyncio.Task[_CachedPage]] = Counter()
 
-    async def read(self, url: str, asked: _ReadRequest) -> Page:
+    async def read(self, url: str, asked: _ReadRequest) -> WebPage:
         key = asked.cache_key(url)
         kept = None if asked.fresh else await self._newest(key, asked)
         if kept and kept.is_fresh():
@@ -230,7 +230,9 @@ async def _fetch(url: str, asked: _ReadRequest, stale: _CachedPage | None = None
                 )
             if isinstance(found, Document):
                 scan = scan_in(found, reply.body)
-                page = Page(reply.url, visit.redirected, reply.status, fetched_at, "fetch", found, scan=scan)
+                page = WebPage(
+                    reply.url, visit.redirected, reply.status, fetched_at, "fetch", found, scan=scan
+                )
                 return _CachedPage(page, asked, visit.freshness)
             url = join_url(reply.url, found.url)
 
@@ -253,10 +255,10 @@ async def _render(url: str, asked: _ReadRequest, *, is_framed: bool = False) -> 
             raise PageFailure("no_content")
         entry = await _render(found.url, asked, is_framed=True)
         return replace(entry, page=replace(entry.page, redirected=True), hops=[*shown.freshness, *entry.hops])
-    page = Page(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
+    page = WebPage(shown.url, shown.redirected, shown.status, fetched_at, "render", found, shown.hurried)
     return _CachedPage(page, asked, shown.freshness)
 
 
 pool = Pool("extraction.reader:read_document")
-_shared = SharedCache("pages", tuple[Page, list[Freshness]])
+_shared = SharedCache("pages", tuple[WebPage, list[Freshness]])
 _page_cache = PerLoop(_PageCache, _PageCache.close)

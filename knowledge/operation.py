@@ -20,7 +20,7 @@ from knowledge import store
 from knowledge.adding.files import File, count_members, file_items
 from knowledge.adding.items import Item, RepeatedIds, identified, page_item, typed_draft
 from knowledge.adding.rows import lines_of, rows_of
-from knowledge.adding.saving import Result, save_items
+from knowledge.adding.saving import ItemResult, save_items
 from knowledge.deleting import delete_for_good
 from knowledge.indexing import NOT_INDEXED, try_to_make_searchable, unindexed_uids, vector_progress
 from knowledge.matching import Policy
@@ -54,7 +54,7 @@ class AddRequest:
 
 @dataclass(frozen=True, slots=True)
 class AddOutcome:
-    results: list[Result]  # Pages, then documents, then files, each in the order given.
+    results: list[ItemResult]  # Pages, then documents, then files, each in the order given.
     searchable: bool
     receipt: Receipt
 
@@ -112,16 +112,16 @@ async def delete(call: Call, uid: str) -> None:
             raise _not_found()
 
 
-def _save_or_queue(call: Call, items: list[Item], storage_megabytes: int, policy: Policy) -> list[Result]:
+def _save_or_queue(call: Call, items: list[Item], storage_megabytes: int, policy: Policy) -> list[ItemResult]:
     ready = [item for item in items if not item.scan]
     saved = iter(save_items(call.organisation_id, ready, storage_megabytes, policy))
     return [
-        Result(item.name, jobs.queue(call.caller, item, policy)) if item.scan else next(saved)
+        ItemResult(item.name, jobs.queue(call.caller, item, policy)) if item.scan else next(saved)
         for item in items
     ]
 
 
-def _outcome(result: Result) -> str:
+def _outcome(result: ItemResult) -> str:
     return result.outcome.code if isinstance(result.outcome, PageFailure) else result.status
 
 

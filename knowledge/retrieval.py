@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from core.database import in_corpus
 from core.errors import Message
 from extraction.document import Place, place_at
-from extraction.pages import Page
+from extraction.pages import WebPage
 from indexing.changes import restore
 from indexing.retrieving import Retrieved, Retriever, ShelfHit, ShelfQuery
 from knowledge.indexing.entries import version_of
@@ -52,11 +52,11 @@ def place_of(hit: DocumentHit) -> Place | None:
     return place_at(passage.start + cuts[best], starts, hit.item.places)
 
 
-async def stored_page(document: Document) -> Page | None:
+async def stored_page(document: Document) -> WebPage | None:
     """Return None if the document has been deleted or replaced since it was found."""
     same = _documents(document.organisation_id).filter(pk=document.pk, revision=document.revision)
     whole = await in_corpus(same.first)
-    return Page(whole.url, False, 200, whole.updated_at, "cache", whole.as_extracted()) if whole else None
+    return WebPage(whole.url, False, 200, whole.updated_at, "cache", whole.as_extracted()) if whole else None
 
 
 def _documents(organisation_id: int) -> QuerySet[Document]:

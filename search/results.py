@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from extraction.document import Place
 from extraction.failures import PageFailure
-from extraction.pages import Page
+from extraction.pages import WebPage
 from inference.passages import Gap
 from retrieval.passages import Passage
 
@@ -16,7 +16,7 @@ class Stored:
     """Kaiwu holds this document or paper itself, and so does not fetch it."""
 
     id: str
-    page: Callable[[], Awaitable[Page | None]]  # It gives None if it has gone since it was found.
+    page: Callable[[], Awaitable[WebPage | None]]  # It gives None if it has gone since it was found.
     is_in_time: bool = False  # It is dated only by a year or a month, all of which the date filter allows.
     place: Place | None = None  # The page, sheet or slide of the snippet.
 
@@ -34,7 +34,7 @@ class Result:
     logit: float | None = None  # The reranker's verdict, if it read this result.
     is_weak: bool = False  # It is too poor a match to be the reply while another source is down.
     is_stray: bool = False  # Its title and snippet are about something else.
-    page: Page | None = None
+    page: WebPage | None = None
     failure: PageFailure | None = None
     redirected_from: str | None = None
     passages: tuple[Passage, ...] = ()

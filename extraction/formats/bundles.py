@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from extraction.document import NO_ADDRESS, Document, Omission, Place, Unreadable
 from extraction.formats import table
-from extraction.formats.sections import Section, Written, document_of, heading
+from extraction.formats.sections import PlacedBlocks, Written, document_of, heading
 from extraction.formats.unzipping import (
     MAX_ARCHIVE_BYTES,
     MAX_MEMBERS,
@@ -64,13 +64,13 @@ def _one_level_deeper() -> Iterator[_Allowance]:
 def _combined(opening: Sequence[Written], members: list[Member], allowance: _Allowance) -> Document:
     allowance.members -= len(members)
     allowance.size -= sum(len(content) for _name, content in members if isinstance(content, bytes))
-    sections, omissions = [Section(None, opening)], list[Omission]()
+    sections, omissions = [PlacedBlocks(None, opening)], list[Omission]()
     for name, content in members:
         found = _read(name, content) if isinstance(content, bytes) else content
         if isinstance(found, Unreadable):
             omissions.append(Omission(found.code, found.values, name))
         else:
-            sections += [Section(None, [heading(name, 1)]), *_sections(found)]
+            sections += [PlacedBlocks(None, [heading(name, 1)]), *_sections(found)]
             omissions += (replace(each, file=f"{name}/{each.file}".rstrip("/")) for each in _omissions(found))
     if omissions and not opening and len(sections) == 1:
         raise Unreadable(omissions[0].code, **omissions[0].values)
@@ -95,7 +95,7 @@ def _omissions(document: Document) -> Iterable[Omission]:
     return [*document.omissions, *[Omission("pictures")] * bool(document.scanned_pages)]
 
 
-def _sections(document: Document) -> Iterator[Section]:
+def _sections(document: Document) -> Iterator[PlacedBlocks]:
     """Cut a document at its pages, so that they keep their numbers."""
     marks, texts = (
         [*(starts or [0]), None] for starts in (document.markdown_page_starts, document.text_page_starts)
@@ -106,4 +106,6 @@ def _sections(document: Document) -> Iterator[Section]:
             document.markdown[marks[index] : marks[index + 1]],
             document.text[texts[index] : texts[index + 1]],
         )
-        yield Section(place if document.text_page_starts else None, [Written(markdown.strip(), text.strip())])
+        yield PlacedBlocks(
+            place if document.text_page_starts else None, [Written(markdown.strip(), text.strip())]
+        )

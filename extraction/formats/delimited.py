@@ -10,7 +10,7 @@ from itertools import islice
 
 from extraction.document import Document, Unreadable
 from extraction.formats.grids import check_size, sheet_blocks
-from extraction.formats.sections import Section, document_of
+from extraction.formats.sections import PlacedBlocks, document_of
 
 # Of two that fit equally well the earlier wins, since values hold commas more often than tabs or semicolons.
 _SEPARATORS = "\t;,|"
@@ -37,7 +37,7 @@ def read_delimited(source: str) -> Document:
         cells, width = cells + len(values) - values.count(""), max(width, len(values))
         check_size(cells, len(rows) * width)
     padded = [row + [""] * (width - len(row)) for row in rows]
-    return document_of([Section(None, list(sheet_blocks(padded)))])
+    return document_of([PlacedBlocks(None, list(sheet_blocks(padded)))])
 
 
 def _whole_rows(source: str, separator: str) -> Iterator[list[str]]:

@@ -12,6 +12,7 @@ MAX_CELLS = 500_000
 # Rows times columns. A few cells far apart would otherwise make a vast table of blanks.
 MAX_GRID = 4_000_000
 
+_MAX_TITLE_LINES = 3  # A longer column above a table is a list of its own. Chosen by judgement.
 _FIGURE = re.compile(r"\W{0,2}(?:[A-Z]{2}\$)?\d")
 
 Row = Sequence[str]
@@ -37,8 +38,10 @@ def table(texts: Sequence[Row], markdowns: Sequence[Row] | None = None) -> Writt
 
 def sheet_blocks(rows: Sequence[Row]) -> Iterator[Written]:
     """Write rows of equal length as people lay them out: each table under its titles."""
-    for band in _bands(rows):
-        titles = _count_titles(band)
+    bands = _bands(rows)
+    for band in bands:
+        is_heading = band is not bands[-1] and len(band) <= _MAX_TITLE_LINES and len(_columns(band)) == 1
+        titles = len(band) if is_heading else _count_titles(band)
         yield from (paragraph(" ".join(filter(None, row))) for row in band[:titles])
         yield table(band[titles:])
 
@@ -66,8 +69,10 @@ def _columns(rows: Sequence[Row]) -> range:
 
 def _has_a_header(rows: Sequence[Row]) -> bool:
     """A header has words where the next row has figures, and no figure of its own."""
-    head, below, *_rest = [*rows[_count_titles(rows) :][:2], (), ()]
-    has_figures_below = any(above and _FIGURE.match(cell) for above, cell in zip(head, below, strict=False))
+    if len(body := rows[_count_titles(rows) :]) < 2:
+        return False
+    head, below = body[:2]
+    has_figures_below = any(above and _FIGURE.match(cell) for above, cell in zip(head, below, strict=True))
     return has_figures_below and not any(map(_FIGURE.match, head))
 
 
@@ -77,6 +82,9 @@ def _count_titles(rows: Sequence[Row]) -> int:
     if len(columns) == 1:
         return len(rows) if len(rows) == 1 else 0
     for count, row in enumerate(rows):
-        if sum(map(bool, row)) > 1 or (len(columns) == 2 and row[columns[1]]):
+        filled = list(filter(None, row))
+        if filled[0].endswith((":", "：")) and len(filled) < len(columns):  # Such as "Exported:, 2024-05-07".
+            continue
+        if len(filled) > 1 or (len(columns) == 2 and row[columns[1]]):
             return count
     return len(rows)

@@ -18,7 +18,7 @@ class Written(NamedTuple):
     text: str
 
 
-class Section(NamedTuple):
+class PlacedBlocks(NamedTuple):
     place: Place | None
     blocks: Sequence[Written]
 
@@ -47,7 +47,7 @@ def joined(blocks: Iterable[Written], gap: str = "\n\n") -> Written:
 
 
 def document_of(
-    sections: Sequence[Section], *, title: str | None = None, omissions: Iterable[Omission] = ()
+    sections: Sequence[PlacedBlocks], *, title: str | None = None, omissions: Iterable[Omission] = ()
 ) -> Document:
     wholes = [joined(section.blocks) for section in sections]
     markdown, markdown_starts = _with_starts([whole.markdown for whole in wholes])

@@ -9,7 +9,7 @@ from core.database import in_corpus
 from knowledge.adding.items import Item, RepeatedIds, page_item
 from knowledge.adding.paths import LocalFile, local_items, unopened
 from knowledge.adding.rows import rows_of
-from knowledge.adding.saving import Result, save_items
+from knowledge.adding.saving import ItemResult, save_items
 from knowledge.drafts import Draft
 from knowledge.matching import Policy
 from knowledge.scans.adding import read_whole_scan
@@ -35,7 +35,7 @@ class KnowledgeImport:
         self._organisation_id, self._terms, self._advance = organisation_id, terms, advance
         self._policy, self._ids = policy, RepeatedIds()
 
-    async def results(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[Result]]:
+    async def results(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[ItemResult]]:
         batch: list[Item] = []
         characters = 0
         async for items in self._items(sources):
@@ -48,7 +48,7 @@ class KnowledgeImport:
                 batch, characters = [], 0
         yield await self._save(batch)
 
-    async def _save(self, batch: list[Item]) -> list[Result]:
+    async def _save(self, batch: list[Item]) -> list[ItemResult]:
         megabytes = self._terms.storage_megabytes
         return await in_corpus(save_items, self._organisation_id, batch, megabytes, self._policy)
 

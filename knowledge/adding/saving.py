@@ -26,7 +26,7 @@ _TITLE_CUT = fill(_("Its title was cut to %(limit)s characters."), limit=MAX_TIT
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ItemResult:
     name: str
     outcome: store.Saved | OcrJob | PageFailure
     warnings: tuple[Message, ...] = ()
@@ -62,7 +62,7 @@ class Result:
 
 def save_items(
     organisation_id: int, items: list[Item], storage_megabytes: int, policy: Policy
-) -> list[Result]:
+) -> list[ItemResult]:
     items = screened(organisation_id, items, is_forced=policy.replace)
     drafts = [item.content for item in items if isinstance(item.content, Draft)]
     outcomes = iter(
@@ -71,20 +71,20 @@ def save_items(
     return [
         _result(item, item.content, next(outcomes), storage_megabytes)
         if isinstance(item.content, Draft)
-        else Result(item.name, item.content)
+        else ItemResult(item.name, item.content)
         for item in items
     ]
 
 
-def _result(item: Item, draft: Draft, outcome: store.Saved | store.NotSaved, megabytes: int) -> Result:
+def _result(item: Item, draft: Draft, outcome: store.Saved | store.NotSaved, megabytes: int) -> ItemResult:
     if isinstance(outcome, store.Saved):
         warnings = (*item.warnings, *_warnings(draft, outcome))
-        return Result(item.name, outcome, warnings, outcome.match.namesakes)
+        return ItemResult(item.name, outcome, warnings, outcome.match.namesakes)
     if isinstance(outcome, store.SeveralNamesakes):
-        return Result(item.name, PageFailure("ambiguous_name", _AMBIGUOUS), same_name_as=outcome.uids)
+        return ItemResult(item.name, PageFailure("ambiguous_name", _AMBIGUOUS), same_name_as=outcome.uids)
     if isinstance(outcome, store.MayNotReplace):
-        return Result(item.name, PageFailure("already_exists", _EXISTS))
-    return Result(item.name, PageFailure("storage_full", _FULL, megabytes=megabytes))
+        return ItemResult(item.name, PageFailure("already_exists", _EXISTS))
+    return ItemResult(item.name, PageFailure("storage_full", _FULL, megabytes=megabytes))
 
 
 def _warnings(draft: Draft, saved: store.Saved) -> list[Message]:

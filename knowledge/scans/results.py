@@ -7,11 +7,11 @@ from django.conf import settings
 from django.utils import translation
 
 from billing.units import as_credits
-from knowledge.adding.saving import Result
+from knowledge.adding.saving import ItemResult
 from knowledge.scans.models import OcrJob
 
 
-def kept_result(result: Result) -> dict[str, Any]:
+def kept_result(result: ItemResult) -> dict[str, Any]:
     """Return the result as JSON in each language, since a later reader may ask for any."""
     kept: dict[str, Any] = {"status": result.status}
     for language, _name in settings.LANGUAGES:

@@ -51,8 +51,10 @@ def _sources(outcome: SearchOutcome) -> Iterator[ResultPart]:
 def _source(number: int, result: Result, request: SearchRequest) -> ResultPart:
     icon = result.page.document.favicon if request.include_favicon and result.page else None
     unread = fill(_("not read: %(why)s"), why=result.failure.message) if result.failure else None
+    place = result.stored.place if result.stored else None
+    where = f"{place.kind} {place.label}" if place else None
     day = (result.published or "")[:10]
-    head = source_head(number, result.title, result.url, day, unread, icon and f"favicon {link(icon)}")
+    head = source_head(number, result.title, result.url, day, where, unread, icon and f"favicon {link(icon)}")
     if not (result.page and result.raw_content):
         return ResultPart(head, result.content, lambda _shown: _READ_THE_PAGE)
     return ResultPart(

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from core.errors import Message, fill
 from core.urls import page_key
 from extraction.failures import PageFailure
-from extraction.pages import Page, read_page
+from extraction.pages import WebPage, read_page
 from inference.passages import Gap, Reader
 from retrieval.bm25 import Terms
 from retrieval.passages import Passage
@@ -118,5 +118,5 @@ def unread(url: str, failure: PageFailure) -> Message:
     return fill(_("%(url)s could not be read: %(why)s"), url=url[:_LONGEST_URL], why=failure.message)
 
 
-def omissions_of(url: str, page: Page) -> list[Message]:
+def omissions_of(url: str, page: WebPage) -> list[Message]:
     return [fill("%(url)s: %(warning)s", url=url[:_LONGEST_URL], warning=each) for each in page.warnings]

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from core.database import in_corpus
 from core.errors import ApiError
 from extraction.formats.markdown import read_markdown
-from extraction.pages import Page
+from extraction.pages import WebPage
 from indexing.retrieving import Mode, ShelfQuery
 from papers.fields import FIELDS
 from papers.fields.comparing import day_of, period
@@ -123,8 +123,8 @@ def _address(paper: PaperText) -> str:
     return str(paper.work.values.get("url", own))
 
 
-async def _page(address: str, doc_id: str) -> Page | None:
+async def _page(address: str, doc_id: str) -> WebPage | None:
     if not (text := await in_corpus(read_bytes, await open_papers(), doc_id)):
         return None
     document = await asyncio.to_thread(read_markdown, text.decode())
-    return Page(address, False, 200, timezone.now(), "cache", replace(document, images=()))
+    return WebPage(address, False, 200, timezone.now(), "cache", replace(document, images=()))

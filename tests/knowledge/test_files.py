@@ -3,6 +3,7 @@
 from tests.extraction.formats.samples import book, deck, rules, zip_of
 from tests.extraction.formats.test_pdf import column, pdf
 from tests.knowledge.calls import statuses, uploaded
+from tests.mcp.wire import use
 
 TABLE = "品名,單價\n高山烏龍茶葉禮盒,1200\n".encode("cp950")
 
@@ -38,6 +39,7 @@ def test_a_result_has_the_page_sheet_or_slide_of_its_passage(owner):
     }.items():
         first = owner.search(query, sources=["knowledge"], search_depth="fast").json()["results"][0]
         assert {name: first[name] for name in ("page", "sheet", "slide") if name in first} == place
+    assert "slide 3" in use(owner, "search", query="細菌數", sources=["knowledge"], search_depth="fast")
 
 
 def test_extract_takes_files_beside_urls_and_charges_for_those_read(alice, site):

@@ -22,6 +22,7 @@ _WIDE_TEXT = 0x0FA0
 _TEXT_STYLES = 0x0FA1
 _NARROW_TEXT = 0x0FA8
 _SLIDE_LIST = 0x0FF0
+_EMBEDDED = 0x0FCC
 _GROUP = 0xF003
 _SHAPE = 0xF004
 _TEXT_BOX = 0xF00D
@@ -51,11 +52,15 @@ def read_ppt(file: CompoundFile) -> Document:
     if user[12:16] == _ENCRYPTED:
         raise Unreadable("locked_file")
     try:
-        slides, hidden = _slides(*_objects(stream, _long(user, 16)))
+        root, objects = _objects(stream, _long(user, 16))
+        slides, hidden = _slides(root, objects)
     except (struct.error, LookupError, StopIteration, RecursionError):
         raise Unreadable("damaged_file") from None
-    has_pictures = file.has("Pictures") and file.stream("Pictures")
-    return presentation(slides, hidden, [Omission("pictures")] if has_pictures else [])
+    omissions = [Omission("pictures")] if file.has("Pictures") and file.stream("Pictures") else []
+    lists = (each for each in _records(root.data) if each.is_container)
+    if any(record.kind == _EMBEDDED for each in lists for record in _records(each.data)):
+        omissions.append(Omission("embedded"))
+    return presentation(slides, hidden, omissions)
 
 
 def _objects(stream: memoryview, edit: int) -> tuple[_Record, dict[int, _Record]]:

@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from extraction.document import Document, Omission
+from extraction.document import Document, Omission, Unreadable
 from extraction.formats.office.charts import format_cached_values
 from extraction.formats.office.package import Element, Package, link_id, remove
 from extraction.formats.office.slides import MARKER, split_slides
@@ -18,7 +18,9 @@ def read_pptx(body: bytes) -> Document:
     parts = package.related(main, "slide")
     format_cached_values(package)
     hidden, damaged, left_out = [], [], set[str]()
-    for number, entry in enumerate(package.required_xml(main).iterfind("{*}sldIdLst/{*}sldId"), 1):
+    if not (entries := package.required_xml(main).findall("{*}sldIdLst/{*}sldId")):
+        raise Unreadable("no_content")
+    for number, entry in enumerate(entries, 1):
         slide = package.xml(name := parts.get(link_id(entry), ""))
         if slide is None or (shapes := slide.find("{*}cSld/{*}spTree")) is None:
             damaged.append(str(number))

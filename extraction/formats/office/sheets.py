@@ -7,8 +7,8 @@ import anydoc
 
 from extraction.document import Document, Omission, Place
 from extraction.formats.grids import check_size, sheet_blocks
-from extraction.formats.office.writing import Writer, on_the_line, spread
-from extraction.formats.sections import Section, Written, document_of, heading, joined
+from extraction.formats.office.writing import BlockWriter, on_the_line, spread
+from extraction.formats.sections import PlacedBlocks, Written, document_of, heading, joined
 from extraction.metadata.strings import tidy
 
 
@@ -26,7 +26,7 @@ class Sheet:
 def workbook(
     source: anydoc.Document, sheets: list[Sheet], restored: Callable[[str], str], others: Iterable[Omission]
 ) -> Document:
-    writer, tables = Writer(source), _tables_by_name(source)
+    writer, tables = BlockWriter(source), _tables_by_name(source)
     sections, cells = [], 0
     for sheet in sheets:
         if "hidden_sheets" in sheet.left_out:
@@ -41,7 +41,7 @@ def workbook(
             spread(rows, table)
             rows = _squared(rows, sheet.hidden_columns)
         if blocks := [*sheet_blocks(rows), *sheet.below]:
-            sections.append(Section(Place("sheet", tidy(sheet.name)), [heading(sheet.name, 2), *blocks]))
+            sections.append(PlacedBlocks(Place("sheet", tidy(sheet.name)), [heading(sheet.name, 2), *blocks]))
     return document_of(sections, omissions=writer.omissions([*_omissions(sheets), *others]))
 
 
@@ -66,7 +66,7 @@ def _tables_by_name(source: anydoc.Document) -> dict[str, anydoc.Table]:
     return tables
 
 
-def _text(cell: anydoc.Cell | None, writer: Writer) -> str:
+def _text(cell: anydoc.Cell | None, writer: BlockWriter) -> str:
     if not (cell and (blocks := cell.blocks)):
         return ""
     content = blocks[0].content

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable
 import anydoc
 
 from extraction.document import Document, Omission, Place
-from extraction.formats.office.writing import Writer
-from extraction.formats.sections import Section, Written, document_of
+from extraction.formats.office.writing import BlockWriter
+from extraction.formats.sections import PlacedBlocks, Written, document_of
 
 MARKER = "\ufdd4"  # A noncharacter, which the slide's number follows.
 
 
 def split_slides(source: anydoc.Document, hidden: Collection[int], omissions: Iterable[Omission]) -> Document:
-    writer, slides = Writer(source, repeats_merged=True), dict[int, list[Written]]()
+    writer, slides = BlockWriter(source, repeats_merged=True), dict[int, list[Written]]()
     current: list[Written] = []
     for block in writer.blocks(source.blocks):
         if block.text[0] == MARKER and block.text[1:].isdecimal():
@@ -27,7 +27,9 @@ def presentation(
 ) -> Document:
     """Slides keep the numbers that the editor shows, which count the hidden ones."""
     shown = [
-        Section(Place("slide", number), blocks) for number, blocks in slides.items() if number not in hidden
+        PlacedBlocks(Place("slide", number), blocks)
+        for number, blocks in slides.items()
+        if number not in hidden
     ]
     if hidden:
         omissions = [Omission("hidden_slides", {"names": ", ".join(map(str, hidden))}), *omissions]

@@ -13,7 +13,7 @@ from extraction.document import Document, Omission, Unreadable
 from extraction.formats import grids
 from extraction.formats.office.numerals import restored
 from extraction.formats.office.symbols import without_private_codes
-from extraction.formats.sections import Section, Written, document_of, escaped, joined
+from extraction.formats.sections import PlacedBlocks, Written, document_of, escaped, joined
 
 # A mender puts these around raised or lowered text. They are noncharacters, which no real text has.
 RAISED = "\ufdd0"
@@ -47,7 +47,7 @@ def parsed(body: bytes, kind: anydoc.Format) -> anydoc.Document:
 
 def flowing_document(source: anydoc.Document, omissions: Iterable[Omission]) -> Document:
     """Write a text that has no fixed pages, with its footnotes at the end."""
-    writer = Writer(source)
+    writer = BlockWriter(source)
     blocks = list(writer.blocks(source.blocks))
     for note in source.notes:
         number, content = writer.note_numbers[note.id], joined(writer.blocks(note.blocks), " ")
@@ -55,7 +55,7 @@ def flowing_document(source: anydoc.Document, omissions: Iterable[Omission]) -> 
             blocks.append(Written(f"[^{number}]: {content.markdown}", f"[{number}] {content.text}"))
     # The title in a file's properties is usually that of the template, or of the file it was copied from.
     title = blocks[0].text if blocks and blocks[0].markdown.startswith("# ") else None
-    return document_of([Section(None, blocks)], title=title, omissions=writer.omissions(omissions))
+    return document_of([PlacedBlocks(None, blocks)], title=title, omissions=writer.omissions(omissions))
 
 
 def on_the_line(text: str) -> str:
@@ -77,7 +77,7 @@ def spread(cells: list[list[str]], table: anydoc.Table) -> None:
                 row[column] = text if len(text) <= _MAX_REPEATED and (top == number or any(row)) else ""
 
 
-class Writer:
+class BlockWriter:
     def __init__(self, source: anydoc.Document, *, repeats_merged: bool = False) -> None:
         self.note_numbers = {note.id: number for number, note in enumerate(source.notes, 1)}
         self._repeats_merged = repeats_merged
@@ -85,7 +85,7 @@ class Writer:
 
     def omissions(self, others: Iterable[Omission]) -> list[Omission]:
         found = [*others, *map(Omission, sorted(self._left_out))]
-        return [each for index, each in enumerate(found) if each not in found[:index]]
+        return list({each.code: each for each in found}.values())
 
     def blocks(self, blocks: Sequence[anydoc.Block] | None) -> Iterator[Written]:
         return (written for block in blocks or () for written in self._block(block) if written.text)
@@ -162,7 +162,12 @@ class Writer:
             if mark == "ready":
                 markdown += "".join(part.markdown for part in parts)
             else:
-                markdown += _emphasised(plain, mark, starts_line=not markdown.strip(), is_marked=is_marked)
+                markdown += _emphasised(
+                    plain,
+                    mark,
+                    starts_line=not markdown or markdown.isspace() or markdown[-1] == "\n",
+                    is_marked=is_marked,
+                )
         lines = (filter(None, map(str.strip, side.split("\n"))) for side in (markdown, text))
         return Written("  \n".join(next(lines)), "\n".join(next(lines)))
 

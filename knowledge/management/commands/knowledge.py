@@ -24,7 +24,7 @@ from indexing.sidecar import indexing_meanwhile
 from knowledge.adding.importing import FileOrUrl, KnowledgeImport, size_of
 from knowledge.adding.items import Item
 from knowledge.adding.paths import files_at
-from knowledge.adding.saving import Result
+from knowledge.adding.saving import ItemResult
 from knowledge.indexing import make_searchable
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.matching import Policy
@@ -85,7 +85,7 @@ class Command(NodeCommand):
             for found in files_at(place, encoding):
                 if isinstance(found, Item):
                     assert isinstance(found.content, PageFailure)
-                    self._report(Result(found.name, found.content))
+                    self._report(ItemResult(found.name, found.content))
                 elif found.is_wanted:
                     sources[found.file.path] = found
                 else:
@@ -106,7 +106,7 @@ class Command(NodeCommand):
         finally:
             await close_resources()
 
-    def _report(self, result: Result) -> None:
+    def _report(self, result: ItemResult) -> None:
         self._counts[result.status] += 1
         if isinstance(failure := result.outcome, PageFailure):
             is_full = failure.code == "storage_full"

@@ -110,32 +110,31 @@ def numbered(paragraph, number, depth=0):
     paragraph._p.get_or_add_pPr().append(parse_xml(xml))
 
 
-def rules(times=1):
+def rules():
     document = docx.Document()
     define_list(document, 90, ("taiwaneseCountingThousand", "第%1條"), ("ideographLegalTraditional", "%2、"))
     define_list(document, 91, ("decimal", "第%1章"))
     raised, lowered = (f'<w:vertAlign w:val="{name}"/>' for name in ("superscript", "subscript"))
-    for _ in range(times):
-        numbered(document.add_heading("總則", 1), 91)
-        numbered(document.add_paragraph("目的"), 90)
-        document.add_paragraph("中間的段落")
-        numbered(document.add_paragraph("範圍"), 90)
-        numbered(document.add_paragraph("細項"), 90, 1)
-        numbered(document.add_heading("請假", 1), 91)
-        add_xml(document, run("濃度 10") + run("5", raised) + run(" 與 H") + run("2", lowered) + run("O"))
-        add_xml(document, run("看得見") + run("秘密", "<w:vanish/>") + run("刪去", "<w:strike/>"))
-        add_xml(
-            document,
-            f'<w:del w:id="1" w:author="a"><w:r><w:delText>舊的</w:delText></w:r></w:del>{run("新的")}',
-        )
-        guide = f"<w:ruby><w:rubyPr/><w:rt>{run('ㄊㄞˊ')}</w:rt><w:rubyBase>{run('臺')}</w:rubyBase></w:ruby>"
-        add_xml(document, f"<w:r>{guide}</w:r>{run('灣')}")
-        box = '<w:r><w:sym w:font="Wingdings" w:char="{}"/></w:r>'
-        add_xml(document, box.format("F0FD") + run("素食 ") + box.format("F0A8") + run("葷食"))
-        for cell, text in zip(
-            document.add_table(2, 3)._cells, ["姓名", "國文", "數學", "", "80", "90"], strict=True
-        ):
-            cell.text = text
+    numbered(document.add_heading("總則", 1), 91)
+    numbered(document.add_paragraph("目的"), 90)
+    document.add_paragraph("中間的段落")
+    numbered(document.add_paragraph("範圍"), 90)
+    numbered(document.add_paragraph("細項"), 90, 1)
+    numbered(document.add_heading("請假", 1), 91)
+    add_xml(document, run("濃度 10") + run("5", raised) + run(" 與 H") + run("2", lowered) + run("O"))
+    add_xml(document, run("看得見") + run("秘密", "<w:vanish/>") + run("刪去", "<w:strike/>"))
+    add_xml(
+        document,
+        f'<w:del w:id="1" w:author="a"><w:r><w:delText>舊的</w:delText></w:r></w:del>{run("新的")}',
+    )
+    guide = f"<w:ruby><w:rubyPr/><w:rt>{run('ㄊㄞˊ')}</w:rt><w:rubyBase>{run('臺')}</w:rubyBase></w:ruby>"
+    add_xml(document, f"<w:r>{guide}</w:r>{run('灣')}")
+    box = '<w:r><w:sym w:font="Wingdings" w:char="{}"/></w:r>'
+    add_xml(document, box.format("F0FD") + run("素食 ") + box.format("F0A8") + run("葷食"))
+    for cell, text in zip(
+        document.add_table(2, 3)._cells, ["姓名", "國文", "數學", "", "80", "90"], strict=True
+    ):
+        cell.text = text
     return as_bytes(document)
 
 

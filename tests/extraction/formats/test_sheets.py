@@ -121,6 +121,12 @@ def test_a_title_above_the_header_is_no_part_of_the_table(title):
     assert read("a.csv", (title + CLEAN).encode()).markdown == f"五月支出\n\n{TABLE}"
 
 
+@pytest.mark.parametrize("above", ["支出\n五月\n\n", "支出\n月份：,五月\n"])
+def test_several_lines_may_stand_above_the_header(above):
+    title, month, table = read("a.csv", (above + CLEAN).encode()).markdown.split("\n\n")
+    assert (title, month.removeprefix("月份： "), table) == ("支出", "五月", TABLE)
+
+
 def test_a_quotation_mark_that_is_never_closed_is_refused():
     assert failure("a.csv", b'a,b\n1,"2\n3,4\n') == "unclosed_quote"
 
