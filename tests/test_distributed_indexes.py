@@ -14,7 +14,7 @@ from core.nodes.registers import FileRegister
 from indexing.nodes import TEXT_KIND
 from retrieval.index.conditions import EVERYTHING
 from retrieval.index.failures import IndexUnavailable
-from retrieval.index.listing import Listing
+from retrieval.index.listing import RowListing
 from retrieval.index.opensearch import client as nodes
 from retrieval.index.opensearch import indexes, reading
 from tests.support.cluster import Cluster
@@ -145,7 +145,7 @@ def test_losing_a_data_node_under_load_loses_nothing_and_costs_nobody(opensearch
     opensearch.put_primary_on("second", cluster.sql("SELECT max(alias) FROM core_remoteindex")[0][0])
     diagnosis = cluster.command("doctor").stdout
     assert ("ok    opensearch" in diagnosis, "ok    pgvector" in diagnosis) == (True, True)
-    assert unreplicated.count(Listing(EVERYTHING)) == 0
+    assert unreplicated.count(RowListing(EVERYTHING)) == 0
     for load in loads:
         load.start()
     eventually(lambda: all(len(load.statuses) > 2 for load in loads), 60)
@@ -161,4 +161,4 @@ def test_losing_a_data_node_under_load_loses_nothing_and_costs_nobody(opensearch
         assert [name for name in load.added if name not in titles(load.client, name)] == []
     cluster.check_books()
     with pytest.raises(IndexUnavailable):  # Half an index is not passed off as the whole.
-        unreplicated.count(Listing(EVERYTHING))
+        unreplicated.count(RowListing(EVERYTHING))
