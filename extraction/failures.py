@@ -27,7 +27,7 @@ MESSAGES: dict[str, Message] = {
     "login_required": _("the site shows this page only after a login"),
     "age_check": _("the site showed an age check instead of the page"),
     "not_found": _("the site says that the page does not exist"),
-    "scanned_pdf": _("the PDF is a scan, with no text to read"),
+    "scanned_pdf": _("the PDF is a scan or its fonts cannot be decoded, so it has no text to read"),
     "not_a_picture": _("the picture is damaged, or is of another kind than its name says"),
     "too_many_pixels": _("a picture has more than %(millions)s million pixels"),
     "illegible": _(

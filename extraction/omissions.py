@@ -9,7 +9,10 @@ from core.errors import Message, fill
 from extraction.document import Document, Omission
 from extraction.failures import PageFailure
 
-_SCANNED = _("These pages of the PDF are scans or pictures, and any text in them was not read: %(pages)s.")
+_SCANNED = _(
+    "These pages of the PDF are scans or pictures, or their fonts cannot be decoded, "
+    "so text in them was not read: %(pages)s."
+)
 _LEFT_OUT = {
     "pictures": _("The file has pictures, and any text in them was not read."),
     "embedded": _("The file has embedded objects, which were not read."),
@@ -18,6 +21,9 @@ _LEFT_OUT = {
     "hidden_text": _("Text that is hidden or struck out was left out."),
     "phonetic_guides": _("Phonetic guides above characters were left out."),
     "symbols": _("Some signs in a symbol font are not known, and are written as \ufffd."),
+    "undecoded": _(
+        "Some characters on these pages are in a font that cannot be decoded, and are written as U+FFFD: %(pages)s."
+    ),
     "text_boxes": _("The file's text boxes may not have been read. Save it as .docx to have them."),
     "shifted_text": _(
         "Some superscripts or subscripts are written as ordinary text. Save the file as .docx to keep them."

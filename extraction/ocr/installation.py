@@ -11,7 +11,8 @@ from extraction.failures import PageFailure
 from extraction.formats import table
 
 _PDF_NEEDS_OCR = _(
-    "the PDF is a scan, and this server has no OCR; the operator can add it with `make run EXTRAS=ocr`"
+    "the PDF is a scan or its fonts cannot be decoded, and this server has no OCR; "
+    "the operator can add it with `make run EXTRAS=ocr`"
 )
 _PICTURE_NEEDS_OCR = _(
     "it is a picture, and this server has no OCR; the operator can add it with `make run EXTRAS=ocr`"

@@ -181,7 +181,7 @@ def test_the_scanned_pages_of_a_pdf_are_named(scholar, run, tmp_path):
     (path := tmp_path / "a.pdf").write_bytes(pdf([TITLE, *lines(PROSE, PROSE)], scan, scan))
     said = run(path)
     assert (
-        f"{path}: These pages of the PDF are scans or pictures, and any text in them was not read: 2-3."
-        in said
+        f"{path}: These pages of the PDF are scans or pictures, or their fonts cannot be decoded, "
+        "so text in them was not read: 2-3." in said
     )
     assert "Files read in part: 1." in said

@@ -1,15 +1,18 @@
 """Reads a PDF as paragraphs in reading order."""
 
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pypdfium2
 from pypdfium2 import raw
 
-from extraction.document import Document, Unreadable
+from extraction.document import Document, Omission, Unreadable
 from extraction.formats.pdf.columns import PrintedLine, lines_in_order
-from extraction.formats.pdf.glyphs import FontRepair, Run, runs_of
+from extraction.formats.pdf.fonts import FontRepair
+from extraction.formats.pdf.glyphs import Run
 from extraction.formats.pdf.margins import without_running_heads
+from extraction.formats.pdf.nonsense import UNKNOWN, is_nonsense
+from extraction.formats.pdf.page import runs_of
 from extraction.formats.pdf.paragraphs import Paragraph, body_size, headings_among, paragraphs_of
 from extraction.metadata.published import labelled_date
 from extraction.metadata.strings import letters, tidy
@@ -32,6 +35,7 @@ def read_pdf(body: bytes) -> Document:
         runs, scanned = page_runs(pdf)
         pages = in_reading_order(runs)
         declared = {key: declared_value(pdf, key) for key in ("Title", "Author", "CreationDate")}
+    damaged = partly_decoded(runs)
     paragraphs = paragraphs_of(pages)
     size = body_size(pages)
     headline = headline_of(paragraphs, size)
@@ -51,15 +55,19 @@ def read_pdf(body: bytes) -> Document:
         markdown_page_starts=markdown_starts,
         text_page_starts=text_starts,
         scanned_pages=scanned,
+        omissions=(Omission("undecoded", {"pages": ", ".join(map(str, damaged))}),) if damaged else (),
     )
 
 
 def opened(body: bytes) -> pypdfium2.PdfDocument:
     try:
-        return pypdfium2.PdfDocument(body)
+        pdf = pypdfium2.PdfDocument(body)
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise Unreadable("locked_pdf" if is_locked else "unreadable") from None
+    with suppress(pypdfium2.PdfiumError):  # The pages can still be read.
+        pdf.init_forms()
+    return pdf
 
 
 def in_reading_order(pages: list[list[Run]]) -> list[list[PrintedLine]]:
@@ -67,16 +75,27 @@ def in_reading_order(pages: list[list[Run]]) -> list[list[PrintedLine]]:
 
 
 def page_runs(pdf: pypdfium2.PdfDocument) -> tuple[list[list[Run]], tuple[int, ...]]:
-    """Return each page's runs, and the numbers, from 1, of the pages that show a picture and next to no text."""
+    """Return each page's runs, and the numbers, from 1, of the pages that only OCR can read.
+
+    Those show a picture and next to no text, or their text decodes to nonsense.
+    """
     if len(pdf) > MAX_PAGES:
         raise Unreadable("too_many_pages", limit=MAX_PAGES)
     pages, scanned, repair = [], [], FontRepair()
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:
             pages.append(runs := runs_of(page, repair))
-            if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _is_a_picture(page):
+            if is_nonsense(" ".join(run.text for run in runs)):
+                runs.clear()
+                scanned.append(index + 1)
+            elif sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _is_a_picture(page):
                 scanned.append(index + 1)
     return pages, tuple(scanned)
+
+
+def partly_decoded(pages: list[list[Run]]) -> list[int]:
+    """Return the numbers, from 1, of the pages on which some characters are unknown."""
+    return [number for number, runs in enumerate(pages, 1) if any(UNKNOWN in run.text for run in runs)]
 
 
 def _is_a_picture(page: pypdfium2.PdfPage) -> bool:
@@ -128,6 +147,8 @@ def written(
         for index, (page, piece) in enumerate(paragraph.pieces):
             gap = "\n" * paragraph.breaks if parts and not index else ""
             starts += [length + len(gap)] * (page + 1 - len(starts))
-            parts.append(gap + mark * (not index) + (_MARKUP.sub(r"\\", piece) if escape else piece))
+            if escape:
+                piece = paragraph.table.markdown if paragraph.table else _MARKUP.sub(r"\\", piece)
+            parts.append(gap + mark * (not index) + piece)
             length += len(parts[-1])
     return "".join(parts), (*starts, *[length] * (pages - len(starts)))

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
+from extraction.formats.pdf.direction import is_right_to_left
 from extraction.formats.pdf.glyphs import Run
+from extraction.formats.sections import Written
 
 MIN_COLUMN_EMS = 8  # Narrower text is a cell or a label, not a column. Chosen by judgement.
 
@@ -21,6 +23,7 @@ class PrintedLine:
     size: float
     has_cells: bool
     column_width: float
+    table: Written | None = None
 
 
 def lines_in_order(runs: list[Run]) -> list[PrintedLine]:
@@ -28,9 +31,18 @@ def lines_in_order(runs: list[Run]) -> list[PrintedLine]:
     turned = [run for run in runs if not run.is_level]
     if _is_vertical(level):
         return [_line([run], 0) for run in _down_the_page(runs)]
+    # In a mirror, a right-to-left page is laid out like any other.
+    if is_mirrored := is_right_to_left("".join(run.text for run in level)):
+        width = min(run.left for run in level) + max(run.right for run in level)
+        level = [replace(run, left=width - run.right, right=width - run.left) for run in level]
     blocks = list(_columns(level)) if level else []
-    lines = [line for block in blocks for line in _lines(block)]
+    lines = [line for block in blocks for line in _lines(block, is_mirrored=is_mirrored)]
     return lines + [_line([run], 0) for run in turned]
+
+
+def cell_lines(runs: list[Run]) -> list[PrintedLine]:
+    rows = rows_of(runs) if all(run.is_level for run in runs) else [[run] for run in runs]
+    return [_line(row, 0) for row in rows]
 
 
 def rows_of(runs: list[Run]) -> list[list[Run]]:
@@ -52,8 +64,8 @@ def _is_vertical(runs: list[Run]) -> bool:
 def _down_the_page(runs: list[Run]) -> Iterator[Run]:
     for _, group in groupby(runs, key=lambda run: round(run.left / run.size)):
         first, *rest = group
-        first.text += "".join(run.text for run in rest)
-        yield first
+        first.text += "".join(run.text for run in rest if not run.table)
+        yield from (first, *(run for run in rest if run.table))
 
 
 def _columns(runs: list[Run]) -> Iterator[list[Run]]:
@@ -114,7 +126,8 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
 
 
 def _is_prose(runs: list[Run]) -> bool:
-    widest = max(run.right - run.left for run in runs)
+    runs = [run for run in runs if not run.table]
+    widest = max((run.right - run.left for run in runs), default=0)
     full = [run for run in runs if _is_wide(run) and run.right - run.left > 0.8 * widest]
     wraps = sum(0 < b.y - a.y < 2.1 * a.size for a, b in pairwise(full))
     return wraps >= 2 and sum(len(run.text) for run in full) > 0.4 * sum(len(run.text) for run in runs)
@@ -124,16 +137,26 @@ def _is_wide(run: Run) -> bool:
     return run.right - run.left > MIN_COLUMN_EMS * run.size
 
 
-def _lines(block: list[Run]) -> list[PrintedLine]:
+def _lines(block: list[Run], *, is_mirrored: bool) -> Iterator[PrintedLine]:
     width = max(run.right for run in block) - min(run.left for run in block)
-    return [_line(row, width) for row in rows_of(block)]
+    for row in rows_of(block):
+        if words := [run for run in row if not run.table]:
+            yield _line(words, width, is_mirrored=is_mirrored)
+        yield from (_line([run], width) for run in row if run.table)
 
 
-def _line(row: list[Run], column_width: float) -> PrintedLine:
+def _line(row: list[Run], column_width: float, *, is_mirrored: bool = False) -> PrintedLine:
     main = max(row, key=lambda run: run.right - run.left)
     gaps = [(run.left - before.right) / main.size for before, run in pairwise(row)]
-    text = row[0].text + "".join(
-        " " * (gap > 0.15) + run.text for gap, run in zip(gaps, row[1:], strict=True)
-    )
+    parts = [row[0].text]
+    for gap, (before, run) in zip(gaps, pairwise(row), strict=True):
+        # Runs that overlap are two words, and so are two figures of which one stands higher.
+        are_figures = parts[-1][-1].isdigit() and run.text[0].isdigit() and abs(run.y - before.y) > 1
+        parts += [" " * (gap > 0.15 or gap < -1 or are_figures), run.text]
+    is_backwards = len(row) > 1 and is_right_to_left("".join(parts)) != is_mirrored
+    text = "".join(parts[::-1] if is_backwards else parts)
     has_cells = sum(gap > 1 for gap in gaps) > 1 or any(gap > 3 for gap in gaps)
-    return PrintedLine(text, row[0].left, row[-1].right, main.y, main.size, has_cells, column_width)
+    has_cells |= any(run.table or run.has_value for run in row)
+    return PrintedLine(
+        text, row[0].left, row[-1].right, main.y, main.size, has_cells, column_width, main.table
+    )

@@ -1,40 +1,29 @@
-"""Gathers a page's characters into runs: stretches of one line that no wide gap divides."""
+"""Gathers a page's glyphs into runs: stretches of one line that no wide gap divides."""
 
-import ctypes
-import math
 import re
 import unicodedata
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import pypdfium2
-from pypdfium2 import raw
+import numpy as np
 
-from retrieval.visible import visible
+from extraction.content.scripts import shifted
+from extraction.formats.pdf.characters import BREAK, SPACE, Characters, Glyphs, spaced_text, steps, stretches
+from extraction.formats.pdf.fonts import plain
+from extraction.formats.sections import Written
 
-# PDFium writes either of these for a hyphen that ends a line.
-_WORD = re.compile("[^\\s\x02\ufffe]+[\x02\ufffe]?")
+MARGIN = 0.2  # The share of a page's height, at its head and at its foot, where running heads may stand.
+
 _GAP = 1.0  # In ems. Justified text stays under it, and a gutter does not.
 _SAMPLES = 7  # Characters measured in a run whose sizes differ.
 _LEVEL = 5.7  # Degrees. Text that slopes by less than 1 in 10 counts as horizontal.
 _WATERMARK_SIZE = 14  # Points. Smaller text on a slant labels a chart or a column.
-# Fonts draw 一 and the radical ⼀ with one glyph, and many PDFs then name the radical.
-_SUPPLEMENT_RADICALS = dict(
-    zip(
-        "⺠⻁⻄⻅⻆⻉⻋⻑⻒⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻯⻰⻱⻳",
-        "民虎西见角贝车長镸长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿竜龙龜龟",
-        strict=True,
-    )
-)
-_PLAIN_FORMS = str.maketrans(
-    {
-        chr(code): unicodedata.normalize("NFKC", chr(code))
-        for code in (*range(0x2F00, 0x2FD6), *range(0xF900, 0xFB07))
-    }
-    | _SUPPLEMENT_RADICALS
-    | {"\x02": "-", "\ufffe": "-", "\xad": "-", "\uf0b7": "•", "⼾": "戶"}
-)
-_TEX_LIGATURES = {0x0B: "\ufb00", 0x0C: "\ufb01", 0x0D: "\ufb02", 0x0E: "\ufb03", 0x0F: "\ufb04", 0x7B: "–"}
+# TeX and Word set scripts at about .7 of the size, raised by a third of an em or lowered by a seventh.
+_SCRIPT_SIZE = 0.92  # The largest share of its host's size.
+_RAISED = 0.2  # In ems. Smaller text that is only centred on the line stands lower.
+_LOWERED = 0.07  # In ems.
+_LONGEST_SCRIPT = 40  # Characters, enough for a list of citations.
+_FRACTION = re.compile(" ?([⁰¹²³⁴-⁹]+⁄[\\d₀-₉]+)")
 
 
 @dataclass(slots=True)
@@ -46,139 +35,99 @@ class Run:
     size: float
     in_margin: bool
     is_level: bool
+    cell: int = 0  # The table cell that holds it, if any.
+    has_value: bool = False  # It starts with what was filled in a form.
+    table: Written | None = None  # A whole table stands in the reading order as one run.
 
 
-class FontRepair:
-    """TeX's CJK package can label a Latin font as a block of Han, so that `CCL` reads `陃陃陌`."""
-
-    _SUSPECT = re.compile(rb"([\x4e-\x9f])[A-Za-z](?:\1[A-Za-z]){2}")
-
-    def __init__(self) -> None:
-        self._fonts: dict[int, set[bytes]] = {}
-
-    def applied(self, text: str, characters: "_Characters") -> str:
-        for suspect in self._SUSPECT.finditer(text.encode("utf-16-be", "surrogatepass")):
-            index, is_misaligned = divmod(suspect.start(), 2)
-            if not is_misaligned and characters.is_narrow(index):
-                self._fonts.setdefault(suspect[1][0], set()).add(characters.font(index))
-        for block, fonts in self._fonts.items():
-            letters = list(text)
-            for found in re.finditer(f"[{chr(block << 8)}-{chr(block << 8 | 0x7F)}]", text):
-                if characters.font(found.start()) in fonts:
-                    code = ord(found[0]) & 0x7F
-                    letters[found.start()] = _TEX_LIGATURES.get(code, chr(code))
-            text = "".join(letters)
-        return text
-
-
-def runs_of(page: pypdfium2.PdfPage, repair: FontRepair) -> list[Run]:
+def runs_from(glyphs: Glyphs, characters: Characters) -> list[Run]:
     """Return the runs in the order drawn, without watermarks or what is off the page or too small to see."""
-    left, bottom, right, top = page.get_bbox()
-    runs = []
-    _outline_missing_glyphs(page)
-    with closing(page.get_textpage()) as text_page:
-        characters = _Characters(text_page)
-        text = repair.applied(characters.text(), characters)
-        for start, end in _spans(text, characters):
-            first, last = characters.box(start), characters.box(end - 1)
-            size, y, angle = characters.setting(text, start, end)
-            if size >= _WATERMARK_SIZE and 15 < angle % 90 < 75:
-                continue
-            shown = " ".join(
-                visible(_with_surrogates_joined(text[start:end]).translate(_PLAIN_FORMS)).split()
-            )
-            if shown and size >= 1 and bottom <= y <= top and last[1] >= left and first[0] <= right:
-                in_margin = min(top - y, y - bottom) < 0.2 * (top - bottom)
-                runs.append(Run(shown, first[0], last[1], top - y, size, in_margin, angle < _LEVEL))
+    runs: list[Run] = []
+    follows_script = False
+    for piece, is_cut_off, is_spaced in _pieces(glyphs, characters):
+        last = runs[-1] if runs else None
+        if not (last and last.is_level and piece.is_level and last.cell == piece.cell):
+            runs.append(piece)
+            follows_script = False
+            continue
+        gap = max(piece.left - last.right, last.left - piece.right) / max(last.size, piece.size)
+        is_script = gap < 0.3 and _is_script(piece, last)
+        goes_on = not is_cut_off or (follows_script and -0.5 < gap < _GAP)
+        if is_script:
+            _extend(last, piece, shifted(piece.text, is_raised=piece.y < last.y, is_link=False))
+        elif -0.3 < gap < 0.6 and last.y < piece.y and last.size < piece.size and _is_script(last, piece):
+            last.text = shifted(last.text, is_raised=True, is_link=False)
+            last.y, last.size = piece.y, piece.size
+            _extend(last, piece, " " * (gap > 0.15) + piece.text)
+        elif goes_on and abs(piece.y - last.y) < 0.5 * max(last.size, piece.size):
+            if len(piece.text) > len(last.text):
+                last.y, last.size = piece.y, piece.size
+            _extend(last, piece, " " * (is_spaced and gap > 0.12) + piece.text)
+        else:
+            runs.append(piece)
+        follows_script = is_script
     return runs
 
 
-def _outline_missing_glyphs(page: pypdfium2.PdfPage) -> None:
-    """PDFium skips text of no width, as a lone character is if neither file nor machine has its font."""
-    left, right, unused = (ctypes.c_float() for _ in range(3))
-    objects = [raw.FPDFPage_GetObject(page.raw, n) for n in range(raw.FPDFPage_CountObjects(page.raw))]
-    for each in objects:  # PDFium's own calls: `get_objects` would add a third to the time of a page.
-        if not (font := raw.FPDFTextObj_GetFont(each)):
-            objects += [raw.FPDFFormObj_GetObject(each, n) for n in range(raw.FPDFFormObj_CountObjects(each))]
-        elif not raw.FPDFFont_GetIsEmbedded(font):
-            raw.FPDFPageObj_GetBounds(each, left, unused, right, unused)
-            if left.value == right.value:
-                raw.FPDFTextObj_SetTextRenderMode(each, raw.FPDF_TEXTRENDERMODE_STROKE)
-                raw.FPDFPageObj_SetStrokeWidth(each, 1)
-                raw.FPDFPageObj_Transform(each, 1, 0, 0, 1, 0, 0)  # This works its bounds out again.
+def _extend(run: Run, piece: Run, text: str) -> None:
+    run.text += text
+    if "⁄" in run.text[-len(text) - 1 :]:  # A numerator is raised, but it is no exponent.
+        run.text = _FRACTION.sub(
+            lambda found: " " + unicodedata.normalize("NFKC", found[1]), run.text
+        ).lstrip()
+    run.left, run.right = min(run.left, piece.left), max(run.right, piece.right)
 
 
-def _spans(text: str, characters: "_Characters") -> list[list[int]]:
-    spans: list[list[int]] = []
-    last = (0.0, 0.0, 0.0, 0.0)
-    for word in _WORD.finditer(text):
-        start, end = word.span()
-        left, _, bottom, top = characters.box(start)
-        em = max(top - bottom, last[3] - last[2])
-        is_level_with_last = bottom < (last[2] + last[3]) / 2 < top or last[2] < (bottom + top) / 2 < last[3]
-        if spans and is_level_with_last and -em < left - last[1] < _GAP * em and text[start - 1] != "\n":
-            spans[-1][1] = end
-        else:
-            spans.append([start, end])
-        last = characters.box(end - 1)
-    return spans
+def _is_script(piece: Run, host: Run) -> bool:
+    rise, share = (host.y - piece.y) / host.size, piece.size / host.size
+    if share < _SCRIPT_SIZE:
+        is_shifted = _RAISED < rise < 0.75 or _LOWERED < -rise < 0.45
+        return is_shifted and share > 0.4 and len(piece.text) <= _LONGEST_SCRIPT
+    # A typewriter raises a figure without shrinking it.
+    touches = abs(piece.left - host.right) < 0.1 * host.size
+    return touches and share < 1.02 and 0.25 < rise < 0.65 and piece.text.lstrip("-−").isdecimal()
 
 
-def _spread(text: str, start: int, end: int) -> list[int]:
-    """Pick a few places in a run. None is a space, which PDFium may have made up and given no size."""
-    places = [place for place in range(start, end) if not text[place].isspace()]
-    return places[:: max(1, len(places) // _SAMPLES)]
+def _pieces(glyphs: Glyphs, characters: Characters) -> Iterator[tuple[Run, bool, bool]]:
+    """Yield each stretch on one baseline, whether a gap or a break comes before it, and whether a space does."""
+    indices, baselines = glyphs["index"].tolist(), glyphs["y"].tolist()
 
+    def setting(place: int) -> tuple[float, float, float]:
+        if indices[place] < 0:
+            return float(glyphs["bottom"][place] - glyphs["top"][place]), baselines[place], 0
+        size, slope = characters.setting(indices[place])
+        return size, baselines[place], abs(slope)
 
-def _with_surrogates_joined(text: str) -> str:
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    gaps, drops = steps(glyphs)
+    is_far = (np.abs(gaps) >= _GAP) | (np.abs(drops) > 0.6)
+    before = glyphs["before"][1:]
+    is_break = (before == BREAK) | ((before == SPACE) & is_far & ~glyphs["is_ordered"][1:])
+    is_break |= np.diff(glyphs["cell"]) != 0
+    is_cut = is_break.copy()
+    for place in np.flatnonzero(~is_break & (np.abs(drops) > 0.04) & (gaps > -0.7)).tolist():
+        (size, _, slope), (next_size, _, _) = setting(place), setting(place + 1)
+        is_resized = min(size, next_size) < _SCRIPT_SIZE * max(size, next_size)
+        is_cut[place] = slope < _LEVEL and (is_resized or 0.18 < abs(drops[place]) < 0.7)
 
-
-class _Characters:
-    """This calls PDFium directly and reuses its buffers, because each word takes several calls."""
-
-    def __init__(self, text_page: pypdfium2.PdfTextPage) -> None:
-        self._page, self._handle = text_page, text_page.raw
-        self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
-        self._x, self._y = ctypes.c_double(), ctypes.c_double()
-
-    def text(self) -> str:
-        """Return one character for each of PDFium's indices."""
-        count = self._page.count_chars()
-        text: str = self._page.get_text_range()
-        if len(text) == count:
-            return text
-        return "".join(
-            chr(min(raw.FPDFText_GetUnicode(self._handle, index), 0x10FFFF)) for index in range(count)
-        )
-
-    def box(self, index: int) -> tuple[float, float, float, float]:
-        box = self._box
-        raw.FPDFText_GetLooseCharBox(self._handle, index, box)
-        return box.left, box.right, box.bottom, box.top
-
-    def setting(self, text: str, start: int, end: int) -> tuple[float, float, float]:
-        """Return a run's size, baseline and degrees from level. A median is not misled by footnote marks."""
-        found = sorted(map(self._setting, (start, (start + end) // 2, end - 1)))
-        if found[0][0] != found[2][0]:
-            found = sorted(map(self._setting, _spread(text, start, end)))
-        return found[len(found) // 2]
-
-    def is_narrow(self, index: int) -> bool:
-        width = self.box(index + 2)[1] - self.box(index)[0]
-        return (
-            0 < width < 2.2 * self._setting(index)[0]
-            and self._setting(index)[1] == self._setting(index + 2)[1]
-        )
-
-    def font(self, index: int) -> bytes:
-        name = ctypes.create_string_buffer(128)
-        raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
-        return name.value
-
-    def _setting(self, index: int) -> tuple[float, float, float]:
-        matrix = self._matrix
-        raw.FPDFText_GetMatrix(self._handle, index, matrix)
-        raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
-        size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
-        return size, self._y.value, abs(math.degrees(math.atan2(matrix.b, matrix.a)))
+    spans = stretches(is_cut)
+    starts = [start for start, _ in spans]
+    text, offsets = spaced_text(glyphs), np.arange(len(glyphs)) + np.cumsum(glyphs["before"] > 0)
+    for (start, end), left, right, cell, space in zip(
+        spans,
+        np.minimum.reduceat(glyphs["left"], starts).tolist(),
+        np.maximum.reduceat(glyphs["right"], starts).tolist(),
+        glyphs["cell"][starts].tolist(),
+        glyphs["before"][starts].tolist(),
+        strict=True,
+    ):
+        found = sorted(map(setting, {start, (start + end) // 2, end - 1}))
+        if found[0][0] != found[-1][0]:
+            found = sorted(map(setting, range(start, end, max(1, (end - start) // _SAMPLES))))
+        size, y, slope = found[len(found) // 2]
+        is_watermark = size >= _WATERMARK_SIZE and 15 < slope % 90 < 75
+        is_on_page = 0 <= y <= characters.height and right >= characters.left and left <= characters.right
+        shown = plain(text[offsets[start] : offsets[end - 1] + 1])
+        if shown and size >= 1 and is_on_page and not is_watermark:
+            in_margin = min(y, characters.height - y) < MARGIN * characters.height
+            run = Run(shown, left, right, y, size, in_margin, slope < _LEVEL, cell, indices[start] < 0)
+            yield run, not start or bool(is_break[start - 1]), bool(space)

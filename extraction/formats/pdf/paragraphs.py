@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from extraction.formats.pdf.columns import MIN_COLUMN_EMS, PrintedLine
+from extraction.formats.sections import Written
 from extraction.metadata.strings import weight
 from retrieval.chinese import HAN, KANA
 
@@ -13,7 +14,7 @@ _UNSPACED = f"[{HAN}{KANA}\u3000-\u303f\uff00-\uffef]"
 _IS_UNSPACED = re.compile(_UNSPACED)
 _STRAY_SPACE = re.compile(f"(?<={_UNSPACED}) (?={_UNSPACED})")
 _ITEM = re.compile(
-    r"[•●■◆▪◦※]|\[\d+\] |\d{1,2}(?:\. (?![a-z])|、)"
+    r"[•●■◆▪◦※☐☒☑]|\[\d+\] |\d{1,2}(?:\. (?![a-z])|、)"
     r"|[一二三四五六七八九十]+、|[(（][一二三四五六七八九十]+[)）]|第.{1,5}[條条] "
     r"|(?:Figure|Fig\.|Table|[图圖表]) ?\d+ ?[:：|]"
 )
@@ -29,6 +30,7 @@ class Paragraph:
     breaks: int  # Newlines before it.
     pieces: list[tuple[int, str]] = field(default_factory=list)  # Each line's page and text.
     lines: list[PrintedLine] = field(default_factory=list)
+    table: Written | None = None  # A table has no size, so that it is never taken for a heading.
 
     @property
     def text(self) -> str:
@@ -58,7 +60,7 @@ def body_size(pages: list[list[PrintedLine]]) -> float:
     sizes: Counter[float] = Counter()
     for lines in pages:
         for line in lines:
-            sizes[round(line.size, 1)] += len(line.text)
+            sizes[round(line.size, 1)] += 0 if line.table else len(line.text)
     return max(sizes, key=sizes.__getitem__, default=0)
 
 
@@ -69,16 +71,32 @@ def paragraphs_of(pages: list[list[PrintedLine]]) -> list[Paragraph]:
     leading, size = _usual_leading(lines), body_size(pages)
     paragraphs: list[Paragraph] = []
     for index, (page, line) in enumerate(placed):
+        if line.table:
+            paragraphs.append(Paragraph(0, 2, [(page, line.text)], [line], line.table))
+            continue
         text = line.text if line.has_cells or line.size > 1.05 * size else _closed_up(line.text)
         if index and _continues(lines[max(0, index - 2) : index + 1], leading, size):
             last_page, last = paragraphs[-1].pieces[-1]
             paragraphs[-1].pieces[-1] = last_page, _ready_to_join(last, text, words)
         else:
-            is_next_row = index and line.has_cells and lines[index - 1].has_cells
+            is_next_row = index and line.has_cells and lines[index - 1].has_cells and not paragraphs[-1].table
             paragraphs.append(Paragraph(line.size, breaks=1 if is_next_row else 2))
         paragraphs[-1].pieces.append((page, text))
         paragraphs[-1].lines.append(line)
     return paragraphs
+
+
+def cell_text(lines: list[PrintedLine]) -> str:
+    """Join the lines of a table's cell. A space follows one that ends early, and parts two figures."""
+    widest = max(line.right - line.left for line in lines)
+    texts = [_closed_up(line.text) for line in lines]
+    for number, (line, following) in enumerate(pairwise(lines)):
+        ends_early = line.right - line.left < widest - 1.5 * line.size and not line.text.endswith("-")
+        is_apart = ends_early or (line.text[-1].isdigit() and following.text[0].isdigit())
+        texts[number] = (
+            f"{texts[number]} " if is_apart else _ready_to_join(texts[number], following.text, set())
+        )
+    return "".join(texts)
 
 
 def _inner(text: str) -> str:

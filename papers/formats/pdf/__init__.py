@@ -1,6 +1,5 @@
 """Reads a paper in PDF: its text with page numbers, its pictures, and what its first page says of it."""
 
-import re
 from contextlib import closing
 from dataclasses import replace
 from pathlib import PurePath
@@ -17,6 +16,7 @@ from extraction.formats.pdf import (
     in_reading_order,
     opened,
     page_runs,
+    partly_decoded,
     title_of,
 )
 from extraction.formats.pdf.glyphs import Run
@@ -32,7 +32,6 @@ from papers.formats.pdf.pictures import PlacedPicture, pictures_of
 from papers.formats.pdf.sections import marks_of
 from papers.records import BadRecord, FullText, Origin, Record, UnreadableFile
 
-_UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")
 _PROPERTIES = ("Title", "Author", "Subject", "Keywords", "doi", "WPS-ARTICLEDOI")
 
 
@@ -43,8 +42,6 @@ def read_pdf(body: bytes, name: str) -> Record:
     pages = in_reading_order(runs)
     if not (paragraphs := paragraphs_of(pages)):
         raise UnreadableFile(_("the PDF has no text to read"))
-    if _is_garbled(paragraphs):
-        raise UnreadableFile(_("the PDF's fonts do not say which characters they draw; run OCR on it first"))
     size = body_size(pages)
     headline = headline_of(paragraphs, size)
     marks = marks_of(paragraphs, headline, size)
@@ -75,7 +72,7 @@ def _contents(
                 runs,
                 pictures_of(pdf, runs, gallery),
                 {key: declared_value(pdf, key) for key in _PROPERTIES},
-                scanned,
+                tuple(sorted({*scanned, *partly_decoded(runs)})),
             )
     except Unreadable as error:
         if error.code != "unreadable":
@@ -83,11 +80,6 @@ def _contents(
     except pypdfium2.PdfiumError:
         pass
     raise UnreadableFile(_("the PDF is damaged or cut short"))
-
-
-def _is_garbled(paragraphs: list[Paragraph]) -> bool:
-    text = "".join(part.text for part in paragraphs)
-    return 2 * len(_UNMAPPED.findall(text)) > len(text) - text.count(" ")
 
 
 def _own_ids(declared: dict[str, str], paragraphs: list[Paragraph], runs: list[list[Run]]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from papers.formats.names import names_in
 from papers.formats.pdf.sections import ABSTRACT
 from retrieval.chinese import HAN
 
-_BREAK = re.compile(r"[,，、;；&·∗*†‡§¶#✉\d¹²³⁴]+|(?<!\S)and(?!\S)")
+_BREAK = re.compile(r"[,，、;；&·∗*†‡§¶#✉\d]+|(?<!\S)and(?!\S)")
+_RAISED_MARK = re.compile(r" ?(?:[⁰¹²³⁴-⁹⁺⁽⁾ⁿ]+|\^\{[^}]*\}|\[[\d,， ]+\])")
 _DATED = re.compile(r"Received|Accepted|Published|Submitted|收稿")
 _EMAIL = re.compile(r"\S+@\S+")
 _CHINESE = re.compile(f"[{HAN}]{{2,4}}")
@@ -72,7 +73,9 @@ def _rows_under(headline: Paragraph, runs: list[Run]) -> Iterator[str]:
 
 def _joined(row: list[Run], size: float) -> str:
     """A comma stands for each raised mark and each wide gap."""
-    texts = ["," if run.size < 0.85 * size else _EMAIL.sub("", run.text) for run in row]
+    texts = [
+        "," if run.size < 0.85 * size else _RAISED_MARK.sub(",", _EMAIL.sub("", run.text)) for run in row
+    ]
     gaps = [
         ", " if after.left - run.right > size and len(run.text) > 1 else " " for run, after in pairwise(row)
     ]

@@ -52,7 +52,7 @@ def _overdue(waiting: list[tuple[int, str]], page: int) -> list[tuple[Paragraph,
 
 def _around(paragraph: Paragraph, mark: str, waiting: list[tuple[int, str]]) -> list[tuple[Paragraph, str]]:
     """A paragraph that runs on to another page is parted if a picture has nowhere else to go."""
-    parts = [(current := Paragraph(paragraph.size, paragraph.breaks), mark)]
+    parts = [(current := replace(paragraph, pieces=[]), mark)]
     for piece in paragraph.pieces:
         if overdue := _overdue(waiting, piece[0]):
             parts += [*overdue, (current := Paragraph(paragraph.size, 2), "")]
