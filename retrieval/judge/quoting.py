@@ -92,7 +92,7 @@ def _moves_on(kept: Clause, between: list[Clause], resumed: Clause) -> bool:
 def _agreement(claimed: list[Clause], stated: list[Clause], *, is_dated: bool) -> Agreement:
     """`is_dated` says that the source speaks of a time that the claim does not mention."""
     text, size = " ".join(c.text for c in claimed), size_of([w for c in claimed for w in c.words])
-    pairs = zip(*([f for clause in side for f in clause.figures] for side in (claimed, stated)), strict=True)
+    pairs = zip((f for c in claimed for f in c.figures), (f for c in stated for f in c.figures), strict=True)
     differing = [pair for pair in pairs if compare(*pair) != "same"]
     flips = _negations(claimed) ^ _negations(stated)
     if not differing and not flips:
@@ -110,11 +110,12 @@ def _agreement(claimed: list[Clause], stated: list[Clause], *, is_dated: bool) -
     # Another year with another amount is just another fact, and "is not 5" and "is not 6" are both true of 7.
     ours, theirs = (sorted(figure.value for figure in side) for side in zip(*differing, strict=True))
     is_plain = (len(differing) == 1 or ours == theirs) and (size >= _ONE_OCCASION or not _negations(stated))
-    return "clash" if is_plain and excludes(*differing[0], text, size) else "unclear"
+    return "clash" if is_plain and excludes(differing[0], text, size) else "unclear"
 
 
-def excludes(claimed: Figure, stated: Figure, text: str, size: float) -> bool:
+def excludes(pair: tuple[Figure, Figure], text: str, size: float) -> bool:
     """Tell whether both figures cannot be true of this wording. Brazil won in 1994, and in 2002 too."""
+    claimed, stated = pair
     if compare(claimed, stated) != "clash":
         return False
     if claimed.date:

@@ -139,10 +139,10 @@ class _Page:
             yield from islice(
                 readings(claimed, [self._clauses(each, asides) for each in window]), _MOST_READINGS
             )
-        if not any(cues.casts_doubt(clause.text) for clause in self._clauses(sentence, False)):
-            around = " ".join(self.sentences[max(at - 3, 0) : at + 3])
-            if agreement := attribute_agreement(claim, sentence, around):
-                yield Reading(agreement, len(claimed))
+        if agreement := attribute_agreement(
+            claim, sentence, " ".join(self.sentences[max(at - 3, 0) : at + 3])
+        ):
+            yield Reading(agreement, len(claimed))
 
     @cached_property
     def _pieces(self) -> set[str]:

@@ -333,6 +333,7 @@ def test_a_subject_carries_on_to_the_clauses_after_it(claim, source):
     世界高血壓日是5月17日 | 世界高血壓聯盟把每年的5月17日定為世界高血壓日。
     Canberra is the capital of Australia. | The capital of Australia is Canberra.
     《星際效應》的導演是誰？諾蘭 | 《星際效應》是一部科幻片，由諾蘭執導。
+    紐西蘭的首都在哪？威靈頓 | 威靈頓（Wellington），是紐西蘭首都與港口。
     《星際效應》的導演是諾蘭 | 《星際效應》是一部科幻片，由諾蘭執導。
     《海風》上映日期 2019年3月8日 | 《海風》是一部劇情片。該片於2019年3月8日在台灣上映。
     2018年城市盃的冠軍 台南隊 | 2018年城市盃結束，台南隊以3比1擊敗新竹隊，奪得冠軍。
@@ -377,6 +378,9 @@ def test_an_event_that_can_recur_does_not_clash_with_another_year(claim, source)
     2018年城市盃的冠軍 新竹隊 | 2018年城市盃結束，台南隊擊敗新竹隊獲得冠軍。
     2019年城市盃主辦國 日本 | 2019年城市盃結束。2020年城市盃主辦國日本致詞。
     2018年城市男子籃球錦標賽的冠軍是台南隊 | 2018年城市女子籃球錦標賽的冠軍是台南隊。
+    《海風》的導演是李明 | 《海風》由李明執導的消息不實。
+    《海風》的導演是李明 | 《海風》由李明執導，這是謠言。
+    2018年城市盃的冠軍 新竹隊 | 2018年城市盃決賽，新竹隊被台南隊擊敗後，對手獲得冠軍。
     巴西的首都是里約 | 1960年以前，巴西的首都是里約。
 """)
 def test_a_value_that_belongs_to_something_else_is_inconclusive(claim, source):
