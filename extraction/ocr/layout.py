@@ -58,4 +58,6 @@ def _straightened(boxes: np.ndarray) -> np.ndarray:
     """A sheet is seldom scanned quite straight, and the ends of one row would then seem to be in two."""
     across, down = (boxes[:, 1] - boxes[:, 0]).sum(axis=0)
     angle = math.atan2(down, across)
-    return boxes @ np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+    return np.asarray(
+        boxes @ np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+    )

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rapidocr
@@ -82,7 +83,8 @@ def _detect(image: Image.Image) -> Corners:
     scale = min(_MOST_ENLARGED, math.sqrt(_DETECTION_PIXELS / (image.width * image.height)))
     small = np.asarray(resized(image, scale))[:, :, ::-1]
     bordered = np.pad(small, [(_BORDER, _BORDER), (_BORDER, _BORDER), (0, 0)], mode="median")
-    found = _engine()(bordered, use_det=True, use_cls=False, use_rec=False).boxes
+    detected: Any = _engine()(bordered, use_det=True, use_cls=False, use_rec=False)
+    found = detected.boxes
     boxes = (
         np.zeros((0, 4, 2), np.float32) if found is None else ((found - _BORDER) / scale).astype(np.float32)
     )
@@ -106,5 +108,5 @@ def _is_upside_down(crops: list[Pixels]) -> bool:
 
 
 def _recognise(crop: Pixels) -> tuple[str, float]:
-    found = _engine().recognize_txt([np.ascontiguousarray(crop)])
+    found: Any = _engine().recognize_txt([np.ascontiguousarray(crop)])
     return found.txts[0].strip(), float(found.scores[0])

@@ -20,7 +20,7 @@ def ocr(settings):
     settings.KAIWU_OCR = True
 
 
-def sheet(text, size=(300, 70)):
+def sheet(text: str, size: tuple[int, int] = (300, 70)) -> Image.Image:
     image = Image.new("L", size, "white")
     ImageDraw.Draw(image).text((20, 20), text, font_size=26, spacing=8)
     return image
@@ -36,7 +36,7 @@ def tiff(*texts):
     return picture(first, "TIFF", save_all=True, append_images=others, compression="tiff_lzw")
 
 
-def scanned_pdf(*pages):
+def scanned_pdf(*pages: Image.Image | str) -> bytes:
     """Each page is an image, or else a text that is typed."""
     canvas = Canvas(out := BytesIO(), pagesize=(600, 800), invariant=True)
     for page in pages:
