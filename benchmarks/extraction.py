@@ -9,6 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 from benchmarks.support.report import Row, Table, require
 from extraction.content import main_content
 from extraction.content.model import Model
+from extraction.metadata import read_metadata
+from extraction.webpage.linked_data import with_linked_data
 from tests.support.data import SHARED
 from training.examples import examples_of
 from training.pages import FOLDS, GoldPage, load_pages
@@ -55,6 +57,8 @@ def accuracy(pages: list[GoldPage]) -> Table:
 
 
 def both_scores(page: GoldPage, model: Model) -> tuple[float, float]:
-    ours = main_content(LexborHTMLParser(page.html), base_url=page.url, title=None, model=model).markdown
+    metadata = read_metadata(tree := LexborHTMLParser(page.html), page.url)
+    content = main_content(tree, base_url=metadata.base_url, title=metadata.title, model=model)
+    ours = with_linked_data(content, metadata, inline_links=True).markdown
     theirs = trafilatura.extract(page.html, output_format="markdown") or ""
     return f1(ours, page.text, page.title), f1(theirs, page.text, page.title)

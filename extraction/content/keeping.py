@@ -15,7 +15,7 @@ from extraction.content.surroundings import headline_in
 from extraction.content.terms import Floats, Mask
 from extraction.content.wording import Features
 
-_MOSTLY = 0.5  # The share of a container's text that must be kept for it to count as main content.
+_MOSTLY = 0.6  # The share of a container's text that must be kept for it to count as main content.
 _PROMOTION = ("navigation", "related", "share", "advert", "signup", "paging", "contents")
 _FURNITURE = (
     *("breadcrumb", "footer", "comment", "byline", "author", "signature", "caption"),
@@ -155,8 +155,9 @@ class _Gaps:
         features = self._features
         folded, in_panel = features["folded"] > 0.5, features["named_panel"] > 0
         is_control = in_panel & (features["control"] + features["page_link"] > 0.5)
-        opens = np.append((self._kept & folded)[1:], False) & ~folded & (features["copies"] < 3)
-        return opens | (np.append((self._kept & in_panel)[1:], False) & is_control & ~self._has_cues())
+        opens = np.append((self._kept & folded)[1:], False) & ~folded
+        opens |= np.append((self._kept & in_panel)[1:], False) & is_control & ~self._has_cues()
+        return opens & (features["copies"] < 3)  # Every card of a list has the same buttons.
 
     def _mean(self, values: Floats | Mask) -> Floats:
         """Give each block the mean over its gap's text."""
@@ -186,7 +187,7 @@ def _thread(kept: Mask, structure: Structure, features: Features) -> Mask:
     prose = features["prose"] * (features["is_heading"] == 0)
     said = prose * ((features["named_comment"] > 0) | (features["named_reply"] > 0))
     own = (prose + features["size"] * features["is_code"]) @ kept
-    if own > _SLIGHT_PROSE or said.sum() <= _THREAD_RATIO * own:
+    if features["page_declares_article"][0] or own > _SLIGHT_PROSE or said.sum() <= _THREAD_RATIO * own:
         return np.zeros_like(kept)
     kin = structure.kin[structure.box_of]
     return np.bincount(kin, said)[kin] > 0.05 * said.sum()

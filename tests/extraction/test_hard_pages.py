@@ -115,6 +115,11 @@ def test_answers_folded_under_their_questions_are_kept(read, fold):
     assert in_order(read(in_an_article(folds))["content"], *pairs[0], *pairs[1])
 
 
+def test_the_button_that_every_card_has_is_not_taken_for_a_question(read):
+    cards = "".join(f"<button>Compare</button><p>{n}. {PARAGRAPHS[n % 4]}</p>" for n in range(12))
+    assert "Compare" not in read(in_a_template(f'<div class="tab-content">{cards}</div>'))["content"]
+
+
 def test_a_closed_tab_is_kept_under_its_label(read):
     tabs = """<div><ul role="tablist"><li role="tab">Summer</li><li role="tab">Winter</li></ul>
         <div><div role="tabpanel">Every hour.</div><div role="tabpanel" hidden>Twice a day.</div></div></div>"""
