@@ -87,7 +87,10 @@ def _best_cut(chances: Floats, size: Floats) -> tuple[Mask, float]:
 
 
 def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:
-    """Add headings, code and short lines. They weigh little in F1, but a reader misses them."""
+    """Add headings, code and short lines. They weigh little in F1, but a reader misses them.
+
+    For the same reason the model is careless of an advert's label and of a button that every card has.
+    """
     before, after = np.append(False, kept[:-1]), np.append(kept[1:], False)
     is_inside = np.maximum.accumulate(kept) & np.maximum.accumulate(kept[::-1])[::-1]
     is_text = (features["link"] < 0.5) | (features["page_link"] > 0.5)
@@ -97,7 +100,8 @@ def _mended(kept: Mask, chances: Floats, features: Features) -> Mask:
     is_advert_label = (
         (features["says_advert"] > 0.3) & (features["size"] < 20) & (features["named_advert"] > 0.9)
     )
-    mended: Mask = (kept | code | ((heads | gap) & (chances > 0.1))) & ~is_advert_label
+    is_card_button = (features["control"] > 0.9) & (features["copies"] > 2)
+    mended: Mask = (kept | code | ((heads | gap) & (chances > 0.1))) & ~(is_advert_label | is_card_button)
     return mended
 
 
