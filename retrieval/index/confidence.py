@@ -11,13 +11,13 @@ import re
 from retrieval.index.matching import Match
 from retrieval.index.relevance import NEARLY_ALL, needed_share, share_of
 
-LEAST_CONFIDENCE = 0.2  # If no match reaches this, nothing was found.
+LEAST_CONFIDENCE = 0.1  # If no match reaches this, nothing was found. At 0.2, one true lot in fifty was lost.
 
 # Each signal gives log-odds: its weight, times how far it is past the value at which a match is as likely as not.
 _WEIGHT_OF_SHARE = 12
 _WEIGHT_OF_COSINE = 20
 _EVEN_COSINE = 0.66  # With the local embedder. Texts in one language are alike whatever their subject.
-_EVEN_COSINE_OF_TRANSLATION = 0.48
+_EVEN_COSINE_OF_TRANSLATION = 0.5
 _EVEN_LOGIT = -2
 _MOST_ODDS = 3  # Words or meaning give at most this much either way, so that the reranker can overrule them.
 _WEIGHT_OF_EACH = 0.6  # When there is a logit, it and the first stage each count this much.
