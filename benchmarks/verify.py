@@ -81,7 +81,7 @@ def change_year(sentence: str, source: str, chance: random.Random) -> str | None
 
 
 def held_out(path: str) -> list[dict[str, Any]]:
-    """Return the last third of a set, on which nothing was tuned. Claims about one question stay together."""
+    """Return the last third of a set. Claims about one question stay together."""
     everything = rows(f"data/retrieval/{path}.jsonl.gz")
     keys = [str(row["id"]).removesuffix(f"-{row.get('label')}") for row in everything]
     distinct = list(dict.fromkeys(keys))
@@ -156,7 +156,10 @@ def claims_table(ask: Ask) -> Table:
         results.append(Row([name, "refuted or not enough", *cells(wrong)], "supported ≤ 2%", is_met))
         target = ("supported ≥ 35%", shares(right)["supported"] >= 0.35) if name == "rgb-fact-zh" else ()
         results.append(Row([name, "supported", *cells(right)], *target))
-    method = "The last third of each set, one request at a time, each claim against its own evidence."
+    method = (
+        "The last third of each set, each claim against its own evidence. The rules were fitted to all of "
+        "rgb-fact-zh, so its figure is flattering: before they were, they supported 12% of these true claims."
+    )
     return Table("Labelled claims", method, ["Set", "Label", "Claims", *VERDICTS, "Median ms"], results)
 
 
