@@ -9,6 +9,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pypdfium2
+
 from benchmarks.support.file_cost import RUNS, best_seconds, cost, read_path
 from benchmarks.support.report import Row, Table, require
 from benchmarks.support.word_f1 import word_f1
@@ -54,8 +56,10 @@ _SIZES = (12, 600, 6000)  # The first only warms the process.
 def run() -> Iterator[Table]:
     require(DOCUMENTS.is_dir(), "the sample files are not in ../shared or TEST_SHARED_DIR")
     yield office_accuracy()
+    yield pdf_accuracy()
     yield office_speed()
     yield office_growth()
+    yield pdf_growth()
 
 
 def office_accuracy() -> Table:
@@ -102,6 +106,28 @@ def office_growth() -> Table:
     )
     columns = ["Format", "CPU-ms at ten times", "MB at ten times", "Growth in time", "Growth in memory"]
     return Table("Files at ten times the size", method, columns, rows)
+
+
+def pdf_accuracy() -> Table:
+    scores = list(map(_score, _files("pdf")))
+    row = Row([str(len(scores)), f"{mean(scores):.3f}"], "≥ 0.965", mean(scores) >= 0.965)
+    method = "Word F1 of the Markdown, averaged by file, against Docling's own output for its test files."
+    return Table("PDF", method, ["Files", "Word F1"], [row])
+
+
+def pdf_growth() -> Table:
+    rows = []
+    with TemporaryDirectory() as folder:
+        for sample in ("pdf/picture_classification.pdf", "chinese-pdf/issue-336-example.pdf"):
+            paths = [Path(folder, f"{pages}.pdf") for pages in (1, 20, 200)]
+            for path in paths:
+                copies = pypdfium2.PdfDocument.new()
+                copies.import_pages(pypdfium2.PdfDocument(DOCUMENTS / sample), [0] * int(path.stem))
+                copies.save(path)
+            rows.append(_growth_row(*paths))
+    method = "A real page copied 20 and 200 times: first one of prose, then one of three ruled tables."
+    columns = ["Format", "CPU-ms at ten times", "MB at ten times", "Growth in time", "Growth in memory"]
+    return Table("PDF at ten times the pages", method, columns, rows)
 
 
 def _files(kind: str) -> list[Path]:

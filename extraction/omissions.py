@@ -20,7 +20,7 @@ _LEFT_OUT = {
     "running_heads": _("The file's headers and footers were left out."),
     "hidden_text": _("Text that is hidden or struck out was left out."),
     "phonetic_guides": _("Phonetic guides above characters were left out."),
-    "symbols": _("Some signs in a symbol font are not known, and are written as \ufffd."),
+    "symbols": _("Some signs in a symbol font could not be read."),
     "undecoded": _(
         "Some characters on these pages are in a font that cannot be decoded, and are written as U+FFFD: %(pages)s."
     ),

@@ -25,7 +25,7 @@ GLYPH = np.dtype(
         ("before", "u1"),
         ("is_ordered", "?"),  # Its line is right-to-left, and `before` already allows for wide gaps.
         ("cell", "i4"),  # The table cell that holds it, or 0.
-        *((name, "f4") for name in ("left", "right", "top", "bottom", "x", "y")),
+        *((name, "f4") for name in ("left", "right", "top", "bottom", "y")),
     ],
     align=True,
 )
@@ -86,17 +86,25 @@ class Characters:
         glyphs["before"][codes[inked - 1] == ord("\n")] = BREAK
         for hyphen in _LINE_END_HYPHENS:
             glyphs["before"][1:][glyphs["code"][:-1] == hyphen] = BREAK
-        boxes, origins = np.zeros((len(inked), 4), "f4"), np.zeros((2, len(inked)), "f8")
-        indices = inked.tolist()
-        sum(map(_BOX, repeat(self._address), indices, _addresses(boxes)))
-        sum(map(_ORIGIN, repeat(self._address), indices, *map(_addresses, origins)))
+        boxes = np.zeros((len(inked), 4), "f4")
+        sum(map(_BOX, repeat(self._address), inked.tolist(), _addresses(boxes)))
         across, down = zip(
             self.upright.on_point(*boxes.T[:2]), self.upright.on_point(*boxes.T[2:]), strict=True
         )
         glyphs["left"], glyphs["right"] = np.minimum(*across), np.maximum(*across)
         glyphs["top"], glyphs["bottom"] = np.minimum(*down), np.maximum(*down)
-        glyphs["x"], glyphs["y"] = self.upright.on_point(*origins)
+        glyphs["y"] = self._baselines(glyphs)
         return glyphs
+
+    def _baselines(self, glyphs: Glyphs) -> NDArray[np.float64]:
+        """Neighbours whose boxes are level share a baseline, so PDFium is asked about the first only."""
+        is_first = np.ones(len(glyphs), bool)
+        is_first[1:] = (np.diff(glyphs["top"]) != 0) | (np.diff(glyphs["bottom"]) != 0)
+        indices = glyphs["index"][is_first].tolist()
+        origins = np.zeros((2, len(indices)))
+        sum(map(_ORIGIN, repeat(self._address), indices, *map(_addresses, origins)))
+        baselines: NDArray[np.float64] = self.upright.on_point(*origins)[1]
+        return baselines[np.cumsum(is_first) - 1]
 
     def are_unmapped(self, glyphs: Glyphs) -> NDArray[np.bool_]:
         """Tell which glyphs their font gives no character for. PDFium then passes on the font's own code."""

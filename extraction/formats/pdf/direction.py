@@ -15,10 +15,12 @@ from extraction.formats.pdf.characters import BREAK, SPACE, TOUCHING, Glyphs, le
 _LETTERS = "\u0590-\u05ff\u0620-\u065f\u066e-\u06d3\u06d5-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
 _LEFT_TO_RIGHT = re.compile(f"[^\\W\\d_{_LETTERS}]")
+_WORD = re.compile(f"[{_LETTERS}]{{2,}}")
 _PART = re.compile(f"[{_LETTERS}]+|[^\\W{_LETTERS}]+(?:[-.,:/٫٬][^\\W{_LETTERS}]+)*|.", re.S)
 _IN_ORDER = re.compile("ل[اأإآ]|ا?لله")  # PDFium spells these out rightly if the font names them as one sign.
 _BRACKETS = {sign: pair for pair in ("()", "[]", "{}", "«»") for sign in pair}
 _SPACE = 0.1  # In heights of a line.
+_BACKWARD = 1.5  # Points. Kerning moves no letter so far back.
 
 
 class _Part(NamedTuple):
@@ -44,8 +46,29 @@ def in_logical_order(glyphs: Glyphs) -> Glyphs:
         if RIGHT_TO_LEFT.search(text := letters[start:end]):
             line = glyphs[start:end]
             _mend_ligatures(line, text)
-            line[:] = _reordered(line, text, from_right=is_whole_page or is_right_to_left(text))
+            _mend_backward_words(line, text)
+            line[:] = _reordered(line, text, from_right=_starts_at_right(line, text, is_whole_page))
     return glyphs
+
+
+def _starts_at_right(line: Glyphs, text: str, is_whole_page: bool) -> bool:
+    """A line that is mostly Latin still follows its page, unless it is Latin at both ends."""
+    places = sorted((n for n, letter in enumerate(text) if letter.isalpha()), key=line["left"].__getitem__)
+    ends = "".join(text[place] for place in places[:1] + places[-1:])
+    return is_right_to_left(text) or (is_whole_page and bool(RIGHT_TO_LEFT.search(ends)))
+
+
+def _mend_backward_words(line: Glyphs, text: str) -> None:
+    """PDFium does not turn a word whose letters are each named by the file, as Chromium names them."""
+    middles = (line["left"] + line["right"]) / 2
+    for span in stretches(line["before"][1:] != TOUCHING):
+        for word in _WORD.finditer(text, *span):
+            places = np.arange(*word.span())
+            is_letter = [letter.isalpha() for letter in word[0]]
+            if (np.diff(middles[places[is_letter]]) > _BACKWARD).any():
+                before = line["before"][places]
+                line[places] = line[places[np.argsort(-middles[places], kind="stable")]]
+                line["before"][places] = before
 
 
 def _mend_ligatures(line: Glyphs, text: str) -> None:
@@ -57,7 +80,7 @@ def _mend_ligatures(line: Glyphs, text: str) -> None:
 
 def _reordered(line: Glyphs, text: str, *, from_right: bool) -> Glyphs:
     lefts, rights = line["left"].tolist(), line["right"].tolist()
-    height = float(np.median(line["bottom"] - line["top"]))
+    height = float(np.max(line["bottom"] - line["top"]))
     parts = [
         _Part(*found.span(), min(lefts[slice(*found.span())]), max(rights[slice(*found.span())]), found[0])
         for word in stretches(line["before"][1:] != TOUCHING)

@@ -53,7 +53,7 @@ def _set(value: str, left: float, right: float, baseline: float, size: float) ->
     glyphs["before"] = [SPACE * (not place) for word in words for place in range(len(word))]
     glyphs["before"][0] = BREAK
     edges = np.linspace(left + 1, min(right - 1, left + 1 + len(glyphs) * size / 2), len(glyphs) + 1)
-    glyphs["left"], glyphs["x"], glyphs["right"] = edges[:-1], edges[:-1], edges[1:]
+    glyphs["left"], glyphs["right"] = edges[:-1], edges[1:]
     glyphs["top"], glyphs["y"], glyphs["bottom"] = baseline - 0.8 * size, baseline, baseline + 0.2 * size
     return glyphs
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from extraction.formats.pdf.characters import Characters, Glyphs, spaced_text, stretches
+from extraction.formats.pdf.characters import Characters, Glyphs, letters_of, spaced_text, stretches
 
 UNKNOWN = "\ufffd"
 
@@ -27,6 +27,7 @@ _WORD_OR_FIGURE = re.compile(
 )
 _AS_LATIN_1 = re.compile("[\xa1-\xff]{5,}")  # Chinese or Cyrillic bytes read as Western ones.
 _FIRST_CODES = re.compile(r"[!\"#$%&'()*+]")  # A subset font numbers its glyphs from "!" in order of use.
+_IN_ORDER_OF_USE = re.compile(r'!"[!"]*#[!-#]*\$[!-$]*%[!-%]*&[!-@]*')
 _LONG_WORD = re.compile(r"(?<!\S)[a-z]{5,}(?!\S)")
 _VOWEL = re.compile("[aeiouy]")
 _OTHER_LETTERS = re.compile("[\u0100-\u1dff]{2,}")
@@ -34,6 +35,9 @@ _OTHER_LETTERS = re.compile("[\u0100-\u1dff]{2,}")
 
 def mark_unmapped(glyphs: Glyphs, characters: Characters) -> None:
     """Write `UNKNOWN` for words in a font with no map, unless its own codes spell words, as old TeX's do."""
+    for found in _IN_ORDER_OF_USE.finditer(letters_of(glyphs)):
+        if len(set(found[0])) < len(found[0]):  # A printed list of ASCII repeats nothing.
+            glyphs["code"][slice(*found.span())] = ord(UNKNOWN)
     if not characters.are_unmapped(glyphs[::_SHORTEST_STRETCH]).any():
         return
     is_unmapped = characters.are_unmapped(glyphs)

@@ -12,7 +12,7 @@ _LONGEST_MARK = 6  # Characters.
 
 def without_copies(glyphs: Glyphs) -> Glyphs:
     """Drop each glyph that is drawn over the same character, however the copy was cut up or put off."""
-    codes, x, y = glyphs["code"], glyphs["x"], glyphs["y"]
+    codes, x, y = glyphs["code"], glyphs["left"], glyphs["y"]
     heights, widths = glyphs["bottom"] - glyphs["top"], glyphs["right"] - glyphs["left"]
     reach = np.minimum(_OFFSET * np.maximum(heights, widths), _OFFSET_IN_WIDTHS * np.minimum(heights, widths))
     order = np.argsort(codes * 1e5 + y)

@@ -1,6 +1,8 @@
 """What a viewer shows of a PDF comes through the API once, with its meaning."""
 
 from io import BytesIO
+from itertools import product
+from random import Random
 
 import pytest
 from reportlab.pdfgen.canvas import Canvas
@@ -258,6 +260,11 @@ def test_a_few_words_in_a_font_with_no_map_are_marked_and_their_page_named(extra
     assert result["warnings"][0].endswith(": 1.")
 
 
+@pytest.mark.parametrize(("codes", "is_noticed"), [(b'!"#$%!&"$', True), (b'!"#$%&*+', False)])
+def test_a_heading_in_a_subset_fonts_own_codes_is_noticed(codes, is_noticed):
+    assert bool(document(by_hand(TYPED + IN_FONT % codes.hex().encode()), PDF).omissions) == is_noticed
+
+
 def test_a_font_with_no_map_is_read_if_its_codes_spell_words():
     assert document(by_hand(glyph_numbers(map(ord, SENTENCE)), font=UNMAPPED), PDF).text == SENTENCE
 
@@ -295,3 +302,24 @@ def test_a_right_to_left_line_is_read_from_the_right_with_its_ligatures_and_figu
     mapping = unicode_map({code: chr(code) for code in b"()NwYork 204"} | letters | {ord("E"): "e"})
     found = document(by_hand(content, mapping=mapping), PDF)
     assert found.text == "سلام سلام عام 2024 (New York)"
+
+
+def test_a_right_to_left_word_is_turned_if_the_file_names_each_of_its_letters():
+    spans = (b"/Span<</ActualText<FEFF%04X>>> BDC (x) Tj EMC" % ord(letter) for letter in reversed("جديد"))
+    assert document(by_hand(b"BT /F 10 Tf 300 400 Td %s ET" % b" ".join(spans)), PDF).text == "جديد"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_word_is_lost_or_doubled_however_a_grid_is_ruled(seed):
+    chance, sheet, words = Random(seed), Sheet(), []
+    across, down = chance.choice([0.7, 0.95, 1]), chance.choice([0, 0.5, 0.95, 1])
+    for row, column in product(range(7), range(5)):
+        x, y = 72 + 70 * column, 600 - 30 * row
+        if column < 4 and chance.random() < across:
+            sheet.line(x, y, x + 70, y)
+        if row < 6 and chance.random() < down:
+            sheet.line(x, y, x, y - 30)
+        for line in range(chance.choice([0, 1, 1, 2]) * (row < 6 and column < 4)):
+            words.append(chance.choice(["word", "1.", "2"]) + str(len(words)))
+            sheet.line_of((words[-1], 9, 0), x=x + chance.choice([4, 4, 25]), y=y - 12 - 12 * line)
+    assert sorted(document(sheet.getpdfdata(), PDF).text.replace("|", " ").split()) == sorted(words)
