@@ -5,6 +5,7 @@ from PIL import Image
 
 from billing.models import OpenHold
 from extraction.ocr import reading
+from tests.extraction.formats.test_pdf_fidelity import by_hand, unicode_map
 from tests.kaiwu.test_doctor import diagnosis
 from tests.support.scans import COVER, LINES, picture, scanned_pdf, sheet, tiff
 
@@ -25,6 +26,12 @@ def test_a_typed_cover_and_four_scanned_pages_are_read_whole_and_charged_once(oc
         assert result["content"].split("\n\n") == [COVER, *LINES[:4]]
         assert (reply["usage"]["credits"], "warnings" in reply) == (credits, False)
     assert (alice.spent, OpenHold.objects.filter(account=alice.account).count()) == (6, 0)
+
+
+def test_a_page_whose_text_decodes_to_nonsense_is_read_as_it_looks(ocr, alice, site):
+    private_use = unicode_map({code: chr(0xE000 + code) for code in range(32, 127)})
+    body = by_hand(b"BT /F 14 Tf 72 500 Td (%s) Tj ET" % COVER.encode(), mapping=private_use)
+    assert (extracted(alice, site, body, PDF)[0]["content"], alice.spent) == (COVER, 2)
 
 
 def test_without_ocr_scanned_pages_are_named_and_a_scan_fails_with_the_remedy(alice, site):
