@@ -14,7 +14,7 @@ from retrieval.chinese import fold
 from retrieval.glossary import Glossary
 from retrieval.index.conditions import EVERYTHING
 from retrieval.index.embedded.text import TantivyIndex
-from retrieval.index.terms import Question
+from retrieval.index.terms import IndexQuestion
 from retrieval.index.text import TextIndex
 from tests.support.process import KaiwuProcess
 
@@ -28,7 +28,7 @@ def run() -> Iterator[Table]:
         adding, peer_adding = _PASSAGES / seconds_to_add(tenant, documents), _fill(database, documents)
         served = time_searches(tenant, queries)
         index, glossary = TantivyIndex(next(server.data_dir.glob("index/knowledge/*/text-*"))), Glossary()
-        bare = _time(lambda query: _ask_index(index, Question(query, glossary)), queries)
+        bare = _time(lambda query: _ask_index(index, IndexQuestion(query, glossary)), queries)
         peer = _time(lambda query: _ask_sqlite(database, query), queries)
     method = (
         f"{CORPUS} {_QUERIES} queries, one at a time. FTS5 has the same folded text, is optimised, and is asked for "
@@ -72,7 +72,7 @@ def _time(search: Callable[[str], object], queries: list[str]) -> Timing:
     return Timing(seconds)
 
 
-def _ask_index(index: TextIndex, question: Question) -> object:
+def _ask_index(index: TextIndex, question: IndexQuestion) -> object:
     found = index.by_words(index.worth_asking(question.weights), EVERYTHING, _RESULTS)
     return [index.read(hit.address) for hit in found.values()]
 

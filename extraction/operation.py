@@ -27,7 +27,7 @@ from extraction.ocr.reading import OcrOutcome, read_scans
 from extraction.pages import WebPage, read_page, scan_in
 from extraction.view import MAIN_CONTENT, View
 from inference.moderation import moderation
-from inference.passages import Gap, Reader
+from inference.passages import Gap, Scorer
 from retrieval.passages import in_page_order
 
 MAX_TIMEOUT = 60
@@ -187,8 +187,8 @@ async def _extract_one(
     content = page.document.markdown if request.format == "markdown" else page.document.text
     gap = None
     if request.query:
-        reader = Reader(organisation_id, request.query, await admin_lists.glossary.get())
-        passages, gap = await reader.passages(content, request.chunks_per_source or _PASSAGES_A_PAGE)
+        scorer = Scorer(organisation_id, request.query, await admin_lists.glossary.get())
+        passages, gap = await scorer.passages(content, request.chunks_per_source or _PASSAGES_A_PAGE)
         content = in_page_order(passages)
     if request.start and request.start >= len(content):
         return PageFailure("no_content", _PAST_THE_END, length=len(content))

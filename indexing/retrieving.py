@@ -14,13 +14,13 @@ from django.conf import settings
 from core.database import in_corpus
 from indexing.meaning import meaning_of
 from indexing.shelf import Shelf
-from inference.passages import Reader
+from inference.passages import Scorer
 from retrieval.index import relevance
 from retrieval.index.conditions import Condition
 from retrieval.index.confidence import LEAST_CONFIDENCE, confidence
 from retrieval.index.listing import ONE_EACH, Spread
 from retrieval.index.matching import Match, Matcher, Meaning
-from retrieval.index.terms import Question
+from retrieval.index.terms import IndexQuestion
 from retrieval.index.text import TextIndex
 from retrieval.models.service import ModelUnavailable
 
@@ -59,7 +59,7 @@ class ShelfHit(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class ShelfQuery:
-    reader: Reader
+    scorer: Scorer
     count: int
     where: Condition
     mode: Mode
@@ -89,13 +89,13 @@ class Retriever(Generic[T]):
         if self.keeps_translations:  # They were listed last, and may score above the others.
             hits.sort(key=lambda hit: -hit.match.score)
         if rewrites:
-            asked = (replace(query, reader=replace(query.reader, query=each)) for each in await rewrites)
+            asked = (replace(query, scorer=replace(query.scorer, query=each)) for each in await rewrites)
             others = await asyncio.gather(*map(self._first_stage, asked))
             hits = _pooled(hits, [hit for found, _covers_all in others for hit in found])
         logits = None
         if query.mode is Mode.QUALITY:
             with suppress(ModelUnavailable):
-                logits = await relevance.read([hit.match for hit in hits], query.reader.logits)
+                logits = await relevance.read([hit.match for hit in hits], query.scorer.logits)
         if query.mode is Mode.FAST:
             best = self._best(hits, {}, query)
         else:
@@ -107,12 +107,12 @@ class Retriever(Generic[T]):
         meaning, covers_all = None, True
         if query.mode is not Mode.FAST:
             meaning, covers_all = await meaning_of(
-                self.shelf, query.reader.organisation_id, query.reader.query
+                self.shelf, query.scorer.organisation_id, query.scorer.query
             )
         return await in_corpus(self._candidates, self.index, query, meaning) if self.index else [], covers_all
 
     def _candidates(self, index: TextIndex, query: ShelfQuery, meaning: Meaning | None) -> list[ShelfHit[T]]:
-        question, is_fast = Question(query.reader.query, query.reader.glossary), query.mode is Mode.FAST
+        question, is_fast = IndexQuestion(query.scorer.query, query.scorer.glossary), query.mode is Mode.FAST
         matcher = Matcher(index, question, query.where, meaning, self.spread)
         count = max(query.count, relevance.CANDIDATES_BY_WORDS if is_fast else relevance.CANDIDATES)
         translations = query.count if self.keeps_translations else 0

@@ -39,8 +39,8 @@ class Gap(Enum):
 
 
 @dataclass(frozen=True)
-class Reader:
-    """A reader scores texts against one query, on behalf of one organisation."""
+class Scorer:
+    """A scorer scores texts against one query, on behalf of one organisation."""
 
     organisation_id: int
     query: str

@@ -27,7 +27,7 @@ async def find_documents(
     query: ShelfQuery, accepts: Callable[[DocumentHit], bool]
 ) -> tuple[Retrieved[Document], list[Message]]:
     """Return what was found, with a notice for each part of the work that was left undone."""
-    shelf = KnowledgeShelf(query.reader.organisation_id)
+    shelf = KnowledgeShelf(query.scorer.organisation_id)
     index, is_behind = await in_corpus(_open, shelf)
     if is_behind and not index:
         await restore(shelf)

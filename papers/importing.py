@@ -22,7 +22,7 @@ from papers.formats import read
 from papers.models import Import, Numbering, StoredRecord
 from papers.records import BadRecord, Collection, Deletion, Item, Record, UnreadableFile
 from papers.store.grouping import Member
-from papers.store.providers import Reading, begin_reading, file_name, filter_name
+from papers.store.providers import ProviderReading, begin_reading, file_name, filter_name
 from papers.store.removal import Remover
 from papers.store.replacing import correct_moved, drop_outdated, drop_unrecorded_versions
 from papers.store.saving import save
@@ -42,7 +42,7 @@ class Importer:
         self._begun: list[int] = []
         self._read_again: list[Import] = []
         self._may_be_cut: set[str] = set()  # The signatures of files that may be cut short.
-        self._read_first: list[Reading] = []
+        self._read_first: list[ProviderReading] = []
         self._seen_alive, self._provider = -math.inf, ""
         self._first_number = (Numbering.objects.values_list("last_record", flat=True).first() or 0) + 1
         self.counts: Counter[str] = Counter()
@@ -161,9 +161,9 @@ class Importer:
         self.counts.update(new=new, unchanged=len(batch) - len(bad) - new, bad=len(bad))
 
 
-def _reading(job: Import) -> Reading:
+def _reading(job: Import) -> ProviderReading:
     assert job.provider_id
-    return Reading(job.provider_id, job.reading)
+    return ProviderReading(job.provider_id, job.reading)
 
 
 def items_in(path: Path, stream: BinaryIO) -> Iterator[Item]:
@@ -181,7 +181,7 @@ def items_in(path: Path, stream: BinaryIO) -> Iterator[Item]:
         )
 
 
-def _stored(items: dict[int, Record | Deletion], reading: Reading) -> tuple[int, list[BadRecord]]:
+def _stored(items: dict[int, Record | Deletion], reading: ProviderReading) -> tuple[int, list[BadRecord]]:
     """Return how many were new or changed, and those that the store refused, found by halving the batch."""
     try:
         return save(list(items.values()), reading), []

@@ -45,13 +45,13 @@ _AFTER_YEAR = re.compile(r" ?[-/.年,]? ?(\d\d?)(?![\d期卷(])(?: ?[-/.月] ?(\
 
 
 @dataclass(frozen=True)
-class Mention:
+class DateMention:
     day: date | None  # None if it is ambiguous or impossible.
     before: str
     after: str
 
 
-def mentions(text: str) -> Iterator[Mention]:
+def mentions(text: str) -> Iterator[DateMention]:
     """Yield each date in a line, with the words between it and its neighbours."""
     if not text.isascii():
         text = _NUMERALS.sub(_in_digits, unicodedata.normalize("NFKC", text))
@@ -61,7 +61,7 @@ def mentions(text: str) -> Iterator[Mention]:
     end = 0
     for match in found:
         if match.start() >= end:
-            yield Mention(_day(match), text[end : match.start()], text[match.end() :])
+            yield DateMention(_day(match), text[end : match.start()], text[match.end() :])
             end = match.end()
 
 

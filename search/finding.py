@@ -13,7 +13,7 @@ from core import admin_lists
 from core.errors import Message
 from extraction.document import Image
 from inference import neural
-from inference.passages import Reader
+from inference.passages import Scorer
 from retrieval.language import load_identifier
 from search.locales import Locale
 from search.planning.plan import Planned, plan_search, planned
@@ -52,22 +52,22 @@ class Findings:
     why_empty: "Message | None"
     unresponsive: dict[str, str]  # Each engine that did not answer, with the reason.
     cached: bool
-    reader: Reader
+    scorer: Scorer
 
 
 async def find(
     organisation_id: int, request: SearchRequest, fetch_timeout: float, remarks: Remarks, trace: Trace
 ) -> Findings:
     assert request.depth
-    reader = Reader(organisation_id, request.query, await admin_lists.glossary.get())
-    query = await _query_for_sources(request, reader, trace)
+    scorer = Scorer(organisation_id, request.query, await admin_lists.glossary.get())
+    query = await _query_for_sources(request, scorer, trace)
     reports = await _ask_sources(query)
     ranking = await _ranked(query, reports)
     trace.lap("rank")
 
     images = [image for report in reports for image in report.images]
     if request.depth is Depth.ADVANCED:
-        results = await read_results(ranking.results, request, reader, query.filters, fetch_timeout)
+        results = await read_results(ranking.results, request, scorer, query.filters, fetch_timeout)
         images = article_images(results) if request.include_images else []
         trace.lap("read")
     else:
@@ -93,18 +93,18 @@ async def find(
         why_empty=None if results else why_empty(request, reports, remarks),
         unresponsive={name: why for report in reports for name, why in report.unresponsive},
         cached=all(report.cached for report in reports) and all(page.source == "cache" for page in pages),
-        reader=reader,
+        scorer=scorer,
     )
 
 
-async def _query_for_sources(request: SearchRequest, reader: Reader, trace: Trace) -> SourceQuery:
+async def _query_for_sources(request: SearchRequest, scorer: Scorer, trace: Trace) -> SourceQuery:
     if request.filter_by_language:
         await asyncio.to_thread(load_identifier)
-    plan = plan_search(request, reader.glossary)
-    subject = Subject.of(request, plan.intent, reader.glossary)
+    plan = plan_search(request, scorer.glossary)
+    subject = Subject.of(request, plan.intent, scorer.glossary)
     query = SourceQuery(
         request=request,
-        reader=Reader(reader.organisation_id, subject.aim.query, reader.glossary),
+        scorer=Scorer(scorer.organisation_id, subject.aim.query, scorer.glossary),
         filters=Filters(request, subject.terms),
         use_models=request.depth in (Depth.BASIC, Depth.ADVANCED) and neural.can_rerank(),
         plan=plan,
@@ -134,6 +134,6 @@ async def _ranked(query: SourceQuery, reports: Sequence[SourceReport]) -> Rankin
         return Ranking(iter(results), by_model)
     intent = next((report.intent for report in reports if report.intent), query.plan.intent)
     preferred = preferences(results, query.request, query.plan.locale, intent)
-    ranking = await rank(results, query.subject, preferred, query.reader if by_model else None)
+    ranking = await rank(results, query.subject, preferred, query.scorer if by_model else None)
     kept = without_copies(query.filters.doubtful_last(ranking.results), query.subject.aim.fold)
     return replace(ranking, results=kept)

@@ -21,7 +21,7 @@ from search.answers.audit import Audit, audit
 from search.answers.citations import Answer
 from search.answers.composing import Composer
 from search.finding import Findings, find
-from search.planning.options import depth_of, with_options_settled
+from search.planning.options import depth_of, with_effective_options
 from search.reading.pages import remark_on_pages
 from search.request import Depth, Remarks, SearchRequest, Source, scopes_for
 
@@ -64,7 +64,7 @@ async def search(
     at_most = {_BILLED_AS[depth]: 1, Billable.ANSWER: answers}
     async with metered(call, *scopes_for(request.sources), at_most=at_most, query=request.query) as meter:
         trace = meter.trace
-        request = _within_plan(with_options_settled(request, remarks), meter.terms.max_results, remarks)
+        request = _within_plan(with_effective_options(request, remarks), meter.terms.max_results, remarks)
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.query, request.objective)
         if request.sources != {Source.WEB}:

@@ -21,7 +21,7 @@ django.setup()
 from benchmarks.ranking import SETS, Query, for_fitting, grades_of, hits_of
 from benchmarks.support.relevance import ndcg
 from inference import neural
-from inference.passages import Reader
+from inference.passages import Scorer
 from retrieval.bm25 import Floats, Terms
 from retrieval.glossary import Glossary
 from search.ranking.cascade import read_by_model
@@ -54,7 +54,7 @@ async def example_of(query: Query, *, titled: bool, by_model: bool) -> Example:
     )
     signals = plain_signals(results, terms, preferred)
     if by_model:
-        verdicts = await read_by_model(Reader(0, terms.query, glossary), terms, results, signals)
+        verdicts = await read_by_model(Scorer(0, terms.query, glossary), terms, results, signals)
         assert not verdicts.missed_teacher
         signals = verdicts.signals
     return signals, grades_of(query)

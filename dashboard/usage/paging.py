@@ -15,7 +15,7 @@ Newest = Callable[[int | None, int], QuerySet[Any]]
 
 
 @dataclass(frozen=True, slots=True)
-class RowPage:
+class TablePage:
     rows: list[Any]
     is_first: bool
     next_before: int | None
@@ -26,10 +26,10 @@ def number_in(request: HttpRequest, name: str) -> int | None:
     return int(typed) if typed.isdecimal() and len(typed) < 19 else None
 
 
-def page_of(request: HttpRequest, newest: Newest) -> RowPage:
+def page_of(request: HttpRequest, newest: Newest) -> TablePage:
     before = number_in(request, "before")
     rows = list(newest(before, ROWS_A_PAGE + 1))
-    return RowPage(rows[:ROWS_A_PAGE], before is None, rows[-2].pk if rows[ROWS_A_PAGE:] else None)
+    return TablePage(rows[:ROWS_A_PAGE], before is None, rows[-2].pk if rows[ROWS_A_PAGE:] else None)
 
 
 def every_row(newest: Newest, columns: Iterable[str]) -> Iterator[tuple[Any, ...]]:

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from extraction.metadata.strings import tidy
 from extraction.nodes import ancestors, outermost
-from retrieval.dates import Mention, mentions
+from retrieval.dates import DateMention, mentions
 
 _MAX_ZONES = 2000
 _MAX_DAYS = 10  # A page that labels as many different days is a list.
@@ -43,7 +43,7 @@ class DateLabel:
         lines = (tidy(text[start : start + 300])[:60] for start in starts if self.start.match(text, start))
         return {day for line in lines if (day := self.first_date([line]))}
 
-    def _labels(self, mention: Mention) -> bool:
+    def _labels(self, mention: DateMention) -> bool:
         if mention.before.strip() in ("于", "於"):
             return bool(re.match(rf"[日\d: ]*{self.verb}", mention.after))
         return bool(self.ending.search(mention.before[-50:]))

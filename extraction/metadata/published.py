@@ -12,7 +12,7 @@ from extraction.metadata.printed import PUBLISHED, PrintedDates
 from extraction.metadata.strings import tidy, weight
 from extraction.metadata.vicinity import Vicinity
 from extraction.nodes import ancestors
-from retrieval.dates import Mention, date_in_path, mentions, parse_date
+from retrieval.dates import DateMention, date_in_path, mentions, parse_date
 
 _PUBLISHED_META = (
     *("article:published_time", "og:article:published_time", "og:published_time", "og:release_date"),
@@ -109,7 +109,7 @@ def _dateline_above(lines: list[str]) -> date | None:
     return day if day and (datetime.now(UTC).date() - day).days > 1 else None
 
 
-def _stands_alone(mention: Mention) -> bool:
+def _stands_alone(mention: DateMention) -> bool:
     before, after = mention.before, mention.after
     if _ANOTHER_DAY.search(before[-24:]) or _RANGE.match(after) or _CLOCK.search(after[:20]):
         return False

@@ -18,14 +18,14 @@ _DATE = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class FoundLink:
     url: str
     depth: int
 
 
 class Frontier:
     def __init__(self, capacity: int) -> None:
-        self.waiting: deque[Link] = deque()
+        self.waiting: deque[FoundLink] = deque()
         self.overflowed = False
         self.omissions: dict[str, str] = {}
         self._capacity = capacity
@@ -49,11 +49,11 @@ class Frontier:
 
     def add(
         self, urls: Iterable[str], depth: int, *, source: str = "", most: int | None = None
-    ) -> list[Link]:
+    ) -> list[FoundLink]:
         """Queue the pages that are new and lead into no endless series. `source` is the page that links to them."""
         from_calendar = bool(_shape(source))
         new = (url for url in urls if self._is_open(url, from_calendar) and self.note(url))
-        links = [Link(url, depth) for url in islice(new, most)]
+        links = [FoundLink(url, depth) for url in islice(new, most)]
         self.waiting += links
         return links
 

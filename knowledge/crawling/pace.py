@@ -10,7 +10,7 @@ INTERVAL = 0.05  # Seconds between requests to a site that asks for no more. Cho
 SLOWEST_INTERVAL = 5.0  # Seconds.
 
 
-class Pace:
+class SitePace:
     def __init__(self) -> None:
         self.crawl_delay = 0.0
         self._interval = INTERVAL
@@ -34,12 +34,12 @@ class Pace:
         return max(self._last + max(self._interval, self.crawl_delay), self._paused_until)
 
 
-_paces: PerLoop[WeakValueDictionary[tuple[int, str], Pace]] = PerLoop(WeakValueDictionary)
+_paces: PerLoop[WeakValueDictionary[tuple[int, str], SitePace]] = PerLoop(WeakValueDictionary)
 
 
-def pace_for(organisation_id: int, origin: str) -> Pace:
+def pace_for(organisation_id: int, origin: str) -> SitePace:
     """All of an organisation's walks of a site share one pace, which no other organisation can slow."""
-    return _paces.get().setdefault((organisation_id, origin), Pace())
+    return _paces.get().setdefault((organisation_id, origin), SitePace())
 
 
 def retry_after(header: str) -> float | None:

@@ -10,7 +10,7 @@ from extraction.document import Refresh
 from extraction.failures import PageFailure
 from extraction.fetcher import Download, Visit
 from knowledge.crawling.failures import refusal
-from knowledge.crawling.pace import Pace, pace_for, retry_after
+from knowledge.crawling.pace import SitePace, pace_for, retry_after
 
 T = TypeVar("T")
 Check = Callable[[str], Awaitable[None]]
@@ -23,16 +23,16 @@ LONGEST_PAUSE = 300  # Seconds. A site that asks for a longer one counts as busy
 class _Busy(Exception):
     """The site wants to be asked later."""
 
-    def __init__(self, failure: PageFailure, pace: Pace, seconds: float | None) -> None:
+    def __init__(self, failure: PageFailure, pace: SitePace, seconds: float | None) -> None:
         self.failure, self.pace, self.seconds = failure, pace, seconds
 
 
 class PoliteClient:
     def __init__(self, organisation_id: int, timeout: float) -> None:
         self._organisation_id, self._timeout = organisation_id, timeout
-        self._paces: dict[str, Pace] = {}
+        self._paces: dict[str, SitePace] = {}
 
-    def pace(self, origin: str) -> Pace:
+    def pace(self, origin: str) -> SitePace:
         return self._paces.setdefault(origin, pace_for(self._organisation_id, origin))
 
     async def fetch(self, url: str, types: Container[str], check: Check | None, read: Read[T]) -> T:
@@ -79,7 +79,7 @@ def headers_named(visit: Visit, name: str) -> list[str]:
     return [value for spelling, value in visit.last_headers if spelling.lower() == name]
 
 
-def _busy(failure: PageFailure, pace: Pace, visit: Visit) -> _Busy | None:
+def _busy(failure: PageFailure, pace: SitePace, visit: Visit) -> _Busy | None:
     seconds = retry_after(next(iter(headers_named(visit, "retry-after")), ""))
     is_busy = failure.status == 429 or (failure.status == 503 and seconds is not None)
     return _Busy(failure, pace, seconds) if is_busy else None

@@ -13,7 +13,7 @@ from core.database import in_corpus, in_database
 from core.jobs.leases import Stopped
 from extraction.document import Document
 from extraction.ocr.reading import OcrOutcome, read_scans
-from knowledge.crawling.frontier import Link
+from knowledge.crawling.frontier import FoundLink
 from knowledge.crawling.journal import Journal, work_of
 from knowledge.crawling.judging import held_pages
 from knowledge.crawling.models import Crawl, CrawlPage
@@ -119,7 +119,7 @@ async def _read_scans(organisation_id: int, document: Document, body: bytes) -> 
 def _resumed(crawl: Crawl, timeout: float) -> tuple[Walk, int]:
     """Return the walk as it stood after the last page that was stored, and that page's number."""
     route = crawl.route
-    known = [Link(*row) for row in crawl.saved.order_by("depth", "pk").values_list("url", "depth")]
+    known = [FoundLink(*row) for row in crawl.saved.order_by("depth", "pk").values_list("url", "depth")]
     walk = Walk(
         Site(crawl.organisation_id, route, timeout, read_scans=partial(_read_scans, crawl.organisation_id)),
         route,

@@ -13,7 +13,7 @@ from core.urls import page_key, without_tracking
 from extraction.document import Document
 from knowledge.crawling.bounds import same_site
 from knowledge.crawling.failures import is_site_trouble, refusal
-from knowledge.crawling.frontier import Frontier, Link
+from knowledge.crawling.frontier import FoundLink, Frontier
 from knowledge.crawling.route import Route
 from knowledge.crawling.site import Site, Visited
 from knowledge.crawling.stops import Stop
@@ -24,9 +24,9 @@ TROUBLES_IN_A_ROW = 20  # Server or network failures after which the site counts
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    link: Link
+    link: FoundLink
     visited: Visited
-    found: list[Link]  # New to the walk.
+    found: list[FoundLink]  # New to the walk.
     duplicate: Document | None = None  # Its content, if that was skipped for having been delivered already.
 
 
@@ -37,7 +37,7 @@ def digest_of(document: Document) -> str:
 class Walk:
     """Steps come in the order in which their pages were found, however the replies race."""
 
-    def __init__(self, site: Site, route: Route, known: Iterable[Link] = ()) -> None:
+    def __init__(self, site: Site, route: Route, known: Iterable[FoundLink] = ()) -> None:
         """`known` pages are visited first, whether or not anything still links to them."""
         self.site, self.route, self._known = site, route, list(known)
         self.stop = Stop.FINISHED
@@ -81,13 +81,13 @@ class Walk:
         visited = await self.site.enter()
         if not visited.url:
             self.stop = Stop.START_FAILED
-            return Step(Link(self.route.url, 0), visited, [])
+            return Step(FoundLink(self.route.url, 0), visited, [])
         self.frontier.note(visited.url)
         known = self._queue_known()
-        step = self._take(Link(visited.url, 0), visited)
+        step = self._take(FoundLink(visited.url, 0), visited)
         return replace(step, found=known + step.found)
 
-    def _queue_known(self) -> list[Link]:
+    def _queue_known(self) -> list[FoundLink]:
         queued, origin = [], self.site.origin
         for link in self._known:
             if same_site(url := URL(link.url), URL(origin)):
@@ -102,7 +102,7 @@ class Walk:
                     return
 
     async def _follow_links(self) -> AsyncGenerator[Step]:
-        running: deque[tuple[Link, asyncio.Task[Visited]]] = deque()
+        running: deque[tuple[FoundLink, asyncio.Task[Visited]]] = deque()
         try:
             while self.stop is Stop.FINISHED and (running or self.frontier.waiting):
                 room = min(AT_ONCE, self.route.limit - self.delivered, self._most_visits - self.visits)
@@ -118,7 +118,7 @@ class Walk:
             for _link, visit in running:
                 visit.cancel()
 
-    def _take(self, link: Link, visited: Visited) -> Step:
+    def _take(self, link: FoundLink, visited: Visited) -> Step:
         self.visits += 1
         self._watch_for_trouble(visited)
         duplicate = None

@@ -16,7 +16,7 @@ from retrieval.bm25 import cjk_runs
 from retrieval.chinese import fold
 from retrieval.glossary import Glossary
 from retrieval.index.conditions import EVERYTHING, AllOf, AnyOf, Condition, Is, Mentions, Not, Phrase
-from retrieval.index.terms import Question
+from retrieval.index.terms import IndexQuestion
 from retrieval.wording import words_in
 
 _MOST_TERMS = 64
@@ -53,7 +53,7 @@ def _with_doi(doi: str, collection: Collection) -> Condition:
 
 def _weights(text: str, glossary: Glossary) -> dict[str, float]:
     """A character that is part of a longer word would match most of the corpus, and be counted as a hit."""
-    weights = Question(text, glossary).weights
+    weights = IndexQuestion(text, glossary).weights
     paired = {half for term in weights if len(term) == 2 and cjk_runs(term) for half in term}
     return {term: weight for term, weight in weights.items() if term not in paired}
 

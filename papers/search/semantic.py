@@ -16,7 +16,7 @@ from core.errors import Message
 from indexing.queries import query_notices
 from indexing.retrieving import Bar, Mode, Retrieved, Retriever, ShelfHit, ShelfQuery
 from inference.moderation import SOME_WITHHELD, Check, moderation, texts_in
-from inference.passages import Reader
+from inference.passages import Scorer
 from inference.rewriting import rewrites_of
 from papers.indexing.rows import CHUNKS, PART_BITS, Provenance
 from papers.indexing.shelf import PaperShelf
@@ -68,7 +68,7 @@ async def semantic_search(call: Call, request: SemanticRequest) -> tuple[Semanti
         checks = await moderation.get()
         await checks.queries.refuse_if_flagged(request.query)
         found = await _search(
-            Reader(call.organisation_id, request.query, await admin_lists.glossary.get()), request
+            Scorer(call.organisation_id, request.query, await admin_lists.glossary.get()), request
         )
         meter.trace.lap("retrieve")
         work = Billable.SEARCH_FAST if found.notices else Billable.PAPER_SEARCH
@@ -93,11 +93,11 @@ async def find_chunks(
     return found, gaps
 
 
-async def _search(reader: Reader, request: SemanticRequest) -> SemanticOutcome:
+async def _search(scorer: Scorer, request: SemanticRequest) -> SemanticOutcome:
     """Each notice in the outcome tells of work that was left undone."""
     opened, failures = await open_papers(), list[Message]()
     rewriting = asyncio.create_task(_rewrites(request, failures))
-    query = ShelfQuery(reader, request.count, request.where, request.mode, Bar.NONE)
+    query = ShelfQuery(scorer, request.count, request.where, request.mode, Bar.NONE)
     try:
         found, gaps = await find_chunks(opened, query, _CHUNKS_A_PAPER, rewriting)
     finally:
@@ -106,7 +106,7 @@ async def _search(reader: Reader, request: SemanticRequest) -> SemanticOutcome:
         failures.append(_("The reranker was not available, so results are ranked by their words."))
     columns = softly_filtered(request.where)
     warnings = await in_corpus(unfilled_warnings, opened, columns) if columns else []
-    return SemanticOutcome(found.hits, [reader.query, *rewriting.result()], gaps + failures, warnings)
+    return SemanticOutcome(found.hits, [scorer.query, *rewriting.result()], gaps + failures, warnings)
 
 
 async def _rewrites(request: SemanticRequest, failures: list[Message]) -> list[str]:

@@ -12,7 +12,7 @@ from papers.store.tables import Tables
 KEPT = 0  # As a holding's reading: the file lost the record, which stays until the operator says otherwise.
 
 
-class Reading(NamedTuple):
+class ProviderReading(NamedTuple):
     """A reading is one import of one provider."""
 
     provider: int
@@ -39,14 +39,14 @@ def at_or_under(path: Path) -> list[Provider]:
     return [*named(file_name(path)), *(each for each in inside if each.name.startswith(folder))]
 
 
-def begin_reading(name: str) -> Reading:
+def begin_reading(name: str) -> ProviderReading:
     with Tables().locked():
         provider = named(name).first() or Provider(digest=_digest(name), name=name)
         if provider.pk:
             provider.size = Holding.objects.filter(provider_id=provider.pk, reading__gt=KEPT).count()
         provider.readings += 1
         provider.save()
-    return Reading(provider.pk, provider.readings)
+    return ProviderReading(provider.pk, provider.readings)
 
 
 def _digest(name: str) -> str:

@@ -14,7 +14,7 @@ from papers.models import Holding, Provider, StoredRecord
 from papers.records import Collection
 from papers.store.bodies import Body
 from papers.store.grouping import Member
-from papers.store.providers import KEPT, Reading
+from papers.store.providers import KEPT, ProviderReading
 from papers.store.removal import Remover, records_in
 from papers.store.tables import Tables
 
@@ -24,7 +24,7 @@ _TEXTS = ("title", "abstract")
 
 
 def drop_outdated(
-    reading: Reading,
+    reading: ProviderReading,
     remover: Remover,
     on_removed: Callable[[Member], object],
     *,
@@ -58,7 +58,7 @@ def drop_outdated(
     return len(kept)
 
 
-def correct_moved(reading: Reading) -> None:
+def correct_moved(reading: ProviderReading) -> None:
     """A file that was moved, and corrected before it was imported again, wins over what it said at its old path."""
     own = Holding.objects.filter(provider_id=reading.provider).values("record_id")
     works = StoredRecord.objects.filter(pk__in=own).values("work")
@@ -72,7 +72,7 @@ def correct_moved(reading: Reading) -> None:
             _demote(records_in(held.filter(provider_id=other.pk)))
 
 
-def drop_unrecorded_versions(reading: Reading, first_new: int, remover: Remover) -> None:
+def drop_unrecorded_versions(reading: ProviderReading, first_new: int, remover: Remover) -> None:
     """Drop what a file said before files were recorded, if it has corrected that. It would outlive the correction.
 
     The file must still have other records from then, and the old version must give nothing that the new lacks.
@@ -98,7 +98,7 @@ def _covers(new: Body, old: Body) -> bool:
 
 
 def _is_no_edit(
-    lost: list[int], reading: Reading, stale: QuerySet[Holding], fresh: QuerySet[Holding]
+    lost: list[int], reading: ProviderReading, stale: QuerySet[Holding], fresh: QuerySet[Holding]
 ) -> bool:
     size = Provider.objects.get(pk=reading.provider).size
     unchanged = size - stale.exclude(reading=KEPT).count()

@@ -6,7 +6,7 @@ from papers.records import Deletion, Record
 from papers.store.bodies import body_of, encoded, identity_of
 from papers.store.grouping import Member
 from papers.store.linking import relink
-from papers.store.providers import Reading
+from papers.store.providers import ProviderReading
 from papers.store.tables import Tables
 from papers.store.texts import save_text
 
@@ -30,7 +30,7 @@ class _Standing(NamedTuple):
     version: int | None
 
 
-def save(items: Sequence[Record | Deletion], reading: Reading | None = None) -> int:
+def save(items: Sequence[Record | Deletion], reading: ProviderReading | None = None) -> int:
     """Return how many of them were new or changed."""
     arrived, tables = newest(items), Tables()
     with tables.locked():
@@ -71,12 +71,14 @@ def _age(version: Member) -> tuple[str, int, bytes]:
     return version.body["updated"], len(version.stored), version.stored
 
 
-def _standings(tables: Tables, reading: Reading | None, numbers: list[int]) -> dict[int, _Standing]:
+def _standings(tables: Tables, reading: ProviderReading | None, numbers: list[int]) -> dict[int, _Standing]:
     rows = tables.among(_STANDINGS.format(reading.provider), numbers) if reading else ()
     return {number: _Standing(*rest) for number, *rest in rows}
 
 
-def _replaces(new: Member, old: Member, reading: Reading | None, standings: dict[int, _Standing]) -> bool:
+def _replaces(
+    new: Member, old: Member, reading: ProviderReading | None, standings: dict[int, _Standing]
+) -> bool:
     """The fuller of two versions with one date wins, unless a file is correcting what it gave before."""
     if new.stored == old.stored:
         return False
@@ -89,6 +91,6 @@ def _replaces(new: Member, old: Member, reading: Reading | None, standings: dict
     return _age(new) > _age(old)
 
 
-def _is_revived(standing: _Standing, reading: Reading) -> bool:
+def _is_revived(standing: _Standing, reading: ProviderReading) -> bool:
     """A corrected record counts again once a file gives it anew, but not because an old copy is read again."""
     return not standing.is_current and (standing.reading is None or standing.reading < reading.number - 1)

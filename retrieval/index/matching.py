@@ -10,7 +10,7 @@ from retrieval.chinese import has_han
 from retrieval.index.conditions import EVERYTHING, Condition
 from retrieval.index.listing import ONE_EACH, Spread
 from retrieval.index.sections import Section
-from retrieval.index.terms import Question
+from retrieval.index.terms import IndexQuestion
 from retrieval.index.text import Scored, TextIndex
 from retrieval.index.vectors import NearestVectors, Vector
 from retrieval.passages import Passage, best_passages
@@ -34,7 +34,7 @@ class Match:
     document: int
     version: str
     section: Section
-    question: Question
+    question: IndexQuestion
     score: float  # The fused score, from 0 to 1, as a share of the best match's.
     words: float  # BM25, as a share of that of a section that has every term once.
     coverage: float
@@ -73,7 +73,7 @@ class Matcher:
     def __init__(
         self,
         index: TextIndex,
-        question: Question,
+        question: IndexQuestion,
         where: Condition,
         meaning: Meaning | None,
         spread: Spread = ONE_EACH,

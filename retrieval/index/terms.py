@@ -47,11 +47,11 @@ def _distinct(folded: str) -> list[str]:
 
 
 def has_too_many_terms(query: str) -> bool:
-    """Tell whether the query fills a `Question`, so that any further terms are left out."""
+    """Tell whether the query fills a `IndexQuestion`, so that any further terms are left out."""
     return len(_distinct(_ASKING.sub(" ", fold(query)))) == _MOST_TERMS
 
 
-class Question:
+class IndexQuestion:
     """A question holds the terms of a query's subject, with those of its words' regional synonyms."""
 
     def __init__(self, query: str, glossary: Glossary) -> None:

@@ -11,7 +11,7 @@ from retrieval.index.conditions import Condition
 from retrieval.index.listing import ONE_EACH, Listed, Position, RowListing, RowPage, Spread
 from retrieval.index.rows import Row
 from retrieval.index.sections import Section
-from retrieval.index.terms import Question
+from retrieval.index.terms import IndexQuestion
 from retrieval.index.vectors import Keys
 
 # A character is common when more than this share of the sections, and more than this many, have it.
@@ -49,7 +49,7 @@ class TextIndex(ABC):
     def size(self) -> int:
         """Return how many sections the index has."""
 
-    def expect(self, question: Question) -> None:  # noqa: B027
+    def expect(self, question: IndexQuestion) -> None:  # noqa: B027
         """Let an index on another server look up all the question's terms in one request."""
 
     @abstractmethod

@@ -13,7 +13,7 @@ from search.answers.citations import MARK, Answer, Quotation, cited
 from search.finding import Findings
 from search.request import Remarks
 from search.results import Result
-from search.verify.judging import Citation, Source, judge_version, rule_on
+from search.verify.judging import Citation, ClaimSource, judge_version, rule_on
 
 _MOST_JUDGED = 30  # Statements. Each may cost a call to the language model; chosen by judgement.
 _QUOTED = "quoted"  # Stands in `prompt_version` when nothing was judged.
@@ -87,11 +87,12 @@ async def _audit(
 ) -> StatementAudit:
     text = MARK.sub("", statement)
     sources = [
-        Source(result.url, result.title, result.body(form)) for result in cited(statement, findings.results)
+        ClaimSource(result.url, result.title, result.body(form))
+        for result in cited(statement, findings.results)
     ]
     if not sources:
         return StatementAudit(text, "uncited", 0, [])
-    ruling = await rule_on(text, sources if judged else [], findings.reader.glossary, remarks)
+    ruling = await rule_on(text, sources if judged else [], findings.scorer.glossary, remarks)
     quoted = {citation.url for citation in ruling.citations}
     unquoted = [Citation(source.url, source.title) for source in sources if source.url not in quoted]
     return StatementAudit(text, ruling.verdict, ruling.confidence, [*ruling.citations, *unquoted])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from retrieval.passages import best_passages
-from search.answers.outline import Line, Role, Span, markdown_lines, snippet_lines
+from search.answers.outline import LineRole, OutlineLine, Span, markdown_lines, snippet_lines
 from search.answers.question import Question
 
 # These sizes were chosen by judgement.
@@ -63,7 +63,7 @@ def candidates_in(question: Question, index: int, source: SourceText) -> Iterato
         lines = list(snippet_lines(source.text))
     title, heading = source.title[:_LONGEST_TITLE], ""
     for at, line in enumerate(lines):
-        if line.role in (Role.HEADING, Role.QUESTION):
+        if line.role in (LineRole.HEADING, LineRole.QUESTION):
             # Every sentence would seem to answer a heading that asks the question. Only its opening gets it.
             heading = "" if _asks(question, line) else line.text
             continue
@@ -73,7 +73,7 @@ def candidates_in(question: Question, index: int, source: SourceText) -> Iterato
         text = _joined(thought)
         if asked or len(text.encode()) >= _SHORTEST:
             following = lines[at + len(thought) : at + len(thought) + 1]
-            is_prose = line.role is not Role.ROW  # The rows around a row are about other things.
+            is_prose = line.role is not LineRole.ROW  # The rows around a row are about other things.
             yield Candidate(
                 source=index,
                 text=text,
@@ -86,21 +86,21 @@ def candidates_in(question: Question, index: int, source: SourceText) -> Iterato
             )
 
 
-def _asks(question: Question, line: Line) -> bool:
-    return line.role is Role.QUESTION or (
-        line.role is Role.HEADING and question.terms.share_in(line.text) >= _RESTATES
+def _asks(question: Question, line: OutlineLine) -> bool:
+    return line.role is LineRole.QUESTION or (
+        line.role is LineRole.HEADING and question.terms.share_in(line.text) >= _RESTATES
     )
 
 
-def _thought(lines: list[Line], sentences: int) -> list[Line]:
+def _thought(lines: list[OutlineLine], sentences: int) -> list[OutlineLine]:
     """Take this many sentences, and the list or code that the last one opens or belongs to."""
     taken = lines[:1]
-    takes_items = sentences > 1 and lines[0].role is Role.ITEM
+    takes_items = sentences > 1 and lines[0].role is LineRole.ITEM
     for line in lines[1:]:
         leads_in = taken[-1].text.endswith((":", "："))
         takes_items |= leads_in
-        continues = line.role is Role.SENTENCE and taken[-1].role is Role.SENTENCE
-        belongs = (line.role is Role.ITEM and takes_items) or (
+        continues = line.role is LineRole.SENTENCE and taken[-1].role is LineRole.SENTENCE
+        belongs = (line.role is LineRole.ITEM and takes_items) or (
             continues and (leads_in or len(taken) < sentences)
         )
         if not belongs or len(_joined([*taken, line]).encode()) > _LONGEST_THOUGHT:
@@ -109,7 +109,7 @@ def _thought(lines: list[Line], sentences: int) -> list[Line]:
     return taken
 
 
-def _joined(lines: list[Line]) -> str:
+def _joined(lines: list[OutlineLine]) -> str:
     return re.sub(r"(?<=[。！：；]) ", "", " ".join(line.text for line in lines))
 
 

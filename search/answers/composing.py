@@ -49,7 +49,7 @@ class Composer:
         return await self._moderated(findings) if self.check.is_on else findings
 
     async def answer(self, findings: Findings) -> Answer | None:
-        if not (self.request.answer and (quoted := await self._grounds(findings))):
+        if not (self.request.answer and (quoted := await self._quoted(findings))):
             return None
         try:
             if settings.KAIWU_LLM:
@@ -62,7 +62,7 @@ class Composer:
         return quoted
 
     async def output(self, findings: Findings) -> dict[str, Any] | None:
-        if not (self.request.output_schema and (quoted := await self._grounds(findings))):
+        if not (self.request.output_schema and (quoted := await self._quoted(findings))):
             return None
         try:
             output = await fill_in(_for_model(findings, quoted), self.request.output_schema, self.remarks)
@@ -75,11 +75,11 @@ class Composer:
         self.used_model = True
         return output
 
-    async def _grounds(self, findings: Findings) -> Answer | None:
+    async def _quoted(self, findings: Findings) -> Answer | None:
         """Return the quoted answer. Without one, a language model is not asked, since it might invent one."""
         has_reranker = neural.can_rerank()
         try:
-            quoted = await quoted_answer(findings.reader, findings.results, by_words=not has_reranker)
+            quoted = await quoted_answer(findings.scorer, findings.results, by_words=not has_reranker)
         except ModelUnavailable:
             self.remarks.notices.append(_NO_RERANKER)
             return None
@@ -146,7 +146,7 @@ class Composer:
     async def _described(self, findings: Findings) -> list[Image]:
         if not self.request.describe_images:
             return findings.images
-        return await describe(findings.images, findings.reader.organisation_id, findings.locale, self.remarks)
+        return await describe(findings.images, findings.scorer.organisation_id, findings.locale, self.remarks)
 
     async def _moderated(self, findings: Findings) -> Findings:
         texts = [_shown(result) for result in findings.results] + [

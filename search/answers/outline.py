@@ -29,7 +29,7 @@ _QUESTION_END = re.compile(r"[?？][\s*_]*\Z")
 _ANSWER_LABEL = re.compile(r"^(?:A\d*|答|Answer)\s?[:：]\s*")
 
 
-class Role(Enum):
+class LineRole(Enum):
     HEADING = auto()
     QUESTION = auto()  # A heading or a sentence that asks something.
     SENTENCE = auto()
@@ -38,19 +38,19 @@ class Role(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
-    role: Role
+class OutlineLine:
+    role: LineRole
     text: str  # Without markup, and on one line.
     start: int
     end: int
 
 
-def snippet_lines(snippet: str) -> Iterator[Line]:
+def snippet_lines(snippet: str) -> Iterator[OutlineLine]:
     for piece in _UNCUT.finditer(snippet):
-        yield from _sentences(snippet, piece.span(1), Role.SENTENCE)
+        yield from _sentences(snippet, piece.span(1), LineRole.SENTENCE)
 
 
-def markdown_lines(markdown: str, regions: Sequence[Span]) -> Iterator[Line]:
+def markdown_lines(markdown: str, regions: Sequence[Span]) -> Iterator[OutlineLine]:
     """Yield the lines that lie in the regions, and the heading before each region."""
     heading = None
     for block in _BLOCK.finditer(markdown):
@@ -60,25 +60,27 @@ def markdown_lines(markdown: str, regions: Sequence[Span]) -> Iterator[Line]:
             heading = block
         if heading and parts:
             text = _plain(heading["hashed"] or heading["ruled"] or heading["bold"]).rstrip(" ¶#")
-            yield Line(Role.QUESTION if _QUESTION_END.search(text) else Role.HEADING, text, *heading.span())
+            yield OutlineLine(
+                LineRole.QUESTION if _QUESTION_END.search(text) else LineRole.HEADING, text, *heading.span()
+            )
             heading = None
         for part in parts:
             yield from _block_lines(block, part)
 
 
-def _block_lines(block: re.Match[str], part: Span) -> Iterator[Line]:
+def _block_lines(block: re.Match[str], part: Span) -> Iterator[OutlineLine]:
     if block["table"]:
         yield from _rows(block, part)
     elif block["prose"]:
-        yield from _sentences(block.string, part, Role.ITEM if block["bullet"] else Role.SENTENCE)
+        yield from _sentences(block.string, part, LineRole.ITEM if block["bullet"] else LineRole.SENTENCE)
     elif block["code"]:
         for line in _ROW.finditer(
             block.string, max(part[0], block.start("code")), min(part[1], block.end("code"))
         ):
-            yield Line(Role.ITEM, _without_marks(line[0]), *line.span())
+            yield OutlineLine(LineRole.ITEM, _without_marks(line[0]), *line.span())
 
 
-def _sentences(source: str, part: Span, role: Role) -> Iterator[Line]:
+def _sentences(source: str, part: Span, role: LineRole) -> Iterator[OutlineLine]:
     offset, spans = part[0], list[Span]()
     for start, end in sentence_spans(source[offset : part[1]]):
         # A full stop inside `code` ends no sentence.
@@ -88,12 +90,12 @@ def _sentences(source: str, part: Span, role: Role) -> Iterator[Line]:
     for start, end in spans:
         text = _ANSWER_LABEL.sub("", _plain(source[offset + start : offset + end]))
         if any(map(str.isalnum, text)):
-            yield Line(
-                Role.QUESTION if _QUESTION_END.search(text) else role, text, offset + start, offset + end
+            yield OutlineLine(
+                LineRole.QUESTION if _QUESTION_END.search(text) else role, text, offset + start, offset + end
             )
 
 
-def _rows(table: re.Match[str], part: Span) -> Iterator[Line]:
+def _rows(table: re.Match[str], part: Span) -> Iterator[OutlineLine]:
     """Each cell is given its column's name, without which a row is a string of bare values."""
     header, *rows = _ROW.finditer(table.string, *table.span())
     names = _cells(header[0])
@@ -102,7 +104,7 @@ def _rows(table: re.Match[str], part: Span) -> Iterator[Line]:
             cells = _cells(row[0])
             named = zip([*names, *[""] * len(cells)], cells, strict=False)
             text = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
-            yield Line(Role.ROW, text, *row.span())
+            yield OutlineLine(LineRole.ROW, text, *row.span())
 
 
 def _cells(row: str) -> list[str]:

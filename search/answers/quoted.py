@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from inference import neural
-from inference.passages import Reader
+from inference.passages import Scorer
 from retrieval.passages import Passage
 from search.answers.candidates import SourceText
 from search.answers.choosing import chosen
@@ -15,18 +15,18 @@ from search.answers.shortlist import shortlist, weighed
 from search.results import Result
 
 
-async def quoted_answer(reader: Reader, results: list[Result], *, by_words: bool) -> Answer | None:
+async def quoted_answer(scorer: Scorer, results: list[Result], *, by_words: bool) -> Answer | None:
     """Return None if the results do not answer the query. Raises `ModelUnavailable` if the reranker fails.
 
     Words never stand in for a busy reranker, because the same results would then give different answers.
     """
     sources = await asyncio.gather(*map(_source_text, results))
-    question = await asyncio.to_thread(Question, reader.query, reader.glossary)
+    question = await asyncio.to_thread(Question, scorer.query, scorer.glossary)
     listed = await asyncio.to_thread(shortlist, question, sources)
     if not listed.candidates:
         return None
     if not by_words:
-        listed = await weighed(listed, partial(reader.logits, essential=True))
+        listed = await weighed(listed, partial(scorer.logits, essential=True))
     quotations = tuple(
         Quotation(each.text, each.source + 1, each.span, confidence) for each, confidence in chosen(listed)
     )

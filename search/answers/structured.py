@@ -73,7 +73,7 @@ async def fill_in(findings: Findings, schema: dict[str, Any], remarks: Remarks) 
     async with language_model() as model:
         for _attempt in range(2):
             room = model.room(task, _REPLY_TOKENS, schema)
-            sources = question_and_sources(findings.reader.query, findings.results, room, remarks)
+            sources = question_and_sources(findings.scorer.query, findings.results, room, remarks)
             reply = await model.json(task, sources.message, schema, max_tokens=_REPLY_TOKENS)
             output = {
                 name: editor.edit(value, cites=False)

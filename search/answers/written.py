@@ -45,7 +45,7 @@ async def write_answer(
     task, text = instructions(task, findings.locale), ""
     async with language_model() as model:
         room = model.room(task, options["max_tokens"])
-        sources = question_and_sources(findings.reader.query, findings.results, room, remarks)
+        sources = question_and_sources(findings.scorer.query, findings.results, room, remarks)
         editor = Editor(
             findings.results, findings.locale, whole_sentences=whole_sentences, unread=sources.left_out
         )
@@ -67,7 +67,7 @@ async def write_summary(findings: Findings, result: Result, remarks: Remarks) ->
     task = instructions(_SUMMARISE, findings.locale)
     async with language_model() as model:
         sources = question_and_sources(
-            findings.reader.query, [result], model.room(task, _SUMMARY_TOKENS), remarks
+            findings.scorer.query, [result], model.room(task, _SUMMARY_TOKENS), remarks
         )
         text = await model.text(task, sources.message, max_tokens=_SUMMARY_TOKENS)
     sources.tell(remarks)

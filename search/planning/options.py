@@ -21,7 +21,7 @@ def depth_of(request: SearchRequest) -> Depth:
     return Depth.ADVANCED if reads else Depth.BASIC
 
 
-def with_options_settled(request: SearchRequest, remarks: Remarks) -> SearchRequest:
+def with_effective_options(request: SearchRequest, remarks: Remarks) -> SearchRequest:
     if request.output_schema:
         require_language_model("output_schema")
     if request.summarize:

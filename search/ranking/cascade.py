@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from django.conf import settings
 
-from inference.passages import Reader
+from inference.passages import Scorer
 from retrieval.bm25 import Floats, Terms, rarity
 from retrieval.excerpts import excerpt
 from retrieval.feedback import agreement, shared_terms
@@ -36,7 +36,7 @@ class Verdicts:
     missed_teacher: bool = False
 
 
-async def read_by_model(reader: Reader, terms: Terms, results: list[Result], signals: Signals) -> Verdicts:
+async def read_by_model(scorer: Scorer, terms: Terms, results: list[Result], signals: Signals) -> Verdicts:
     """Add the models' signals. Raise `ModelUnavailable` only if the student is refused."""
     # A stored source has had the teacher read its own results, and more of their text.
     stored = {index: result.logit for index, result in enumerate(results) if result.logit is not None}
@@ -44,7 +44,7 @@ async def read_by_model(reader: Reader, terms: Terms, results: list[Result], sig
     chosen = [index for index in likeliest if not results[index].stored][:MOST_READ]
     weights = rarity(terms.count_in([result.text for result in results])) + 0.5
     texts = {index: _for_model(results[index], terms, weights) for index in chosen}
-    rough = dict(zip(texts, await reader.logits(list(texts.values()), _TOKENS, student=True), strict=True))
+    rough = dict(zip(texts, await scorer.logits(list(texts.values()), _TOKENS, student=True), strict=True))
     if not (rough or stored):
         return Verdicts(signals, {})
 
@@ -57,7 +57,7 @@ async def read_by_model(reader: Reader, terms: Terms, results: list[Result], sig
     reread = [index for index in leaders if index in texts][:MOST_REREAD] + misses
     try:
         sure = dict(
-            zip(reread, await reader.logits([texts[index] for index in reread], _TOKENS), strict=True)
+            zip(reread, await scorer.logits([texts[index] for index in reread], _TOKENS), strict=True)
         )
     except ModelUnavailable:
         return Verdicts(signals, stored, missed_teacher=True)

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from inference.passages import Reader
+from inference.passages import Scorer
 from retrieval.bm25 import Terms, scores
 from retrieval.models.service import ModelUnavailable
 from search.planning.subject import Subject
@@ -24,15 +24,15 @@ class Ranking:
 
 
 async def rank(
-    results: list[Result], subject: Subject, preferred: Preferences, reader: Reader | None
+    results: list[Result], subject: Subject, preferred: Preferences, scorer: Scorer | None
 ) -> Ranking:
-    """With no reader, words alone decide. Results that seem off the topic are marked, and come last."""
+    """With no scorer, words alone decide. Results that seem off the topic are marked, and come last."""
     verdicts = Verdicts(plain_signals(results, subject.aim, preferred), {})
-    if reader:
+    if scorer:
         try:
-            verdicts = await read_by_model(reader, subject.aim, results, verdicts.signals)
+            verdicts = await read_by_model(scorer, subject.aim, results, verdicts.signals)
         except ModelUnavailable:
-            reader = None
+            scorer = None
     weights = fitted_weights(by_model=verdicts.signals.logits is not None)
     marks = as_scores(totals(verdicts.signals, weights), weights).tolist()
     strays = [
@@ -40,7 +40,7 @@ async def rank(
     ]
     order = sorted(range(len(results)), key=lambda index: (strays[index], -marks[index]))
     ranked = (replace(results[i], score=round(marks[i], 4), is_stray=strays[i]) for i in order)
-    return Ranking(ranked, reader is not None, verdicts.missed_teacher)
+    return Ranking(ranked, scorer is not None, verdicts.missed_teacher)
 
 
 def plain_signals(results: list[Result], terms: Terms, preferred: Preferences) -> Signals:

@@ -11,7 +11,7 @@ from core.errors import Message, fill
 from core.urls import page_key
 from extraction.failures import PageFailure
 from extraction.pages import WebPage, read_page
-from inference.passages import Gap, Reader
+from inference.passages import Gap, Scorer
 from retrieval.bm25 import Terms
 from retrieval.passages import Passage
 from search.ranking.filters import Filters
@@ -30,18 +30,18 @@ _ONLY_SNIPPETS = _("Where a page could not be read, only the search engine's sni
 
 
 async def read_results(
-    candidates: Iterator[Result], request: SearchRequest, reader: Reader, filters: Filters, timeout: float
+    candidates: Iterator[Result], request: SearchRequest, scorer: Scorer, filters: Filters, timeout: float
 ) -> list[Result]:
     """Only a page may show its subject, date, language or phrase, so it is checked again, and the list refilled."""
     kept: dict[str, Result] = {}
 
     async def read(result: Result, place: int) -> Result | None:
-        result = await with_page(result, reader.organisation_id, min(timeout, _LONGEST_READ))
+        result = await with_page(result, scorer.organisation_id, min(timeout, _LONGEST_READ))
         is_gone = result.stored and not result.page
         if is_gone or not await asyncio.to_thread(filters.allows, result):
             return None
-        result = await _with_passages(result, request, reader, use_model=place < _PAGES_FOR_MODEL)
-        return None if result.is_stray and not _is_about(result, reader) else result
+        result = await _with_passages(result, request, scorer, use_model=place < _PAGES_FOR_MODEL)
+        return None if result.is_stray and not _is_about(result, scorer) else result
 
     for _round in range(_ROUNDS):
         batch = islice(candidates, request.max_results - len(kept))
@@ -54,11 +54,11 @@ async def read_results(
     return sorted(kept.values(), key=lambda result: (filters.lacks_date(result), -result.score))
 
 
-def _is_about(result: Result, reader: Reader) -> bool:
+def _is_about(result: Result, scorer: Scorer) -> bool:
     """The test is stricter than for a snippet, since a whole page holds a few of any query's terms by chance."""
     return (
         bool(result.passages)
-        and Terms(reader.query, reader.glossary).share_in(result.excerpts) >= _LEAST_SHARE
+        and Terms(scorer.query, scorer.glossary).share_in(result.excerpts) >= _LEAST_SHARE
     )
 
 
@@ -80,14 +80,14 @@ async def with_page(result: Result, organisation_id: int, timeout: float) -> Res
 
 
 async def _with_passages(
-    result: Result, request: SearchRequest, reader: Reader, *, use_model: bool
+    result: Result, request: SearchRequest, scorer: Scorer, *, use_model: bool
 ) -> Result:
     if not result.page:
         return result
     # Markup only costs tokens, unless the caller will look for the passages in `raw_content`.
     body = result.body(request.raw_content or "text")
     count = request.chunks_per_source or _PASSAGES_A_PAGE
-    passages, gap = await reader.passages(body, count, use_model=use_model)
+    passages, gap = await scorer.passages(body, count, use_model=use_model)
     if gap is Gap.OPENING_ONLY and result.stored:
         # The snippet is better: the index chose it by its meaning, from the whole document.
         start, gap = body.find(result.snippet), None

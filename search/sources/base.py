@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from billing.trace import Trace
 from core.errors import Message
 from extraction.document import Image
-from inference.passages import Reader
+from inference.passages import Scorer
 from search.planning.intent import Intent
 from search.planning.plan import Planned, SearchPlan
 from search.planning.subject import Subject
@@ -18,7 +18,7 @@ from search.results import Result
 @dataclass(frozen=True, slots=True)
 class SourceQuery:
     request: SearchRequest
-    reader: Reader  # Its query is what the results are judged against: the subject and the objective.
+    scorer: Scorer  # Its query is what the results are judged against: the subject and the objective.
     filters: Filters
     use_models: bool
     plan: SearchPlan

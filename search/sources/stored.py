@@ -31,7 +31,7 @@ async def search_in_tiers(
             mode = Mode.QUALITY if query.use_models and not missed_model else Mode.FAST
             where = AllOf((tier, *_phrase_conditions(query)))
             try:
-                found = await search(query, ShelfQuery(query.reader, wanted - len(results), where, mode, bar))
+                found = await search(query, ShelfQuery(query.scorer, wanted - len(results), where, mode, bar))
             except IndexUnavailable as error:
                 return SourceReport(gaps=gaps, outage=Outage(error, when_down))
             results += found.results
@@ -59,7 +59,7 @@ def _phrase_conditions(query: SourceQuery) -> Iterator[Condition]:
     """The index can tell only that a section has a phrase's words, each in some region's wording."""
     for phrase in query.filters.phrases_as_typed:
         rest = fold(phrase)
-        for word, others in query.reader.glossary.synonyms(rest):
+        for word, others in query.scorer.glossary.synonyms(rest):
             rest = rest.replace(word, " ")
             yield AnyOf(tuple(map(Mentions, (word, *others))))
         yield Mentions(rest)

@@ -36,7 +36,7 @@ _SCHEMA = {
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ClaimSource:
     url: str
     title: str | None
     text: str
@@ -64,7 +64,7 @@ def judge_version() -> str:
     return "rules-2+model-1" if settings.KAIWU_LLM else "rules-2"
 
 
-async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary, remarks: Remarks) -> Ruling:
+async def rule_on(claim: str, sources: Sequence[ClaimSource], glossary: Glossary, remarks: Remarks) -> Ruling:
     texts = [_readable_part(source, remarks) for source in sources]
     judgement = by_rules = await asyncio.to_thread(judge, claim, texts, glossary=glossary)
     model_answered = False
@@ -86,7 +86,7 @@ async def rule_on(claim: str, sources: Sequence[Source], glossary: Glossary, rem
     )
 
 
-def _readable_part(source: Source, remarks: Remarks) -> str:
+def _readable_part(source: ClaimSource, remarks: Remarks) -> str:
     if len(source.text) <= _MOST_READ:
         return source.text
     text = cut(source.text, max_chars=_MOST_READ).text  # At a break, so that 4000 is never read as 40.

@@ -15,9 +15,8 @@ from extraction.pages import read_page
 from inference.moderation import SOME_WITHHELD, moderation
 from search.finding import find
 from search.reading.pages import omissions_of, unread, unread_parts
-from search.request import Depth, Remarks, SearchRequest, scopes_for
-from search.request import Source as Searched
-from search.verify.judging import Ruling, Source, rule_on
+from search.request import Depth, Remarks, SearchRequest, Source, scopes_for
+from search.verify.judging import ClaimSource, Ruling, rule_on
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +24,7 @@ class VerifyRequest:
     claim: str
     urls: tuple[str, ...] = ()
     texts: tuple[str, ...] = ()
-    sources: frozenset[Searched] = frozenset()  # These are searched for further evidence.
+    sources: frozenset[Source] = frozenset()  # These are searched for further evidence.
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +62,8 @@ def _work(ruling: Ruling, remarks: Remarks) -> Billable:
     return Billable.SEARCH_BASIC if remarks.is_partial else Billable.VERIFY
 
 
-async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[Source]:
-    async def read(url: str) -> Source | PageFailure:
+async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[ClaimSource]:
+    async def read(url: str) -> ClaimSource | PageFailure:
         try:
             page = await read_page(
                 url, organisation_id=call.organisation_id, timeout=meter.terms.fetch_timeout
@@ -73,14 +72,14 @@ async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Rema
             remarks.left_out(unread(url, failure))
             return failure
         remarks.left_out(*omissions_of(url, page))
-        return Source(url, page.document.title, page.document.markdown)
+        return ClaimSource(url, page.document.title, page.document.markdown)
 
     urls = dict.fromkeys(request.urls)
     pages = await asyncio.gather(*map(read, urls))
     meter.trace.lap("read")
     meter.trace.note_pages(urls, [page.code if isinstance(page, PageFailure) else "read" for page in pages])
-    sources = [Source(f"text:{index}", None, text) for index, text in enumerate(request.texts)]
-    sources += [page for page in pages if isinstance(page, Source)]
+    sources = [ClaimSource(f"text:{index}", None, text) for index, text in enumerate(request.texts)]
+    sources += [page for page in pages if isinstance(page, ClaimSource)]
     if not (sources or request.sources):
         if all(isinstance(page, PageFailure) and page.code == "forbidden_url" for page in pages):
             raise invalid("urls", remarks.notices[0])
@@ -88,11 +87,11 @@ async def _given(request: VerifyRequest, call: Call, meter: Meter, remarks: Rema
     return sources
 
 
-async def _searched(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[Source]:
+async def _searched(request: VerifyRequest, call: Call, meter: Meter, remarks: Remarks) -> list[ClaimSource]:
     search = SearchRequest(
         request.claim, sources=request.sources, depth=Depth.ADVANCED, default_locale=None, chunks_per_source=1
     )
     findings = await find(call.organisation_id, search, meter.terms.fetch_timeout, remarks, meter.trace)
     remarks.notices += filter(None, [findings.why_empty])
     remarks.left_out(*unread_parts(findings.results))
-    return [Source(result.url, result.title, result.body("markdown")) for result in findings.results]
+    return [ClaimSource(result.url, result.title, result.body("markdown")) for result in findings.results]

@@ -23,7 +23,7 @@ _SHARE_IN_TRADITIONAL = 0.03  # It is small because callers convert to Simplifie
 _TERM = re.compile(r"(?=([一-鿿]{2}))|([a-z0-9]{3,})")
 
 
-class Shelf:
+class ArticlePool:
     """Holds articles of one kind, and finds their sentences by the rare words they share with a query."""
 
     def __init__(self, articles: Iterable[Article], make_query: Callable[[str, str, Random], str]) -> None:
@@ -80,9 +80,9 @@ class Shelf:
 
 def endless_pairs(data: Path, random: Random) -> Iterator[Pair]:
     shelves = [
-        Shelf(corpus.wikipedia(data), chinese_query),
-        Shelf(corpus.chinese_papers(data), chinese_query),
-        Shelf(corpus.english_papers(data), english_query),
+        ArticlePool(corpus.wikipedia(data), chinese_query),
+        ArticlePool(corpus.chinese_papers(data), chinese_query),
+        ArticlePool(corpus.english_papers(data), english_query),
     ]
     traditional = OpenCC("s2tw").convert
     while True:

@@ -2,13 +2,13 @@
 
 from itertools import combinations_with_replacement
 
-from extraction.formats.pdf.cells import SPACE_GAP, TIGHT_GAP, Phrase, phrases_of
+from extraction.formats.pdf.cells import SPACE_GAP, TIGHT_GAP, CellPhrase, phrases_of
 from extraction.formats.pdf.characters import Glyphs
 from extraction.formats.pdf.drawing import SNAP, Rule
 
-Line = list[Phrase]
+Line = list[CellPhrase]
 Span = tuple[float, float]
-Row = list[tuple[Phrase, list[int]]]  # Each phrase, with the columns that it is in.
+Row = list[tuple[CellPhrase, list[int]]]  # Each phrase, with the columns that it is in.
 
 
 def spans_of(lines: list[Line]) -> list[Span]:
@@ -25,7 +25,7 @@ def covered_by(columns: list[Span], left: float, right: float) -> list[int]:
     return [number for number, (start, end) in enumerate(columns) if left < end and start < right]
 
 
-def columns_under(phrase: Phrase, columns: list[Span]) -> list[int]:
+def columns_under(phrase: CellPhrase, columns: list[Span]) -> list[int]:
     def distance(number: int) -> float:
         return max(columns[number][0] - phrase.right, phrase.left - columns[number][1])
 
@@ -42,7 +42,7 @@ def table_columns(lines: list[Line]) -> list[Span]:
     return columns
 
 
-def parted(glyphs: Glyphs, phrase: Phrase, columns: list[Span]) -> list[Phrase]:
+def parted(glyphs: Glyphs, phrase: CellPhrase, columns: list[Span]) -> list[CellPhrase]:
     """In a crowded table, the words of neighbouring cells are as close as those of one phrase."""
     if len(covered := covered_by(columns, phrase.left, phrase.right)) < 2:
         return [phrase]
@@ -79,5 +79,5 @@ def headings(line: Line, columns: list[Span], rules: list[Rule], *, is_last: boo
     return list(zip(line, places, strict=True))
 
 
-def _is_off_centre(phrase: Phrase, column: Span) -> bool:
+def _is_off_centre(phrase: CellPhrase, column: Span) -> bool:
     return not column[0] < (phrase.left + phrase.right) / 2 < column[1]

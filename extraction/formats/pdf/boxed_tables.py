@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from extraction.formats.pdf.cells import (
     FIGURE,
+    CellPhrase,
     Grid,
-    Phrase,
     anchors,
     contents_of,
     glyphs_within,
@@ -30,7 +30,7 @@ _MIN_FILLED = 0.2  # Of the cells in the rows and columns that have any text.
 _MAX_CELL_LINES = 25  # A box with more is a column of a page.
 _TICK_BOX = 20  # Points high, at most.
 
-Cells = dict[int, list[Phrase]]
+Cells = dict[int, list[CellPhrase]]
 
 
 def boxed_tables(glyphs: Glyphs, across: list[Rule], down: list[Rule]) -> Iterator[Grid]:
@@ -155,7 +155,7 @@ def _is_table(slots: NDArray[np.intp], cells: Cells) -> bool:
     return crowded < max(2, 0.1 * sum(map(len, stacks)))
 
 
-def _is_figures(lines: list[list[Phrase]]) -> bool:
+def _is_figures(lines: list[list[CellPhrase]]) -> bool:
     return len(lines) > 1 and sum(bool(FIGURE.fullmatch(line[0].text)) for line in lines) > 0.7 * len(lines)
 
 

@@ -21,7 +21,7 @@ _WATERMARK = 2.5  # Times the usual height of the text in a table.
 Places = NDArray[np.intp]  # Positions in a page's array of glyphs.
 
 
-class Phrase(NamedTuple):
+class CellPhrase(NamedTuple):
     places: Places
     text: str
     left: float
@@ -52,7 +52,7 @@ def anchors(glyphs: Glyphs) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
 
 def phrases_of(
     glyphs: Glyphs, places: Places, is_cut: NDArray[np.bool_] | bool = False, gap: float = _PHRASE_GAP
-) -> list[Phrase]:
+) -> list[CellPhrase]:
     if not len(places):
         return []
     own = glyphs[places]
@@ -72,11 +72,13 @@ def phrases_of(
         (own["bottom"] - own["top"])[starts].tolist(),
         strict=True,
     )
-    return [Phrase(places[a:b], letters[a:b], *rest) for (a, b), rest in zip(spans, measures, strict=True)]
+    return [
+        CellPhrase(places[a:b], letters[a:b], *rest) for (a, b), rest in zip(spans, measures, strict=True)
+    ]
 
 
-def lines_of(phrases: list[Phrase]) -> list[list[Phrase]]:
-    lines: list[list[Phrase]] = []
+def lines_of(phrases: list[CellPhrase]) -> list[list[CellPhrase]]:
+    lines: list[list[CellPhrase]] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.y):
         if lines and phrase.y - lines[-1][0].y < 0.5 * min(phrase.height, lines[-1][0].height) + 1:
             lines[-1].append(phrase)
@@ -85,5 +87,5 @@ def lines_of(phrases: list[Phrase]) -> list[list[Phrase]]:
     return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
 
 
-def contents_of(cells: dict[int, list[Phrase]]) -> dict[int, Places]:
+def contents_of(cells: dict[int, list[CellPhrase]]) -> dict[int, Places]:
     return {cell: np.concatenate([each.places for each in held]) for cell, held in cells.items() if held}

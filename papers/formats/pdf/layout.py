@@ -7,7 +7,7 @@ from extraction.formats.pdf.columns import PrintedLine
 from extraction.formats.pdf.paragraphs import Paragraph
 from papers.formats.jats.images import image_link
 from papers.formats.jats.inline import escaped
-from papers.formats.pdf.pictures import Place, PlacedPicture
+from papers.formats.pdf.pictures import PictureBox, PlacedPicture
 
 CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Scheme|Table|[图圖表]) ?[A-Z]?\d+", re.I)
 
@@ -60,7 +60,7 @@ def _around(paragraph: Paragraph, mark: str, waiting: list[tuple[int, str]]) -> 
     return parts
 
 
-def _position(place: Place, paragraphs: list[tuple[int, Paragraph]]) -> tuple[int | None, str]:
+def _position(place: PictureBox, paragraphs: list[tuple[int, Paragraph]]) -> tuple[int | None, str]:
     """Return the paragraph that a picture goes before, and its caption."""
     near = [(index, part) for index, part in paragraphs if _shares_column(place, part.lines[0])]
     below = sorted(
@@ -77,7 +77,7 @@ def _position(place: Place, paragraphs: list[tuple[int, Paragraph]]) -> tuple[in
     return (below[0][0] if below else None), ""
 
 
-def _shares_column(place: Place, line: PrintedLine) -> bool:
+def _shares_column(place: PictureBox, line: PrintedLine) -> bool:
     return line.left < place.right and place.left < max(line.right, line.left + line.column_width / 2)
 
 

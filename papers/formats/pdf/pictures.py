@@ -24,27 +24,27 @@ _TILED_SCALE = 200 / 72
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    """A place is in points, with `top` and `bottom` measured down the page, as for text."""
+class PictureBox:
+    """The box is in points, with `top` and `bottom` measured down the page, as for text."""
 
     left: float
     top: float
     right: float
     bottom: float
 
-    def meets(self, other: "Place") -> bool:
+    def meets(self, other: "PictureBox") -> bool:
         is_beside = self.left - _SEAM <= other.right and other.left - _SEAM <= self.right
         return is_beside and self.top - _SEAM <= other.bottom and other.top - _SEAM <= self.bottom
 
-    def joined(self, other: "Place") -> "Place":
+    def joined(self, other: "PictureBox") -> "PictureBox":
         left, top = min(self.left, other.left), min(self.top, other.top)
-        return Place(left, top, max(self.right, other.right), max(self.bottom, other.bottom))
+        return PictureBox(left, top, max(self.right, other.right), max(self.bottom, other.bottom))
 
 
 @dataclass(frozen=True, slots=True)
 class PlacedPicture:
     page: int
-    place: Place
+    place: PictureBox
     name: str
 
 
@@ -85,9 +85,9 @@ def _unrepeated(pdf: pypdfium2.PdfDocument) -> list[set[int]]:
 
 def _wholes(
     page: pypdfium2.PdfPage, images: list[pypdfium2.PdfImage], runs: list[Run]
-) -> list[tuple[Place, list[pypdfium2.PdfImage]]]:
+) -> list[tuple[PictureBox, list[pypdfium2.PdfImage]]]:
     """Some writers cut one picture into strips or tiles."""
-    wholes: list[tuple[Place, list[pypdfium2.PdfImage]]] = []
+    wholes: list[tuple[PictureBox, list[pypdfium2.PdfImage]]] = []
     for image in images:
         place, parts = _place(image, page), [image]
         if _is_background(place, runs):
@@ -99,28 +99,28 @@ def _wholes(
     return sorted(wholes, key=lambda whole: (round(whole[0].top / 20), whole[0].left))
 
 
-def _over(place: Place, runs: list[Run]) -> list[Run]:
+def _over(place: PictureBox, runs: list[Run]) -> list[Run]:
     level = (run for run in runs if place.top < run.y < place.bottom)
     return [run for run in level if place.left < run.right and run.left < place.right]
 
 
-def _is_background(place: Place, runs: list[Run]) -> bool:
+def _is_background(place: PictureBox, runs: list[Run]) -> bool:
     """Tell whether prose covers the picture, as the text that OCR found covers a scan."""
     prose = (run for run in _over(place, runs) if run.right - run.left > 15 * run.size)
     return sum(len(run.text) for run in prose) > _BACKGROUND_CHARACTERS
 
 
-def _place(image: pypdfium2.PdfImage, page: pypdfium2.PdfPage) -> Place:
+def _place(image: pypdfium2.PdfImage, page: pypdfium2.PdfPage) -> PictureBox:
     bounds, form = image.get_bounds(), image.container
     while form is not None:
         bounds, form = form.get_matrix().on_rect(*bounds), form.container
     left, bottom, right, top = page.get_bbox()
-    return Place(
+    return PictureBox(
         max(bounds[0], left), top - min(bounds[3], top), min(bounds[2], right), top - max(bounds[1], bottom)
     )
 
 
-def _is_figure(place: Place, page_height: float, runs: list[Run]) -> bool:
+def _is_figure(place: PictureBox, page_height: float, runs: list[Run]) -> bool:
     if min(place.right - place.left, place.bottom - place.top) < _MIN_POINTS:
         return False
     is_in_margin = place.bottom < _MARGIN * page_height or place.top > (1 - _MARGIN) * page_height
@@ -128,7 +128,7 @@ def _is_figure(place: Place, page_height: float, runs: list[Run]) -> bool:
 
 
 def _image(
-    page: pypdfium2.PdfPage, place: Place, parts: list[pypdfium2.PdfImage], runs: list[Run]
+    page: pypdfium2.PdfPage, place: PictureBox, parts: list[pypdfium2.PdfImage], runs: list[Run]
 ) -> Image.Image | None:
     try:
         sizes = [part.get_px_size() for part in parts]
@@ -162,7 +162,7 @@ def _as_embedded(image: pypdfium2.PdfImage) -> Image.Image:
     return picture
 
 
-def _as_shown(page: pypdfium2.PdfPage, place: Place) -> Image.Image:
+def _as_shown(page: pypdfium2.PdfPage, place: PictureBox) -> Image.Image:
     left, bottom, right, top = page.get_bbox()
     scale = min(_TILED_SCALE, MAX_SIDE / max(place.right - place.left, place.bottom - place.top))
     crop = (place.left - left, top - bottom - place.bottom, right - place.right, place.top)

@@ -22,7 +22,7 @@ from retrieval.index.opensearch.queries import (
 )
 from retrieval.index.rows import DOCUMENT, PASSAGES, STORED, WORDS, Fields, read_back
 from retrieval.index.sections import Section
-from retrieval.index.terms import Question, terms_of
+from retrieval.index.terms import IndexQuestion, terms_of
 from retrieval.index.text import Scored, TextIndex
 from retrieval.index.vectors import Keys
 
@@ -54,7 +54,7 @@ class OpenSearchIndex(TextIndex):
     def size(self) -> int:
         return int(self._whole["hits"]["total"]["value"])
 
-    def expect(self, question: Question) -> None:
+    def expect(self, question: IndexQuestion) -> None:
         self._look_up([*question.weights, *terms_of(question.terms.query)])
 
     def holders(self, term: str) -> int:

@@ -19,7 +19,7 @@ async def search_images(query: SourceQuery) -> SourceReport:
         return bool(hit.image) and not hit.unfiltered and query.filters.on_allowed_site(hit.url)
 
     asked = replace(query.plan.queries[0], category="images", time_range=None, interval=None)
-    gathered = await Gathering(query.reader.organisation_id, 1, is_allowed).ask([asked])
+    gathered = await Gathering(query.scorer.organisation_id, 1, is_allowed).ask([asked])
     if gathered.outage:
         return SourceReport(gaps=[_("The image search failed, so there are no images.")])
     allowed = [hit for each in gathered.replies for hit in each.reply.hits if is_allowed(hit)]

@@ -52,7 +52,7 @@ async def _search_pages(query: SourceQuery) -> SourceReport:
 
 async def _ask_engines(query: SourceQuery) -> tuple[SearchPlan, Gathered]:
     """Return the plan too, because a language model may add to it while the first calls are out."""
-    request, plan, organisation_id = query.request, query.plan, query.reader.organisation_id
+    request, plan, organisation_id = query.request, query.plan, query.scorer.organisation_id
     advice = (
         asyncio.create_task(advised(organisation_id, request, plan)) if wants_advice(request, plan) else None
     )

@@ -13,7 +13,7 @@ from retrieval.index.opensearch.client import Client
 from retrieval.index.opensearch.indexes import Alias
 from retrieval.index.opensearch.writing import OpenSearchWriter
 from retrieval.index.rows import IndexEntry, row_of
-from retrieval.index.terms import Question
+from retrieval.index.terms import IndexQuestion
 from tests.retrieval.index.conftest import FIELDS, InOpenSearch
 from tests.support.process import free_port
 
@@ -82,7 +82,9 @@ def test_a_search_takes_two_round_trips_and_then_one(remote, monkeypatch):
     asked, ask = [], remote.alias.client.ask
     monkeypatch.setattr(remote.alias.client, "ask", lambda *a, **k: asked.append(a) or ask(*a, **k))
     for trips in (2, 3):
-        matches = Matcher(index, Question("颱風假怎麼決定 rules", Glossary()), EVERYTHING, None).matches(20)
+        matches = Matcher(index, IndexQuestion("颱風假怎麼決定 rules", Glossary()), EVERYTHING, None).matches(
+            20
+        )
         assert (len(list(matches)), len(asked)) == (20, trips)
 
 

@@ -7,7 +7,7 @@ import pytest
 from inference import neural
 from knowledge.indexing.shelf import KnowledgeShelf
 from retrieval.models.service import ModelUnavailable
-from search.answers.outline import Role, markdown_lines
+from search.answers.outline import LineRole, markdown_lines
 from tests.mcp.wire import use
 from tests.search.answers.test_answers import ANSWER, FILL, SCHEMA, events
 from tests.support import papers
@@ -240,7 +240,7 @@ def test_a_sentences_offsets_slice_back_to_it(seed):
         "為什麼？",
     ]
     text = "".join(rng.choices(parts, k=40))
-    sentences = [line for line in markdown_lines(text, [(0, len(text))]) if line.role is Role.SENTENCE]
+    sentences = [line for line in markdown_lines(text, [(0, len(text))]) if line.role is LineRole.SENTENCE]
     assert [" ".join(text[line.start : line.end].split()) for line in sentences] == [
         each.text for each in sentences
     ]
