@@ -10,7 +10,8 @@ from extraction.content.structure import Structure
 from extraction.content.terms import Mask
 
 MAX_BLOCKS = 3000  # A page with more is sampled.
-_ENDS = 750  # Blocks at each end of the page, where its template is, that are all judged.
+_ENDS = 500  # Blocks at each end of the page, where its template is, that are all judged.
+_MIDDLE = 750  # Blocks that are judged of all those between.
 _STRETCH = 50  # Blocks that are sampled together, so that most have their real neighbours.
 _FIRST_OF_A_KIND = 20  # Blocks of each template that are judged wherever they are.
 _KEPT_SHARE = 0.25  # If this much of a template's sample is kept, so is the rest. It leans to keeping.
@@ -22,7 +23,7 @@ class Sample:
         self._kin = structure.kin[structure.box_of]
         index = np.arange(count := len(self._kin))
         order = np.argsort(self._kin, kind="stable")
-        stride = count // (MAX_BLOCKS - 2 * _ENDS) + 1
+        stride = count // _MIDDLE + 1
         self.judged: Mask = (index < _ENDS) | (index >= count - _ENDS) | (index // _STRETCH % stride == 0)
         self.judged[order[index - np.searchsorted(self._kin[order], self._kin[order]) < _FIRST_OF_A_KIND]] = (
             True

@@ -281,15 +281,15 @@ def test_a_links_query_is_in_the_pages_own_encoding(alice, site):
 def long_table(count):
     rows = (
         f"<tr><td>{n}</td><td>Pier {n % 97}</td><td>2024-05-20</td>"
-        f"<td>{n * 7}</td><td>open</td><td>12.5</td><td>A</td></tr>"
+        f"<td>{n * 7}</td><td>open</td><td>12.5</td><td>A</td><td>{n}</td></tr>"
         for n in range(count)
     )
-    return f"<table><tr>{'<th>Name</th>' * 7}</tr>{''.join(rows)}</table>"
+    return f"<table><tr>{'<th>Name</th>' * 8}</tr>{''.join(rows)}</table>"
 
 
 def test_a_table_too_long_for_the_model_is_read_whole(read):
     lines = read(long_table(600))["content"].splitlines()
-    assert (len(lines), lines[-1]) == (602, "| 599 | Pier 17 | 2024-05-20 | 4193 | open | 12.5 | A |")
+    assert (len(lines), lines[-1]) == (602, "| 599 | Pier 17 | 2024-05-20 | 4193 | open | 12.5 | A | 599 |")
 
 
 def test_a_table_of_twenty_thousand_rows_is_read_in_under_300_mb():
