@@ -1,4 +1,4 @@
-"""Build step: compile the translations, and put the assets and the manual inside the wheel."""
+"""This build step compiles the translations, and puts the assets and the manual inside the wheel."""
 
 from pathlib import Path
 from typing import Any

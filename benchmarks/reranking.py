@@ -1,4 +1,4 @@
-"""Measures what the reranker costs a search, in CPU and in time, and what happens to it under load.
+"""This module measures what the reranker costs a search, in CPU and in time, and what happens to it under load.
 
 `BENCH_RELEASE` names a checkout of an earlier release, with its own `.venv`, whose CPU is measured in the same run.
 """

@@ -38,7 +38,7 @@ class FreeAdmission:
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    spent: int
+    spent: int  # Thousandths of a credit.
     balance: Balance
 
     @property
@@ -110,6 +110,7 @@ def settle(call: Call, admission: Admission, bill: Bill) -> Receipt:
 
 
 def settle_late(call: Call, admission: Admission, bill: Bill) -> None:
+    """Settle after a database outage, unless the first attempt did commit or the hold has expired."""
     if OpenHold.objects.filter(pk=admission.hold.id).exists():
         settle(call, admission, bill)
 

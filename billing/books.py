@@ -90,6 +90,7 @@ class Hold:
 
 _TOTALS = [field.name for field in fields(Totals)]
 _values_of = attrgetter(*_TOTALS)
+# An account's own `rate_limit` overrides both of the plan's limits: requests a minute, and calls in flight.
 _LOCK = f"""
     SELECT a.id, EXISTS (SELECT 1 FROM billing_openhold h WHERE h.account_id = a.id AND h.expires_at <= %s),
            {", ".join(f"a.{name}" for name in _TOTALS)},
@@ -111,6 +112,8 @@ _END_FREE = "DELETE FROM billing_freecall WHERE id = %s RETURNING id"
 
 
 class Books:
+    """Each change here appends a ledger entry or alters `totals`, which `open_books` saves as its block ends."""
+
     def __init__(self, account_id: int, totals: Totals, terms: PlanTerms, now: datetime) -> None:
         self.account_id, self.totals, self.terms, self.now = account_id, totals, terms, now
 

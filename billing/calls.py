@@ -17,7 +17,7 @@ class RateWindow:
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    """The operation is over. If it was settled, its log row was written with the charge."""
+    """This tells the door that the operation is over. If it was settled, its log row is already written."""
 
     notes: LogNotes
     settled: bool

@@ -1,4 +1,4 @@
-"""A durable job that pays for each of its steps once.
+"""A `PaidRun` runs a durable job, and pays for each of its steps once.
 
 A step takes three transactions: `reserve` holds credits, the job stores the step with its price, and `pay`
 settles the hold. Steps go one at a time, so a crash can leave only the last one unpaid or the next one's hold open.
@@ -37,7 +37,7 @@ class StepBill:
 
 
 class PaidRun(JobRun[J]):
-    endpoint: str  # Shown in the request log.
+    endpoint: str  # It is shown in the request log.
     _caller: Caller
 
     @abstractmethod

@@ -33,7 +33,7 @@ KEY_AUTH: Any = [{"apiKey": []}, {"apiKeyHeader": []}]
 
 
 class LoggedView(ApiView):
-    """Whatever the reply, its request id finds a row in the request log."""
+    """This view writes the request log's row for a request that was not settled, such as a refusal."""
 
     log: CallLog
 
@@ -58,7 +58,11 @@ class LoggedView(ApiView):
 
 
 class KeyedView(LoggedView):
-    """Its handlers take `Arguments` and not a request, so the dashboard can run them too, with `run_for`."""
+    """This view checks the API key, and then runs the handler (`get`, `post`) with `self.call` set.
+
+    A request passes through `dispatch`, `respond`, `_handle`, the handler and `finish`, in that order.
+    Handlers take `Arguments` and not a request, so the dashboard can run them too, with `run_for`.
+    """
 
     call: Call
 
@@ -84,7 +88,7 @@ class KeyedView(LoggedView):
 
     def let_in(self, caller: Caller) -> None:
         self.log.caller = caller
-        caller.require(None)
+        caller.require(None)  # This refuses a suspended or unverified caller. The operation checks the scope.
         self.call = self.log.new_call()
 
     async def _handle(self, caller: Caller, method: str, sent: Arguments, kwargs: Any) -> HttpResponseBase:

@@ -1,4 +1,7 @@
-"""Normalises and joins URLs. Everything uses one WHATWG parser, so that no two steps see different hosts."""
+"""This module normalises and joins URLs.
+
+Everything uses one WHATWG parser, so that no two steps see different hosts.
+"""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Serves `POST /v1/extract`."""
+"""This module serves `POST /v1/extract`."""
 
 from dataclasses import asdict
 

@@ -1,4 +1,4 @@
-"""Reads a reply's body, within a limit on its size both as sent and once decompressed."""
+"""This module reads a reply's body, within a limit on its size both as sent and once decompressed."""
 
 import asyncio
 import zlib

@@ -1,4 +1,4 @@
-"""Cuts a long text into pieces, for `max_chars` and `start`."""
+"""This module cuts a long text into pieces, for `max_chars` and `start`."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The results of reading a page or file. The parsing processes import this, so it must not need Django."""
+"""These types describe what was read. The parsing processes import this, so it must not need Django."""
 
 import sys
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""Turns bytes into text, for pages, files and papers alike."""
+"""This module turns bytes into text, for pages, files and papers alike."""
 
 import re
 from codecs import getincrementaldecoder

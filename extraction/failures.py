@@ -1,4 +1,4 @@
-"""Lists the reasons why a page or file could not be read, each with its message."""
+"""This module lists the reasons why a page or file could not be read, each with its message."""
 
 from django.utils.translation import gettext_lazy as _
 

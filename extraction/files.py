@@ -1,4 +1,7 @@
-"""Reads a file that was uploaded or named on the command line. Its extension stands in for a content type."""
+"""This module reads a file that was uploaded or named on the command line.
+
+Its extension stands in for a content type.
+"""
 
 from django.utils.translation import gettext_lazy as _
 from w3lib.encoding import resolve_encoding

@@ -1,4 +1,4 @@
-"""Works out from a reply's headers whether it may be used again (RFC 9111, for a private cache)."""
+"""This module works out from a reply's headers whether it may be used again (RFC 9111, for a private cache)."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""Keeps fetches off private networks: a name is looked up once, and only checked answers are dialled."""
+"""This module keeps fetches off private networks: a name is looked up once, and only checked answers are dialled."""
 
 import asyncio
 import socket

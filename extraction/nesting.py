@@ -1,4 +1,6 @@
-"""Refuses HTML so deeply nested that the parser, which walks its open elements at most tags, would stall."""
+"""This module refuses HTML so deeply nested that the parser, which walks its open elements at most tags, would
+stall.
+"""
 
 import re
 from collections import defaultdict

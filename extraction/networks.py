@@ -1,4 +1,4 @@
-"""Decides which IP addresses may be dialled."""
+"""This module decides which IP addresses may be dialled."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_network
 

@@ -1,4 +1,4 @@
-"""Words the warnings about the parts of a document that could not be read."""
+"""This module writes the warnings about the parts of a document that could not be read."""
 
 from collections.abc import Sequence
 from itertools import groupby

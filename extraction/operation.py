@@ -1,4 +1,4 @@
-"""Runs one extract call: admits it, reads its pages and charges for those delivered."""
+"""This module runs one extract call: admits it, reads its pages and charges for those delivered."""
 
 import asyncio
 import math

@@ -1,4 +1,4 @@
-"""Reads a page, from the URL as it was typed to its document, through a cache."""
+"""This module reads a page, from the URL as it was typed to its document, through a cache."""
 
 import asyncio
 import logging

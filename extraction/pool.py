@@ -1,4 +1,5 @@
-"""Runs the processes that parse pages. Parsing is CPU work on hostile input, so it must be possible to kill it.
+"""This module runs the processes that parse pages. Parsing is CPU work on hostile input, so it must be possible to
+kill it.
 
 `multiprocessing` would import the main module, and so Django, in every child, and its pools break as a whole.
 """

@@ -1,4 +1,4 @@
-"""Turns the bytes of a page or file into its document. Only the parsing processes import this."""
+"""This module turns the bytes of a page or file into its document. Only the parsing processes import this."""
 
 import re
 from pkgutil import resolve_name

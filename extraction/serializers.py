@@ -1,4 +1,4 @@
-"""Parses the body of `/v1/extract`, and describes its reply."""
+"""This module parses the body of `/v1/extract`, and describes its reply."""
 
 import json
 import re

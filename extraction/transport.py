@@ -1,4 +1,4 @@
-"""Sends one guarded request, directly or through the operator's proxy."""
+"""This module sends one guarded request, directly or through the operator's proxy."""
 
 import ssl
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""Shares a limited resource so that nobody can crowd the others out."""
+"""This module shares a limited resource so that nobody can crowd the others out."""
 
 import asyncio
 import math

@@ -1,4 +1,7 @@
-"""Receives and parses a multipart body. Django's parser drops a file's folders, which tell two README.md apart."""
+"""This module receives and parses a multipart body.
+
+Django's parser drops a file's folders, which tell two README.md apart.
+"""
 
 import hashlib
 from collections.abc import AsyncIterator

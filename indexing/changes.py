@@ -1,4 +1,4 @@
-"""Applies the queue of changes. Any process may, while it holds the lease on the shelf's index."""
+"""This module applies the queue of changes. Any process may, while it holds the lease on the shelf's index."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""Fills in vectors. What is left to do is whatever the text index has and the vectors lack."""
+"""This module fills in vectors. What is left to do is whatever the text index has and the vectors lack."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""Prepares a search by meaning: the query's vector, and a vector for every passage on the shelf."""
+"""This module prepares a search by meaning: the query's vector, and a vector for every passage on the shelf."""
 
 import asyncio
 from dataclasses import dataclass

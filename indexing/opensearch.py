@@ -1,4 +1,4 @@
-"""Keeps text indexes in the OpenSearch at `KAIWU_OPENSEARCH_URL`.
+"""This module keeps text indexes in the OpenSearch at `KAIWU_OPENSEARCH_URL`.
 
 The database names the one index that has followed each shelf's queue, so a stale one is never taken for it.
 """

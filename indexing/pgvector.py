@@ -1,4 +1,7 @@
-"""Keeps vectors in PostgreSQL. Each shelf has its own table and HNSW index, so no search walks another's graph."""
+"""This module keeps vectors in PostgreSQL.
+
+Each shelf has its own table and HNSW index, so no search walks another's graph.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

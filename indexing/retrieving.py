@@ -1,4 +1,4 @@
-"""The one pipeline that retrieves from a shelf: match, check against the database, rerank, and score."""
+"""Every retrieval from a shelf takes the same steps: match, check against the database, rerank, and score."""
 
 import asyncio
 from collections import Counter

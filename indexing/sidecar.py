@@ -1,4 +1,4 @@
-"""Indexes in a second process while an import is still reading, since each fills a core."""
+"""This module indexes in a second process while an import is still reading, since each fills a core."""
 
 import gc
 import multiprocessing

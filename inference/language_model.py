@@ -1,4 +1,4 @@
-"""Gives each task the operator's language model, with a deadline."""
+"""This module gives each task the operator's language model, with a deadline."""
 
 import asyncio
 import logging

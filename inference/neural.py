@@ -1,4 +1,4 @@
-"""Serves the reranker and the embedder, local or remote, fairly between organisations."""
+"""This module serves the reranker and the embedder, local or remote, fairly between organisations."""
 
 import asyncio
 import logging

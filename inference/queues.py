@@ -1,4 +1,4 @@
-"""Runs a local model's work on its own threads, and refuses work that would wait too long."""
+"""This module runs a local model's work on its own threads, and refuses work that would wait too long."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ _WEIGHT_OF_NEWEST = 0.02  # A pace follows about the last 50 texts, so one stall
 
 @dataclass
 class Pace:
-    """Tracks how long a model takes by the clock, so a slow or busy machine accepts less work."""
+    """This tracks how long a model takes by the clock, so a slow or busy machine accepts less work."""
 
     seconds_a_token: float
 

@@ -18,7 +18,7 @@ _SECONDS_FOR_CRONTAB = 45  # Under its shortest period, and over any difference 
 
 
 class Chore:
-    """Scheduled work that is safe to repeat. It has a thread to itself, so a slow one delays no other."""
+    """A chore is scheduled work that is safe to repeat. Each has its own thread, so a slow one delays no other."""
 
     def __init__(self, work: Callable[[], object], schedule: object) -> None:
         self.work, self.schedule = work, schedule

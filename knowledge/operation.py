@@ -1,4 +1,4 @@
-"""Adding, listing, reading and deleting documents, from admission to the charge."""
+"""These operations add, list, read and delete documents, from admission to the charge."""
 
 import asyncio
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Searches one organisation's documents. Nothing here is cached, and the database has the last word."""
+"""This module searches one organisation's documents. Nothing here is cached, and the database has the last word."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""Reads a PDF in a process of its own, since a bad one can crash or hang the native code that parses it."""
+"""This module reads a PDF in a process of its own, since a bad one can crash or hang the native code that parses it."""
 
 import asyncio
 from functools import cache, partial
@@ -21,7 +21,7 @@ def is_pdf(path: Path) -> bool:
 
 
 def read_apart(path: Path) -> list[Item]:
-    """Raises `UnreadableFile`."""
+    """Return the PDF's items, or raise `UnreadableFile`."""
     try:
         outcome = asyncio.run(_pool().run(partial(_read, path.absolute()), organisation_id=0))
     except PageFailure as failure:

@@ -1,4 +1,4 @@
-"""Gives each identifier one spelling, `scheme:value`. Text that is no identifier gives an empty string."""
+"""This module gives each identifier one spelling, `scheme:value`. Text that is no identifier gives an empty string."""
 
 import re
 from hashlib import sha256

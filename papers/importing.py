@@ -1,4 +1,7 @@
-"""Reads sources into the store. Each batch is saved with how far its source has been read, so a rerun resumes."""
+"""This module reads sources into the store.
+
+Each batch is saved with how far its source has been read, so a rerun resumes.
+"""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""Reads dates as people write them, in English and Chinese. What could mean two days is never guessed."""
+"""This module reads dates as people write them, in English and Chinese. What could mean two days is never guessed."""
 
 import re
 import unicodedata

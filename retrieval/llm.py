@@ -1,4 +1,4 @@
-"""Calls a language model on any OpenAI-compatible service."""
+"""This module calls a language model on any OpenAI-compatible service."""
 
 import json
 from collections.abc import AsyncGenerator, Iterator
@@ -26,7 +26,7 @@ _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError
 
 
 class LanguageModel:
-    """Raises `ModelUnavailable` for every failure. Callers set the deadline, so it never waits to retry."""
+    """This client raises `ModelUnavailable` for every failure. Callers set the deadline, so it never waits to retry."""
 
     def __init__(self, service: Service, http_client: httpx2.AsyncClient) -> None:
         self._service = service

@@ -1,6 +1,6 @@
 """`find` takes a query to its results: it plans, asks the sources, ranks, and reads the pages.
 
-Billing and answers are `operation.py`'s business.
+`operation.py` adds the answer and the charge.
 """
 
 import asyncio

@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy as _
 
 
 class EngineHour(models.Model):
-    """How an engine answered one process in one hour. Each process rests engines by itself."""
+    """A row records how an engine answered one process in one hour. Each process rests engines by itself."""
 
     engine = models.CharField(_("engine"), max_length=100)
     process = models.CharField(_("process"), max_length=32)

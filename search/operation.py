@@ -1,7 +1,8 @@
 """Every door (REST, MCP, the compatible formats and the playground) searches by calling `search`.
 
-`metered` checks the key and holds the most that the call can cost. `find` makes the results, and a `Composer` the
-answer. `settle` then charges the ledger for what was delivered. If anything raises before that, the call is free.
+The door has already checked the key. `metered` checks its scopes and the plan's limits, and holds the most that the
+call can cost. `find` makes the results, and a `Composer` the answer. `settle` then charges for what was delivered.
+If anything raises before that, the call is free, except that a stream's caller who hangs up pays for what was sent.
 """
 
 import asyncio
@@ -36,7 +37,7 @@ _DEPTH_BELOW = {Depth.ADVANCED: Depth.BASIC, Depth.BASIC: Depth.FAST}
 
 @dataclass(frozen=True, slots=True)
 class SearchOutcome:
-    request: SearchRequest  # As it was carried out.
+    request: SearchRequest  # This is the request as it was carried out, without options that had no effect.
     findings: Findings
     remarks: Remarks
     ai_generated: bool
@@ -107,7 +108,11 @@ def _within_plan(request: SearchRequest, most_results: int, remarks: Remarks) ->
 
 
 def _delivered(outcome: SearchOutcome) -> dict[Billable, int]:
-    """A search that left something out costs as the depth below, and a stand-in answer is free."""
+    """Return what to charge for.
+
+    A search that left work undone is priced one depth lower. An answer is free if it was made without a model
+    that the server should have.
+    """
     depth, answer = outcome.findings.depth_done, outcome.answer
     if outcome.remarks.is_partial:
         depth = _DEPTH_BELOW.get(depth, depth)

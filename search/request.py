@@ -39,7 +39,7 @@ def scopes_for(sources: frozenset[Source]) -> list[Scope]:
 
 @dataclass(frozen=True, slots=True)
 class SearchRequest:
-    """None means that the caller left the choice to Kaiwu."""
+    """A field is None if the caller left that choice to Kaiwu."""
 
     query: str
     objective: str | None = None
@@ -82,7 +82,9 @@ class SearchRequest:
 class Remarks:
     """Each stage adds here what the reply should say about how it was made."""
 
-    warnings: list[Message] = field(default_factory=list)  # They tell a developer that an option was idle.
+    warnings: list[Message] = field(
+        default_factory=list
+    )  # They tell a developer that an option had no effect.
     notices: list[Message] = field(default_factory=list)  # They tell a model how the reply was made.
     is_partial: bool = False  # Some of the work was not done, which lowers the price.
 

@@ -1,4 +1,4 @@
-"""Measures one file in a process of its own, since `tracemalloc` cannot see what the parsers allocate."""
+"""This module measures one file in a process of its own, since `tracemalloc` cannot see what the parsers allocate."""
 
 import json
 import re

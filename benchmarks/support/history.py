@@ -1,4 +1,4 @@
-"""Gives one organisation a long history, by SQL. It runs inside `kaiwu shell`."""
+"""This module gives one organisation a long history, by SQL. It runs inside `kaiwu shell`."""
 
 import json
 from datetime import datetime, timedelta

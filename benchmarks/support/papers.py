@@ -1,4 +1,4 @@
-"""Imports papers into a real server, and searches them."""
+"""This module imports papers into a real server, and searches them."""
 
 import json
 import subprocess

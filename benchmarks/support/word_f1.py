@@ -1,4 +1,4 @@
-"""Scores a reading against the expected text, as bags of words in which each Han character is a word."""
+"""This module scores a reading against the expected text, as bags of words in which each Han character is a word."""
 
 import re
 from collections import Counter

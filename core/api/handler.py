@@ -35,7 +35,7 @@ async def until_disconnect(receive: Any) -> None:
 
 
 class ApiHandler(ASGIHandler):
-    """The URLconf must end in a pattern that matches every path."""
+    """This handler calls a view directly. Its URLconf must end in a pattern that matches every path."""
 
     def __init__(self, urlconf: str) -> None:
         self._resolver = get_resolver(urlconf)

@@ -1,4 +1,4 @@
-"""The jobs that read long scans, shown above the documents."""
+"""The jobs that read long scans are shown above the documents."""
 
 from typing import Any
 

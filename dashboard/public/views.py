@@ -1,4 +1,4 @@
-"""The pages that need no account."""
+"""These pages need no account."""
 
 from typing import TypeVar
 

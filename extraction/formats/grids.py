@@ -1,4 +1,4 @@
-"""Writes rows of cells as tables. A sheet may also have titles, notes and several tables."""
+"""This module writes rows of cells as tables. A sheet may also have titles, notes and several tables."""
 
 import re
 from collections.abc import Iterator, Sequence

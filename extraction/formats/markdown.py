@@ -1,4 +1,4 @@
-"""Reads a Markdown file, which needs only its metadata found and a plain text made."""
+"""This module reads a Markdown file, which needs only its metadata found and a plain text made."""
 
 import re
 

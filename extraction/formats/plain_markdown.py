@@ -1,4 +1,7 @@
-"""Turns Markdown into plain text. Lists keep their markers and tables their bars, since both carry meaning."""
+"""This module turns Markdown into plain text.
+
+Lists keep their markers and tables their bars, since both carry meaning.
+"""
 
 import re
 from collections.abc import Iterator

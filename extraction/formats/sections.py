@@ -1,4 +1,6 @@
-"""Joins the blocks that a reader has written into a document, and notes where each sheet or slide starts."""
+"""This module joins the blocks that a reader has written into a document, and notes where each sheet or slide
+starts.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The formats that Kaiwu reads. Extract, uploads, the command, crawls and search all consult this table.
+"""This table lists the formats that Kaiwu reads. Extract, uploads, the command, crawls and search all consult it.
 
 To add a format, write its reader in this folder and add a row to `FORMATS`.
 """

@@ -1,4 +1,4 @@
-"""Reads plain text, JSON and XML. None is parsed, so no nesting or entity can cost more than its length."""
+"""This module reads plain text, JSON and XML. None is parsed, so no nesting or entity can cost more than its length."""
 
 import html
 import json

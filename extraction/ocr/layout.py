@@ -1,4 +1,6 @@
-"""Turns the lines that OCR found on a page into paragraphs, with the PDF reader's rules for reading order."""
+"""This module turns the lines that OCR found on a page into paragraphs, with the PDF reader's rules for reading
+order.
+"""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Draws one page of a PDF or a picture file at a size that OCR reads well."""
+"""This module draws one page of a PDF or a picture file at a size that OCR reads well."""
 
 import math
 from contextlib import closing

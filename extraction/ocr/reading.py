@@ -1,4 +1,4 @@
-"""Has the OCR processes read a document's scanned pages, one at a time, so that organisations take turns."""
+"""The OCR processes read a document's scanned pages, one at a time, so that organisations take turns."""
 
 import asyncio
 import hashlib

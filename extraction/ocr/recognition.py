@@ -1,4 +1,4 @@
-"""Finds the lines of text in an image and reads them, whichever way up the page is.
+"""This module finds the lines of text in an image and reads them, whichever way up the page is.
 
 Vertical Chinese needs no case of its own. Turned a quarter to the left, its columns become lines that run from left
 to right and follow each other downwards, and the model reads characters that lie on their side.

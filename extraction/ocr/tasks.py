@@ -1,4 +1,4 @@
-"""The two tasks that the server hands to other processes: reading a page, and putting pages into their document."""
+"""The server hands two tasks to other processes: reading a page, and putting pages into their document."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

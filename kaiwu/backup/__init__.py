@@ -1,1 +1,1 @@
-"""All of an installation's data in one file, which either database can write and read."""
+"""A backup holds all of an installation's data in one file, which either database can write and read."""

@@ -1,4 +1,4 @@
-"""Checks of each configured part. A check returns what it found, or raises `Fault` with how to mend it."""
+"""This package checks each configured part. A check returns what it found, or raises `Fault` with how to mend it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

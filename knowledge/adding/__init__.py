@@ -1,1 +1,1 @@
-"""Turns files, pages and typed text into drafts that the store can save."""
+"""This package turns files, pages and typed text into drafts that the store can save."""

@@ -1,4 +1,4 @@
-"""Reads an uploaded or local file into items: one for the file, or one for each file in an archive."""
+"""This module reads an uploaded or local file into items: one for the file, or one for each file in an archive."""
 
 import asyncio
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Runs the operator's import of any number of files and pages, free of credits, in bounded memory."""
+"""This module runs the operator's import of any number of files and pages, free of credits, in bounded memory."""
 
 import asyncio
 from collections import deque

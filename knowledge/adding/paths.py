@@ -1,4 +1,4 @@
-"""Finds and reads the files that the `knowledge add` command names."""
+"""This module finds and reads the files that the `knowledge add` command names."""
 
 import os
 from collections.abc import Iterator

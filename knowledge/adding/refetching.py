@@ -1,4 +1,4 @@
-"""Keeps a site that is broken, or behind a login, from overwriting pages that are added again."""
+"""This module keeps a site that is broken, or behind a login, from overwriting pages that are added again."""
 
 from dataclasses import replace
 from itertools import compress

@@ -1,4 +1,4 @@
-"""Reads JSON Lines a line at a time, as one document a line."""
+"""This module reads JSON Lines a line at a time, as one document a line."""
 
 import json
 import re

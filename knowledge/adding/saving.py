@@ -1,4 +1,4 @@
-"""Saves items, and says what became of each."""
+"""This module saves items, and says what became of each."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Keeps each organisation's index in step with its documents."""
+"""This package keeps each organisation's index in step with its documents."""
 
 import asyncio
 import logging

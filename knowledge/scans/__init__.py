@@ -1,1 +1,1 @@
-"""OCR of the files that are added to knowledge. A few pages are read at once, and any more by a durable job."""
+"""Scans that are added to knowledge need OCR. A few pages are read during the call, and more by a durable job."""

@@ -1,4 +1,4 @@
-"""Decides, for each scan in a call, whether it is known already, is read now, or is left to a job."""
+"""This module decides, for each scan in a call, whether it is known already, is read now, or is left to a job."""
 
 import asyncio
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""An OCR job's work. Each scanned page is a paid step, and adding the document is the last."""
+"""In an OCR job, each scanned page is a paid step, and adding the document is the last."""
 
 from django.db.models import Q
 from django.utils import timezone

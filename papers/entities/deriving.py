@@ -1,4 +1,4 @@
-"""Keeps the derived authors and sources in step with the works, through two queues.
+"""This module keeps the derived authors and sources in step with the works, through two queues.
 
 First each changed work's mentions are stored. Only when none is waiting are the authors and sources that they
 mention counted again, so that a journal is counted once after an import and not once for each batch.

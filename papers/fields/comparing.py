@@ -1,4 +1,4 @@
-"""Puts a field's values in the form that the index compares, whether they are stored or a caller's."""
+"""This module puts a field's values in the form that the index compares, whether they are stored or a caller's."""
 
 import calendar
 import re

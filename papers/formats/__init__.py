@@ -1,4 +1,4 @@
-"""Reads a file of records in any format, which it knows by the content."""
+"""This package reads a file of records in any format, which it knows by the content."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Reads BibTeX and BibLaTeX an entry at a time, so that a repeated key or a stray brace spoils no other."""
+"""This module reads BibTeX and BibLaTeX an entry at a time, so that a repeated key or a stray brace spoils no other."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""Reads CNKI's and Wanfang's exports: NoteExpress, E-Study, RefWorks and EndNote."""
+"""This module reads CNKI's and Wanfang's exports: NoteExpress, E-Study, RefWorks and EndNote."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""Reads a reference manager's entry, once its tags have been given their meanings."""
+"""This module reads a reference manager's entry, once its tags have been given their meanings."""
 
 import re
 from collections.abc import Iterable, Mapping

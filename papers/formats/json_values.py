@@ -1,4 +1,4 @@
-"""Reads the values in JSON Lines, or in one document of any size, each with its place."""
+"""This module reads the values in JSON Lines, or in one document of any size, each with its place."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Translates every format's names for kinds of work into OpenAlex's."""
+"""This module translates every format's names for kinds of work into OpenAlex's."""
 
 import re
 import unicodedata

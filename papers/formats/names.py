@@ -1,4 +1,6 @@
-"""Puts people's names in the order in which they are shown, ending in the family name unless they are Chinese."""
+"""This module puts people's names in the order in which they are shown, ending in the family name unless they are
+Chinese.
+"""
 
 import html
 import re

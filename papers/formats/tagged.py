@@ -1,4 +1,4 @@
-"""Reads files of tagged lines, as RIS, MEDLINE and the Chinese databases' exports all are."""
+"""This module reads files of tagged lines, as RIS, MEDLINE and the Chinese databases' exports all are."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping

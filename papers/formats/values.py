@@ -1,4 +1,7 @@
-"""Turns whatever a file holds into a value of the declared type. What cannot be one gives "", None or nothing."""
+"""This module turns whatever a file holds into a value of the declared type.
+
+What cannot be one gives "", None or nothing.
+"""
 
 import html
 import math

@@ -1,4 +1,4 @@
-"""Reads PubMed's and JATS's XML, an article at a time. No DTD is loaded and no entity expanded."""
+"""This module reads PubMed's and JATS's XML, an article at a time. No DTD is loaded and no entity expanded."""
 
 import re
 from collections.abc import Iterator

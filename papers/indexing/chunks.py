@@ -1,4 +1,4 @@
-"""Cuts a full text into the chunks that a semantic search returns. Offsets count UTF-8 bytes."""
+"""This module cuts a full text into the chunks that a semantic search returns. Offsets count UTF-8 bytes."""
 
 import re
 from bisect import bisect_right

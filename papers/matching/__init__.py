@@ -1,1 +1,1 @@
-"""Decides whether two records describe the same work."""
+"""This package decides whether two records describe the same work."""

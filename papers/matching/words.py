@@ -1,4 +1,4 @@
-"""Spells text in one way, so that two exports of it can be compared."""
+"""This module spells text in one way, so that two exports of it can be compared."""
 
 import re
 import unicodedata

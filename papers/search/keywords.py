@@ -1,4 +1,4 @@
-"""Parses a metadata search's `query`: plain keywords, or with AND, OR, NOT, brackets and quoted phrases."""
+"""This module parses a metadata search's `query`: plain keywords, or with AND, OR, NOT, brackets and quoted phrases."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Parses a semantic search's `filters`. A paper that lacks a field passes, except that `doc_id` is a hard scope."""
+"""This module parses a semantic search's `filters`.
+
+A paper that lacks a field passes, except that `doc_id` is a hard scope.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Tells a caller when a filter or a sort is on a field that no record in this corpus has."""
+"""This module tells a caller when a filter or a sort is on a field that no record in this corpus has."""
 
 from collections.abc import Iterable
 from threading import Lock

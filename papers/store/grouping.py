@@ -1,4 +1,4 @@
-"""Sorts records into works. The answer depends on the records alone, never on their order."""
+"""This module sorts records into works. The answer depends on the records alone, never on their order."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence

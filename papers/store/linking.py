@@ -1,4 +1,4 @@
-"""Regroups every record that a change touches, and queues their works for the index."""
+"""This module regroups every record that a change touches, and queues their works for the index."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

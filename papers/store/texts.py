@@ -1,4 +1,4 @@
-"""Stores full texts and their figures, each under the hash of its content."""
+"""This module stores full texts and their figures, each under the hash of its content."""
 
 import re
 from collections.abc import Iterable

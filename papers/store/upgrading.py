@@ -1,4 +1,4 @@
-"""Does the work on records that migrations have queued.
+"""This module does the work on records that migrations have queued.
 
 A migration only queues it, because today's code may not fit the tables as they were at that migration.
 """

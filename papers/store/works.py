@@ -49,7 +49,7 @@ def works(collection: Collection, numbers: Iterable[int]) -> dict[int, Work]:
 
 
 def id_of(unique_id: str) -> str:
-    """The id among `Work.ids` that a `unique_id` stands for. A DOI in any spelling will do too."""
+    """Return the id among `Work.ids` that a `unique_id` stands for. A DOI in any spelling will do too."""
     name = unique_id.strip()
     if (prefix := f"{scheme_of(name).lower()}:") in _PREFIXES.values():
         name = name[len(prefix) :]

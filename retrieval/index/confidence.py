@@ -1,4 +1,4 @@
-"""Says how likely a match is to be a true hit, whatever else was found.
+"""This module says how likely a match is to be a true hit, whatever else was found.
 
 Ranking compares matches with each other, so the best of a bad lot ranks as well as a true hit. These signals do
 not. Their constants were chosen by eye from 130 questions, half of them about subjects that the corpus lacked

@@ -1,4 +1,4 @@
-"""Cuts a text into passages, and groups them into sections. Offsets slice back to the text exactly.
+"""This module cuts a text into passages, and groups them into sections. Offsets slice back to the text exactly.
 
 Words are matched in a whole section, where they have their context. The embedder reads only a passage's worth.
 """

@@ -1,4 +1,4 @@
-"""Names the local models and their prepared files."""
+"""This module names the local models and their prepared files."""
 
 from dataclasses import dataclass
 from pathlib import Path

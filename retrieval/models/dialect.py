@@ -1,4 +1,4 @@
-"""Learns from a chat server's error messages which request fields it refuses.
+"""This module learns from a chat server's error messages which request fields it refuses.
 
 A concession is a change to the request, such as leaving out `temperature`. It is remembered only once a call has
 succeeded with it, so a refusal that has another cause teaches nothing.
@@ -103,7 +103,7 @@ class ChatDialect:
 
 
 class Negotiation:
-    """Changes one call's body, a concession at a time, until the server takes it."""
+    """This changes one call's body, a concession at a time, until the server takes it."""
 
     def __init__(self, dialect: ChatDialect, body: ChatBody) -> None:
         self._dialect, self.body = dialect, body

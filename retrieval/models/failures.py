@@ -1,4 +1,4 @@
-"""Turns a model server's error into a log message that holds no key and no user's text."""
+"""This module turns a model server's error into a log message that holds no key and no user's text."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Builds an int8 ONNX graph from a BERT or XLM-R checkpoint, so that Kaiwu needs no torch.
+"""This module builds an int8 ONNX graph from a BERT or XLM-R checkpoint, so that Kaiwu needs no torch.
 
 The graph takes one text's word vectors. With no batch there is no padding, and a text's score never depends
 on its neighbours. The table of word vectors stays outside, memory-mapped, since a search touches little of it.

@@ -1,4 +1,4 @@
-"""Runs a prepared model on the calling thread. Calls release the GIL, and may run side by side."""
+"""This module runs a prepared model on the calling thread. Calls release the GIL, and may run side by side."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Downloads a model and builds its files. It takes a gigabyte of memory, so no web process runs it."""
+"""This module downloads a model and builds its files. It takes a gigabyte of memory, so no web process runs it."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""Separates a model's answer from its reasoning.
+"""This module separates a model's answer from its reasoning.
 
 Reasoning comes in a field of its own, between `<think>` and `</think>`, or before a lone `</think>` when the server's
 template has put the opening tag in the prompt. Until that lone tag arrives, reasoning looks just like an answer.
@@ -72,7 +72,7 @@ class ChatReply:
 
 
 class ReasoningHabits:
-    """Records how a model reasons at each `reasoning_effort`, since the effort can switch reasoning on."""
+    """This records how a model reasons at each `reasoning_effort`, since the effort can switch reasoning on."""
 
     def __init__(self) -> None:
         self._replies_until_trusted: dict[str | None, int] = {}

@@ -1,4 +1,4 @@
-"""Calls the rerank and embedding services that can take the local models' place."""
+"""This module calls the rerank and embedding services that can take the local models' place."""
 
 import asyncio
 import json

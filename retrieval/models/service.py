@@ -7,7 +7,7 @@ DEFAULT_CONTEXT = 4096  # Tokens. This is Ollama's default, past which it silent
 
 @dataclass(frozen=True)
 class Service:
-    """Describes a model that is reached over HTTP. Only a language model uses `context` and `extra_body`."""
+    """A service is a model that is reached over HTTP. Only a language model uses `context` and `extra_body`."""
 
     url: str
     model: str

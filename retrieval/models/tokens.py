@@ -1,4 +1,4 @@
-"""Estimates a prompt's size without the model's own tokenizer."""
+"""This module estimates a prompt's size without the model's own tokenizer."""
 
 import re
 

@@ -39,9 +39,10 @@ class Composer:
     remarks: Remarks
     # A stream is given each piece of the answer, or None when the pieces so far are withdrawn.
     on_text: Callable[[str | None], None] | None = None
-    used_model: bool = False
+    used_model: bool = False  # The methods set this once a language model has written part of the reply.
 
     async def finish_results(self, findings: Findings) -> Findings:
+        """Add summaries and descriptions, and drop what moderation flags. This must come before `answer`."""
         if self.request.summarize or self.request.describe_images:
             results, images = await asyncio.gather(self._summarised(findings), self._described(findings))
             self.used_model = images != findings.images or any(result.summary for result in results)

@@ -1,4 +1,4 @@
-"""Reads the headings, sentences, list items and table rows of a text, with their offsets."""
+"""This module reads the headings, sentences, list items and table rows of a text, with their offsets."""
 
 import re
 from collections.abc import Iterator, Sequence

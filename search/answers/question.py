@@ -89,7 +89,7 @@ class Question:
         self._things = next((things for asks, things in _KINDS if asks.search(folded)), None)
 
     def lacks_kind(self, sentence: str) -> bool:
-        """Whether the question asks for a time, an amount or a name, and the sentence brings no new one."""
+        """Say whether the question asks for a time, an amount or a name, and the sentence brings no new one."""
         return bool(self._things and all(thing in self.folded for thing in self._things(sentence)))
 
     def lacks_name(self, folded: str) -> bool:

@@ -1,4 +1,7 @@
-"""Finds the results' own sentences that answer the query. They are the answer, or the grounds for writing one."""
+"""This module finds the results' own sentences that answer the query.
+
+They are the answer, or the grounds for writing one.
+"""
 
 import asyncio
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A request's depth is settled first, and options that have no effect at it are dropped with a warning."""
+"""A request's depth is chosen first, and options that have no effect at it are dropped with a warning."""
 
 from dataclasses import replace
 

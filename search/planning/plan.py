@@ -68,7 +68,7 @@ class SearchPlan:
 
 @dataclass(frozen=True, slots=True)
 class Planned:
-    """What really ran."""
+    """This records what the engines were really asked, which may differ from the `SearchPlan`."""
 
     queries: list[str]
     category: str

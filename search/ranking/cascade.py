@@ -31,7 +31,7 @@ _UNREAD_PERCENTILE = 25  # A result that was not read is given this percentile o
 @dataclass(frozen=True, slots=True)
 class Verdicts:
     signals: Signals
-    # By position. The student underrates some texts, so only these may rule a result out.
+    # The keys are positions in the results. The student underrates some texts, so only these may rule a result out.
     teacher_logits: Mapping[int, float]
     missed_teacher: bool = False
 

@@ -1,4 +1,4 @@
-"""Searches the organisation's own documents, as a source of results."""
+"""This module searches the organisation's own documents, as a source of results."""
 
 from collections.abc import Iterator
 from functools import partial

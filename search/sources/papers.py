@@ -1,4 +1,4 @@
-"""Searches the operator's papers, as a source of results."""
+"""This module searches the operator's papers, as a source of results."""
 
 import asyncio
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Judges for `/v1/verify` and for an answer's audit: by rules, then by a language model if they cannot tell."""
+"""Rules judge a claim for `/v1/verify` or an answer's audit, and a language model does if they cannot tell."""
 
 import asyncio
 import re

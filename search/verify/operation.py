@@ -1,4 +1,4 @@
-"""Checks a claim, from admission to the charge."""
+"""This module checks a claim, from admission to the charge."""
 
 import asyncio
 from dataclasses import dataclass, replace

@@ -1,1 +1,1 @@
-"""Distils the reranker into the student that ships with Kaiwu."""
+"""This package distils the reranker into the student that ships with Kaiwu."""

@@ -1,4 +1,4 @@
-"""Reads the texts and questions that the student may learn from."""
+"""This module reads the texts and questions that the student may learn from."""
 
 import gzip
 import json

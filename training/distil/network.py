@@ -1,4 +1,4 @@
-"""The reranker's layers in torch. They match the graph in `retrieval/models/graph.py`."""
+"""These are the reranker's layers in torch. They match the graph in `retrieval/models/graph.py`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Pairs each query with the texts that a search would find for it: its source, and near misses."""
+"""This module pairs each query with the texts that a search would find for it: its source, and near misses."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -24,7 +24,7 @@ _TERM = re.compile(r"(?=([一-鿿]{2}))|([a-z0-9]{3,})")
 
 
 class ArticlePool:
-    """Holds articles of one kind, and finds their sentences by the rare words they share with a query."""
+    """A pool holds articles of one kind, and finds their sentences by the rare words they share with a query."""
 
     def __init__(self, articles: Iterable[Article], make_query: Callable[[str, str, Random], str]) -> None:
         self._make_query = make_query

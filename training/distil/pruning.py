@@ -1,4 +1,4 @@
-"""Makes the untrained student by removing the teacher's least useful attention heads and neurons.
+"""This module makes the untrained student by removing the teacher's least useful attention heads and neurons.
 
 This is the Optimal Brain Surgeon method. A head or neuron is worth the error in the logit that is left once the others
 in its layer have made up for it as well as they can. What remains is then fitted to the teacher by least squares.
@@ -21,7 +21,7 @@ _DAMPING = 0.01  # This share of the mean variance keeps each fit stable. It is 
 
 @dataclass
 class Block:
-    """Holds what was measured of one layer's attention, or of its feed-forward network."""
+    """This holds what was measured of one layer's attention, or of its feed-forward network."""
 
     layer: int
     is_attention: bool

@@ -1,4 +1,4 @@
-"""Makes queries from a sentence by rule, in the forms that people type into a search engine."""
+"""This module makes queries from a sentence by rule, in the forms that people type into a search engine."""
 
 import re
 from random import Random

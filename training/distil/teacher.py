@@ -1,4 +1,4 @@
-"""The reranker as a teacher: its weights to start from, and its int8 graph to label pairs quickly."""
+"""The teacher gives the student its first weights, and its int8 graph labels pairs quickly."""
 
 import json
 from pathlib import Path

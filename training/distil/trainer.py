@@ -1,4 +1,4 @@
-"""Trains the pruned student to give the teacher's logits and hidden states."""
+"""This module trains the pruned student to give the teacher's logits and hidden states."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Translates a token at a time, so that the student also sees queries in another language than their text.
+"""This module translates a token at a time, so that the student also sees queries in another language than their text.
 
 The teacher's word vectors lie close to their translations, which spares us a dictionary. The result mixes two
 languages, but the teacher labels it like any other pair.

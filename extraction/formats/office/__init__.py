@@ -1,4 +1,4 @@
-"""Reads Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files.
+"""This package reads Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files.
 
 The anydoc library parses them. Each module here mends one format where anydoc would lose or change its meaning,
 mostly by editing the file first.

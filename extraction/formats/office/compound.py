@@ -1,4 +1,6 @@
-"""Reads and writes the container of old Office files (MS-CFB). olefile cannot write a stream of another size."""
+"""This module reads and writes the container of old Office files (MS-CFB). olefile cannot write a stream of another
+size.
+"""
 
 import struct
 from io import BytesIO

@@ -1,4 +1,5 @@
-"""Reads .doc (MS-DOC). Alone, anydoc would show hidden and deleted text, and write 105 for 10⁵ and 第2條 for 第二條.
+"""This module reads .doc (MS-DOC). Alone, anydoc would show hidden and deleted text, and write 105 for 10⁵ and 第2條
+for 第二條.
 
 Everything in such a file is found by its offset, so each edit here keeps the length of what it changes.
 """

@@ -1,4 +1,4 @@
-"""Reads an EPUB's chapters in order."""
+"""This module reads an EPUB's chapters in order."""
 
 import re
 

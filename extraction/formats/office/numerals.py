@@ -1,4 +1,4 @@
-"""Shows list numbers in their own numerals: 第二條, where anydoc would write 第2條.
+"""This module shows list numbers in their own numerals: 第二條, where anydoc would write 第2條.
 
 anydoc counts correctly but knows no Chinese numerals. So before it reads a file, the start of each such list is raised
 by a large offset that names the numerals, and `restored` turns the numbers that come out into what Word shows.

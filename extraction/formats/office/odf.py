@@ -1,4 +1,4 @@
-"""Reads OpenDocument texts, spreadsheets and presentations, without what is hidden."""
+"""This module reads OpenDocument texts, spreadsheets and presentations, without what is hidden."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Holds the XML parts of a zipped office file, so that they can be edited before anydoc reads them."""
+"""This module holds the XML parts of a zipped office file, so that they can be edited before anydoc reads them."""
 
 import posixpath
 from collections.abc import Iterator

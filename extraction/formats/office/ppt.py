@@ -1,4 +1,7 @@
-"""Reads .ppt (MS-PPT). anydoc runs its slides together and flattens its tables, and no edit can mend that."""
+"""This module reads .ppt (MS-PPT).
+
+anydoc runs its slides together and flattens its tables, and no edit can mend that.
+"""
 
 import struct
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reads RTF. Alone, anydoc would show hidden and deleted text, and flatten 10⁵ to 105."""
+"""This module reads RTF. Alone, anydoc would show hidden and deleted text, and flatten 10⁵ to 105."""
 
 import re
 

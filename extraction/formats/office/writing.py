@@ -1,4 +1,4 @@
-"""Calls anydoc, and writes its blocks as Markdown and as text. Its own writer gives only Markdown."""
+"""This module calls anydoc, and writes its blocks as Markdown and as text. Its own writer gives only Markdown."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Reads a PDF as paragraphs in reading order."""
+"""This package reads a PDF as paragraphs in reading order."""
 
 import re
 from contextlib import closing, suppress

@@ -1,4 +1,4 @@
-"""Finds the columns of a table that has no upright rules, from how its phrases line up."""
+"""This module finds the columns of a table that has no upright rules, from how its phrases line up."""
 
 from itertools import combinations_with_replacement
 

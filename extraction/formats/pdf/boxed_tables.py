@@ -1,4 +1,4 @@
-"""Finds the tables whose cells are boxed in by level and upright rules.
+"""This module finds the tables whose cells are boxed in by level and upright rules.
 
 Charts, diagrams and the frames of pages are drawn with such rules too, so most of this tells them apart.
 The shares here were chosen by judgement.

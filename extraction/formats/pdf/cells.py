@@ -1,4 +1,4 @@
-"""Holds what the two finders of tables share: the phrases of a region, and the cells that they fall in."""
+"""This module holds what the two finders of tables share: the phrases of a region, and the cells that they fall in."""
 
 import re
 from dataclasses import dataclass

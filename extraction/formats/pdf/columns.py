@@ -1,4 +1,4 @@
-"""Finds the reading order from where text stands, since a PDF may draw it in any order."""
+"""This module finds the reading order from where text stands, since a PDF may draw it in any order."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Puts lines of Arabic, Hebrew and other right-to-left scripts in the order in which they are read.
+"""This module puts lines of Arabic, Hebrew and other right-to-left scripts in the order in which they are read.
 
 PDFium turns each word round, but it also turns the letters of a ligature, and leaves words, figures and
 punctuation in an order that depends on how they were drawn.

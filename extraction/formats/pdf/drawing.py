@@ -1,4 +1,4 @@
-"""Walks the objects that a page draws, to find the straight lines that may rule a table."""
+"""This module walks the objects that a page draws, to find the straight lines that may rule a table."""
 
 import ctypes
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Mends the characters that fonts are known to name wrongly."""
+"""This module mends the characters that fonts are known to name wrongly."""
 
 import re
 import unicodedata

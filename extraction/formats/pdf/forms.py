@@ -1,4 +1,4 @@
-"""Sets what was typed or ticked in a form among the page's own glyphs, where a viewer shows it."""
+"""This module sets what was typed or ticked in a form among the page's own glyphs, where a viewer shows it."""
 
 import ctypes
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Gathers a page's glyphs into runs: stretches of one line that no wide gap divides."""
+"""This module gathers a page's glyphs into runs: stretches of one line that no wide gap divides."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Removes running heads, running feet and page numbers."""
+"""This module removes running heads, running feet and page numbers."""
 
 import re
 from collections import Counter

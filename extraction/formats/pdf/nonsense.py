@@ -1,4 +1,4 @@
-"""Notices text that decodes to nonsense, because a font has no map to Unicode or a wrong one.
+"""This module notices text that decodes to nonsense, because a font has no map to Unicode or a wrong one.
 
 The shares here were chosen by judgement, to lie far from what real text has.
 """

@@ -1,4 +1,4 @@
-"""Finds the tables that have level rules only, as most in papers do. White space divides their columns.
+"""This module finds the tables that have level rules only, as most in papers do. White space divides their columns.
 
 Such a table has rules of one width above it and below it, and usually under its headings.
 The limits here were chosen by judgement.

@@ -1,4 +1,4 @@
-"""Mends text that was drawn out of turn: the second copy that makes fake bold, and scripts added later."""
+"""This module mends text that was drawn out of turn: the second copy that makes fake bold, and scripts added later."""
 
 import numpy as np
 from numpy.typing import NDArray

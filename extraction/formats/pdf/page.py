@@ -1,4 +1,4 @@
-"""Takes one page through the steps that turn what it draws into runs of text."""
+"""This module takes one page through the steps that turn what it draws into runs of text."""
 
 from contextlib import closing
 

@@ -1,4 +1,4 @@
-"""Joins lines into paragraphs where only the edge of the column broke them."""
+"""This module joins lines into paragraphs where only the edge of the column broke them."""
 
 import re
 from collections import Counter

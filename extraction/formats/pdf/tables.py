@@ -1,4 +1,4 @@
-"""Marks the glyphs that tables hold, and then writes each table as one run."""
+"""This module marks the glyphs that tables hold, and then writes each table as one run."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Keeps a paper's pictures in the formats that every client can show."""
+"""This module keeps a paper's pictures in the formats that every client can show."""
 
 import re
 from contextlib import suppress

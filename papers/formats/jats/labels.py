@@ -1,4 +1,4 @@
-"""Supplies the headings and numbers that an article leaves to its publisher's site."""
+"""This module supplies the headings and numbers that an article leaves to its publisher's site."""
 
 from papers.formats.jats.inline import plain
 from papers.formats.jats.tree import Element, attribute, raw_text

@@ -1,4 +1,4 @@
-"""Reads a paper in PDF: its text with page numbers, its pictures, and what its first page says of it."""
+"""This package reads a paper in PDF: its text with page numbers, its pictures, and what its first page says of it."""
 
 from contextlib import closing
 from dataclasses import replace

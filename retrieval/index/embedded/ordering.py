@@ -1,4 +1,4 @@
-"""Sorts by several fields and goes on from a position, where Tantivy sorts by one and from the start."""
+"""This module sorts by several fields and goes on from a position, where Tantivy sorts by one and from the start."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Keeps vectors of eight bits a dimension, by key, in one memory-mapped file that grows at its end."""
+"""This module keeps vectors of eight bits a dimension, by key, in one memory-mapped file that grows at its end."""
 
 import os
 from collections.abc import Sequence

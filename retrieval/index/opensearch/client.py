@@ -1,4 +1,4 @@
-"""Sends requests to whichever node of a cluster answers. Every request here is safe to send twice."""
+"""This module sends requests to whichever node of a cluster answers. Every request here is safe to send twice."""
 
 import itertools
 import json

@@ -1,4 +1,7 @@
-"""Searches an index in OpenSearch. A hit brings along all that will be asked about it, to save a round trip."""
+"""This module searches an index in OpenSearch.
+
+A hit brings along all that will be asked about it, to save a round trip.
+"""
 
 import zlib
 from collections import Counter

@@ -1,4 +1,6 @@
-"""Writes rows over the old ones and then deletes what is left of those, so that no document is ever absent."""
+"""This module writes rows over the old ones and then deletes what is left of those, so that no document is ever
+absent.
+"""
 
 import time
 from collections import Counter

@@ -86,7 +86,7 @@ def _second_try(query: SourceQuery, replies: list[TimedReply]) -> list[EngineQue
 
 
 def _with_strays_marked(query: SourceQuery, gathered: Gathered, fused: list[Result]) -> list[Result]:
-    """A list that mostly misses the query was for something else. A lone miss may be a translation."""
+    """Mark the results that miss the query, if half of their list does. A lone miss may be a translation."""
     may_be_in, doubted = query.subject.may_be_in, set[str]()
     for hits in (each.reply.hits for each in gathered.replies):
         misses = {hit.key for hit in hits if not may_be_in(hit.text)}
