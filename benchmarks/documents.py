@@ -74,7 +74,7 @@ def office_accuracy() -> Table:
 
 
 def office_speed() -> Table:
-    python, rows = python_env(MARKITDOWN), []  # type: ignore[no-untyped-call]
+    python, rows = python_env(MARKITDOWN), []
     for kind in ("docx", "xlsx", "pptx"):
         paths = _files(kind)
         timed = json.loads(subprocess.check_output([python, "-W", "ignore", "-c", _TIME_MARKITDOWN, *paths]))
