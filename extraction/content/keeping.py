@@ -88,7 +88,7 @@ class _Gaps:
         is_structure = self._mean(features["is_code"] + features["folded"] + in_table) > 0.5
         is_plausible = (self._size < _SHORT_GAP) | (chance > _SLIGHT_CHANCE)
         is_placed = self._is_between | self._touches_content
-        return (
+        return np.asarray(
             (is_text & self._is_between & is_plausible)
             | (is_text & is_structure & is_placed)
             | self._callouts(is_candidate & is_placed & (links < 2 * _MOST_LINKS))
@@ -157,7 +157,7 @@ class _Gaps:
         is_control = in_panel & (features["control"] + features["page_link"] > 0.5)
         opens = np.append((self._kept & folded)[1:], False) & ~folded
         opens |= np.append((self._kept & in_panel)[1:], False) & is_control & ~self._has_cues()
-        return opens & (features["copies"] < 3)  # Every card of a list has the same buttons.
+        return np.asarray(opens & (features["copies"] < 3))  # Every card of a list has the same buttons.
 
     def _mean(self, values: Floats | Mask) -> Floats:
         """Give each block the mean over its gap's text."""
@@ -190,4 +190,4 @@ def _thread(kept: Mask, structure: Structure, features: Features) -> Mask:
     if features["page_declares_article"][0] or own > _SLIGHT_PROSE or said.sum() <= _THREAD_RATIO * own:
         return np.zeros_like(kept)
     kin = structure.kin[structure.box_of]
-    return np.bincount(kin, said)[kin] > 0.05 * said.sum()
+    return np.asarray(np.bincount(kin, said)[kin] > 0.05 * said.sum())

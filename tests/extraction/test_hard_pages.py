@@ -292,6 +292,7 @@ def test_a_table_too_long_for_the_model_is_read_whole(read):
     assert (len(lines), lines[-1]) == (602, "| 599 | Pier 17 | 2024-05-20 | 4193 | open | 12.5 | A | 599 |")
 
 
+@pytest.mark.end_to_end
 def test_a_table_of_twenty_thousand_rows_is_read_in_under_300_mb():
     script = """import re, sys
 from extraction.reader import read_document

@@ -146,6 +146,7 @@ def test_the_dashboard_shows_a_jobs_progress(worker):
     assert ("in the background" in visitor.text, "0 / 4" in visitor.text) == (True, True)
 
 
+@pytest.mark.end_to_end
 def test_a_job_goes_on_after_its_server_is_killed(ocr):
     server = KaiwuProcess().migrated()
     with server, Client(server.url, **{"X-API-Key": server.create_key()}) as client:
