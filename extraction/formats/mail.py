@@ -2,6 +2,7 @@
 
 import email
 import re
+from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from itertools import islice
 from mimetypes import guess_extension
 
 from selectolax.lexbor import LexborHTMLParser
@@ -27,6 +29,7 @@ from extraction.metadata.strings import tidy
 from extraction.nesting import check_nesting
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
+_TEXTS = ("text/plain", "text/html")
 _LOCKED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
 
@@ -43,12 +46,12 @@ def read_email(body: bytes) -> Document:
     left_out = {"cut_short"} if any(part.defects for part in message.walk() if part.is_multipart()) else set()
     for part in _parts(message):
         name, kind = _file_name(part), part.get_content_type()
-        if not name and kind in ("text/plain", "text/html"):
+        if not name and kind in _TEXTS:
             blocks.append(_text(part))
         elif kind.startswith("image/") and part.get_content_disposition() != "attachment":
             left_out.add("pictures")
         elif not kind.endswith("-signature"):
-            attachments.append((name or f"attachment{_extension(kind)}", _content(part)))
+            attachments.append((_attachment_name(name, kind), _content(part)))
     document = with_attachments(blocks, attachments)
     omissions = (*map(Omission, sorted(left_out)), *document.omissions)
     return replace(
@@ -61,7 +64,7 @@ def read_email(body: bytes) -> Document:
 
 
 def _parts(message: Message) -> Iterator[Message]:
-    """Of alternatives, the last is the richest."""
+    """Of alternatives, the last is the richest, unless it is blank or only a picture."""
     if message.get_content_maintype() != "multipart" or not isinstance(parts := message.get_payload(), list):
         yield message
         return
@@ -69,12 +72,30 @@ def _parts(message: Message) -> Iterator[Message]:
         texts = [
             part for part in parts if isinstance(part, Message) and part.get_content_type() != "text/calendar"
         ]
-        parts = list(texts[-1:])
+        richest = list(islice(filter(_has_content, reversed(texts)), 1)) or texts[-1:]
+        invitations = [part for part in parts if part not in texts]
+        parts = [*richest, *invitations]
     yield from (leaf for part in parts if isinstance(part, Message) for leaf in _parts(part))
+
+
+def _has_content(message: Message) -> bool:
+    texts = (part for part in message.walk() if part.get_content_type() in _TEXTS)
+    return any(_file_name(part) for part in message.walk() if part.get_content_maintype() != "image") or any(
+        _text(part).text.strip() for part in texts
+    )
+
+
+def _attachment_name(name: str, kind: str) -> str:
+    """A forwarded message is named after its subject, so the name may not say what the file is."""
+    is_told_by_type = kind in (*_TEXTS, "message/rfc822") and not table.format_of_name(name)
+    return f"{name or 'attachment'}{_extension(kind)}" if is_told_by_type or not name else name
 
 
 def _content(part: Message) -> bytes:
     inner = part.get_payload(0) if part.is_multipart() else part.get_payload(decode=True)
+    if isinstance(inner, Message) and str(part["Content-Transfer-Encoding"]).strip().lower() == "base64":
+        with suppress(ValueError):  # The parser does not decode an attached message.
+            return b64decode(inner.as_bytes())
     return inner.as_bytes() if isinstance(inner, Message) else inner if isinstance(inner, bytes) else b""
 
 

@@ -2,13 +2,11 @@
 
 import re
 import zlib
-from collections.abc import Iterator
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from extraction.document import Unreadable
-from extraction.encodings import encoding_of
-from extraction.metadata.strings import tidy
+from extraction.formats.zip_names import names_of
 
 MAX_MEMBERS = 1000  # As many as one call may upload.
 MAX_ARCHIVE_BYTES = 100_000_000  # Unpacked. All of it is held in memory at once.
@@ -29,9 +27,7 @@ _CLUTTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _MAX_ENTRIES = 20_000  # With folders, clutter and pictures. Listing many more takes seconds.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
-# Bits of a member's flags.
-_ENCRYPTED = 0x1
-_NAMED_IN_UTF8 = 0x800
+_ENCRYPTED = 0x1  # A bit of a member's flags.
 
 
 def opened(body: bytes) -> ZipFile:
@@ -64,23 +60,12 @@ def members_of(
     if sum(each.file_size for each in files) > most_bytes:
         raise Unreadable("unpacks_too_large", megabytes=MAX_ARCHIVE_BYTES // 1_000_000)
     members: list[Member] = []
-    for name, file in zip(_names(files), files, strict=True):
+    for name, file in zip(names_of(files), files, strict=True):
         try:
             members.append((name, unpacked(archive, file)))
         except Unreadable as reason:
             members.append((name, reason))
     return members
-
-
-def _names(files: list[ZipInfo]) -> Iterator[str]:
-    """Windows writes names in Big5 or GBK without saying so, and `zipfile` reads them as code page 437."""
-    unmarked = {
-        each: each.orig_filename.encode("cp437") for each in files if not each.flag_bits & _NAMED_IN_UTF8
-    }
-    encoding = encoding_of(iter([b"\n".join(unmarked.values())]))
-    for each in files:
-        name = unmarked[each].decode(encoding, "replace") if each in unmarked else each.filename
-        yield tidy(name.replace("\\", "/"))
 
 
 def unpacked(archive: ZipFile, member: ZipInfo) -> bytes:

@@ -1,8 +1,13 @@
+import struct
+import zlib
 from base64 import b64encode
+from email.message import EmailMessage
+from zipfile import ZipInfo
 
 import pytest
 
 from extraction.document import Omission, place_at
+from extraction.formats.unzipping import members_of
 from tests.extraction.formats.samples import deck, failure, letter, read, zip_of
 
 
@@ -69,3 +74,46 @@ def test_archives_have_limits_that_nesting_does_not_multiply():
     body = zip_of({"a.zip": zip_of({"b.zip": zip_of({"c.txt": "最裡面"})})})
     assert "最裡面" in read("a.zip", body).text
     assert failure("a.zip", zip_of({"outer.zip": body})) == "nested_too_deep"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp950") for name in ("報價單.txt", "附件1.txt", "許功蓋.txt", "甲.txt")),
+        *((name, "gbk") for name in ("张三.txt", "合同.txt", "报价单.txt")),
+        ("été.txt", "utf-8"),
+    ],
+)
+def test_a_short_name_in_an_archive_is_not_garbled(name, encoding):
+    stand_in = "x" * len(raw := name.encode(encoding))
+    assert members_of(zip_of({stand_in: "1"}).replace(stand_in.encode(), raw)) == [(name, b"1")]
+
+
+def test_the_name_that_an_archiver_repeats_in_unicode_is_used():
+    member, field = ZipInfo("__.txt"), struct.pack("<BI", 1, zlib.crc32(b"__.txt")) + "見積.txt".encode()
+    member.extra = struct.pack("<HH", 0x7075, len(field)) + field + b"\xfe\xca\0\0"
+    assert members_of(zip_of({member: "1"})) == [("見積.txt", b"1")]
+
+
+def test_no_two_files_of_an_archive_have_one_name():
+    body = zip_of({"a b.txt": "1", "a b (2).txt": "2", "a  b.txt": "3"})
+    assert [name for name, _content in members_of(body)] == ["a b.txt", "a b (2).txt", "a b (3).txt"]
+
+
+def test_an_email_loses_no_alternative_in_silence():
+    message = EmailMessage()
+    message["Subject"] = "開會"
+    message.set_content("三樓見")
+    message.add_alternative('<img src="cid:1">', subtype="html")
+    message.add_alternative("BEGIN:VCALENDAR", subtype="calendar")
+    found = read("a.eml", message.as_bytes())
+    assert (found.text, [each.file for each in found.omissions]) == ("開會\n\n三樓見", ["attachment.ics"])
+
+
+@pytest.mark.parametrize(
+    ("coding", "inner"), [(b"8bit", letter()), (b"base64", b64encode(letter()))], ids=["8", "64"]
+)
+def test_a_forwarded_message_is_read_whatever_its_name(coding, inner):
+    head = b'Subject: Fw\nContent-Type: message/rfc822; name="Re: v1.2"\nContent-Transfer-Encoding: %s\n\n'
+    found = read("a.eml", head % coding + inner)
+    assert (found.text.endswith("請查收附件。"), found.omissions) == (True, ())
