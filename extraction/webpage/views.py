@@ -23,7 +23,9 @@ def viewed_content(tree: LexborHTMLParser, view: View, base_url: str) -> PageCon
     excluded = _matching(tree, view.exclude_selectors)
     left = {node.mem_id for node in outermost([*excluded, *chosen])} - {node.mem_id for node in excluded}
     for node in excluded:
-        node.decompose(recursive=False)
+        # A cell is only emptied, or those after it would move under the wrong headings.
+        for part in list(node.iter(include_text=True)) if node.tag in ("td", "th") else [node]:
+            part.decompose(recursive=False)
     if view.selectors:
         outline = chosen_outline(tree, [node for node in chosen if node.mem_id in left])
     elif view.scope == "page":

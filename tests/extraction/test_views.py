@@ -104,3 +104,10 @@ def test_a_file_that_is_not_html_says_that_selectors_had_no_effect(alice, site):
 def test_an_uploaded_page_follows_the_selectors_too(alice):
     reply = alice.post("/v1/extract", files={"file": ("a.html", PAGE)}, data={"selectors": "h1"}).json()
     assert reply["results"][0]["content"] == "# Harbour reopens after the storm"
+
+
+def test_excluding_a_cell_leaves_the_others_under_their_headings(alice, site):
+    rows = "<tr><th>Day<th>Adult<th>Child<tr><td>Monday<td class=old><b>9</b>0<td>4<tr><td>Sunday<td>8<td>5"
+    url = site.page("/fares", f"<table>{rows}</table>")
+    [result] = alice.extract(url, scope="page", exclude_selectors=".old").json()["results"]
+    assert "| Monday |  | 4 |" in result["content"]
