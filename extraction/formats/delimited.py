@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
-from itertools import islice
+from itertools import islice, tee
 
 from extraction.document import Document, Unreadable
 from extraction.formats.grids import check_size, sheet_blocks
@@ -43,9 +43,11 @@ def read_delimited(source: str) -> Document:
 def _whole_rows(source: str, separator: str) -> Iterator[list[str]]:
     """A quotation mark that is never closed would turn the rest of the file into one cell."""
     line, last = 1, [""]
-    reader = _reader(f"{source}\n\0", separator)
+    parsed, kept = tee(_lines(f"{source}\n\0"))
+    reader = _reader(parsed, separator)
     for last in reader:
-        if last and last[-1].endswith("\0"):
+        lines = list(islice(kept, reader.line_num + 1 - line))
+        if (last and last[-1].endswith("\0")) or (lines[1:] and _is_closed_by_chance(lines, separator)):
             break
         line = reader.line_num + 1
         yield last
@@ -53,15 +55,28 @@ def _whole_rows(source: str, separator: str) -> Iterator[list[str]]:
         raise Unreadable("unclosed_quote", line=line)
 
 
-def _reader(source: str, separator: str) -> _csv.Reader:
-    return csv.reader(StringIO(source, newline=None), delimiter=separator, skipinitialspace=separator != " ")
+def _is_closed_by_chance(lines: list[str], separator: str) -> bool:
+    """A cell of several lines ends at its closing mark. If text follows, that mark opened a later cell."""
+    ends = re.escape(separator) + "\n"
+    cell = rf' *+"(?:[^"]|"")*+" *|(?: *+"(?:[^"\n]|"")*+"|(?! *"))[^{ends}]*+'
+    return not re.fullmatch(rf"(?:(?:{cell})[{ends}])*+", "".join(lines))
+
+
+def _lines(source: str) -> Iterator[str]:
+    return StringIO(source, newline=None)
+
+
+def _reader(lines: Iterator[str], separator: str) -> _csv.Reader:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
 
 
 def _separator(sample: str) -> str:
     """Choose the one that cuts most rows alike. `csv.Sniffer` is misled by titles, and by a single column."""
 
     def rows_alike(separator: str) -> int:
-        widths = Counter(len(row) for row in islice(filter(None, _reader(sample, separator)), _SAMPLE_ROWS))
+        widths = Counter(
+            len(row) for row in islice(filter(None, _reader(_lines(sample), separator)), _SAMPLE_ROWS)
+        )
         return max((count for width, count in widths.items() if width > 1), default=0)
 
     best = max(_SEPARATORS, key=rows_alike)

@@ -95,6 +95,8 @@ def shown(number: str, code: str, *, counts_from_1904: bool = False) -> str:
         return number
     if days < 0:
         return number
+    if days == 0 and re.search(r"[yed]", "".join(filter(_is_field, _tokens(code))), re.I):
+        return ""  # A formula that refers to an empty cell gives this, which Excel shows as no real day.
     code = code or ("yyyy年m月d日 " * (days >= 1) + "h:mm:ss" * (days < 1 or days % 1 > 0))
     return "".join(_token_shown(token, moment, seconds, code) for token in _tokens(code)).strip()
 

@@ -61,6 +61,8 @@ class _Mender:
             root.iter(f"{w}sym", f"{w}noBreakHyphen", f"{w}numId", f"{w}sdt", f"{w}customXml")
         ):
             self._mend_element(element, element.tag.removeprefix(w))
+        for deleted in root.findall(f".//{w}trPr/{w}del"):
+            remove(deleted.getparent().getparent())
         self._mend_fields(root, w)
         for paragraph in list(root.iter(f"{w}p")):
             self._mend_paragraph(paragraph, w)

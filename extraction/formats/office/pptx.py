@@ -29,6 +29,10 @@ def read_pptx(body: bytes) -> Document:
         if slide.get("show") in ("0", "false"):
             hidden.append(number)
         left_out |= _mend(slide) | ({"comments"} if package.related(name, "comments") else set())
+        for notes in package.related(name, "notesSlide").values():
+            if (root := package.xml(notes)) is not None:
+                left_out |= _mend(root)
+                package.replace(notes, root)
         marker = etree.fromstring(_MARKER_SHAPE.format(etree.QName(shapes).namespace, f"{MARKER}{number}"))
         shapes.insert(0, marker)
         package.replace(name, slide)

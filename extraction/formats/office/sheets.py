@@ -33,9 +33,8 @@ def workbook(
             continue
         rows = []
         # anydoc names the sheets only if it has several.
-        if table := tables.pop(tidy(sheet.name), None) or (
-            tables.pop("", None) if _has_cells(sheet) else None
-        ):
+        if named := tables.get(tidy(sheet.name)) or (tables.get("") if _has_cells(sheet) else None):
+            table = named.pop(0)
             rows = [[restored(_text(slot.cell, writer)) for slot in row] for row in table.grid]
             check_size(cells := cells + sum(len(row) - row.count("") for row in rows))
             spread(rows, table)
@@ -56,11 +55,12 @@ def _omissions(sheets: list[Sheet]) -> Iterator[Omission]:
         )
 
 
-def _tables_by_name(source: anydoc.Document) -> dict[str, anydoc.Table]:
-    tables, name = {}, ""
+def _tables_by_name(source: anydoc.Document) -> dict[str, list[anydoc.Table]]:
+    """Two sheets' names may differ only in their spaces."""
+    tables, name = dict[str, list[anydoc.Table]](), ""
     for block in source.blocks:
         if table := block.table:
-            tables[name] = table
+            tables.setdefault(name, []).append(table)
         else:
             name = tidy("".join(inline.text or "" for inline in block.content or ()))
     return tables

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from extraction.document import Document, Unreadable
 from extraction.formats.office.cell_dates import CellDates
+from extraction.formats.office.cell_signs import signed_formats
 from extraction.formats.office.compound import CompoundFile, packed
 from extraction.formats.office.sheets import Sheet, workbook
 from extraction.formats.office.writing import parsed
@@ -32,17 +33,20 @@ def read_xls(file: CompoundFile) -> Document:
         raise Unreadable("locked_file")
     if stream[4:6] != _EXCEL_97:
         raise Unreadable("too_old")
+    custom = {
+        _number(data, 0): _string(data, 4, _number(data, 2)) or "General"
+        for kind, data in head
+        if kind == _FORMAT
+    }
     dates = CellDates(
-        {
-            _number(data, 0): _string(data, 4, _number(data, 2)) or "General"
-            for kind, data in head
-            if kind == _FORMAT
-        },
+        custom,
         next((_string(data, 15, data[14]) for kind, data in head if kind == _FONT), ""),
         counts_from_1904=(_DATE_1904, b"\1\0") in head,
     )
     sheets = [_sheet(stream, data) for kind, data in head if kind == _BOUND_SHEET]
-    mended = packed({"Workbook": _with_formats(stream, head, dates.tagging_formats())})
+    mended = packed(
+        {"Workbook": _with_formats(stream, head, signed_formats(custom) | dates.tagging_formats())}
+    )
     return workbook(parsed(mended, "xlsx"), sheets, dates.restored, ())
 
 

@@ -7,6 +7,7 @@ from xml.parsers import expat
 from extraction.document import Document, Unreadable
 from extraction.formats import grids
 from extraction.formats.office.cell_dates import CellDates
+from extraction.formats.office.cell_signs import signed_formats
 from extraction.formats.office.charts import chart_blocks, format_cached_values
 from extraction.formats.office.package import Element, Package, attribute, link_id, text_of
 from extraction.formats.office.sheets import Sheet, workbook
@@ -82,7 +83,7 @@ def _tag_dates(package: Package, main: str, counts_from_1904: bool) -> CellDates
     dates = CellDates(custom, font, counts_from_1904=counts_from_1904)
     # Of two formats with one id, anydoc takes the later.
     styles.append(added := styles.makeelement(styles.tag.replace("styleSheet", "numFmts")))
-    for number, code in dates.tagging_formats().items():
+    for number, code in (signed_formats(custom) | dates.tagging_formats()).items():
         added.append(added.makeelement(added.tag.removesuffix("s"), numFmtId=str(number), formatCode=code))
     package.replace(name, styles)
     return dates

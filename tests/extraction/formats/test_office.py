@@ -78,3 +78,15 @@ def test_nothing_outside_the_file_is_read(site, tmp_path):
     body = edited(word(run("本文"), run("HERE")), "word/document.xml", with_entities)
     text = read("a.docx", edited(body, "word/_rels/document.xml.rels", with_link)).text
     assert (text[:2], "秘密" in text, site.requests) == ("本文", False, [])
+
+
+def test_an_exponent_in_a_speakers_notes_is_kept():
+    raised = b'10</a:t></a:r><a:r><a:rPr baseline="30000"/><a:t>5'
+    body = edited(deck(), "ppt/notesSlides/notesSlide1.xml", lambda xml: xml.replace("結論".encode(), raised))
+    assert "先講10⁵" in read("a.pptx", body).text
+
+
+def test_a_row_whose_deletion_is_tracked_is_left_out():
+    row = "<w:tr><w:trPr>{}</w:trPr><w:tc><w:p>{}</w:p></w:tc></w:tr>"
+    rows = row.format("", run("留")) + row.format('<w:del w:id="1" w:author="a"/>', run("刪"))
+    assert read("a.docx", word(f"<w:tbl>{rows}</w:tbl>")).text == "留"

@@ -152,3 +152,31 @@ def test_every_cell_of_a_csv_file_comes_back(rows, separator):
     assert [line.split(" | ") for line in lines] == [
         [re.sub("\n+", " ", cell) for cell in row] for row in rows
     ]
+
+
+def test_a_stray_quotation_mark_does_not_swallow_the_rows_up_to_the_next():
+    assert failure("a.csv", b'a,b\n1,"2\n3,4\n5,"6",7\n') == "unclosed_quote"
+    found = read("a.csv", b'a,b,c\n"x" y,"1\n""2""" ,3" pipe\n,"\n",4')
+    assert found.text == 'a | b | c\nx y | 1 "2" | 3" pipe\n|  | 4'
+
+
+def test_sheets_whose_names_differ_only_in_spaces_are_both_read():
+    body = sheet_of(["甲"], change=lambda sheet: sheet.parent.create_sheet("Sheet ").append(["乙"]))
+    assert read("a.xlsx", body).text == "Sheet\n\n甲\n\nSheet\n\n乙"
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        (-1234, "#,##0;[Red]#,##0", "-1,234"),
+        (1234, "#,##0;[Red]#,##0", "1,234"),
+        (-5, '"NT$"0_ ;[Red]"NT$"0\\ ;"-"', "-NT$5"),
+        (-5, "0_);[Red]\\(0\\)", "(5)"),
+        (-5, "0;[Red]-0", "-5"),
+        (0, "yyyy/m/d", ""),
+        (0, "h:mm", "0:00"),
+    ],
+)
+def test_a_red_number_keeps_its_sign_and_day_zero_is_no_date(value, code, shown):
+    body = sheet_of(["值", value], change=lambda sheet: setattr(sheet["B1"], "number_format", code))
+    assert read("a.xlsx", body).text.removeprefix("Sheet\n\n值").strip(" |") == shown
