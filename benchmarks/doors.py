@@ -1,4 +1,4 @@
-"""What each format adds to the CPU of a search."""
+"""This measures what each format adds to the CPU of a search."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

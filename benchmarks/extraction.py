@@ -1,4 +1,4 @@
-"""The accuracy of main-content extraction, beside trafilatura."""
+"""This measures the accuracy of main-content extraction, beside trafilatura."""
 
 from collections.abc import Iterator
 from statistics import fmean

@@ -1,4 +1,4 @@
-"""Main-content extraction beside trafilatura: CPU, use of the cores, and growth with a page's size."""
+"""This measures main-content extraction beside trafilatura: CPU, use of the cores, and growth with a page's size."""
 
 import time
 import tracemalloc

@@ -1,4 +1,4 @@
-"""How well an organisation's documents are found.
+"""This measures how well an organisation's documents are found.
 
 Embedding the three corpora takes about ten minutes of one core. `BENCH_VECTORS` names a folder that keeps the
 vectors from one run to the next.

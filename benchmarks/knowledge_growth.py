@@ -1,4 +1,4 @@
-"""One organisation's knowledge, from 100,000 passages to ten times that.
+"""This measures one organisation's knowledge, from 100,000 passages to ten times that.
 
 It takes about a quarter of an hour. `BENCH_PASSAGES` sets a smaller size to start from.
 """

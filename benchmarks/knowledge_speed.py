@@ -1,4 +1,4 @@
-"""Adding and searching 100,000 passages, beside SQLite's full-text search."""
+"""This measures adding and searching 100,000 passages, beside SQLite's full-text search."""
 
 import re
 import sqlite3

@@ -1,4 +1,4 @@
-"""A search through `/mcp` beside `/v1/search`, and searches beside idle MCP streams."""
+"""This measures a search through `/mcp` beside `/v1/search`, and searches beside idle MCP streams."""
 
 import socket
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Titles, dates and walls on the sample pages, beside trafilatura."""
+"""This measures titles, dates and walls on the sample pages, beside trafilatura."""
 
 import time
 from collections.abc import Callable, Iterator

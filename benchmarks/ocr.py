@@ -1,4 +1,4 @@
-"""The accuracy and cost of OCR, on scans made from real PDFs. It takes about four minutes of one core."""
+"""This measures the accuracy and cost of OCR, on scans made from real PDFs. It takes about four minutes of one core."""
 
 import re
 import resource

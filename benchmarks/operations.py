@@ -1,4 +1,4 @@
-"""The time of each operation through each door, on a small input and a large one."""
+"""This measures the time of each operation through each door, on a small input and a large one."""
 
 import time
 from collections.abc import Callable, Iterator

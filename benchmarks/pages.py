@@ -1,4 +1,4 @@
-"""Every dashboard page and admin list, for an organisation with a million log rows and ledger entries.
+"""This measures every dashboard page and admin list, for an organisation with a million log rows and ledger entries.
 
 `BENCH_POSTGRES=1` measures on PostgreSQL too, which takes some minutes to fill.
 """

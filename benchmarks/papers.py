@@ -1,4 +1,4 @@
-"""How well papers are found. Embedding takes about two minutes of one core."""
+"""This measures how well papers are found. Embedding takes about two minutes of one core."""
 
 import re
 from collections.abc import Iterator

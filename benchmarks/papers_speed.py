@@ -1,4 +1,4 @@
-"""Importing and searching half a million works.
+"""This measures importing and searching half a million works.
 
 `BENCH_WORKS` sets their number, and `BENCH_FILES` names a folder that keeps the generated files between runs.
 """

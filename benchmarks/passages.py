@@ -1,4 +1,4 @@
-"""Whether the top passage of a long Traditional article holds the answer to a Simplified question."""
+"""This measures whether the top passage of a long Traditional article holds the answer to a Simplified question."""
 
 from collections import defaultdict
 from collections.abc import Iterator

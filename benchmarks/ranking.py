@@ -1,4 +1,4 @@
-"""How well real search results are ranked, in either script."""
+"""This measures how well real search results are ranked, in either script."""
 
 from collections.abc import Iterator, Sequence
 from statistics import mean

@@ -1,4 +1,4 @@
-"""A `fast` search beside Debian's searx: its CPU, its time when an engine hangs, and 500 at once."""
+"""This measures a `fast` search beside Debian's searx: its CPU, its time when an engine hangs, and 500 at once."""
 
 import asyncio
 import math

@@ -1,4 +1,4 @@
-"""Whether a server's memory and open files stay flat under a long, steady load."""
+"""This measures whether a server's memory and open files stay flat under a long, steady load."""
 
 import itertools
 import os

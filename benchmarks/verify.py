@@ -1,4 +1,4 @@
-"""The judge with no language model, on labelled claims and on sentences edited from their sources."""
+"""This measures the judge with no language model, on labelled claims and on sentences edited from their sources."""
 
 import random
 import re

@@ -25,7 +25,7 @@ from inference.passages import Scorer
 from retrieval.bm25 import Floats, Terms
 from retrieval.glossary import Glossary
 from search.ranking.cascade import read_by_model
-from search.ranking.formula import WEIGHTS_FILE, Signals, Weights, sigmoid, totals
+from search.ranking.formula import WEIGHTS_FILE, RankingWeights, Signals, sigmoid, totals
 from search.ranking.preferences import Preferences
 from search.ranking.ranker import plain_signals
 from search.sources.web.engines.base import make_hit
@@ -60,17 +60,17 @@ async def example_of(query: Query, *, titled: bool, by_model: bool) -> Example:
     return signals, grades_of(query)
 
 
-def quality(examples: Sequence[Example], weights: Weights) -> float:
+def quality(examples: Sequence[Example], weights: RankingWeights) -> float:
     orders = (np.argsort(-totals(signals, weights), kind="stable") for signals, _grades in examples)
     return mean(
         ndcg([grades[i] for i in order], grades) for order, (_, grades) in zip(orders, examples, strict=True)
     )
 
 
-def fit(kind: str, shuffled: list[Example], ordered: list[Example]) -> Weights:
+def fit(kind: str, shuffled: list[Example], ordered: list[Example]) -> RankingWeights:
     """Choose the order's weights by nDCG@10, and then make a score the likelihood that its result is relevant."""
     least = mean(ndcg(grades, grades) for _signals, grades in ordered) - _MOST_BELOW_ENGINE[kind]
-    candidates = (Weights(*values, midpoint=0, scale=1) for values in product(*_GRIDS[kind]))
+    candidates = (RankingWeights(*values, midpoint=0, scale=1) for values in product(*_GRIDS[kind]))
     best = max(candidates, key=lambda each: (min(quality(ordered, each), least), quality(shuffled, each)))
     print(
         f"{kind}: nDCG@10 {quality(shuffled, best):.3f} on rgb-zh, {quality(ordered, best):.3f} on dureader"

@@ -1,4 +1,4 @@
-"""An organisation on a real server, which adds documents and searches them."""
+"""This drives an organisation on a real server, which adds documents and searches them."""
 
 import os
 import shutil

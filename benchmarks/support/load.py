@@ -1,4 +1,4 @@
-"""Callers that send requests to a server, a fixed number at a time."""
+"""These are callers that send requests to a server, a fixed number at a time."""
 
 import asyncio
 import time

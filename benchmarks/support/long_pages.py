@@ -1,4 +1,4 @@
-"""Pages that can be made at any size."""
+"""These are pages that can be made at any size."""
 
 from collections.abc import Callable
 

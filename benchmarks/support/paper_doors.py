@@ -1,4 +1,4 @@
-"""Each operation on papers, through REST and through MCP."""
+"""This lists each operation on papers, through REST and through MCP."""
 
 from collections.abc import Sequence
 from statistics import median

@@ -1,4 +1,4 @@
-"""A large made-up corpus, and the speed of adding and searching it."""
+"""This module makes up a large corpus, and measures the speed of adding and searching it."""
 
 import random
 import time

@@ -1,4 +1,4 @@
-"""Questions with known answers, each asked as it is and again with its answer removed from the results."""
+"""These are questions with known answers, each asked as it is and again with its answer removed from the results."""
 
 import re
 from collections.abc import Iterator, Sequence

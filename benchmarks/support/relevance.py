@@ -1,4 +1,4 @@
-"""A server with its models on mock engines, and the measure of a ranking."""
+"""This module has a server with its models on mock engines, and the measure of a ranking."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""How results are shown."""
+"""This module decides how results are shown."""
 
 import os
 import platform

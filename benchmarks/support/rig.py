@@ -1,4 +1,4 @@
-"""Kaiwu and Debian's searx, side by side on the same three engines."""
+"""The rig runs Kaiwu and Debian's searx, side by side on the same three engines."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager

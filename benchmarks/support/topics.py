@@ -1,4 +1,4 @@
-"""Made-up queries, and results for them of the size and kind that a web engine returns."""
+"""These are made-up queries, and results for them of the size and kind that a web engine returns."""
 
 import itertools
 import random

@@ -1,4 +1,4 @@
-"""What a server's processes consume."""
+"""This measures what a server's processes consume."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""Any number of OpenAlex works, made from the real ones."""
+"""This module gives any number of OpenAlex works, made from the real ones."""
 
 import gzip
 import random

@@ -22,7 +22,7 @@ PLAIN_MISS = -3  # The logit below which a result is about something else.
 _STEEPNESS = 4  # The power of the spread with which trust passes from the engines to the reranker.
 
 
-class Weights(NamedTuple):
+class RankingWeights(NamedTuple):
     words: float  # Logits for the greatest possible BM25 score.
     agreement: float  # Logits for holding every term that marks out the best results.
     place: float  # Logits for the engines' first place.
@@ -44,11 +44,11 @@ class Signals:
 
 
 @cache
-def fitted_weights(*, by_model: bool) -> Weights:
-    return Weights(**json.loads(WEIGHTS_FILE.read_text())["by_model" if by_model else "by_words"])
+def fitted_weights(*, by_model: bool) -> RankingWeights:
+    return RankingWeights(**json.loads(WEIGHTS_FILE.read_text())["by_model" if by_model else "by_words"])
 
 
-def totals(signals: Signals, weights: Weights) -> Floats:
+def totals(signals: Signals, weights: RankingWeights) -> Floats:
     doubt = 1 / (1 + (signals.spread / weights.clear_spread) ** _STEEPNESS)
     logits = _NO_VERDICT if signals.logits is None else signals.logits
     evidence = logits + weights.words * signals.words + (1 - doubt) * weights.agreement * signals.agreement
@@ -57,7 +57,7 @@ def totals(signals: Signals, weights: Weights) -> Floats:
     return np.asarray(evidence + prior)
 
 
-def as_scores(totals: Floats, weights: Weights) -> Floats:
+def as_scores(totals: Floats, weights: RankingWeights) -> Floats:
     return sigmoid((totals - weights.midpoint) / weights.scale)
 
 
