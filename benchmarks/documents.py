@@ -1,4 +1,4 @@
-"""Measures how faithfully and how cheaply files are read."""
+"""This module measures how faithfully and how cheaply files are read."""
 
 import json
 import shutil

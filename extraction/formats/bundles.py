@@ -1,4 +1,6 @@
-"""Reads the files inside an archive or an email into one document. One that fails is named, and the rest go in."""
+"""This module reads the files inside an archive or an email into one document. One that fails is named, and the
+rest go in.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Reads CSV and TSV, with whichever separator the file was saved with."""
+"""This module reads CSV and TSV, with whichever separator the file was saved with."""
 
 import _csv
 import csv

@@ -1,4 +1,4 @@
-"""Reads an email (.eml): who sent it to whom, its text, and then each attachment."""
+"""This module reads an email (.eml): who sent it to whom, its text, and then each attachment."""
 
 import email
 import re

@@ -1,4 +1,4 @@
-"""Opens zip files, whether archives or office files, within a limit on what they unpack to."""
+"""This module opens zip files, whether archives or office files, within a limit on what they unpack to."""
 
 import re
 import zlib

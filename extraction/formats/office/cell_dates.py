@@ -1,4 +1,5 @@
-"""Shows a workbook's dates as their cells do. anydoc writes them as ISO dates, and Chinese ones as day counts.
+"""This module shows a workbook's dates as their cells do. anydoc writes them as ISO dates, and Chinese ones as day
+counts.
 
 Before it reads a workbook, each date format is swapped for one that prints a tag and the bare number.
 """

@@ -1,4 +1,6 @@
-"""Reads .docx. Alone, anydoc would show hidden text, flatten 10⁵ to 105, and drop ticks and annotated characters."""
+"""This module reads .docx. Alone, anydoc would show hidden text, flatten 10⁵ to 105, and drop ticks and annotated
+characters.
+"""
 
 import re
 from collections.abc import Iterator

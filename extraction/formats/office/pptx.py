@@ -1,4 +1,4 @@
-"""Reads .pptx slide by slide, without what is hidden."""
+"""This module reads .pptx slide by slide, without what is hidden."""
 
 from lxml import etree
 

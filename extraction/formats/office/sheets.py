@@ -1,4 +1,4 @@
-"""Writes a workbook of any format sheet by sheet, each under its name."""
+"""This module writes a workbook of any format sheet by sheet, each under its name."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field

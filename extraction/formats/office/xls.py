@@ -1,4 +1,4 @@
-"""Reads .xls (MS-XLS) with its dates as displayed. Its records are a type, a length and that many bytes."""
+"""This module reads .xls (MS-XLS) with its dates as displayed. Its records are a type, a length and that many bytes."""
 
 import struct
 from collections.abc import Iterator

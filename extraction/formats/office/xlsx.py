@@ -1,4 +1,4 @@
-"""Reads .xlsx with its values as displayed, and adds the charts, text boxes and notes that anydoc drops."""
+"""This module reads .xlsx with its values as displayed, and adds the charts, text boxes and notes that anydoc drops."""
 
 import re
 from collections.abc import Iterator

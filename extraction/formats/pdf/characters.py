@@ -1,4 +1,4 @@
-"""Reads a page's characters from PDFium into one array, measured on the page as its text stands upright."""
+"""This module reads a page's characters from PDFium into one array, measured on the page as its text stands upright."""
 
 import ctypes
 import math
