@@ -114,9 +114,9 @@ async def test_an_error_status_is_the_reason(site, status):
 
 
 async def test_another_format_fails_with_its_content_type(site):
-    failure = await failure_of(site.page("/", b"\x89PNG", content_type="Image/PNG; a=b"))
+    failure = await failure_of(site.page("/", b"ID3", content_type="Audio/MPEG; a=b"))
     assert failure.code == "unsupported_type"
-    assert str(failure.message).endswith("image/png")
+    assert str(failure.message).endswith("audio/mpeg")
 
 
 @pytest.mark.parametrize(

@@ -104,10 +104,16 @@ async def test_a_page_with_no_text_is_a_failure(site, body, content_type):
 
 @pytest.mark.parametrize("content_type", ["text/html", "text/plain", ""])
 @pytest.mark.parametrize(
-    "body", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), b"%PDF-1.7\n1 0 obj"], ids=["png", "pdf"]
+    ("body", "code"),
+    [
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not_a_picture"),
+        (b"\x7fELF\2\1\1\0\0\0" + bytes(range(256)), "unreadable"),
+        (b"%PDF-1.7\n1 0 obj", "unreadable"),
+    ],
+    ids=["png", "program", "pdf"],
 )
-async def test_a_mislabelled_binary_file_is_not_passed_off_as_text(site, body, content_type):
-    assert (await failure_of(site.page("/", body, content_type=content_type))).code == "unreadable"
+async def test_a_mislabelled_binary_file_is_not_passed_off_as_text(site, body, code, content_type):
+    assert (await failure_of(site.page("/", body, content_type=content_type))).code == code
 
 
 def test_xhtml_may_close_a_script_in_its_own_tag():
