@@ -17,7 +17,7 @@ from core.database import in_corpus
 from core.errors import ApiError, fill
 from extraction.failures import PageFailure
 from knowledge import store
-from knowledge.adding.files import File, count_members, file_items
+from knowledge.adding.files import File, count_members, file_items, refusals_for_size
 from knowledge.adding.items import Item, RepeatedIds, identified, page_item, typed_draft
 from knowledge.adding.rows import lines_of, rows_of
 from knowledge.adding.saving import ItemResult, save_items
@@ -151,14 +151,19 @@ def _count(request: AddRequest) -> int:
 
 
 async def _read(request: AddRequest, organisation_id: int, timeout: float) -> list[Item]:
+    uploads = zip(request.uploads, await asyncio.to_thread(refusals_for_size, request.uploads), strict=True)
     pages, files = await asyncio.gather(
         asyncio.gather(*(page_item(url, organisation_id, timeout) for url in request.urls)),
-        asyncio.gather(*(_whole_file(*upload, organisation_id) for upload in request.uploads)),
+        asyncio.gather(*(_whole_file(*upload, refusal, organisation_id) for upload, refusal in uploads)),
     )
     return await asyncio.to_thread(_assembled, request, pages, files)
 
 
-async def _whole_file(file: File, body: bytes, organisation_id: int) -> list[Item] | None:
+async def _whole_file(
+    file: File, body: bytes, refusal: PageFailure | None, organisation_id: int
+) -> list[Item] | None:
+    if refusal:
+        return [Item(file.name, refusal)]
     if file.has_rows:
         return None
     try:

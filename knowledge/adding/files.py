@@ -1,8 +1,11 @@
 """This module reads an uploaded or local file into items: one for the file, or one for each file in an archive."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+
+from django.utils.translation import gettext_lazy as _
 
 from extraction.document import Unreadable
 from extraction.failures import PageFailure
@@ -12,6 +15,10 @@ from extraction.omissions import warnings_about
 from extraction.pages import pool, scan_in
 from knowledge.adding.items import Item, identified
 from knowledge.drafts import Draft
+
+_TOGETHER = _(
+    "this call's archives together unpack to more than %(megabytes)s MB; send this one in another call"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +42,31 @@ class File:
 
 def count_members(file: File, body: bytes) -> int:
     """Return how many files an archive holds, without unpacking it. It is 0 for what is read as one document."""
+    return len(_member_sizes(file, body))
+
+
+def refusals_for_size(uploads: Iterable[tuple[File, bytes]]) -> list[PageFailure | None]:
+    """A call's archives are all unpacked into the server's memory at once, so they share one limit."""
+    most = unzipping.MAX_ARCHIVE_BYTES
+    room, refusals = most, list[PageFailure | None]()
+    for size in (sum(_member_sizes(*upload)) for upload in uploads):
+        if room < size <= most:  # A larger one is refused for its own size.
+            refusals.append(PageFailure("unpacks_too_large", _TOGETHER, megabytes=most // 1_000_000))
+        else:
+            refusals.append(None)
+            room -= size if size <= room else 0
+    return refusals
+
+
+def _member_sizes(file: File, body: bytes) -> list[int]:
     if table.format_of_name(file.name) is not table.ZIP:
-        return 0
+        return []
     try:
         archive = unzipping.opened(body)
     except Unreadable:
-        return 0
-    count = 0 if unzipping.office_kind(archive.namelist()) else len(unzipping.files_in(archive))
-    return count if count <= unzipping.MAX_MEMBERS else 0
+        return []
+    members = [] if unzipping.office_kind(archive.namelist()) else unzipping.files_in(archive)
+    return [each.file_size for each in members] if len(members) <= unzipping.MAX_MEMBERS else []
 
 
 async def file_items(file: File, body: bytes, organisation_id: int) -> list[Item]:

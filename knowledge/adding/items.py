@@ -86,7 +86,7 @@ class RepeatedIds:
     def kept_apart(self, item: Item) -> Item:
         if not (isinstance(draft := item.content, Draft) and draft.external_id):
             return item
-        content = hash((draft.url, draft.title, draft.document.markdown))
+        content = hash((draft.url, draft.title, draft.document.markdown, item.scan))
         is_first_in_file = draft.key_in_file and self._is_first(draft.key_in_file, content)
         if self._is_first(draft.key, content):
             return item

@@ -1,5 +1,6 @@
 """Every door reads the same formats."""
 
+from extraction.formats import unzipping
 from tests.extraction.formats.samples import book, deck, rules, zip_of
 from tests.extraction.formats.test_pdf import column, pdf
 from tests.knowledge.calls import statuses, uploaded
@@ -67,3 +68,9 @@ def test_extract_takes_files_beside_urls_and_charges_for_those_read(alice, site)
         2,
     )
     assert alice.post("/v1/extract", files=files * 7).json()["code"] == "too_many_urls"
+
+
+def test_the_archives_of_one_call_share_a_limit(owner, monkeypatch):
+    monkeypatch.setattr(unzipping, "MAX_ARCHIVE_BYTES", 1000)
+    archives = [(f"{n}.zip", zip_of({"a.txt": "tea " * words})) for n, words in enumerate((150, 150, 50))]
+    assert (statuses(uploaded(owner, *archives)), owner.spent) == (["added", "unpacks_too_large", "added"], 2)
