@@ -40,6 +40,9 @@ MESSAGES: dict[str, Message] = {
     "locked_file": _("the file is locked with a password or copy protection"),
     "damaged_file": _("the file is damaged, or is not of the type that its name or label says"),
     "too_old": _("the file is from Office 95 or earlier; save it in a newer format"),
+    "exported_markup": _(
+        "the file is a web archive or XML under an Office name; open it and save it as .xlsx or .docx"
+    ),
     "too_many_cells": _("the file has more than %(limit)s cells, or spreads them over more than %(grid)s"),
     "too_many_files": _("the file holds more than %(limit)s files"),
     "nested_too_deep": _("archives and attachments are nested more than %(limit)s levels deep"),

@@ -1,6 +1,8 @@
 """This module turns the bytes of a page or file into its document. Only the parsing processes import this."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from dataclasses import replace
 from pkgutil import resolve_name
 
 from extraction.document import NO_ADDRESS, RENDERED_HTML, Document, Unreadable
@@ -13,7 +15,11 @@ from extraction.view import MAIN_CONTENT, View
 # Real pages have stray NULs too, but they begin with a tag.
 _BINARY = re.compile(r"(?!\s*<).*\x00", re.S)
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html\b", re.I)
-_TEXT_TABLE = re.compile(rb"\xff\xfe|(?!\W*<\?xml)(?=.*[,;\t>])[^\0]*\Z", re.S)
+_EXPORTED = (table.EXCEL, table.WORD)
+_SEPARATOR = rb"[,;\t]"
+_HTML_BLOCK = re.compile(rb"<(?:html|body|table|div)[\s>]|\A\s*<(?:p|meta)[\s>]", re.I)
+# A web archive, and the XML of Office 2003.
+_OTHER_EXPORT = re.compile(rb"(?im:^MIME-Version:)|<\?mso-application|<(?:\w+:)?(?:Workbook|wordDocument)\s")
 # XHTML may close these in their own tag. To an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>")
 
@@ -22,6 +28,9 @@ def read_document(
     body: bytes, content_type: str, url: str, view: View = MAIN_CONTENT, *, on_tree: OnTree | None = None
 ) -> Document:
     found = _format_of(body, content_type)
+    if found is table.HTML and table.format_of_type(content_type) in _EXPORTED:
+        # It is a report with no menus, in which a line of totals must not be taken for a footer.
+        content_type, view = re.sub("[^;]*", "text/html", content_type, count=1), replace(view, scope="page")
     if found is table.HTML:
         encoding, source = _html(body, content_type, url)
         rendered = content_type == RENDERED_HTML
@@ -40,13 +49,27 @@ def _format_of(body: bytes, content_type: str) -> table.Format:
         return signed
     if not labelled:
         raise Unreadable("unsupported_type", type=table.media_type(content_type))
+    if labelled in _EXPORTED and (exported := _exported_as(body, labelled)):
+        return exported
     # XHTML is also sent as XML, and a login page under the label of the file that it guards.
     if (labelled in (table.XML, table.CSV) or not labelled.is_text) and _HTML.match(body[:1024]):
         return table.HTML
-    # Many systems export a table of HTML, or CSV, and call it Excel.
-    if labelled is table.EXCEL and _TEXT_TABLE.match(body[:1024]):
-        return table.HTML if b"<table" in body[:10_000].lower() else table.CSV
     return labelled
+
+
+def _exported_as(body: bytes, labelled: table.Format) -> table.Format | None:
+    """Many systems export a web page, or CSV, and call it Excel or Word."""
+    is_utf16 = body.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    text = body.decode("utf-16", "replace").encode() if is_utf16 else body.removeprefix(BOM_UTF8)
+    if b"\0" in (head := text[:1024].lstrip()):
+        return None
+    if _OTHER_EXPORT.search(head):
+        raise Unreadable("exported_markup")
+    # A cell of a CSV file may hold HTML too.
+    if _HTML_BLOCK.search(text if head.startswith(b"<") else re.split(_SEPARATOR, head)[0]):
+        return table.HTML
+    is_separated = not head.startswith(b"<") and (is_utf16 or re.search(_SEPARATOR, head))
+    return table.CSV if labelled is table.EXCEL and is_separated else None
 
 
 def _html(body: bytes, content_type: str, url: str) -> Decoded:

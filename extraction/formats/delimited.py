@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from io import StringIO
-from itertools import islice, tee
+from itertools import islice
 
 from extraction.document import Document, Unreadable
 from extraction.formats.grids import check_size, sheet_blocks
@@ -29,6 +29,8 @@ def read_delimited(source: str) -> Document:
     rows: list[list[str]] = []
     cells = width = 0
     for row in _whole_rows(source, hint[1] if hint else _separator(source[:_SAMPLE_CHARACTERS])):
+        if not (row or (rows and rows[-1])):
+            continue
         values = [_shown(cell) for cell in row]
         while values and not values[-1]:
             values.pop()
@@ -43,26 +45,27 @@ def read_delimited(source: str) -> Document:
 def _whole_rows(source: str, separator: str) -> Iterator[list[str]]:
     """A quotation mark that is never closed would turn the rest of the file into one cell."""
     line, last = 1, [""]
-    parsed, kept = tee(_lines(f"{source}\n\0"))
-    reader = _reader(parsed, separator)
+    lines, start = _lines(f"{source}\n\0"), 0
+    reader, whole = _reader(lines, separator), lines.getvalue()
     for last in reader:
-        lines = list(islice(kept, reader.line_num + 1 - line))
-        if (last and last[-1].endswith("\0")) or (lines[1:] and _is_closed_by_chance(lines, separator)):
+        if last and last[-1].endswith("\0"):
             break
-        line = reader.line_num + 1
+        if reader.line_num > line and _is_closed_by_chance(whole[start : lines.tell()], separator):
+            break
+        line, start = reader.line_num + 1, lines.tell()
         yield last
     if last != ["\0"]:
         raise Unreadable("unclosed_quote", line=line)
 
 
-def _is_closed_by_chance(lines: list[str], separator: str) -> bool:
+def _is_closed_by_chance(row: str, separator: str) -> bool:
     """A cell of several lines ends at its closing mark. If text follows, that mark opened a later cell."""
     ends = re.escape(separator) + "\n"
     cell = rf' *+"(?:[^"]|"")*+" *|(?: *+"(?:[^"\n]|"")*+"|(?! *"))[^{ends}]*+'
-    return not re.fullmatch(rf"(?:(?:{cell})[{ends}])*+", "".join(lines))
+    return not re.fullmatch(rf"(?:(?:{cell})[{ends}])*+", row)
 
 
-def _lines(source: str) -> Iterator[str]:
+def _lines(source: str) -> StringIO:
     return StringIO(source, newline=None)
 
 

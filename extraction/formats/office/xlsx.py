@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from extraction.document import Document, Unreadable
+from extraction.document import Document, Omission, Unreadable
 from extraction.formats import grids
 from extraction.formats.office.cell_dates import CellDates
 from extraction.formats.office.cell_signs import signed_formats
@@ -12,10 +12,10 @@ from extraction.formats.office.charts import chart_blocks, format_cached_values
 from extraction.formats.office.package import Element, Package, attribute, link_id, text_of
 from extraction.formats.office.sheets import Sheet, workbook
 from extraction.formats.office.writing import LEVEL, LOWERED, RAISED, parsed
+from extraction.formats.office.xlsx_unseen import HiddenCells, remove_struck_text
 from extraction.formats.sections import Written, paragraph
 
 # A sheet is too large to be worth parsing twice, so it is only searched.
-_HIDDEN = re.compile(rb"""<(?:\w+:)?(?:row|col) [^<>]*hidden=["'](?:1|true)""")
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _SHIFTS = {"superscript": RAISED, "subscript": LOWERED}
 
@@ -36,7 +36,10 @@ def read_xlsx(body: bytes) -> Document:
         if name in package.parts and not _is_well_formed(package.parts[name]):
             raise Unreadable("damaged_file")  # Every cell with words would come out blank.
         _mark_shifts(package, name)
-    return workbook(parsed(package.packed(), "xlsx"), sheets, dates.restored, package.picture_omissions())
+    omissions = [*package.picture_omissions()]
+    if remove_struck_text(package, main, list(parts.values())):
+        omissions.append(Omission("hidden_text"))
+    return workbook(parsed(package.packed(), "xlsx"), sheets, dates.restored, omissions)
 
 
 def _sheet(package: Package, entry: Element, part: str | None) -> Sheet:
@@ -48,8 +51,9 @@ def _sheet(package: Package, entry: Element, part: str | None) -> Sheet:
         sheet.left_out.add("damaged_parts")
         package.parts.pop(part or "", None)
     else:
-        sheet.below = [block for block in _drawings_and_notes(package, part) if block.text]
-        if b"hidden=" in content and _HIDDEN.search(content):
+        hidden = HiddenCells(content)
+        sheet.below = [block for block in _drawings_and_notes(package, part, hidden) if block.text]
+        if hidden.exist:
             sheet.left_out.add("hidden_cells")
         if _has_uncalculated(content):
             sheet.left_out.add("uncalculated")
@@ -99,7 +103,7 @@ def _mark_shifts(package: Package, name: str) -> None:
     package.replace(name, root)
 
 
-def _drawings_and_notes(package: Package, part: str) -> Iterator[Written]:
+def _drawings_and_notes(package: Package, part: str, hidden: HiddenCells) -> Iterator[Written]:
     for name in package.related(part, "drawing").values():
         if (drawing := package.xml(name)) is not None:
             boxes = (
@@ -117,10 +121,11 @@ def _drawings_and_notes(package: Package, part: str) -> Iterator[Written]:
         for each in _children(package, name, "{*}threadedComment")
     ]
     in_threads = {each.get("ref") for each in threads}
-    yield from (paragraph(f"{each.get('ref')}: {text_of(each, '{*}text')}") for each in threads)
+    notes = [(each.get("ref", ""), text_of(each, "{*}text")) for each in threads]
     for name in package.related(part, "comments").values():
-        notes = (each for each in _children(package, name, "{*}comment") if each.get("ref") not in in_threads)
-        yield from (paragraph(f"{each.get('ref')}: {text_of(each)}") for each in notes)
+        olds = (each for each in _children(package, name, "{*}comment") if each.get("ref") not in in_threads)
+        notes += ((each.get("ref", ""), text_of(each)) for each in olds)
+    yield from (paragraph(f"{cell}: {text}") for cell, text in notes if not hidden.include(cell))
 
 
 def _children(package: Package, name: str, tag: str) -> list[Element]:

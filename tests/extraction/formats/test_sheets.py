@@ -5,7 +5,10 @@ from io import StringIO
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
 
 from extraction.document import Omission, place_at
 from extraction.formats import grids
@@ -180,3 +183,54 @@ def test_sheets_whose_names_differ_only_in_spaces_are_both_read():
 def test_a_red_number_keeps_its_sign_and_day_zero_is_no_date(value, code, shown):
     body = sheet_of(["值", value], change=lambda sheet: setattr(sheet["B1"], "number_format", code))
     assert read("a.xlsx", body).text.removeprefix("Sheet\n\n值").strip(" |") == shown
+
+
+REPORT = (
+    "<table><tr><th>名<th>數<tr><td>甲<td>1<tr><td>乙<td>2</table><p>以上金額均已含稅，如有疑問請洽財務部。</p>"
+    "<table class=footer><tr><td>合計<td>3</table>"
+)
+
+
+@pytest.mark.parametrize("name", ["a.xls", "a.doc"])
+@pytest.mark.parametrize(
+    ("opening", "encoding"),
+    [
+        ("<html>", "utf-8"),
+        ("<html>", "utf-16"),
+        ("<meta charset=big5>", "cp950"),
+        ("<style>{}</style>", "utf-8-sig"),
+    ],
+)
+def test_a_report_that_was_exported_as_a_web_page_is_read_whole(name, opening, encoding):
+    text = read(name, (opening.format("b {}" * 4000) + REPORT).encode(encoding)).text
+    assert re.sub(r"\W", "", text) == "名數甲1乙2以上金額均已含稅如有疑問請洽財務部合計3"
+
+
+@pytest.mark.parametrize(
+    "opening", [b"MIME-Version: 1.0\n\n", b'<?xml version="1.0"?>\n<Workbook xmlns="a">']
+)
+def test_other_markup_that_is_called_excel_is_refused_by_name(opening):
+    assert failure("a.xls", opening + b"<table><tr><td>=E5=90=8D") == "exported_markup"
+
+
+def test_struck_out_text_and_the_notes_of_hidden_cells_are_left_out():
+    def change(sheet):
+        sheet["B1"].font = sheet["A2"].font = sheet["B3"].font = Font(strike=True)
+        sheet.row_dimensions[5].hidden = sheet.column_dimensions["AB"].hidden = True
+        for cell in ("A1", "A5", "AB1"):
+            sheet[cell].comment = Comment("註", "")
+
+    struck, plain = InlineFont(strike=True), InlineFont(b=True)
+    rows = (
+        ["甲", 9],
+        ["舊", 1],
+        ["丙", CellRichText("9", TextBlock(plain, "2"))],
+        ["丁", CellRichText("3", TextBlock(struck, "9"))],
+    )
+    found = read("a.xlsx", sheet_of(*rows, change=change))
+    assert re.sub(r"\W", "", found.text) == "Sheet甲1丙2丁3A1註"
+    assert left_out(found) == {"hidden_text", "hidden_cells"}
+
+
+def test_csv_that_is_called_excel_may_hold_html():
+    assert read("a.xls", b"a,b\n1,<table>").text == "a | b\n1 | <table>"
