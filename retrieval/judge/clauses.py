@@ -27,19 +27,21 @@ _NAME_BEFORE_NUMBER = re.compile(
     re.ASCII,
 )
 # In each group, the first word stands for the others. ¬ is a negation, and what _ stands for is left out.
-_SAME_WORDS = """¬ 不 没 没有 未 尚未 无 非 not no, 是 为, 在 于, 和 与 及 以及, 至 到 to, in on, have has, % percent,
+_SAME_WORDS = """¬ 不 没 没有 未 尚未 无 非 not no, 是 为, 在 于, 和 与 及 以及, 至 到 to, have has, % percent,
     m 米 公尺 meters metres, km 公里 千米 kilometers kilometres, kg 公斤 千克 kilograms, buy bought, win won,
     借 藉, 划 画, 分 份, 象 像, 它 牠, _ 的 了 有 也 亦 并 且 而 则 但 却 但是 然而 此外 已 已经 正式
     the and but however also do does did officially"""
 _CANONICAL = {word: group[0].strip("_") for group in map(str.split, _SAME_WORDS.split(",")) for word in group}
-_NO_NEGATIONS = "非[常洲]|[南东西北中除]非|无[论数锡线限]|未[来必]|不[仅但断久少同管论]|[淹沉]没|只有"
+_NO_NEGATIONS = (
+    "非[常洲]|[南东西北中除]非|无[论数锡线限]|无人[机车]|差点没|未[来必]|不[仅但断久少同管论]|[淹沉]没|只有"
+)
 _WORD = re.compile(
     "|".join(word for word in _CANONICAL if len(word) > 1 and not word.isascii())
-    + rf"|{_NO_NEGATIONS}|{MARK}|[{CJK}%$€£¥+<>=≠≤≥±^°]|[^\W{CJK}]+"
+    + rf"|{_NO_NEGATIONS}|{MARK}|(?<={MARK})[/:](?={MARK})|[{CJK}%$€£¥+<>=≠≤≥±^°]|[^\W{CJK}]+"
 )
 _INFLECTION = re.compile(r"(?<=[a-z]{3})(?:ie[sd]|y|e[sd]?|(?<!s)s)$")  # A stemmer would join too many words.
 _PAUSE = re.compile(
-    r"[,;:。!?]|\.(?: |$)|—{2}|(?<=(?:研究|调查|数据|结果|报告)(?:显示|表明|指出|发现))"
+    rf"[,;。!?]|(?<!{MARK}):|:(?!{MARK})|\.(?: |$)|——|(?<=(?:研究|调查|数据|结果|报告)(?:显示|表明|指出|发现))"
     r"|(?<=found that)|(?<=show[sn] that)| (?=and (?:is|are|was|were|has|have|had|it|he|she|they|[a-z]{3,}ed)\b)"
 )
 _ASIDE = re.compile(r"\([^()]{0,300}+\)")
@@ -59,6 +61,7 @@ def unmarked(text: str) -> str:
 
 def spelled(plain: str, wording: Wording) -> str:
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹½¼¾]", r"^\g<0>", _NAME_BEFORE_NUMBER.sub(r"\1 §", visible(plain)))
+    text = re.sub(r"(?<=[A-Z])#|(?<=[\d ][kKMG])b\b|(?<=[\d ]m)W", r"\g<0>^", text)  # C#, Mb and mW.
     text = re.sub(r"\bcan(?:no|['’])t\b", "can not", wording.fold(key_of(text)))
     text = re.sub(r"\b(is|are|was|were|has|have|had|not) an?\b", r"\1", re.sub(r"n['’]t\b", " not", text))
     return " ".join(text.split())
@@ -71,11 +74,8 @@ class Clause:
 
     @cached_property
     def _tokens(self) -> list[str]:
-        return [
-            _INFLECTION.sub("", word)
-            for each in _WORD.findall(self.text)
-            if (word := _CANONICAL.get(each, each))
-        ]
+        words = (_CANONICAL.get(word, word) for word in _WORD.findall(self.text))
+        return [_INFLECTION.sub("", word) for word in words if word]
 
     @cached_property
     def words(self) -> list[str]:
@@ -88,9 +88,8 @@ class Clause:
     @cached_property
     def negations(self) -> list[int]:
         """Return the places in `words` that a negation stands before."""
-        return [
-            at - count for count, at in enumerate(n for n, token in enumerate(self._tokens) if token == "¬")
-        ]
+        places = (at for at, token in enumerate(self._tokens) if token == "¬")
+        return [at - count for count, at in enumerate(places)]
 
     @cached_property
     def shorter(self) -> list["Clause"]:
@@ -101,14 +100,14 @@ class Clause:
     @cached_property
     def subject(self) -> "Clause | None":
         """Return the X of "X is a ...", of which the next clauses go on to speak."""
-        copula = not (self.negations or cues.GOVERNS.search(self.text)) and _COPULA.search(self.text)
+        is_plain = not (self.negations or cues.GOVERNS.search(self.text) or cues.RELATES.search(self.text))
+        copula = is_plain and _COPULA.search(self.text)
         return Clause(self.text[: copula.start()], self.known) if copula else None
 
     @property
     def is_frame(self) -> bool:
-        return bool(cues.FRAME.match(self.text)) or (
-            len(self.words) <= 2 and any(f.date for f in self.figures)
-        )
+        is_date = len(self.words) <= 2 and any(figure.date for figure in self.figures)
+        return is_date or bool(cues.FRAME.match(self.text))
 
 
 def marked(folded: str, *, asides: bool = False) -> Clause:
@@ -118,9 +117,9 @@ def marked(folded: str, *, asides: bool = False) -> Clause:
 
     def mark(match: re.Match[str]) -> str:
         known.append(figure_of(match))
-        return chr(_FIRST_MARK + len(known) - 1) + "%" * bool(match["percent"])
+        return chr(_FIRST_MARK + len(known) - 1) + "%" * bool(match["percent"] or match["tenths"])
 
-    return Clause(FIGURES.sub(mark, text), known)
+    return Clause(re.sub(rf"\bon (?={MARK})", "in ", FIGURES.sub(mark, text)), known)
 
 
 def clauses_of(sentence: Clause) -> list[Clause]:

@@ -39,9 +39,8 @@ def readings(claimed: list[Clause], sentences: Sentences) -> Iterator[Reading]:
             if done == len(words) or at - last > _MOST_SKIPPED or (at in ends and last < at - 1):
                 break
             forms = [clause, *clause.shorter, *([clause.subject] if clause.subject and not at else [])]
-            if form := next(
-                (f for f in forms if f.words and words[done : done + len(f.words)] == f.words), None
-            ):
+            fitting = (f for f in forms if f.words and words[done : done + len(f.words)] == f.words)
+            if form := next(fitting, None):
                 taken[at], done, last = form, done + len(form.words), at
             elif not taken or at in ends:  # A sentence runs on only into the opening of the next.
                 break
@@ -98,12 +97,8 @@ def _agreement(claimed: list[Clause], stated: list[Clause], *, is_dated: bool) -
     if not differing and not flips:
         return "same"
     is_list = any(clause.words == [FIGURE] and not clause.is_frame for clause in claimed)
-    if (
-        size < 1
-        or is_list
-        or (is_dated and size < _ONE_OCCASION and not claimed[0].is_frame)
-        or (flips and differing)
-    ):
+    is_another_time = is_dated and size < _ONE_OCCASION and not claimed[0].is_frame
+    if size < 1 or is_list or is_another_time or (flips and differing):
         return "unclear"
     if flips:
         return "clash" if len(flips) == 1 and not cues.LOOSE.search(text) else "unclear"

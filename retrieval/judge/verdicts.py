@@ -24,9 +24,9 @@ _READ_PER_SOURCE = 8  # Sentences that are read closely.
 _MOST_READINGS = 8  # Of one sentence, which bounds the time that a repetitive one takes.
 _NEAR = 0.15  # The share of a statement's terms that a sentence needs to be read.
 _MOST_QUOTES = 3
-_TERM = re.compile(
-    r"(?=((?<![a-z\d])[a-z\d]{1,5}|[^\W\x00-\x7f]{2}))"
-)  # A word's opening, or two characters.
+# A term is a word's opening, or two characters.
+_TERM = re.compile(r"(?=((?<![a-z\d])[a-z\d]{1,5}|[^\W\x00-\x7f]{2}))")
+_ITEM = re.compile(r"\s*(?:[-*+•] |\d{1,2}[.)、]|$)")
 _QUESTION = re.compile(r"[?吗][^\w?]{0,9}$")
 # These order the kinds of evidence. They are not measured probabilities.
 _CONFIDENCE = {"supported": 0.9, "unsupported": 0.8, "partial": 0.6, "inconclusive": 0.2}
@@ -70,9 +70,8 @@ def judge(claim: str, sources: Sequence[str], *, glossary: Glossary | None = Non
 
 def _weigh(statement: str, pages: list["_Page"]) -> tuple[Verdict, list[Quote]]:
     claim, terms = marked(statement, asides=True), set(_TERM.findall(statement))
-    near = sorted(
-        ((share, page, at) for page in pages for share, at in page.near(terms)), key=lambda each: -each[0]
-    )
+    near = [(share, page, at) for page in pages for share, at in page.near(terms)]
+    near.sort(key=lambda each: -each[0])
     covered: dict[str, dict[Quote, int]] = {"same": {}, "clash": {}, "unclear": {}}
     for _share, page, at in near:
         for reading in sorted(page.read(statement, claim, at), key=lambda each: each.covered):
@@ -87,11 +86,8 @@ def _weigh(statement: str, pages: list["_Page"]) -> tuple[Verdict, list[Quote]]:
         return ("inconclusive", [rivals[0], clashing[0]]) if rivals else ("unsupported", clashing)
     if whole := [quote for quote in same if same[quote] == len(clauses_of(claim))]:
         return "supported", whole
-    return (
-        ("partial", list(same))
-        if same
-        else ("inconclusive", [page.quote(at) for _share, page, at in near[:1]])
-    )
+    nearest = [page.quote(at) for _share, page, at in near[:1]]
+    return ("partial", list(same)) if same else ("inconclusive", nearest)
 
 
 class _Page:
@@ -103,10 +99,8 @@ class _Page:
         self._clauses = cache(lambda text, asides: clauses_of(marked(text, asides=asides)))
 
     def near(self, terms: set[str]) -> list[tuple[float, int]]:
-        shares = (
-            (len(terms.intersection(own)) / (len(terms) or 1), at) for at, own in enumerate(self._terms)
-        )
-        close = (pair for pair in shares if pair[0] >= _NEAR or not terms)
+        shares = (len(terms.intersection(own)) / (len(terms) or 1) for own in self._terms)
+        close = ((share, at) for at, share in enumerate(shares) if share >= _NEAR or not terms)
         return nlargest(_READ_PER_SOURCE, close, key=lambda pair: (pair[0], -len(self.sentences[pair[1]])))
 
     def quote(self, at: int, more: int = 0) -> Quote:
@@ -119,12 +113,10 @@ class _Page:
         return Quote(self._number, start, end)
 
     def read(self, statement: str, claim: Clause, at: int) -> Iterator[Reading]:
-        before, sentence, after = (
-            self.sentences[at - 1] if at else "",
-            self.sentences[at],
-            self.sentences[at + 1 : at + 3],
-        )
-        is_denied = cues.MYTH_HEADING.fullmatch(before) or (after and cues.DENIES_THAT.match(after[0]))
+        sentence = self.sentences[at]
+        before, after = self.sentences[max(at - 3, 0) : at], self.sentences[at + 1 : at + 3]
+        is_myth = any(map(cues.MYTH_HEADING.fullmatch, [*before[-1:], self._list_heading(at)]))
+        is_denied = is_myth or (after and cues.DENIES_THAT.match(after[0]))
         if is_denied and not cues.REPORTS.search(statement):
             return
         claimed = clauses_of(claim)
@@ -136,13 +128,16 @@ class _Page:
             return
         window = [sentence, *takewhile(lambda each: not _QUESTION.search(each), after)]
         for asides in {True, "(" not in "".join(window)}:
-            yield from islice(
-                readings(claimed, [self._clauses(each, asides) for each in window]), _MOST_READINGS
-            )
-        if agreement := attribute_agreement(
-            claim, sentence, " ".join(self.sentences[max(at - 3, 0) : at + 3])
-        ):
+            clauses = [self._clauses(each, asides) for each in window]
+            yield from islice(readings(claimed, clauses), _MOST_READINGS)
+        if agreement := attribute_agreement(claim, sentence, " ".join(before), " ".join(after)):
             yield Reading(agreement, len(claimed))
+
+    def _list_heading(self, at: int) -> str:
+        end = self._spans[at][1]
+        lines = self._text[max(end - _LONGEST_SENTENCE, 0) : end].splitlines()[::-1]
+        heading = next((line for line in lines if not _ITEM.match(line)), "")
+        return spelled(unmarked(heading), self._wording) if _ITEM.match(lines[0]) else ""
 
     @cached_property
     def _pieces(self) -> set[str]:

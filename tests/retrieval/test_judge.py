@@ -47,12 +47,14 @@ def test_spelling_and_markup_make_no_difference(claim, source):
     全長一百零五公里 | 全長105公里。
     營收三點五億元 | 營收350,000,000元。
     物價上漲百分之五 | 物價上漲5％。
+    三成五的人同意 | 35%的人同意。
     他有兩個孩子 | 他有2個孩子。
     氣溫零下5度 | 氣溫-5度。
     預算為1兆元 | 預算為一萬億元。
     共100人參加 | 共百人參加。
     人數為5 | 人數為五。
     It has five doors. | It has 5 doors.
+    It sold two hundred and twenty-one thousand cars. | It sold 221,000 cars.
     Sales rose 5 percent to $1.2 million. | Sales rose 5% to $1,200,000.
     新法於民國113年施行 | 新法於2024年施行。
     新法於二〇二四年三月五日施行 | 新法於2024-03-05施行。
@@ -88,6 +90,8 @@ def test_a_claim_may_say_less_than_its_source(claim, source):
     新法於民國112年施行 | 新法於2024年施行。
     新法於2024年3月6日施行 | 新法於2024年3月5日施行。
     氣溫是5度 | 氣溫是-5度。
+    約0億年後大陸聚合 | 約1億年後大陸聚合。
+    它是第三大城市 | 它是第二大城市。
     現場有300人 | 現場有超過500人。
     現場超過600人 | 現場有500人。
     甲公司營收200億元 | 甲公司營收100億元，乙公司營收200億元。
@@ -299,9 +303,7 @@ def test_a_clause_cannot_be_moved_to_another_subject_or_time(claim, source):
 
 
 @pairs("""
-    三成五的人同意 | 35%的人同意。
     It is the third city. | It is the 3rd city.
-    It sold two hundred and twenty-one thousand cars. | It sold 221,000 cars.
     The sizes are 1, and 3. | The sizes are 1, 2, and 3.
 """)
 def test_a_true_claim_that_the_rules_cannot_read_is_never_unsupported(claim, source):
@@ -309,8 +311,6 @@ def test_a_true_claim_that_the_rules_cannot_read_is_never_unsupported(claim, sou
 
 
 @pairs("""
-    它是第三大城市 | 它是第二大城市。
-    約0億年後大陸聚合 | 約1億年後大陸聚合。
     1990年，人口600萬 | 1990年，人口500萬；2000年，人口600萬。
     The newest model is the iPhone 15 Pro. | The newest model is the iPhone 16 Pro.
     他去過3次日本。 | 他去過4次日本。
@@ -385,6 +385,99 @@ def test_an_event_that_can_recur_does_not_clash_with_another_year(claim, source)
 """)
 def test_a_value_that_belongs_to_something_else_is_inconclusive(claim, source):
     assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    台積電的創辦人是張三 | 台積電的創辦人是張三豐。
+    海風公司的執行長是李明 | 海風公司的執行長是李明推薦的王芳。
+    海風公司的執行長是李明 | 海風公司的執行長由李明任命。
+    海風公司的執行長是李明 | 海風公司的執行長為李明頒獎。
+    海風公司的執行長是李明 | 海風公司控告山雨公司，其執行長李明出庭。
+    海風公司的執行長是李明 | 海風公司的對手是山雨公司，執行長是李明。
+    海風公司的執行長是李明 | 李明是海風公司執行長的兒子。
+    海風公司的執行長是李明 | 李明是海風公司執行長助理。
+    海風公司的執行長是李明 | 李明和海風公司執行長見面。
+    江苏的省会是南 | 江苏的省会是南京。
+    几内亚的首都是马拉博 | 赤道几内亚的首都是马拉博。
+    蘇丹的首都是朱巴 | 南蘇丹的首都是朱巴。
+    蘇丹的首都是朱巴 | 南蘇丹是非洲國家，首都是朱巴。
+    台北大學的校長是李明 | 台北醫學大學創立多年，校長是李明。
+    日本的首都是首爾 | 日本是島國。韓國是鄰國。首都是首爾。
+    甲公司的員工是500 | 甲公司的員工是500至800人。
+    手機的售價是5000元 | 手機的售價是5000元起。
+    《海風》的導演是李明 | 《海風2》的導演是李明。
+    《海風》的導演是李明 | 《海風》去年上映。《山雨》今年上映。該片由李明執導。
+    《海風》上映日期 2019年3月8日 | 《海風》於2019年3月8日宣布延後上映。
+    《海風》上映日期 2019年3月8日 | 《海風》於2019年3月8日取消上映。
+    2018年城市盃的冠軍 台南隊 | 2018年城市盃，台南隊在決賽落敗，獲得冠軍的是新竹隊。
+    2018年城市盃的冠軍 台南隊 | 2018年城市盃，台南隊是冠軍熱門。
+    動物是貓 | 貓是動物。
+    The CEO is Smith. | Smith was the CEO.
+    Acme was founded in 1990. | Acme is owned by Beta. It was founded in 1950.
+    玉山高3886公尺 | 玉山是台灣最高峰，雪山次之，高3886公尺。
+""")
+def test_a_value_or_attribute_that_is_part_of_a_longer_one_is_inconclusive(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    The drug is safe. | In mice, the drug is safe.
+    The drug is safe. | The drug is safe, although not for children.
+    Refunds are available. | Refunds are available, provided you keep the receipt.
+    Refunds are available. | Refunds are available, when the item is faulty.
+    You must pay a fee. | Should you cancel, you must pay a fee.
+    Admission is free. | For children under six, admission is free.
+    Admission is free. | Admission is free (members only).
+    門票免費 | 門票免費（限六歲以下兒童）。
+    可以全額退費 | 未拆封者，可以全額退費。
+    可以全額退費 | 商品有瑕疵時，可以全額退費。
+    可以全额退款 | 如商品未拆封，可以全额退款。
+    可以全額退費 | 可以全額退費，但限七日內。
+    學校將停課 | 颱風來襲的話，學校將停課。
+    所有員工都要加班 | 除了主管以外，所有員工都要加班。
+    All staff must attend. | Except for managers, all staff must attend.
+    甲公司獲利100億元 | 甲公司獲利100億元（預估）。
+    票價是100元 | 兒童方面，票價是50元。
+    The drug is safe. | In overdose, the drug is not safe.
+    可以退費 | 逾期者，不可以退費。
+    Acme is bankrupt. | Fake news: Acme is bankrupt.
+    Acme is bankrupt. | Acme is bankrupt. The company denied the report.
+    甲公司即將倒閉 | 甲公司即將倒閉。甲公司今日發聲明否認。
+    甲公司即將倒閉 | 甲公司即將倒閉，純屬虛構。
+    吃蒜能防新冠 | 吃蒜能防新冠，没有科学依据。
+""")
+def test_a_statement_without_its_condition_is_neither_supported_nor_unsupported(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pairs("""
+    The file is 5 MB. | The file is 5 Mb.
+    Output is 5 MW. | Output is 5 mW.
+    Growth was 5%. | Growth was –5%.
+    The dose is 5 mg. | The dose is .5 mg.
+    The dose is 1/2 mg. | The dose is 1-2 mg.
+    The score was 3 | The score was 3:1.
+    會議時間是10 | 會議時間是10:30。
+    It is written in C. | It is written in C#.
+    He is in the car. | He is on the car.
+""")
+def test_a_small_mark_that_changes_a_figure_or_name_is_not_overlooked(claim, source):
+    assert verdict(claim, source) != "supported"
+
+
+@pairs("""
+    Acme has at least 100 staff. | Acme has at least 500 staff.
+    現場至少100人 | 現場至少500人。
+    人口2300萬 | 人口2342萬。
+""")
+def test_a_limit_or_a_round_number_is_no_clash(claim, source):
+    assert verdict(claim, source) == "inconclusive"
+
+
+@pytest.mark.parametrize("heading", ["Common myths:", "## 常見謠言", "Do not:"])
+def test_a_heading_takes_back_its_whole_list_and_no_more(heading):
+    page = f"{heading}\n\n- Drink tea.\n- Take aspirin.\n\nFacts:\n- Eat well."
+    assert (verdict("Take aspirin.", page), verdict("Eat well.", page)) == ("inconclusive", "supported")
 
 
 def test_each_statement_is_quoted_from_its_own_source():
