@@ -28,6 +28,9 @@ class Draft:
     key_in_file: str | None = None
     shares_id: bool = False  # An earlier file of the same call has its id, and must not be replaced.
     scan_digest: str = ""  # Of its file, if that needs OCR.
+    is_illegible_in_part: bool = (
+        False  # OCR has tried every page, and could not make out those that are left.
+    )
 
     @classmethod
     def of_page(cls, document: Document, url: str) -> "Draft":

@@ -114,7 +114,11 @@ async def delete(call: Call, uid: str) -> None:
 
 def _save_or_queue(call: Call, items: list[Item], storage_megabytes: int, policy: Policy) -> list[ItemResult]:
     ready = [item for item in items if not item.scan]
-    saved = iter(save_items(call.organisation_id, ready, storage_megabytes, policy))
+    results = save_items(call.organisation_id, ready, storage_megabytes, policy)
+    if not policy.add_only:
+        stored = (each.outcome.document for each in results if isinstance(each.outcome, store.Saved))
+        jobs.supersede(call.organisation_id, stored)
+    saved = iter(results)
     return [
         ItemResult(item.name, jobs.queue(call.caller, item, policy)) if item.scan else next(saved)
         for item in items

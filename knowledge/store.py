@@ -186,7 +186,7 @@ def _row(organisation_id: int, draft: Draft) -> Document:
         "author": document.author or "",
         "language": (document.language or "")[:35],
         "published": document.published or "",
-        "details": _details(document),
+        "details": _details(draft),
         "markdown": document.markdown,
     }
     return Document(
@@ -205,7 +205,8 @@ def _row(organisation_id: int, draft: Draft) -> Document:
     )
 
 
-def _details(document: extracted.Document) -> dict[str, Any]:
+def _details(draft: Draft) -> dict[str, Any]:
+    document = draft.document
     details = {
         "canonical_url": document.canonical_url,
         "favicon": document.favicon,
@@ -213,6 +214,8 @@ def _details(document: extracted.Document) -> dict[str, Any]:
         "markdown_page_starts": list(document.markdown_page_starts),
         "places": [place and list(place) for place in document.places],
         "text_page_starts": list(document.text_page_starts),
+        "illegible": draft.is_illegible_in_part
+        and {"file": draft.scan_digest, "pages": document.scanned_pages},
     }
     return {name: value for name, value in details.items() if value}
 

@@ -44,9 +44,13 @@ async def _recalled(item: Item, organisation_id: int) -> Item:
     """A file that is sent again takes its text from its stored document, and needs no OCR."""
     draft = replace(_draft(item), scan_digest=await digest_of(item.scan))
     whole = replace(draft, document=replace(draft.document, scanned_pages=()))
-    same = Document.objects.filter(organisation_id=organisation_id, fingerprint=whole.fingerprint)
-    if stored := await in_corpus(same.first):
+    mine = Document.objects.filter(organisation_id=organisation_id)
+    if stored := await in_corpus(mine.filter(fingerprint=whole.fingerprint).first):
         return item.after_ocr(replace(draft, document=stored.as_extracted()))
+    in_part = mine.filter(name_key=draft.name_key, details__illegible__file=draft.scan_digest)
+    if stored := await in_corpus(in_part.first):
+        document = replace(stored.as_extracted(), scanned_pages=tuple(stored.details["illegible"]["pages"]))
+        return item.after_ocr(replace(draft, document=document, is_illegible_in_part=True))
     return replace(item, content=draft)
 
 

@@ -1,5 +1,6 @@
 """What a caller can do with OCR jobs: queue, read, list and cancel."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from datetime import timedelta
 
@@ -18,6 +19,7 @@ from knowledge import store
 from knowledge.adding.items import Item
 from knowledge.drafts import Draft, hashed
 from knowledge.matching import Policy
+from knowledge.models import Document
 from knowledge.scans.models import OcrFile, OcrJob, OcrPage
 
 MAX_WAITING = 100  # Jobs of one organisation that have not ended.
@@ -49,12 +51,25 @@ def queue(caller: Caller, item: Item, policy: Policy) -> OcrJob | PageFailure:
             or totals["bytes"] + len(item.scan) > MEGABYTES_WAITING * store.MEGABYTE
         ):
             return PageFailure("ocr_queue_full", _FULL, files=MAX_WAITING, megabytes=MEGABYTES_WAITING)
-        for earlier in rivals:
-            earlier.end("superseded")
-            earlier.cancel()
+        _stop(rivals)
         job = _create(caller, item, draft, policy, target)
     job.announce()
     return job
+
+
+def supersede(organisation_id: int, sent: Iterable[Document]) -> None:
+    """Stop the jobs that would replace these documents, which have just been sent, even if they were unchanged."""
+    targets = {key for document in sent for key in (document.identity, document.name_key)}
+    waiting = OcrJob.objects.filter(organisation_id=organisation_id, status__in=UNDER_WAY, result={})
+    if stale := [pk for pk, target in waiting.values_list("pk", "target") if target in targets]:
+        with transaction.atomic(using=CORPUS):
+            _stop(waiting.select_for_update().filter(pk__in=stale))
+
+
+def _stop(jobs: Iterable[OcrJob]) -> None:
+    for job in jobs:
+        job.end("superseded")
+        job.cancel()
 
 
 def read(caller: Caller, uid: str) -> OcrJob:

@@ -1,5 +1,7 @@
 """In an OCR job, each scanned page is a paid step, and adding the document is the last."""
 
+from dataclasses import replace
+
 from django.db.models import Q
 from django.utils import timezone
 
@@ -109,7 +111,8 @@ class OcrRun(PaidRun[OcrJob]):
             return Item(name, failure)
         if not document.text.strip():
             return Item(name, PageFailure("illegible" if document.scanned_pages else "no_content"))
-        draft = Draft(document, **file.draft)
+        is_illegible_in_part = {page.failure for page in pages} - {""} == {"illegible"}
+        draft = replace(Draft(document, **file.draft), is_illegible_in_part=is_illegible_in_part)
         return Item(name, draft, **file.options["item"]).after_ocr(draft)
 
     def _add(self, item: Item, policy: Policy, terms: PlanTerms) -> None:

@@ -10,6 +10,8 @@ from accounts.models import Scope
 from billing import jobs as paying
 from billing.models import OpenHold
 from core.jobs.runner import Runner
+from extraction.failures import PageFailure
+from extraction.ocr.tasks import ScannedText
 from knowledge import orphans
 from knowledge.models import Document
 from knowledge.scans import jobs
@@ -123,6 +125,29 @@ def test_a_job_does_not_overwrite_what_was_sent_after_it(owner, worker):
     add(owner, {"text": "The newest word.", "external_id": "ferry"})
     assert [ended(owner, job, worker)["stop_reason"] for job in (first, second)] == ["superseded"] * 2
     assert contents(owner) == ["The newest word."]
+
+
+def test_sending_the_stored_version_again_stops_the_job_that_would_replace_it(owner, worker):
+    right = {"text": "The right word.", "external_id": "ferry"}
+    add(owner, right)
+    job = queued(owner, external_id="ferry")
+    assert statuses(add(owner, right)) == ["unchanged"]
+    assert ended(owner, job, worker)["stop_reason"] == "superseded"
+    assert (contents(owner), owner.spent) == (["The right word."], 1)
+
+
+@pytest.mark.parametrize(("failure", "again"), [("illegible", "unchanged"), ("timeout", "queued")])
+def test_a_scan_is_read_again_only_if_more_of_it_might_be_read(owner, worker, monkeypatch, failure, again):
+    async def read_page(_body, number, _organisation_id):
+        if number == 2:
+            raise PageFailure(failure)
+        return ScannedText(LINES[number - 1], LINES[number - 1])
+
+    monkeypatch.setattr("knowledge.scans.run.read_scanned_page", read_page)
+    first = ended(owner, queued(owner), worker)["result"]
+    [second] = uploaded(owner, LONG)
+    assert (first["status"], second["status"], owner.spent) == ("added", again, 4)
+    assert second.get("warnings") == (first["warnings"] if again == "unchanged" else None)
 
 
 def test_the_queue_has_a_limit_and_goes_with_its_organisation(owner, worker, monkeypatch):
