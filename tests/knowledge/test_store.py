@@ -16,7 +16,17 @@ def text(title, body):
 def test_a_document_comes_back_as_it_went_in(alice):
     images = (Image("https://a.test/a.png", None),)
     page = Document(
-        "茶", "陸羽", "zh-Hant", "2024-05-20", "# 茶", "茶", "https://a.test/", None, images, (0, 2), (0, 1)
+        "茶",
+        "陸羽",
+        "zh-Hant",
+        "2024-05-20",
+        "# 茶",
+        "茶",
+        "https://a.test/",
+        None,
+        images,
+        markdown_page_starts=(0, 2),
+        text_page_starts=(0, 1),
     )
     saved = store.save(alice.organisation.pk, page, url="https://a.test/", storage_megabytes=1)
     assert models.Document.objects.get(pk=saved.document.pk).as_extracted() == page
