@@ -94,7 +94,7 @@ async def rerank(
     """Return a logit for each text, of which a local model reads only `tokens`. Raises `ModelUnavailable`.
 
     The `student` gives a rougher logit on the same scale, for a third of the work. Under load the teacher is
-    refused before the student. `essential` work, which has nothing to fall back on, is refused last.
+    refused before the student. `essential` work, which has nothing to fall back on, goes first.
     """
     student = student and not settings.KAIWU_RERANK
     cache, keys = _scores.get(), {text: hash((query, text, tokens, student)) for text in texts}
@@ -105,10 +105,14 @@ async def rerank(
         else:
             share = 1 if essential else _SHARE_FOR_STUDENT if student else _SHARE_FOR_TEACHER
             runner = _STUDENT if student else _TEACHER
-            runner.queue.require_room(organisation_id, share * MOST_WAITING)
+            runner.queue.require_room(organisation_id, share * MOST_WAITING, essential=essential)
             sized = [(text, min(len(query) + len(text), tokens)) for text in new]
             found = await _locally(
-                runner, organisation_id, sized, lambda it, text: it.relevance(query, text, tokens)
+                runner,
+                organisation_id,
+                sized,
+                lambda it, text: it.relevance(query, text, tokens),
+                essential=essential,
             )
         for text, score in zip(new, found, strict=True):
             scores[text] = score
@@ -126,7 +130,12 @@ async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float3
 
 
 async def _locally(
-    runner: _Runner, organisation_id: int, texts: list[tuple[str, int]], read: Callable[["Encoder", str], T]
+    runner: _Runner,
+    organisation_id: int,
+    texts: list[tuple[str, int]],
+    read: Callable[["Encoder", str], T],
+    *,
+    essential: bool = False,
 ) -> list[T]:
     """Read each text, which comes with an estimate of its tokens."""
     if not (loading := _encoder(runner)):
@@ -138,7 +147,9 @@ async def _locally(
         return runner.pace.timed(partial(read, loading.result(), text), tokens)
 
     queued = [
-        runner.queue.submit(organisation_id, runner.pace, tokens, partial(work, text, tokens))
+        runner.queue.submit(
+            organisation_id, runner.pace, tokens, partial(work, text, tokens), essential=essential
+        )
         for text, tokens in texts
     ]
     return await _in_time(asyncio.gather(*queued))

@@ -3,10 +3,12 @@
 import asyncio
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import count
+from queue import PriorityQueue
 from time import perf_counter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from core.resources import PerLoop
 from retrieval.models.service import ModelUnavailable
@@ -37,17 +39,27 @@ class _Waiting:
     organisation_id: int
     pace: Pace
     tokens: int
+    essential: bool
 
 
 class ModelQueue:
+    """Essential work goes ahead of the rest, so it waits only for other essential work."""
+
     def __init__(self) -> None:
         self.threads = ThreadPoolExecutor(CORES, thread_name_prefix="model")
         self._waiting = PerLoop[dict[object, _Waiting]](dict)
+        self._turns: PriorityQueue[tuple[bool, int, Future[Any], Callable[[], Any]]] = PriorityQueue()
+        self._arrivals = count()
 
-    def require_room(self, organisation_id: int, seconds: float) -> None:
+    def require_room(self, organisation_id: int, seconds: float, *, essential: bool = False) -> None:
         """Raise `ModelUnavailable` if this much work is waiting, or the organisation has its share of that."""
+        waiting = self._waiting.get().values()
+        if essential and not any(
+            each.essential and each.organisation_id == organisation_id for each in waiting
+        ):
+            return  # Work that has a fallback must not shut it out.
         everyone = own = 0.0
-        for each in self._waiting.get().values():
+        for each in waiting:
             wait = each.tokens * each.pace.seconds_a_token / CORES
             everyone += wait
             own += wait * (each.organisation_id == organisation_id)
@@ -55,11 +67,22 @@ class ModelQueue:
             raise ModelUnavailable("busy")
 
     def submit(
-        self, organisation_id: int, pace: Pace, tokens: int, work: Callable[[], T]
+        self, organisation_id: int, pace: Pace, tokens: int, work: Callable[[], T], *, essential: bool = False
     ) -> asyncio.Future[T]:
         """Queue the reading of one text. Cancelling the future takes it off the queue."""
         waiting = self._waiting.get()
-        future = asyncio.get_running_loop().run_in_executor(self.threads, work)
-        waiting[future] = _Waiting(organisation_id, pace, tokens)
+        outcome = Future[T]()
+        self._turns.put((not essential, next(self._arrivals), outcome, work))
+        self.threads.submit(self._take_turn)
+        future = asyncio.wrap_future(outcome)
+        waiting[future] = _Waiting(organisation_id, pace, tokens, essential)
         future.add_done_callback(waiting.pop)
         return future
+
+    def _take_turn(self) -> None:
+        *_, outcome, work = self._turns.get_nowait()
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)

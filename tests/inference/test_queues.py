@@ -1,7 +1,8 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from itertools import count
-from threading import Event
+from threading import Barrier, Event
 
 import pytest
 
@@ -63,3 +64,24 @@ async def test_a_slower_machine_accepts_less_work(resources, monkeypatch, second
     go_on.set()
     await asyncio.gather(*waiting)
     assert len(waiting) == accepted
+
+
+async def test_essential_work_goes_ahead_of_what_was_waiting(resources):
+    queue, pace, done = ModelQueue(), Pace(1), []
+    threads = [Event() for _ in range(CORES)]
+    running = Barrier(CORES + 1)
+    blockers = [queue.submit(ALICE, pace, 1, lambda own=own: (running.wait(), own.wait())) for own in threads]
+    running.wait()
+    queued = [
+        queue.submit(ALICE, pace, 100, partial(done.append, name), essential=name == "answer")
+        for name in ("ranking", "answer")
+    ]
+    queue.require_room(BOB, 150 / CORES, essential=True)
+    with pytest.raises(ModelUnavailable):
+        queue.require_room(ALICE, 150 / CORES, essential=True)
+    threads[0].set()
+    await asyncio.gather(*queued)
+    for each in threads:
+        each.set()
+    await asyncio.gather(*blockers)
+    assert done == ["answer", "ranking"]

@@ -65,13 +65,14 @@ def test_each_file_goes_in_or_fails_by_name(owner):
         "no-mark.txt": ("hello".encode("utf-16-le"), "not_text"),
         "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(99), "not_word"),
         "broken.pdf": (b"%PDF-1.7 and no more", "unreadable"),
-        "photo.png": (b"\x89PNG", "unsupported_type"),
+        "photo.png": (b"\x89PNG", "not_a_picture"),
+        "song.mp3": (b"ID3\x04\0\0", "unsupported_type"),
         "empty.jsonl": (b"\n", "no_content"),
     }
     reply = upload(owner, *((name, body) for name, (body, _) in files.items())).json()
     got = {result["name"]: result.get("title") or result["error_code"] for result in reply["results"]}
     assert got == {name: expected for name, (_, expected) in files.items()}
-    assert (reply["success_count"], reply["failed_count"], owner.spent) == (5, 6, 5)
+    assert (reply["success_count"], reply["failed_count"], owner.spent) == (5, 7, 5)
 
 
 def test_a_file_keeps_its_name_when_its_field_has_the_same(owner):
