@@ -20,7 +20,8 @@ _LINES_BEFORE = 260  # Characters in two lines of the greatest wrapped width.
 
 _SENTENCE_END = re.compile(
     r"""[。！？]+[」』”’）》"')]*"""
-    r"""|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs))(?<!\b(?:Mrs|Fig|Inc|e\.g|i\.e))(?<!^\d)\.["'”’)\]]*(?=\s)"""
+    r"""|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs))(?<!\b(?:Mrs|Fig|Inc|e\.g|i\.e))(?<!^\d)"""
+    r"""\.(?!(?<=(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|ept|Oct|Nov|Dec)\.) \d)["'”’)\]]*(?=\s)"""
     r"""|(?<![!?])[!?]++["'”’)\]]*+(?=\s|[^\x00-\x7f])|\n""",
     re.MULTILINE,
 )

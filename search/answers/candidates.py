@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from retrieval.chinese import fold
+from retrieval.judge.cues import DENIES_THAT, MYTH_HEADING
 from retrieval.passages import best_passages
 from search.answers.outline import LineRole, OutlineLine, Span, markdown_lines, snippet_lines
 from search.answers.question import Question
@@ -70,7 +72,13 @@ def candidates_in(question: Question, index: int, source: SourceText) -> Iterato
         previous = lines[at - 1] if at else None
         asked = previous.text if previous and _asks(question, previous) else ""
         thought = _thought(lines[at : at + 12], sentences=2 if asked else 1)
+        if previous and _sets_out_myth(question, previous):
+            continue  # The page sets this out only to deny it.
         text = _joined(thought)
+        if question.has_other_year(fold(heading)) and question.has_other_year(
+            fold(f"{title} {heading} {text}")
+        ):
+            continue
         if asked or len(text.encode()) >= _SHORTEST:
             following = lines[at + len(thought) : at + len(thought) + 1]
             is_prose = line.role is not LineRole.ROW  # The rows around a row are about other things.
@@ -84,6 +92,13 @@ def candidates_in(question: Question, index: int, source: SourceText) -> Iterato
                 is_shown=any(start < line.end and line.start < end for start, end in shown),
                 is_under_question=bool(asked),
             )
+
+
+def _sets_out_myth(question: Question, line: OutlineLine) -> bool:
+    is_label = line.role is LineRole.HEADING or line.text.endswith((":", "："))
+    return bool(
+        is_label and MYTH_HEADING.fullmatch(fold(line.text)) and not question.terms.share_in(line.text)
+    )
 
 
 def _asks(question: Question, line: OutlineLine) -> bool:
@@ -100,10 +115,13 @@ def _thought(lines: list[OutlineLine], sentences: int) -> list[OutlineLine]:
         leads_in = taken[-1].text.endswith((":", "："))
         takes_items |= leads_in
         continues = line.role is LineRole.SENTENCE and taken[-1].role is LineRole.SENTENCE
-        belongs = (line.role is LineRole.ITEM and takes_items) or (
-            continues and (leads_in or len(taken) < sentences)
+        is_denial = line.role is LineRole.SENTENCE and DENIES_THAT.match(fold(line.text))
+        belongs = (
+            is_denial
+            or (line.role is LineRole.ITEM and takes_items)
+            or (continues and (leads_in or len(taken) < sentences))
         )
-        if not belongs or len(_joined([*taken, line]).encode()) > _LONGEST_THOUGHT:
+        if not belongs or (len(_joined([*taken, line]).encode()) > _LONGEST_THOUGHT and not is_denial):
             break
         taken.append(line)
     return taken

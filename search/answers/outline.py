@@ -26,6 +26,7 @@ _UNCUT = re.compile(
     r"(?:^[A-Z][a-z]{2} \d\d?, \d{4}\b)?(?:\s*(?:\.{3}|…)[\s.…]*)?((?:(?!\.{3}|…).)*)", re.DOTALL
 )
 _QUESTION_END = re.compile(r"[?？][\s*_]*\Z")
+_STRUCK = re.compile(r"(?<![~`])~~[^~`\s][^~`]*~~(?!~)")
 _ANSWER_LABEL = re.compile(r"^(?:A\d*|答|Answer)\s?[:：]\s*")
 
 
@@ -112,7 +113,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _plain(markdown: str) -> str:
-    return _without_marks(plain_text(" ".join(markdown.split())))
+    return _without_marks(plain_text(_STRUCK.sub("", " ".join(markdown.split()))))
 
 
 def _without_marks(text: str) -> str:

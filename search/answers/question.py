@@ -22,6 +22,13 @@ _SEVERAL_PARTS = re.compile(r"[?].*\w|分别|各自|哪些|男女|[和及与、]
 _YEAR = re.compile(r"(?<![\da-z.-])(?:1\d|20)\d\d(?![\d.]?\d|[a-z])")
 _RELATIVE_YEAR = re.compile(r"[去今明同次翌]年|\b(?:last|this|next) year")
 _CODE = re.compile(r"(?<![a-z\d])(?:[a-z]+[-_]?\d|\d+[a-z]+\d)[a-z\d]*(?:[-_.][a-z]*\d[a-z\d]*)*")
+# Each tells one of a series from the others: iPhone 15, 第38條, 民國112年, and the E of CEO.
+_IN_SERIES = [
+    re.compile(r"(?<![a-z])(?P<series>[a-z]{2,20}) ?(?P<which>\d{1,3}(?:\.\d+)?)(?!\d|,\d)"),
+    re.compile(r"第 ?(?P<which>\d+) ?(?P<series>[条届章季集版期])"),
+    re.compile(r"(?P<series>民国) ?(?P<which>\d+) ?年"),
+    re.compile(r"(?<![a-z])(?P<series>c)(?P<which>[efimot])o(?![a-z])"),
+]
 _QUOTED = re.compile(r'[《「『“"]([^》」』”"]{2,30})[》」』”"]')
 _CAPITALISED = re.compile(r"(?<![A-Za-z\d])[A-Za-z]*[A-Z][A-Za-z]+(?![A-Za-z\d])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -63,6 +70,10 @@ def _proper_nouns(text: str) -> Iterator[str]:
     yield from (found[0].lower() for found in _CAPITALISED.finditer(text) if found.start() or has_han(text))
 
 
+def _in_series(folded: str) -> set[tuple[str, str]]:
+    return {(found["series"], found["which"]) for rule in _IN_SERIES for found in rule.finditer(folded)}
+
+
 def _matches(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
     return lambda text: pattern.findall(fold(text))
 
@@ -86,6 +97,12 @@ class Question:
         self.codes = set(_CODE.findall(folded))
         self._titles = _QUOTED.findall(folded)
         self._names = set(_proper_nouns(unicodedata.normalize("NFKC", text)))
+        # "In 3 days" names nothing.
+        self._members = {
+            (series, which)
+            for series, which in _in_series(folded)
+            if series in self._names or series == "c" or has_han(text) or folded.startswith(series)
+        }
         self._things = next((things for asks, things in _KINDS if asks.search(folded)), None)
 
     def lacks_kind(self, sentence: str) -> bool:
@@ -109,6 +126,16 @@ class Question:
         """Whether the text has a code of the same family, as KX-2001 is to KX-2067."""
         families = {_NUMBER.sub("0", code) for code in self.codes}
         return any(_NUMBER.sub("0", code) in families for code in set(_CODE.findall(folded)) - self.codes)
+
+    def has_other_member(self, folded: str, context: str) -> bool:
+        """Whether the text names another of a series, as iPhone 14 is to iPhone 15, and the context lacks ours."""
+        others = {series for series, _which in _in_series(folded)} & {
+            series for series, _which in self._members
+        }
+        near = {
+            (series, form) for series, which in _in_series(context) for form in (which, which.split(".")[0])
+        }
+        return bool(others) and not self._members & near
 
     def has_other_year(self, folded: str) -> bool:
         years = set(_YEAR.findall(folded))

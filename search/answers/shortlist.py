@@ -99,9 +99,10 @@ def _shared_words(question: Question, pool: list[Candidate]) -> dict[str, Floats
 
 def _may_answer(question: Question, candidate: Candidate) -> bool:
     """However well it reads, a sentence about another year or another code is about something else."""
-    own, near = fold(candidate.text), fold(candidate.context)
+    own, near = fold(candidate.text), fold(f"{candidate.heading} {candidate.before} {candidate.text}")
     return not (
         (question.has_other_year(own) and question.has_other_year(near))
+        or question.has_other_member(own, near)
         or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
     )
 

@@ -7,7 +7,10 @@ import pytest
 from inference import neural
 from knowledge.indexing.shelf import KnowledgeShelf
 from retrieval.models.service import ModelUnavailable
+from search.answers.candidates import SourceText
 from search.answers.outline import LineRole, markdown_lines
+from search.answers.question import Question
+from search.answers.shortlist import shortlist
 from tests.mcp.wire import use
 from tests.search.answers.test_answers import ANSWER, FILL, SCHEMA, events
 from tests.support import papers
@@ -100,6 +103,38 @@ def test_another_years_figure_is_no_answer(alice, engine, either):
     engine.results = [hit("https://a.example/", "茶葉產量", "2021年南投縣的茶葉產量是9100公噸。")]
     assert ask(alice, "2023年南投縣的茶葉產量是多少？")["answer"] is None
     assert "9100" in ask(alice, "2021年南投縣的茶葉產量是多少？")["answer"]
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("Who is the CEO of Acme?", "The CFO of Acme is Jane Doe."),
+        ("iPhone 15 的電池容量是多少？", "iPhone 14 的電池容量是3279mAh。"),
+        ("When was Python 3.12 released?", "Python 3.9 was released on 5 October 2020."),
+        ("勞基法第38條規定什麼？", "勞基法第36條規定勞工每七日中應有二日之休息。"),
+        ("民國112年台北市人口是多少？", "民國105年台北市人口是269萬人。"),
+        ("2023年营收是多少？", "2022年营收是50亿元。2023年公司迁往上海。"),
+        ("2023年營收是多少？", "## 2022年\n\n營收是50億元。\n\n## 2023年\n\n尚未公布。"),
+        ("Do vaccines cause autism?", "## Myth\n\nVaccines cause autism."),
+    ],
+)
+def test_a_myth_or_another_of_a_series_is_no_candidate(query, text):
+    listed = shortlist(Question(query, None), [SourceText("Notes", text, is_markdown=True)])
+    assert {each.text for each in listed.candidates} <= {"2023年公司迁往上海。", "尚未公布。"}
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "quoted"),
+    [
+        ("喝咖啡會致癌嗎？", "喝咖啡會致癌。這是謠言。", "喝咖啡會致癌。這是謠言。"),
+        ("What does Pro cost?", "Pro costs ~~$20~~ $35 a month.", "Pro costs $35 a month."),
+        ("When did Smith join?", "Smith joined in Jan. 2019.", "Smith joined in Jan. 2019."),
+        ("When was Python 3 released?", "Python 3.0 came out in 2008.", "Python 3.0 came out in 2008."),
+    ],
+)
+def test_a_quotation_says_what_the_page_means(query, text, quoted):
+    listed = shortlist(Question(query, None), [SourceText("Notes", text, is_markdown=True)])
+    assert listed.candidates[0].text == quoted
 
 
 def test_the_kind_of_thing_asked_for_decides_between_sentences(alice, engine, either):
