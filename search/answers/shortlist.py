@@ -60,6 +60,12 @@ def shortlist(question: Question, sources: Sequence[SourceText]) -> Shortlist:
     unspoken = [at for at in rest if has_few_words or is_foreign[at]]
     # The search chose its snippets by meaning, so they are the best guide that is left.
     picked += sorted(unspoken, key=lambda at: not is_shown[at])[:_MORE_READ]
+    # Nor may sentences that merely repeat the query crowd a result's snippet out.
+    snippets = [" ".join("".join(source.shown[:1]).split()) for source in sources]
+    in_snippet = [at for at in allowed if pool[at].text in snippets[pool[at].source]]
+    heard = {pool[at].source for at in in_snippet if at in picked}
+    unheard = {pool[at].source: at for at in reversed(in_snippet) if pool[at].source not in heard}
+    picked += sorted(unheard.values(), key=lambda at: (-promise[at], at))[:_MORE_READ]
 
     candidates, is_foreign = [pool[at] for at in picked], is_foreign[picked]
     features = {name: values[picked] for name, values in features.items()}
