@@ -31,7 +31,9 @@ class PlanForm(forms.ModelForm[Plan]):
             self.initial[f"price_{item}"] = price
 
     def save(self, commit: bool = True) -> Plan:
-        self.instance.prices = {item: self.cleaned_data[f"price_{item}"] for item in Billable}
+        for item, before in with_defaults(self.instance.prices).items():
+            if (price := self.cleaned_data[f"price_{item}"]) != before:
+                self.instance.prices[item] = price
         return super().save(commit)
 
 

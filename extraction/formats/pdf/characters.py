@@ -104,7 +104,7 @@ class Characters:
         origins = np.zeros((2, len(indices)))
         sum(map(_ORIGIN, repeat(self._address), indices, *map(_addresses, origins)))
         baselines: NDArray[np.float64] = self.upright.on_point(*origins)[1]
-        return np.take(baselines, np.cumsum(is_first) - 1)
+        return np.asarray(baselines[np.cumsum(is_first) - 1])
 
     def are_unmapped(self, glyphs: Glyphs) -> NDArray[np.bool_]:
         """Tell which glyphs their font gives no character for. PDFium then passes on the font's own code."""
