@@ -16,10 +16,10 @@ _ALIKE = ["导演|执导", "举办|举行", "办国|主办|举[办行]", "作者
 _LINK = r"[ :】\"“「《]*(?:[就则即被]?(?:是|[定订称名]?为|叫做?)| is | was |由|[位定]?[于在])?[ :\"“「《]*"
 # The attribute is the topic's only after these words, or after the topic's own. A 副導演 is someone else.
 _LEAD = r"(?:^|[,;。:【《 ]|由于|宣布|[时现候]任|原著|[该本][片书届剧]?|[及兼并])"
-_BEATING = r"(?:[^,。不未没被]{0,12}(?:击败|战胜|力克)[^,。]{1,12},[^,。不未没]{0,6})?"
+_BEATING = r"(?:[^,。不未没被]{0,12}(?:击败|战胜|力克)[^,。]{1,12},)?"
 _GAINS = f"{_BEATING}(?:最终)?(?:成为|[夺获赢]得|当选|[担出]任)了?"
 _BY = f"(?:[是于在由]{{0,2}}|搭载|采用|[于至到日 {MARK[1:-1]}]{{0,9}}在[^,;。不未没]{{0,12}}?(?=.{{2,9}}举[办行]))"
-_SAME_CLAUSE = f"[^,;。不未没延迟消撤停宣并后{MARK[1:-1]}]{{0,20}}"
+_SAME_CLAUSE = f"[^,;。不未没延迟消撤停重宣并后{MARK[1:-1]}]{{0,20}}"
 _WITH_OTHERS = (
     r"(?:、[^,;。的不未没]{2,24}|[和与及][^,;。的不未没]{2,24}(?=共同|联合))?(?:共同|联合|编剧[并及兼和])?"
 )
@@ -43,7 +43,7 @@ def attribute_agreement(claim: Clause, stated: str, before: str, after: str) -> 
     topic, value = (Clause(part, claim.known) for part in parts.groups())
     letters = (MARK if re.match(MARK, each) else re.escape(each) for each in value.text.replace(" ", ""))
     said = f"(?<![a-z])(?P<value>{' ?'.join(letters)})(?![a-z的之])"
-    turned_round = rf"(?:^|[,:把将]|每年的?) ?{said}{_LINK}{re.escape(topic.text)}(?:[,.。;]|$)"
+    turned_round = rf"(?:^|[:把将]|每年的?) ?{said}{_LINK}{re.escape(topic.text)}(?:[,.。;]|$)"
     years = {figure.value for figure in topic.figures if figure.value > 1000}
     is_attribute = (parts.re is _ANSWER or "的" in topic.text) and value.text not in topic.text
     beside = _beside(topic, value, said, stated, before, after) if is_attribute else []
@@ -86,10 +86,13 @@ def _beside(topic: Clause, value: Clause, said: str, stated: str, before: str, a
         return []
     own = f"[{re.escape(topic.text)}的《》 本该此届次片{MARK[1:-1]}]{{0,30}}"
     is_date = [bool(figure.date) for figure in value.figures] == [True]
-    between = _SAME_CLAUSE if is_date else f"{_WITH_OTHERS}(?:{_GAINS}|,是|{_LINK}){own}"
-    happened = "|发生" if is_date and "时" in topic.text else ""
+    between = (
+        f"(?:[在于]{_SAME_CLAUSE})?(?:正式|全球)?"
+        if is_date
+        else f"{_WITH_OTHERS}(?:{_GAINS}|,是|{_LINK}){own}"
+    )
     link = f"(?:(?:,[^,]{{0,20}})?,?发生[于在]{_SAME_CLAUSE}|{_LINK})" if is_date else _LINK
     value_after = f"{link}{said}(?![至到起前后以之~-])" if is_date else f"{link}{said}{_ENDS}"
     after_title = [] if value.figures else [f"{_LEAD}{own}{head}{said}{_GOES_ON}"]
-    value_before = f"{_BY}{said}{between}(?:{head}{_ENDS}{happened})"
+    value_before = f"{_BY}{said}{between}{head}{_ENDS}"
     return [f"{_LEAD}{own}{head}{value_after}", f"{_LEAD}{own}{value_before}", *after_title]

@@ -31,7 +31,7 @@ _RESTRICTION = (
 _SUPPOSITION = _any_of(
     """认为 以为 相信 [怀质]疑 猜 推测 主张$ 预[计测期言料] 估计 希望 担心 建议 呼吁 打算 假[设定使] 一旦 若(?!干)
     即使 否则 是否 可能 [也或]许 表示 (?<![来地如是话小学])说$ (?<![简又亦俗通统别全合])称$
-    梦见 只有在 计[划画]$ [暂原]定 以前$""",
+    梦见 只有在 计[划画]$ [暂原]定 以前$ ^(?:过去|从前|曾经)$""",
     """suppose imagine argue[sd]? suggests? predicts expect(?:s|ed) hopes fears doubts? speculate[sd]? whether perhaps
     maybe possibly probably might insist(?:s|ed) told wrote in_theory until planned proposed disputed""",
 )
@@ -53,7 +53,8 @@ GOVERNS = re.compile(
 RETRACTS = re.compile(
     rf"{_DENIAL}|{_ATTRIBUTION}|^(?:{_HEARSAY})|(?:{_HEARSAY})$|^(?:[但而]|(?:but )?only |but )?(?:{_CONDITION})"
     r"|^(?:或(?![称译作叫])|(?:or|except)\b)|^(?:但|but ).{0,20}(?:失败|未果|告吹|\bfailed$|\bfell through)"
-    r"|^但?是?[仅只]?限|[除以]外$|^(?:provided|when|only|(?:but|although|though) (?:not|only))\b| only$|^estimated?$"
+    r"|^后来[换改]|卸任$|^但?是?[仅只]?限|[除以]外$"
+    r"|^(?:provided|when|only|(?:but|although|though) (?:not|only))\b| only$|^estimated?$"
 )
 # A sentence that reports a view stays true when the view is called false.
 REPORTS = re.compile(f"{_DENIAL}|{_HEARSAY}|认为|以为|相信")
@@ -79,7 +80,7 @@ LEANS = re.compile(
 )
 # A clause that begins so names a subject of its own.
 OWN_SUBJECT = re.compile(
-    r"而(?![且后是非在])|其中|至于|其[子女父母妻夫兄弟]|[他她]的|[前后]者|妻子|丈夫|.{2,8}次之|(?:while|whereas)\b"
+    r"而(?![且后是非在])|其中|至于|其[子女父母妻夫兄弟]|[他她]的|[前后]者|妻子|丈夫|支流|.{2,8}次之|(?:while|whereas)\b"
     r"|(?!(?:and|it|which|who) )[a-z ]+ (?:is|was|has|had) "
     r"|(?![他她它其该这并且也亦又还因所但现目同后主]|总部)\S{2,12}?(?:(?<![不但于就还要或总别其])是|位于|成立|出生|担任)"
 )
