@@ -9,6 +9,7 @@ from accounts.models import Organisation, User
 from billing.books import open_books
 from billing.ledger import balance_of
 from billing.models import Entry, EntryKind, Plan
+from billing.prices import with_defaults
 from tests.billing.test_ledger import race
 from tests.support.browser import Visitor
 
@@ -93,7 +94,8 @@ def test_prices_are_shown_and_typed_in_credits(database):
     assert str(shown["price_search_fast"]) == "0.5"
     assert admin.post(page, {**shown, "price_page": "0.25"}).status_code == 302
     plan.refresh_from_db()
-    assert (plan.prices["page"], plan.prices["search_fast"], plan.monthly_credits) == (250, 500, 1_000_000)
+    prices = with_defaults(plan.prices)
+    assert (prices["page"], prices["search_fast"], plan.monthly_credits) == (250, 500, 1_000_000)
 
 
 def test_the_ledger_is_paged_without_counting_and_filtered_by_account_and_kind(alice):
