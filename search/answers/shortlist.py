@@ -108,7 +108,7 @@ def _may_answer(question: Question, candidate: Candidate) -> bool:
     own, near = fold(candidate.text), fold(f"{candidate.heading} {candidate.before} {candidate.text}")
     return not (
         (question.has_other_year(own) and question.has_other_year(near))
-        or question.has_other_member(own, near)
+        or question.has_other_member(fold(candidate.before) + own if _REFERS_BACK.match(own) else own, near)
         or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
     )
 

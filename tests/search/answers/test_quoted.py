@@ -108,7 +108,7 @@ def test_another_years_figure_is_no_answer(alice, engine, either):
 @pytest.mark.parametrize(
     ("query", "text"),
     [
-        ("Who is the CEO of Acme?", "The CFO of Acme is Jane Doe."),
+        ("Who is the CEO of Acme?", "The CFO of Acme is Jane Doe. She joined in 2019."),
         ("iPhone 15 的電池容量是多少？", "iPhone 14 的電池容量是3279mAh。"),
         ("When was Python 3.12 released?", "Python 3.9 was released on 5 October 2020."),
         ("勞基法第38條規定什麼？", "勞基法第36條規定勞工每七日中應有二日之休息。"),
