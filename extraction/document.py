@@ -118,3 +118,11 @@ class Framed(Unreadable):
     def __init__(self, url: str) -> None:
         super().__init__("no_content")
         self.url = url
+
+
+@dataclass(frozen=True)
+class ScannedText:
+    """OCR makes this of one page."""
+
+    markdown: str
+    text: str

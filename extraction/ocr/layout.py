@@ -6,14 +6,13 @@ import math
 
 import numpy as np
 
-from extraction.document import Unreadable
+from extraction.document import ScannedText, Unreadable
 from extraction.formats.pdf import written
 from extraction.formats.pdf.columns import lines_in_order
 from extraction.formats.pdf.glyphs import Run
 from extraction.formats.pdf.paragraphs import headings_among, paragraphs_of
 from extraction.ocr.pixels import page_image
 from extraction.ocr.recognition import ReadLine, read_lines, sides
-from extraction.ocr.tasks import ScannedText
 from retrieval.visible import visible
 
 _LEAST_CONFIDENCE = 0.5  # rapidocr's own default, under which a line is dropped.

@@ -13,9 +13,9 @@ from core.cache import TenantCache
 from core.errors import Message
 from core.resources import PerLoop
 from extraction import pages
-from extraction.document import Document
+from extraction.document import Document, ScannedText
 from extraction.failures import PageFailure
-from extraction.ocr.tasks import ScannedText, recognised, with_pages
+from extraction.ocr.tasks import recognised, with_pages
 from extraction.pool import CORES, Pool
 
 SECONDS_A_PAGE = 120  # Then its process is killed. A full page takes 5 to 15 seconds of one core.

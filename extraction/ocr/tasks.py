@@ -1,17 +1,11 @@
 """The server hands two tasks to other processes: reading a page, and putting pages into their document."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
-from extraction.document import Document
+from extraction.document import Document, ScannedText
 from retrieval.language import language_of
-
-
-@dataclass(frozen=True)
-class ScannedText:
-    markdown: str
-    text: str
 
 
 def recognised(body: bytes, number: int) -> ScannedText:

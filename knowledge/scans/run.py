@@ -12,11 +12,11 @@ from billing.prices import Billable
 from core.database import in_corpus
 from core.jobs.leases import JobLease, Stopped
 from core.jobs.models import UNDER_WAY, Status
+from extraction.document import ScannedText
 from extraction.failures import PageFailure
 from extraction.formats.table import PDF
 from extraction.ocr.installation import ocr_available
 from extraction.ocr.reading import merged, read_scanned_page
-from extraction.ocr.tasks import ScannedText
 from extraction.pages import read_file
 from knowledge import store
 from knowledge.adding.items import Item

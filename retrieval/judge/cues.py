@@ -18,8 +18,9 @@ _DENIAL = _any_of(
     fake_news""",
 )
 _HEARSAY = _any_of(
-    "据[传说称报闻悉] 传[说闻言出] [相网外盛]传 [声宣]称 指控 疑似 消息[指称人] 透露 爆料 听说 网友",
-    r"alleg\w* reportedly supposedly purport\w* said says? claim(?:s|ed|ing)? believe[sd]? thinks? thought",
+    "据[传说称报闻悉] 传[说闻言出] [相网外盛]传 [声宣]称 指控 疑似 消息[指称人] 透露 爆料 听说 网友 [笑戏]称 玩笑",
+    r"""alleg\w* reportedly supposedly purport\w* said says? claim(?:s|ed|ing)? believe[sd]? thinks? thought
+    jok(?:ed|ing\w*) quipped""",
 )
 _CONDITION = _any_of("如果 假如 假若 倘若 除非 前提是 只要", "if unless provided_that assuming as_long_as")
 # "For children, it is free" does not say that it is free.

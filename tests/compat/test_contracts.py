@@ -35,6 +35,7 @@ def is_staged(reply):
     return reply.status_code == 503 and "KAIWU_" in reply.text
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("name", FILES)
 def test_schemathesis_finds_no_reply_that_breaks_the_spec(kaiwu, engine, page, monkeypatch, name):
     async def read_ours_instead(url, **options):

@@ -62,6 +62,7 @@ def test_replies_validate_against_the_spec(kaiwu, engine, page, whose):
     assert statuses == {200, 400, 401, 429, 502}
 
 
+@pytest.mark.end_to_end
 def test_schemathesis_finds_nothing_against_our_own_spec(kaiwu, page, monkeypatch, request):
     async def refuse(*_args, **_options):
         raise PageFailure("forbidden_url")

@@ -10,8 +10,8 @@ from accounts.models import Scope
 from billing import jobs as paying
 from billing.models import OpenHold
 from core.jobs.runner import Runner
+from extraction.document import ScannedText
 from extraction.failures import PageFailure
-from extraction.ocr.tasks import ScannedText
 from knowledge import orphans
 from knowledge.models import Document
 from knowledge.scans import jobs
@@ -54,6 +54,7 @@ def ended(client, job, worker):
     return client.get(job).json()
 
 
+@pytest.mark.end_to_end
 def test_a_short_scan_is_added_at_once_and_is_free_when_it_is_sent_again(ocr, owner, site):
     files = ("a.jpg", picture(sheet(LINES[0]), "JPEG")), ("blank.png", picture(sheet("")))
     assert statuses(uploaded(owner, *files)) == ["added", "no_content"]
@@ -157,6 +158,7 @@ def test_the_queue_has_a_limit_and_goes_with_its_organisation(owner, worker, mon
     assert not OcrFile.objects.exists()
 
 
+@pytest.mark.end_to_end
 def test_the_command_reads_a_folders_scans_if_it_can(ocr, owner, settings, tmp_path):
     (tmp_path / "a.txt").write_text("A typed note.")
     (tmp_path / LONG[0]).write_bytes(LONG[1])

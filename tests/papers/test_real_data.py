@@ -93,6 +93,7 @@ def openalex(database):
     empty_corpus()
 
 
+@pytest.mark.end_to_end
 @pytest.mark.usefixtures("openalex")
 class TestOpenAlexAlone:
     def test_there_is_one_paper_for_each_doi_or_id(self, reader):

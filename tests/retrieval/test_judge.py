@@ -114,6 +114,8 @@ def test_a_plain_clash_of_number_date_or_negation_is_unsupported(claim, source):
 
 @pairs("""
     甲公司收購乙公司 | 據傳甲公司收購乙公司。
+    甲公司收購乙公司 | 他笑稱，甲公司收購乙公司。
+    The bridge is made of cheese | The bridge is made of cheese, the mayor joked.
     甲公司收購乙公司 | 據傳，甲公司收購乙公司。
     甲公司收購乙公司 | 甲公司可能收購乙公司。
     甲公司收購乙公司 | 發言人否認：甲公司收購乙公司。

@@ -19,6 +19,7 @@ def extracted(customer, site, body, content_type, **fields):
     return reply["results"][0], reply
 
 
+@pytest.mark.end_to_end
 def test_a_typed_cover_and_four_scanned_pages_are_read_whole_and_charged_once(ocr, alice, site):
     body = scanned_pdf(COVER, *map(sheet, LINES[:4]))
     for credits in (5, 1):
@@ -28,6 +29,7 @@ def test_a_typed_cover_and_four_scanned_pages_are_read_whole_and_charged_once(oc
     assert (alice.spent, OpenHold.objects.filter(account=alice.account).count()) == (6, 0)
 
 
+@pytest.mark.end_to_end
 def test_a_page_whose_text_decodes_to_nonsense_is_read_as_it_looks(ocr, alice, site):
     private_use = unicode_map({code: chr(0xE000 + code) for code in range(32, 127)})
     body = by_hand(b"BT /F 14 Tf 72 500 Td (%s) Tj ET" % COVER.encode(), mapping=private_use)
@@ -46,6 +48,7 @@ def test_without_ocr_scanned_pages_are_named_and_a_scan_fails_with_the_remedy(al
     assert alice.spent == 1
 
 
+@pytest.mark.end_to_end
 def test_a_call_that_runs_out_of_time_names_the_rest_and_pays_for_what_was_read(
     ocr, alice, site, monkeypatch
 ):
@@ -63,6 +66,7 @@ def test_a_call_that_runs_out_of_time_names_the_rest_and_pays_for_what_was_read(
     assert "no time to read every scanned page" in reply["warnings"][0]
 
 
+@pytest.mark.end_to_end
 def test_a_call_that_has_no_time_for_any_page_is_free(ocr, alice, site, monkeypatch):
     extracted(alice, site, body := tiff(""), "image/tiff")  # The parsing process is then running.
     monkeypatch.setattr(reading, "read_scanned_page", lambda *_: asyncio.Event().wait())
@@ -70,6 +74,7 @@ def test_a_call_that_has_no_time_for_any_page_is_free(ocr, alice, site, monkeypa
     assert (result["error_code"], alice.spent) == ("ocr_timeout", 0)
 
 
+@pytest.mark.end_to_end
 def test_ocr_goes_as_far_as_the_credits_do(ocr, kaiwu, site):
     poor = kaiwu.customer(credits=3)
     result, reply = extracted(poor, site, tiff(*LINES), "application/octet-stream")
@@ -77,12 +82,14 @@ def test_ocr_goes_as_far_as_the_credits_do(ocr, kaiwu, site):
     assert "not enough credits" in reply["warnings"][0]
 
 
+@pytest.mark.end_to_end
 def test_a_retry_of_a_call_with_ocr_is_free(ocr, alice, site):
     asked = {"urls": [site.page("/a", picture(sheet(LINES[0]), "WEBP"), content_type="image/webp")]}
     first, again = (alice.post("/v1/extract", json=asked, headers={"Idempotency-Key": "k"}) for _ in "12")
     assert (first.json()["results"], alice.spent) == (again.json()["results"], 2)
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("side", [9000, 20_000])
 def test_a_picture_of_too_many_pixels_is_refused_from_its_header(ocr, alice, site, side):
     header = picture(Image.new("1", (side, side)))[:100]
@@ -90,6 +97,7 @@ def test_a_picture_of_too_many_pixels_is_refused_from_its_header(ocr, alice, sit
     assert (result["error_code"], "64 million" in result["error"]) == ("too_many_pixels", True)
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize(
     ("body", "code"),
     [
@@ -103,6 +111,7 @@ def test_a_picture_that_gives_no_text_fails_free(ocr, alice, site, body, code):
     assert (extracted(alice, site, body, "image/png")[0]["error_code"], alice.spent) == (code, 0)
 
 
+@pytest.mark.end_to_end
 def test_the_doctor_tries_ocr_or_says_how_to_install_it(ocr, database, monkeypatch):
     assert "reads a picture" in diagnosis()[0]
     monkeypatch.setattr("kaiwu.doctor.installation.ocr_installed", lambda: False)

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from extraction.document import Document
-from extraction.ocr.tasks import ScannedText, recognised, with_pages
+from extraction.document import Document, ScannedText
+from extraction.ocr.tasks import recognised, with_pages
 from tests.support.scans import picture, sheet
 
 LEFT = [
@@ -27,12 +27,14 @@ def read(image, *kind, **options):
     return recognised(picture(image, *kind, **options), 1).text
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
 def test_a_page_reads_in_order_whichever_way_up_it_is(ocr, degrees):
     page = sheet("Ferry at nine\nHarbour closed", (260, 110)).rotate(degrees, expand=True)
     assert read(page).split() == ["Ferry", "at", "nine", "Harbour", "closed"]
 
 
+@pytest.mark.end_to_end
 def test_columns_are_read_one_after_the_other_on_a_crooked_page(ocr):
     page = Image.new("L", (760, 150), "white")
     for left, lines in ((20, LEFT), (400, RIGHT)):
@@ -41,12 +43,14 @@ def test_columns_are_read_one_after_the_other_on_a_crooked_page(ocr):
     assert read(page).split() == " ".join(LEFT + RIGHT).split()
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("degrees", [0, 270])
 def test_vertical_chinese_is_read_from_right_to_left(ocr, degrees):
     page = Image.open(Path(__file__).with_name("vertical.png")).convert("L").rotate(degrees, expand=True)
     assert read(page) == "渡輪每天早上六點從港口出發傍晚回到島上遇到颱風便停止航行"
 
 
+@pytest.mark.end_to_end
 def test_pictures_as_programs_save_them_read_like_a_plain_one(ocr):
     plain = sheet("Ferry at nine")
     clear = Image.new("RGBA", plain.size)
@@ -57,6 +61,7 @@ def test_pictures_as_programs_save_them_read_like_a_plain_one(ocr):
     assert texts == ["Ferry at nine"] * 4
 
 
+@pytest.mark.end_to_end
 def test_a_picture_without_text_is_empty(ocr):
     assert [read(Image.new("L", size, "white")) for size in ((1, 1), (200, 100), (3000, 2))] == [""] * 3
 
