@@ -118,9 +118,7 @@ async def test_what_is_not_html_is_fetched(site):
     pages = await asyncio.gather(*map(render, urls))
     assert {(page.source, page.document.text.strip()) for page in pages} == {("fetch", STORY.strip())}
     assert [page.redirected for page in pages] == [False, False, True, True]
-    assert (
-        await refusal(site.page("/zip", b"PK\3\4", content_type="application/zip"))
-    ).code == "unsupported_type"
+    assert (await refusal(site.page("/song", b"ID3", content_type="audio/mpeg"))).code == "unsupported_type"
 
 
 async def test_credentials_in_a_url_are_used_and_not_returned(site):
