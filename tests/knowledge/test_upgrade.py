@@ -20,7 +20,8 @@ from tests.support.server import Client
 INPUTS = Path(team.INPUTS)
 DOCUMENTS = {reply["title"]: reply for path, reply in team.REPLIES.items() if path.startswith(PATH)}
 [CRAWL] = (reply for path, reply in team.REPLIES.items() if not path.startswith(PATH))
-_RUN_NOW = "from knowledge.crawling.models import *; Crawl.objects.update(due_at=timezone.now())"
+# The shell imports every model.
+_RUN_NOW = "from django.utils.timezone import now; Crawl.objects.update(due_at=now())"
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_what_the_release_stored_is_added_again_free_and_replaced_only_by_its_id
             [row] = uploaded(owner, ("export.jsonl", lines({"id": "a1", "title": "Anchors", "text": text})))
             assert (row["status"], row["id"]) == (status, DOCUMENTS["Anchors"]["id"])
 
-        server.command("shell", "-c", _RUN_NOW)
+        server.command("shell", "-c", _RUN_NOW).check_returncode()
         run = ended(owner, CRAWL["id"], run=CRAWL["run"] + 1, seconds=60)
         assert [run["counts"][name] for name in ("added", "updated", "unchanged")] == [0, 1, 4]
         assert left_out(run) == {"/fuel.html": "deleted"}
