@@ -129,7 +129,6 @@ def compare(claimed: Figure, stated: Figure) -> Agreement:
         return "clash" if is_ruled_out or is_far else "unclear"
     may_be_rounded = claimed.step != stated.step and abs(gap) < max(claimed.step, stated.step) and is_close
     last_place = Decimal(1).scaleb(int(claimed.value.normalize().as_tuple().exponent))
-    may_be_rounded |= (
-        abs(gap) * 2 < last_place and abs(gap) <= abs(stated.value) / 50
-    )  # 3,952 is about 4,000.
+    if claimed.value >= 10_000:  # Large counts are often rounded without a word: 2342萬 becomes 2300萬.
+        may_be_rounded |= abs(gap) * 2 < last_place and abs(gap) <= abs(stated.value) / 50
     return "unclear" if may_be_rounded or bool(claimed.date) != bool(stated.date) else "clash"
