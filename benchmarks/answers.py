@@ -31,7 +31,7 @@ class Outcome:
 
     @property
     def is_right(self) -> bool:
-        """With the answer removed, a sentence that has its words by chance is not right."""
+        """Tell whether the first sentence holds the answer. It never does if the answer's source was removed."""
         answer = self.answer if self.answer and self.case.is_answerable else ""
         return any(self.case.is_answered_by(answer[:end]) for _start, end in sentence_spans(answer, 3000)[:1])
 

@@ -64,7 +64,7 @@ def main(reader: str, seconds: float) -> None:
 
 
 def _resident_bytes() -> int:
-    """Only Linux reports this; elsewhere it is 0."""
+    """Return this process's resident memory, or 0 on a system other than Linux."""
     with suppress(FileNotFoundError):
         return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
     return 0

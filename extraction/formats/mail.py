@@ -64,7 +64,7 @@ def read_email(body: bytes) -> Document:
 
 
 def _parts(message: Message) -> Iterator[Message]:
-    """Of alternatives, the last is the richest, unless it is blank or only a picture."""
+    """Yield a message's parts. Among alternatives the last is taken, unless it is blank or only a picture."""
     if message.get_content_maintype() != "multipart" or not isinstance(parts := message.get_payload(), list):
         yield message
         return

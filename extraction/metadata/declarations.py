@@ -77,7 +77,7 @@ class Declarations:
 
     @cached_property
     def things(self) -> list[Thing]:
-        """Only the outermost things count, since nested reviews and related articles have their own dates."""
+        """Return the outermost declared things, since nested reviews and related articles have their own dates."""
         found = []
         for script in self._tree.tags("script"):
             if "ld+json" in script.attrs.sget("type"):

@@ -35,7 +35,7 @@ def chart_blocks(chart: Element) -> Iterator[Written]:
 
 
 def _points(series: Element, tag: str) -> dict[int, str]:
-    """Of several levels of labels the first is the finest, so it is read last and wins."""
+    """Return a series' points by index. Where labels have several levels, the first and finest wins."""
     return {int(each.get("idx", 0)): _line(each) for each in series.findall(f"{{*}}{tag}//{{*}}pt")[::-1]}
 
 

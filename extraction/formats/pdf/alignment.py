@@ -43,7 +43,7 @@ def table_columns(lines: list[Line]) -> list[Span]:
 
 
 def parted(glyphs: Glyphs, phrase: CellPhrase, columns: list[Span]) -> list[CellPhrase]:
-    """In a crowded table, the words of neighbouring cells are as close as those of one phrase."""
+    """Split a phrase between columns, since a crowded table's cells are as close together as words."""
     if len(covered := covered_by(columns, phrase.left, phrase.right)) < 2:
         return [phrase]
     words = phrases_of(glyphs, phrase.places, gap=SPACE_GAP)

@@ -108,7 +108,7 @@ def _may_be_rows(band: _Band | None) -> bool:
 
 
 def _head_and_body(glyphs: Glyphs, band: _Band) -> list[_Band]:
-    """With no rule under its headings, a table must show itself by a line of words over lines of figures."""
+    """Split a band with no rule under its headings, if it has a line of words over lines of figures."""
     lines = list(takewhile(lambda line: len(line) > 2, band.lines))
     has_figures = [any(FIGURE.fullmatch(phrase.text) for phrase in line) for line in lines]
     if (

@@ -34,7 +34,7 @@ def without_copies(glyphs: Glyphs) -> Glyphs:
 
 
 def _are_originals(glyphs: Glyphs, groups: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Of the glyphs in one place, the original is that of the longest unbroken text, or else the first."""
+    """Mark one original among the glyphs in each place: that of the longest unbroken text, or else the first."""
     gaps, drops = steps(glyphs)
     texts = np.append(0, np.cumsum((gaps < -0.2) | (gaps > 1) | (np.abs(drops) > 0.5)))
     ranked = np.argsort(-np.bincount(texts)[texts], kind="stable")
