@@ -13,8 +13,8 @@ from benchmarks.support.load import Call, send
 from benchmarks.support.long_pages import SHAPES
 from benchmarks.support.report import Row, Table, require
 from benchmarks.support.usage import cpu_seconds, wait_until_quiet
+from core.machine import CORES
 from extraction.document import Unreadable
-from extraction.pool import CORES
 from extraction.reader import read_document
 from tests.support.process import KaiwuProcess
 from tests.support.web import Site

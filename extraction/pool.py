@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
+from core.machine import CORES
 from core.resources import PerLoop
 from extraction.document import Document, Done, Refresh, Unreadable
 from extraction.failures import PageFailure
@@ -27,7 +28,7 @@ from extraction.view import MAIN_CONTENT, View
 T = TypeVar("T")
 Outcome = Document | Refresh | Done | Unreadable
 
-CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+PARSERS = min(8, CORES)  # Processes. Each holds its own copy of the readers in memory.
 RESERVE = 2  # Extra processes, only for organisations that have none running.
 MAX_SECONDS = 20.0  # For one page or file; chosen by judgement.
 # Most abandoned pages finish sooner than a new worker could start.
@@ -76,7 +77,7 @@ class _Worker:
 class Pool:
     """A pool has one worker a core, and a few in reserve for organisations that would otherwise have none."""
 
-    def __init__(self, reader: str, *, size: int = CORES, seconds: float = MAX_SECONDS) -> None:
+    def __init__(self, reader: str, *, size: int = PARSERS, seconds: float = MAX_SECONDS) -> None:
         self._new_worker, self._size = partial(_Worker, reader, seconds), size
         self._idle: deque[_Worker] = deque()
         self._turns = PerLoop(lambda: Turns(each=size, total=size, reserve=RESERVE))

@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 
 from core.batches import in_batches
 from core.leases import Leaseholder
+from core.machine import CORES
 from core.resources import close_resources
 from indexing.keys import are_among
 from indexing.shelf import Shelf
 from indexing.stores import VectorStore
 from inference import neural
-from inference.queues import CORES
 from retrieval.index.text import TextIndex
 from retrieval.index.vectors import Keys
 from retrieval.models.catalog import EMBEDDER

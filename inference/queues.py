@@ -1,7 +1,6 @@
 """This module runs a local model's work on its own threads, and refuses work that would wait too long."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,12 +9,12 @@ from queue import PriorityQueue
 from time import perf_counter
 from typing import Any, TypeVar
 
+from core.machine import CORES
 from core.resources import PerLoop
 from retrieval.models.service import ModelUnavailable
 
 T = TypeVar("T")
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _SHARE_OF_ONE_ORGANISATION = 2 / 3  # The rest of a queue stays free for the others. Chosen by judgement.
 _WEIGHT_OF_NEWEST = 0.02  # A pace follows about the last 50 texts, so one stalled text moves it little.
 

@@ -1,6 +1,5 @@
 """This module decides how results are shown."""
 
-import os
 import platform
 import re
 from collections.abc import Sequence
@@ -8,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+from core.machine import CORES
 
 
 class Unmeasurable(Exception):
@@ -44,9 +45,8 @@ class Table:
 
 
 def hardware() -> str:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return (
-        f"{_processor()}, {cores} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB; "
+        f"{_processor()}, {CORES} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB; "
         f"{platform.system()} {platform.machine()}; Python {platform.python_version()}; "
         f"load average {psutil.getloadavg()[0]:.1f} at the start."
     )

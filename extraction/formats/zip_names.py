@@ -11,6 +11,7 @@ from zipfile import ZipInfo
 from extraction.encodings import encoding_of
 from extraction.metadata.strings import tidy
 from retrieval.chinese import to_simplified
+from retrieval.tagging import dictionary_words
 
 _NAMED_IN_UTF8 = 0x800  # A bit of a member's flags.
 _UNICODE_PATH = 0x7075  # The extra field in which WinRAR and 7-Zip repeat the name (APPNOTE 4.6.9).
@@ -60,9 +61,7 @@ def _encoding(names: bytes) -> str:
     fitting = [encoding for encoding, pattern in _EVERYDAY.items() if pattern.fullmatch(names)]
     if len(fitting) < 2:
         return next(iter(fitting), guess)
-    import rjieba  # Its dictionary is large, and seldom needed here.
-
     return min(
         fitting,
-        key=lambda each: (len(rjieba.cut(to_simplified(_decoded(names, each)), False)), each != guess),
+        key=lambda each: (len(dictionary_words(to_simplified(_decoded(names, each)))), each != guess),
     )

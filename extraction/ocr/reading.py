@@ -16,7 +16,7 @@ from extraction import pages
 from extraction.document import Document, ScannedText
 from extraction.failures import PageFailure
 from extraction.ocr.tasks import recognised, with_pages
-from extraction.pool import CORES, Pool
+from extraction.pool import PARSERS, Pool
 
 SECONDS_A_PAGE = 120  # Then its process is killed. A full page takes 5 to 15 seconds of one core.
 _CACHE_BYTES = 16 * 1024 * 1024
@@ -28,7 +28,7 @@ _OUT_OF_TIME = _(
 _OUT_OF_CREDITS = _("There were not enough credits to read every scanned page.")
 
 # Half of the cores are left for everything else. The processes start when the first scan comes.
-_pool = Pool("extraction.reader:read_document", size=max(1, CORES // 2), seconds=SECONDS_A_PAGE)
+_pool = Pool("extraction.reader:read_document", size=max(1, PARSERS // 2), seconds=SECONDS_A_PAGE)
 _read_lately = PerLoop(
     lambda: TenantCache[ScannedText](
         _CACHE_BYTES,

@@ -8,9 +8,9 @@ from operator import add
 
 from retrieval.bm25 import Terms, cjk_runs, is_stop_word, stemmed, stems, telling_stems
 from retrieval.chinese import fold
+from retrieval.codes import codes_in, joined_codes
 from retrieval.everyday.cantonese import in_standard_chinese
-from retrieval.index.codes import codes_in, joined_codes
-from retrieval.index.names import names_in
+from retrieval.names import exact_names
 from retrieval.wording import Synonyms
 
 _MOST_TERMS = 300  # Of one query, to bound its cost.
@@ -83,7 +83,7 @@ class IndexQuestion:
     def names(self) -> dict[str, float]:
         """Return the codes and names that it asks about, each with its share of the subject."""
         subject = [word for word in re.findall(r"\w+", self._subject) if not is_stop_word(word)]
-        names = [name for name in names_in(self.terms.query, subject) if name not in self._synonyms]
+        names = [name for name in exact_names(self.terms.query, subject) if name not in self._synonyms]
         codes = [code.typed for code in self._codes if code.is_certain]
         return {name: _length(name) / (self.length or 1) for name in (*codes, *names)}
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from retrieval.judge.clauses import MARK, Clause
 from retrieval.judge.figures import Figure
+from retrieval.tagging import tagged_words
 
 _ANSWER = re.compile(r"([^,;]{3,80}(?:\?|[^\x00-\x7f](?= )| (?=[^\x00-\x7f])))[ :]*([^,;?]{1,40}?)[.。]?")
 _EQUATION = re.compile(r"([^,;]{2,60}?)(?:(?<!不)是|为| is | was )([^,;?]{1,40}?)[.。]?")
@@ -48,10 +49,8 @@ _PIECE = re.compile(
 
 def tagged(text: str) -> list[tuple[str, str]]:
     """Cut a text into words, each with its part of speech. What is not Chinese is tagged as a noun."""
-    import rjieba  # Its dictionary takes 45 MB, which only claims of this kind need.
-
     pieces = _PIECE.findall(text)
-    return [word for whole, han in pieces for word in (rjieba.tag(han) if han else [(whole, "n")])]
+    return [word for whole, han in pieces for word in (tagged_words(han) if han else [(whole, "n")])]
 
 
 def loosely(text: str) -> str:

@@ -2,18 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 from retrieval.bm25 import Terms
 from retrieval.chinese import CJK, fold, has_han
+from retrieval.codes import model_numbers
 from retrieval.everyday.cantonese import in_standard_chinese
 from retrieval.everyday.thesaurus import Thesaurus, is_in_thesaurus
 from retrieval.glossary import Glossary
+from retrieval.names import proper_nouns
+from retrieval.tagging import PERSON_OR_PLACE_TAGS, tagged_words
 
-_NAME_TAGS = ("nr", "ns", "nt", "nz")  # The parts of speech of people, places, bodies and other names.
-_PLACE_TAGS = ("ns", "nr", "nrt")  # The dictionary takes many foreign places for people.
 _LONGEST_EVERYDAY = 12  # Chinese characters or English words, without empty ones. The better of 12 and 15.
 _SHORTEST_RESPELT = 4  # Characters of a code. Written apart, A4 would be in "a 4-day week".
 
@@ -25,7 +26,6 @@ _EMPTY_WORDS = re.compile(
 
 _YEAR = re.compile(r"(?<![\da-z.])(?<![\da-z]-)(?:1\d|20)\d\d(?![\d.]?\d|[a-z])")
 _RELATIVE_YEAR = re.compile(r"[去今明同次翌]年|\b(?:last|this|next) year")
-_CODE = re.compile(r"(?<![a-z\d])(?:[a-z]+[-_]?\d|\d+[a-z]+\d)[a-z\d]*(?:[-_.][a-z]*\d[a-z\d]*)*")
 # Each tells one of a series from the others: iPhone 15, 第38條, 民國112年, the E of CEO, 女單, 殘奧會.
 _IN_SERIES = [
     re.compile(r"(?<![a-z])(?P<series>[a-z]{2,20}) ?(?P<which>\d{1,3}(?:\.\d+)?)(?!\d|,\d)"),
@@ -36,7 +36,6 @@ _IN_SERIES = [
     re.compile(r"(?P<which>残?)(?P<series>奥)运?会"),
 ]
 _QUOTED = re.compile(r'[《「『“"]([^》」』”"]{2,30})[》」』”"]')
-_CAPITALISED = re.compile(r"(?<![A-Za-z\d])[A-Za-z]*[A-Z][A-Za-z]+(?![A-Za-z\d])")
 _WESTERN_PLACE = re.compile(r"\b(?:(?:(?:North|South|East|West)(?:ern)?|New|Equatorial) )?[A-Z][a-z]+")
 _QUALIFIER = re.compile(r"[东西南北新内外白]|赤道|巴布亚新|\w+ ")
 _KIND_OF_PLACE = re.compile(r"(?<=..)(?:共和国|王国|[国省州市县区])$")
@@ -69,20 +68,11 @@ _ASKS_NAME = re.compile(
 
 
 def _tagged(folded: str) -> list[tuple[str, str]]:
-    """Cut Chinese text into words, each with its part of speech."""
-    import rjieba  # Its dictionary takes 45 MB, which a server that gives no answers need not pay.
-
-    return rjieba.tag(folded) if has_han(folded) else []
-
-
-def _proper_nouns(text: str) -> Iterator[str]:
-    yield from (word for word, tag in _tagged(fold(text)) if tag.startswith(_NAME_TAGS) and len(word) > 1)
-    # A capital at the start of a sentence says nothing.
-    yield from (found[0].lower() for found in _CAPITALISED.finditer(text) if found.start() or has_han(text))
+    return tagged_words(folded) if has_han(folded) else []
 
 
 def has_name(text: str) -> bool:
-    return any(_proper_nouns(text))
+    return any(proper_nouns(text))
 
 
 def _forms(name: str) -> list[str]:
@@ -96,7 +86,7 @@ def _places(text: str) -> set[str]:
     chinese = {
         _KIND_OF_PLACE.sub("", (before if before in ("东", "西", "南", "北") else "") + word)
         for (before, _), (word, tag) in pairwise(words)
-        if tag in _PLACE_TAGS and len(word) > 1
+        if tag in PERSON_OR_PLACE_TAGS and len(word) > 1
     }
     return chinese | {name.lower() for name in _WESTERN_PLACE.findall(text)}
 
@@ -123,7 +113,7 @@ def _matches(pattern: re.Pattern[str]) -> Callable[[str], list[str]]:
 _KINDS = [
     (ASKS_TIME, _matches(_TIME)),
     (ASKS_AMOUNT, _matches(_AMOUNT)),
-    (_ASKS_NAME, _proper_nouns),
+    (_ASKS_NAME, proper_nouns),
 ]
 
 
@@ -135,16 +125,8 @@ class _Wordings:
 
     def synonyms(self, folded: str) -> list[tuple[str, tuple[str, ...]]]:
         words = Thesaurus(self.glossary).synonyms(folded) if self.glossary else []
-        codes = [code for code in dict.fromkeys(_CODE.findall(folded)) if len(code) >= _SHORTEST_RESPELT]
-        return words + [(code, tuple(gap.join(_parts(code)) for gap in ("", *"-_ "))) for code in codes]
-
-
-def _parts(code: str) -> list[str]:
-    return re.findall(r"[a-z]+|[\d.]+", code)
-
-
-def _family(code: str) -> str:
-    return _NUMBER.sub("0", "".join(_parts(code)))
+        codes = [code for code in model_numbers(folded) if len(code.typed) >= _SHORTEST_RESPELT]
+        return words + [(code.typed, tuple(gap.join(code.parts) for gap in ("", *"-_ "))) for code in codes]
 
 
 class Question:
@@ -153,9 +135,9 @@ class Question:
         self.folded = folded = fold(text)
         self.terms = Terms(_content(folded) or text, _Wordings(glossary))
         self.years = set(_YEAR.findall(folded))
-        self.codes = set(_CODE.findall(folded))
+        self.codes = set(model_numbers(folded))
         # The tagger takes some common words, such as 特休, for names.
-        nouns = _proper_nouns(unicodedata.normalize("NFKC", text))
+        nouns = proper_nouns(unicodedata.normalize("NFKC", text))
         self._names = {name for name in nouns if not (has_han(name) and is_in_thesaurus(name))}
         self._forms_of_names = [*map(_forms, self._names), *([title] for title in _QUOTED.findall(folded))]
         is_pinned = self._forms_of_names or self.years or self.codes
@@ -181,13 +163,12 @@ class Question:
 
     def lacks_code(self, folded: str) -> bool:
         """KX-2067 is also written KX2067 or kx 2067, but KX-20671 is another code."""
-        spellings = (r"[-_ ]?".join(map(re.escape, _parts(code))) for code in self.codes)
-        return not all(re.search(rf"(?<![a-z\d]){each}(?!\d)", folded) for each in spellings)
+        return not all(re.search(code.pattern, folded) for code in self.codes)
 
     def has_other_code(self, folded: str) -> bool:
         """Whether the text has a code of the same family, as KX-2001 is to KX-2067."""
-        families = set(map(_family, self.codes))
-        return any(_family(code) in families for code in set(_CODE.findall(folded)) - self.codes)
+        families = {code.family for code in self.codes}
+        return any(code.family in families for code in set(model_numbers(folded)) - self.codes)
 
     def has_other_member(self, folded: str, context: str) -> bool:
         """Whether the text names another of a series, as iPhone 14 is to iPhone 15, and the context lacks ours."""

@@ -6,8 +6,9 @@ from threading import Barrier, Event
 
 import pytest
 
+from core.machine import CORES
 from inference import neural
-from inference.queues import CORES, ModelQueue, Pace
+from inference.queues import ModelQueue, Pace
 from retrieval.models.local import Encoder
 from retrieval.models.service import ModelUnavailable
 

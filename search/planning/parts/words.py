@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from retrieval.chinese import fold, has_han
+from retrieval.tagging import NAME_TAGS, PERSON_OR_PLACE_TAGS, dictionary_words, tagged_words
 from search.planning.parts import vocabulary
 
 _LONGEST = 200  # Characters. A longer text is prose, whose "and" seldom joins questions.
@@ -24,9 +25,8 @@ _COUNTED = re.compile(rf"第?\d[-\d]* ?{vocabulary.MEASURE}")
 # The dictionary would take these into an unknown name beside them.
 _ALONE = r"(?<![但还就于可总或凡要倒])是(?![否不])|(?<![现存正实所内外潜自旨])在(?![线职地校场意])|嘅|得主"
 _PIECE = re.compile(rf"{_COUNTED.pattern}|{_LATIN}|['’]s\b|{_ALONE}|(?:(?!{_ALONE}|第\d)[^\W\da-z_])+|\S")
-_NAME_TAGS = ("nr", "ns", "nt", "nz", "j")  # People, places, bodies, other names and abbreviations.
+_NAME_TAGS = (*NAME_TAGS, "j")  # An abbreviation counts as a name here.
 _REGIONS = ("内地", "大陆", "国内", "海外", "全球")  # They stand in a list as the name of a place does.
-_PROPER_TAGS = ("nr", "nrt", "ns")  # Only people and places.
 _FUNCTION_TAGS = ("p", "c", "u", "y", "r")  # Prepositions, conjunctions, two kinds of particle, and pronouns.
 
 
@@ -98,14 +98,14 @@ def _pieces(text: str) -> Iterator[Word]:
 
 
 def _chinese(run: str, start: int) -> Iterator[Word]:
-    import rjieba  # Its dictionary takes 45 MB, which a server that is asked no such question need not pay.
-
-    for text, tag in rjieba.tag(run):
+    for text, tag in tagged_words(run):
         # 诺贝尔物理学奖 is one word in the dictionary, but shares its name with a 化学奖 that follows.
-        heads = (rjieba.tag(text[:size]) for size in (4, 3) if len(text) - size > 2)
-        head = next((each[0] for each in heads if len(each) == 1 and each[0][1] in _PROPER_TAGS), None)
+        heads = (tagged_words(text[:size]) for size in (4, 3) if len(text) - size > 2)
+        head = next(
+            (each[0] for each in heads if len(each) == 1 and each[0][1] in PERSON_OR_PLACE_TAGS), None
+        )
         # A guess at an unknown name may swallow the conjunction before it.
-        if text[1:] and start and rjieba.cut(text, False)[0] in ("和", "与", "及"):
+        if text[1:] and start and dictionary_words(text)[0] in ("和", "与", "及"):
             head = text[0], "c"
         word, tag = head or (text, tag)
         yield Word(word, start, start + len(word), _kind_of_chinese(word, tag))
