@@ -3,6 +3,7 @@ from collections.abc import Callable, Mapping
 
 from extraction.content.inline import Line, line_of
 from extraction.content.outline import BOLD, CODE, FORMULA, ITALIC, STRUCK, Run
+from extraction.content.scripts import own_form
 from papers.formats.jats.formulas import tex_of
 from papers.formats.jats.names import NAMES, name_of
 from papers.formats.jats.tree import Element, attribute, raw_text
@@ -18,11 +19,7 @@ _APART = frozenset(
 )
 _NOTES = ("fn", "author-notes", "aff", "corresp")
 _PICTURE = "\ufffc"  # Holds a picture's place while the text around it is escaped.
-_SCRIPTS = {
-    "sup": ("^", str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")),
-    "sub": ("_", str.maketrans("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")),
-}
-_HAS_OWN_FORM = re.compile(r"[0-9+\-−–=()]+")
+_SCRIPTS = {"sup": "^", "sub": "_"}
 _READS_ON_THE_LINE = re.compile(r"st|nd|rd|th|[*∗†‡§¶#®™©°′″'’,.\s]*|\[.*\]")
 _CITED_NUMBERS = re.compile(r"\d{1,3}(?:[\s,，;–−-]+\d{1,3})*[\s,]*")
 _IN_BRACKETS = re.compile(r"[\[(（［【〔][^\])）］】〕]*$")
@@ -156,9 +153,10 @@ def _is_note(element: Element) -> bool:
 
 
 def _script(tag: str, text: str, is_followed: bool) -> str:
-    sign, own_forms = _SCRIPTS[tag]
-    if _HAS_OWN_FORM.fullmatch(text):
-        return text.translate(own_forms)
+    sign = _SCRIPTS[tag]
+    # An n stays a letter, as the others do. Respelling it would change the doc_id of texts already imported.
+    if "n" not in text and (own := own_form(text, sign)):
+        return own
     if not text or (tag == "sup" and _READS_ON_THE_LINE.fullmatch(text)):
         return text
     return sign + text if text.isalnum() and not is_followed else f"{sign}{{{text}}}"
