@@ -119,6 +119,8 @@ def headline_of(paragraphs: list[Paragraph], size: float) -> Paragraph | None:
 
 def title_of(declared: str, headline: Paragraph | None, text: str) -> str | None:
     """A declared title that the opening does not repeat is often left over from a template."""
+    if len(letters(declared)) < 2:  # One character is a stray, and nearly any opening would repeat it.
+        declared = ""
     if headline and not (declared and letters(declared) in letters(text[:3000])):
         return tidy(headline.text)
     return declared or None

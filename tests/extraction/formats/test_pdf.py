@@ -148,6 +148,8 @@ def test_the_title_and_date_are_the_pages_before_the_files():
     assert (found.title, found.published) == ("港口年度报告", "2024-05-20")
     plain = read(column("The harbour is open."), title="Harbour notice")
     assert (plain.title, plain.author, plain.published) == ("Harbour notice", None, "2000-01-01")
+    assert read(lines, title="港").title == "港口年度报告"
+    assert read(column("The harbour is open."), title="上").title is None
 
 
 def test_text_that_cannot_be_seen_is_dropped():
