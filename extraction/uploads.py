@@ -20,7 +20,7 @@ from core.api.fields import invalid
 from core.errors import ApiError, fill
 from core.resources import PerLoop
 from extraction.files import known_encoding
-from extraction.formats.table import NAMES, format_of_name
+from extraction.formats.table import FORMATS, format_of_name, names_of
 from extraction.metadata.strings import tidy
 from extraction.turns import Turns
 
@@ -30,7 +30,7 @@ FILE_FIELDS = {
     "files": {
         "type": "array",
         "items": {"type": "string", "format": "binary"},
-        "description": f"{NAMES}, by extension. Any field name will do.",
+        "description": f"{names_of(FORMATS)}, by extension. Any field name will do.",
     },
     "encoding": {
         "type": "string",

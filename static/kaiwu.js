@@ -93,3 +93,7 @@ on("click", "[data-set-theme]", (button) => {
 // On a phone the sections are one row that scrolls.
 const section = document.querySelector(".sections [aria-current]");
 section?.parentElement.scrollTo({ left: section.offsetLeft - (innerWidth - section.offsetWidth) / 2 });
+
+// The guide's contents are longer than the window.
+const entry = document.querySelector(".contents-column [aria-current]");
+entry?.closest(".contents-column").scrollTo({ top: entry.offsetTop - innerHeight / 3 });

@@ -15,8 +15,6 @@ from billing.models import Code, CodeBatch, CreditRequest, Pack, Purchase
 from billing.units import as_credits
 from core.records import RecordAdmin
 
-_TERMS = ["count", "credits", "plan", "months"]
-
 
 @admin.register(Pack)
 class PackAdmin(admin.ModelAdmin[Pack]):
@@ -40,7 +38,7 @@ class PackAdmin(admin.ModelAdmin[Pack]):
 
 @admin.register(CodeBatch)
 class CodeBatchAdmin(admin.ModelAdmin[CodeBatch]):
-    list_display = ["__str__", "size", "plan", "months", "count", "redeemed", "last_day", "is_withdrawn"]
+    list_display = ["__str__", "size", "plan", "months", "count", "redeemed", "last_day", "state"]
     list_select_related = ["plan"]
     search_fields = ["name"]
 
@@ -52,13 +50,23 @@ class CodeBatchAdmin(admin.ModelAdmin[CodeBatch]):
     def redeemed(self, batch: Any) -> int:
         return int(batch.redeemed)
 
+    @admin.display(description=_("state"))
+    def state(self, batch: CodeBatch) -> str | None:
+        """As a boolean, this would put a red cross beside every batch that works."""
+        return str(_("withdrawn")) if batch.is_withdrawn else None
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[CodeBatch]:
         return super().get_queryset(request).annotate(redeemed=Count("codes__account"))
 
-    def get_fields(self, request: HttpRequest, obj: CodeBatch | None = None) -> Any:
+    def get_fieldsets(self, request: HttpRequest, obj: CodeBatch | None = None) -> Any:
         if obj:
-            return ["name", *self.get_readonly_fields(request, obj), "last_day", "is_withdrawn"]
-        return ["name", *_TERMS, "last_day"]
+            terms = self.get_readonly_fields(request, obj)
+            return [(None, {"fields": ["name", *terms, "last_day", "is_withdrawn"]})]
+        choice = _("Give either credits, or a plan and its months.")
+        return [
+            (None, {"fields": ["name", "count", "last_day"]}),
+            (_("What each code gives"), {"fields": ["credits", "plan", "months"], "description": choice}),
+        ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: CodeBatch | None = None) -> list[str]:
         return ["count", "size", "plan", "months"] if obj else []
@@ -99,14 +107,18 @@ class CodeAdmin(RecordAdmin):
 
 @admin.register(Purchase)
 class PurchaseAdmin(RecordAdmin):
-    list_display = ["created_at", "account", "name", "size", "months", "cost", "state", "payment_id"]
+    list_display = ["created_at", "account", "name", "size", "length", "cost", "state", "payment_id"]
     list_filter = ["state"]
     list_select_related = ["account__organisation"]
     search_fields = ["payment_id__exact", "account__organisation__name"]
 
     @admin.display(description=_("credits"))
-    def size(self, purchase: Purchase) -> float:
-        return as_credits(purchase.credited)
+    def size(self, purchase: Purchase) -> float | None:
+        return None if purchase.months else as_credits(purchase.credited)
+
+    @admin.display(description=_("months"))
+    def length(self, purchase: Purchase) -> int | None:
+        return purchase.months or None
 
     @admin.display(description=_("price"))
     def cost(self, purchase: Purchase) -> str | None:
@@ -117,7 +129,7 @@ class PurchaseAdmin(RecordAdmin):
 class CreditRequestAdmin(admin.ModelAdmin[CreditRequest]):
     readonly_fields = ["created_at", "its_account", "user", "message"]
     fields = [*readonly_fields, "is_answered"]
-    list_display = [*readonly_fields, "is_answered"]
+    list_display = ["created_at", "is_answered", "message", "its_account", "user"]
     list_filter = ["is_answered"]
     list_select_related = ["account__organisation", "user"]
     ordering = ["is_answered", "-pk"]

@@ -20,6 +20,7 @@ from dashboard.knowledge.reports import LINES_KEPT, Report
 from dashboard.knowledge.visits import show
 from dashboard.own_organisation import naming
 from extraction.formats import table
+from extraction.ocr.installation import ocr_available
 from extraction.uploads import MAX_BODY
 from knowledge.api import KnowledgeView
 
@@ -54,15 +55,16 @@ def upload(request: HttpRequest, membership: Membership) -> HttpResponse:
         )
         may_pass = bool(reply and reply.body["code"] in _PASSING_REFUSALS)
         return JsonResponse({"error": error, "retry": may_pass}, status=reply.status if reply else 400)
+    formats = [each for each in table.FORMATS if each is not table.PICTURE or ocr_available()]
     rules = {
-        "extensions": list(table.BY_EXTENSION),
+        "extensions": [extension for each in formats for extension in each.extensions],
         "unwanted": UNWANTED,
         "largestFile": _LARGEST_FILE,
         "mostFiles": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "linesKept": LINES_KEPT,
         "reasons": _REASONS,
     }
-    context = {"form": form, "filing": filing, "rules": rules, "format_names": table.NAMES}
+    context = {"form": form, "filing": filing, "rules": rules, "format_names": table.names_of(formats)}
     return show(request, membership, "upload", context | report_asked_for(request, membership), status)
 
 

@@ -140,7 +140,7 @@ WORDS = {
     "searchStep": _("Searched"),
     "reviewStep": _("Looked for gaps"),
     "writeStep": _("Wrote the summary"),
-    "answered": _("Answered"),
+    "answered": _("Answer found"),
     "unanswered": _("Not found"),
     "nothingMore": _("Nothing more to search for."),
     "loading": _("Loading…"),

@@ -4,6 +4,7 @@ To add a format, write its reader in this folder and add a row to `FORMATS`.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -157,9 +158,12 @@ DOWNLOAD_TYPES = frozenset(
         "application/x-download",
     }
 )
-NAMES = ", ".join(dict.fromkeys(each.name for each in FORMATS))
 BY_EXTENSION = {extension: each for each in FORMATS for extension in each.extensions}
 _BY_TYPE = {label: each for each in FORMATS for label in each.media_types}
+
+
+def names_of(formats: Iterable[Format]) -> str:
+    return ", ".join(dict.fromkeys(each.name for each in formats))
 
 
 def media_type(content_type: str) -> str:

@@ -202,3 +202,10 @@ def test_what_was_left_out_of_a_file_is_shown(owner):
         "Warnings: 1 a.pdf — These pages of the PDF are scans"
         in upload(owner, {"a.pdf": partly_scanned()}).text
     )
+
+
+@pytest.mark.parametrize("has_ocr", [False, True])
+def test_pictures_are_offered_only_where_ocr_can_read_them(owner, settings, has_ocr):
+    settings.KAIWU_OCR = has_ocr
+    page = owner.open(f"{HOME}/upload").reply.text
+    assert ("PDF" in page, "PNG" in page, '".png"' in page) == (True, has_ocr, has_ocr)
