@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from w3lib import encoding as web
 
-from extraction.document import NO_ADDRESS, Unreadable
+from extraction.document import NO_ADDRESS, Omission, Unreadable
 from extraction.formats.table import HTML, format_of_type
 
 BLOCK_BYTES = 64 * 1024
@@ -16,6 +16,7 @@ _SAMPLE_BYTES = 50_000  # Chosen by judgement: chardet is sure long before this.
 # On Chinese of eight characters or more, chardet's right answers led by more than this. Its answers for damaged
 # files had half of it at most.
 _CONVINCING_LEAD = 0.02
+_DOUBTS_NAMED = 10  # Characters, which is enough to search the text for.
 _CHINESE = {"big5hkscs", "gb18030"}
 # Words in these alphabets are whole runs of bytes beyond ASCII. chardet guesses them for a lone "×" or "à".
 _NEVER_SPARSE = {"utf-8", "koi8-r", "koi8-u", "cp874", "cp1251", "cp1253", "cp1255", "cp1256"}
@@ -24,6 +25,14 @@ _NEVER_SPARSE = {"utf-8", "koi8-r", "koi8-u", "cp874", "cp1251", "cp1253", "cp12
 class Decoded(NamedTuple):
     encoding: str
     text: str
+
+    @property
+    def doubts(self) -> tuple[Omission, ...]:
+        """Hong Kong's characters have the codes that Big5 leaves to its users, and nothing says which was meant."""
+        if self.encoding != "big5hkscs":
+            return ()
+        added = [each for each in dict.fromkeys(self.text) if not each.encode("cp950", "ignore")]
+        return (Omission("user_defined", {"characters": " ".join(added[:_DOUBTS_NAMED])}),) if added else ()
 
 
 def decode(body: bytes, content_type: str, url: str) -> Decoded:

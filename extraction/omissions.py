@@ -24,6 +24,10 @@ _LEFT_OUT = {
     "undecoded": _(
         "Some characters on these pages are in a font that cannot be decoded, and are written as U+FFFD: %(pages)s."
     ),
+    "user_defined": _(
+        "These Big5 characters were read as Hong Kong's: %(characters)s. "
+        "If the file has user-defined characters (造字), they are wrong."
+    ),
     "text_boxes": _("The file's text boxes may not have been read. Save it as .docx to have them."),
     "shifted_text": _(
         "Some superscripts or subscripts are written as ordinary text. Save the file as .docx to keep them."

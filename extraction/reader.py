@@ -28,18 +28,23 @@ def read_document(
     body: bytes, content_type: str, url: str, view: View = MAIN_CONTENT, *, on_tree: OnTree | None = None
 ) -> Document:
     found = _format_of(body, content_type)
+    decoded: Decoded | None
     if found is table.HTML and table.format_of_type(content_type) in _EXPORTED:
         # It is a report with no menus, in which a line of totals must not be taken for a footer.
         content_type, view = re.sub("[^;]*", "text/html", content_type, count=1), replace(view, scope="page")
     if found is table.HTML:
-        encoding, source = _html(body, content_type, url)
+        encoding, source = decoded = _html(body, content_type, url)
         rendered = content_type == RENDERED_HTML
         document = read_html(source, url, rendered=rendered, encoding=encoding, view=view, on_tree=on_tree)
     else:
         read = resolve_name(f"extraction.formats.{found.reader}")
-        document = read(_text(body, content_type, url, found).text if found.is_text else body)
+        decoded = _text(body, content_type, url, found) if found.is_text else None
+        document = read(decoded.text if decoded else body)
     if not (document.text.strip() or document.scanned_pages):
         raise Unreadable("no_content")
+    # A web page is read as a browser shows it, so its author has seen the same characters.
+    if decoded and _is_file(url, found) and (doubts := decoded.doubts):
+        return replace(document, omissions=(*document.omissions, *doubts))
     return document
 
 
@@ -78,9 +83,13 @@ def _html(body: bytes, content_type: str, url: str) -> Decoded:
     return Decoded(encoding, _SELF_CLOSED.sub(r"<\1\2></\1>", source) if is_xhtml else source)
 
 
+def _is_file(url: str, found: table.Format) -> bool:
+    """A server seldom knows what a CSV file was saved as, so its bytes decide, as those of an upload do."""
+    return url == NO_ADDRESS or found is table.CSV
+
+
 def _text(body: bytes, content_type: str, url: str, found: table.Format) -> Decoded:
-    # A server seldom knows what a CSV file was saved as, so its bytes decide, as those of an upload do.
-    is_file = url == NO_ADDRESS or found is table.CSV
+    is_file = _is_file(url, found)
     encoding, source = decode(body, content_type, NO_ADDRESS if is_file else url)
     if _BINARY.match(source[:1024]):
         raise Unreadable("not_text" if is_file else "unreadable")

@@ -10,6 +10,7 @@ from extraction.content.code import is_gutter, starts_a_line
 from extraction.content.folds import Folds
 from extraction.content.formulas import formula
 from extraction.content.hidden import Attributes, Concealment
+from extraction.content.scripts import tag_of_style
 from extraction.content.vocabulary import words
 
 HEADINGS = words("h1 h2 h3 h4 h5 h6")
@@ -29,7 +30,6 @@ _CELLS = words("td th")
 _LEAVES = words("br img math script")
 _FURNITURE = words("footer header nav ul")
 _MENU = re.compile(r"(?:^|[ _-])(?:sub|mega)?(?:menu|nav)(?:$|[ _])")
-_SHIFTED = re.compile(r"vertical-align\s*:\s*(super|sub)")
 _CURRENCIES = frozenset("$€£¥￥")
 _FURNITURE_ROLES = words("alertdialog contentinfo dialog menu menubar navigation")
 
@@ -181,8 +181,8 @@ class _Walk:
             self._inline_class = attributes.get("class") or self._inline_class
         elif tag in _SPACED and not (self._pre or marks & CODE) and _is_set_apart(node, self._runs[-1][0]):
             self._runs.append((" ", 0, None))
-        if "style" in attributes and (shift := _SHIFTED.search(attributes["style"] or "")):
-            tag = shift[1][:3]
+        if "style" in attributes:
+            tag = tag_of_style(attributes["style"] or "") or tag
         return marks | _MARKS[tag] if tag in _MARKS else marks
 
     def _enter_in_code(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:

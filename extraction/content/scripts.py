@@ -10,6 +10,20 @@ _HAS_OWN_FORM = re.compile(r"[0-9+\-−–=()n]+")
 # Ordinals' endings, signs, notes that have their own brackets, and whole phrases in small type.
 _READS_ON_THE_LINE = re.compile(r"(?i:st|nd|rd|th|tm|sm|e|er|re|ème)|[\W_]*|[\[(（［【〔].*|.{16,}", re.S)
 _LIST_OF_NOTES = re.compile(r"\d{1,3}(?:\s?[,，、]\s?\d{1,3})+")
+_ALIGNMENT = re.compile(r"vertical-align\s*:\s*([-+.%\w]+)")
+_RAISING = re.compile(r"(?:text-)?top|\+?[0.]*[1-9].*")
+_LOWERING = re.compile(r"(?:text-)?bottom|-[0.]*[1-9].*")
+_SMALL_TYPE = re.compile(r"font-size\s*:\s*(?:(?:x+-)?small|0?\.\d+r?em|\d\d(?:\.\d+)?%)")
+
+
+def tag_of_style(declarations: str) -> str | None:
+    """Return `sup` or `sub` if this CSS imitates one. Other alignments also lay out boxes, so they need small type."""
+    if not (alignments := _ALIGNMENT.findall(css := declarations.lower())):
+        return None
+    alignment, is_small = alignments[-1], _SMALL_TYPE.search(css)
+    if alignment == "super" or (is_small and _RAISING.fullmatch(alignment)):
+        return "sup"
+    return "sub" if alignment == "sub" or (is_small and _LOWERING.fullmatch(alignment)) else None
 
 
 def own_form(text: str, sign: str) -> str:

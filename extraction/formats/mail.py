@@ -10,7 +10,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.utils import parsedate_to_datetime
-from itertools import islice
+from itertools import count, islice
 from mimetypes import guess_extension
 
 from selectolax.lexbor import LexborHTMLParser
@@ -19,15 +19,16 @@ from extraction.content.rendering import render
 from extraction.content.reveal import visible_outline
 from extraction.content.tables import data_tables
 from extraction.document import NO_ADDRESS, Document, Omission, Unreadable
-from extraction.encodings import decode
+from extraction.encodings import Decoded, decode
 from extraction.formats import table
 from extraction.formats.bundles import with_attachments
 from extraction.formats.sections import Written, heading, paragraph
 from extraction.formats.text import clean, without_artefacts
-from extraction.formats.unzipping import Member
+from extraction.formats.unzipping import MAX_MEMBERS, Member
 from extraction.metadata.strings import tidy
 from extraction.nesting import check_nesting
 
+_MOST_PARTS = 5 * MAX_MEMBERS  # An attached message has several parts of its own.
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 _TEXTS = ("text/plain", "text/html")
 _LOCKED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -35,7 +36,7 @@ _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?
 
 
 def read_email(body: bytes) -> Document:
-    message = email.message_from_bytes(body.removeprefix(b"\xef\xbb\xbf").lstrip())
+    message = _parsed(body.removeprefix(b"\xef\xbb\xbf").lstrip())
     if not any(name in message for name in (*_SHOWN_HEADERS, "Subject")):
         raise Unreadable("damaged_file")
     if message.get_content_type() in _LOCKED:
@@ -44,16 +45,19 @@ def read_email(body: bytes) -> Document:
     headers = (f"{name}: {value}" for name in _SHOWN_HEADERS if (value := _header(message, name)))
     blocks, attachments = [heading(subject, 1), paragraph("\n".join(headers))], list[Member]()
     left_out = {"cut_short"} if any(part.defects for part in message.walk() if part.is_multipart()) else set()
+    doubts: list[Omission] = []
     for part in _parts(message):
         name, kind = _file_name(part), part.get_content_type()
         if not name and kind in _TEXTS:
-            blocks.append(_text(part))
+            source = _source(part)
+            blocks.append(_text(part, source.text))
+            doubts += source.doubts
         elif kind.startswith("image/") and part.get_content_disposition() != "attachment":
             left_out.add("pictures")
         elif not kind.endswith("-signature"):
             attachments.append((_attachment_name(name, kind), _content(part)))
     document = with_attachments(blocks, attachments)
-    omissions = (*map(Omission, sorted(left_out)), *document.omissions)
+    omissions = (*map(Omission, sorted(left_out)), *doubts[:1], *document.omissions)
     return replace(
         document,
         title=tidy(subject) or None,
@@ -61,6 +65,17 @@ def read_email(body: bytes) -> Document:
         published=_day(message),
         omissions=omissions,
     )
+
+
+def _parsed(body: bytes) -> Message:
+    made = count(1)
+
+    def new_part() -> Message:
+        if next(made) > _MOST_PARTS:
+            raise Unreadable("too_many_files", limit=MAX_MEMBERS)
+        return Message()
+
+    return email.message_from_bytes(body, new_part)
 
 
 def _parts(message: Message) -> Iterator[Message]:
@@ -73,7 +88,9 @@ def _parts(message: Message) -> Iterator[Message]:
             part for part in parts if isinstance(part, Message) and part.get_content_type() != "text/calendar"
         ]
         richest = list(islice(filter(_has_content, reversed(texts)), 1)) or texts[-1:]
-        invitations = [part for part in parts if part not in texts]
+        invitations = [
+            part for part in parts if isinstance(part, Message) and part.get_content_type() == "text/calendar"
+        ]
         parts = [*richest, *invitations]
     yield from (leaf for part in parts if isinstance(part, Message) for leaf in _parts(part))
 
@@ -81,7 +98,7 @@ def _parts(message: Message) -> Iterator[Message]:
 def _has_content(message: Message) -> bool:
     texts = (part for part in message.walk() if part.get_content_type() in _TEXTS)
     return any(_file_name(part) for part in message.walk() if part.get_content_maintype() != "image") or any(
-        _text(part).text.strip() for part in texts
+        _text(part, _source(part).text).text.strip() for part in texts
     )
 
 
@@ -99,8 +116,11 @@ def _content(part: Message) -> bytes:
     return inner.as_bytes() if isinstance(inner, Message) else inner if isinstance(inner, bytes) else b""
 
 
-def _text(part: Message) -> Written:
-    source = _decoded(_content(part), part.get_content_charset())
+def _source(part: Message) -> Decoded:
+    return _decoded(_content(part), part.get_content_charset())
+
+
+def _text(part: Message, source: str) -> Written:
     if part.get_content_type() == "text/plain":
         return Written(text := clean(without_artefacts(source)), text)
     check_nesting(source)
@@ -109,13 +129,13 @@ def _text(part: Message) -> Written:
     return Written(written.markdown, written.text)
 
 
-def _decoded(content: bytes, charset: str | None) -> str:
+def _decoded(content: bytes, charset: str | None) -> Decoded:
     """Mail programs often name the wrong encoding. A stray byte must not lose a message that nobody can mend."""
     label = f"text/plain; charset={charset}" if charset else "text/plain"
     try:
-        return decode(content, label, NO_ADDRESS).text
+        return decode(content, label, NO_ADDRESS)
     except Unreadable as reason:
-        return content.decode(reason.values["encoding"], "replace")
+        return Decoded(encoding := reason.values["encoding"], content.decode(encoding, "replace"))
 
 
 def _header(message: Message, name: str) -> str:
@@ -128,12 +148,13 @@ def _words(value: str) -> str:
     def decoded(words: re.Match[str]) -> str:
         with suppress(HeaderParseError):
             return "".join(
-                _decoded(p, charset) if isinstance(p, bytes) else p for p, charset in decode_header(words[0])
+                _decoded(p, charset).text if isinstance(p, bytes) else p
+                for p, charset in decode_header(words[0])
             )
         return words[0]
 
     return " ".join(
-        _ENCODED_WORDS.sub(decoded, _decoded(value.encode(errors="surrogateescape"), None)).split()
+        _ENCODED_WORDS.sub(decoded, _decoded(value.encode(errors="surrogateescape"), None).text).split()
     )
 
 

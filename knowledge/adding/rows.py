@@ -11,11 +11,12 @@ from typing import IO
 from django.utils.translation import gettext_lazy as _
 
 from core.errors import Message, fill
-from extraction.encodings import BLOCK_BYTES, bounded_lines, encoding_of
+from extraction.encodings import BLOCK_BYTES, Decoded, bounded_lines, encoding_of
 from extraction.failures import PageFailure
+from extraction.omissions import omission_warning
 from knowledge.adding.files import File
 from knowledge.adding.items import MAX_EXTERNAL_ID, Item, identified, is_usable_id, typed_draft
-from knowledge.drafts import Draft
+from knowledge.drafts import Draft, row_key
 from knowledge.filing import FIELDS, MAX_KEYS, UNFILED, BadFiling, Filing, filing_of
 
 MAX_LINE = 10_000_000  # Characters.
@@ -45,11 +46,16 @@ _JSON = json.JSONDecoder(parse_int=_Number, parse_float=_Number, strict=False, o
 
 def rows_of(file: File, stream: IO[bytes]) -> Iterator[Item]:
     for name, line in lines_of(file, stream):
-        pairs = line if isinstance(line, PageFailure) else _pairs(line)
-        yield Item(name, pairs) if isinstance(pairs, PageFailure) else _item(name, pairs, file)
+        if isinstance(line, PageFailure):
+            yield Item(name, line)
+        elif isinstance(pairs := _pairs(line.text), PageFailure):
+            yield Item(name, pairs)
+        else:
+            item, doubts = _item(name, pairs, file), line.doubts
+            yield replace(item, warnings=(*item.warnings, *map(omission_warning, doubts))) if doubts else item
 
 
-def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFailure]]:
+def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, Decoded | PageFailure]]:
     """Yield each line that is not blank, with its name. An empty file yields one failure."""
     encoding = encoding_of(iter(lambda: stream.read(BLOCK_BYTES), b""), file.encoding)
     stream.seek(0)
@@ -59,7 +65,7 @@ def lines_of(file: File, stream: IO[bytes]) -> Iterator[tuple[str, str | PageFai
         for number, line in enumerate(bounded_lines(text, MAX_LINE), 1):
             if line := line.strip(" \t\n\ufeff\x1a\xa0\u3000"):
                 is_empty = False
-                yield f"{file.name}:{number}", _fault_of(line, encoding) or line
+                yield f"{file.name}:{number}", _fault_of(line, encoding) or Decoded(encoding, line)
     except UnicodeDecodeError:  # UTF-16 has bad bytes that cannot be kept apart.
         yield file.name, PageFailure("wrong_encoding", encoding=encoding)
     else:
@@ -104,7 +110,7 @@ def _item(name: str, pairs: list[tuple[str, object]], file: File) -> Item:
     if not (isinstance(given, str) and is_usable_id(given)):
         return Item(name, draft, (*warnings, _UNUSABLE_ID))
     if field == "id" and _COUNTED.fullmatch(given := given.strip()):
-        draft = replace(draft, key_in_file=f"row:{file.path}\0id:{given}")
+        draft = replace(draft, key_in_file=row_key(file.path, given))
     return Item(name, identified(draft, given.strip()), warnings)
 
 

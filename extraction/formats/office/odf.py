@@ -7,6 +7,7 @@ from lxml import etree
 
 from extraction.document import Document, Omission, Unreadable
 from extraction.formats.grids import check_size
+from extraction.formats.office.cell_signs import sign_odf_cells
 from extraction.formats.office.numerals import tagged
 from extraction.formats.office.package import Element, Package, attribute, remove
 from extraction.formats.office.sheets import Sheet, workbook
@@ -36,6 +37,7 @@ def read_odf(body: bytes) -> Document:
         {} if (styles := package.xml("styles.xml")) is None else {"styles.xml": styles}
     )
     looks = _looks(list(roots.values()))
+    sign_odf_cells(content, list(roots.values()))
     sheets = [_sheet(each, looks) for each in content.findall("{*}body/{*}spreadsheet/{*}table")]
     slides = content.findall("{*}body/{*}presentation/{*}page")
     omissions = [

@@ -203,7 +203,7 @@ def letter(text="請查收附件。", attachments=None):
     return message.as_bytes()
 
 
-def epub(*chapters):
+def epub(*chapters, sheet=".up { font-size: 60%; vertical-align: super }"):
     items = "".join(
         f'<item id="c{n}" href="{n}.xhtml" media-type="application/xhtml+xml"/>' for n in range(len(chapters))
     )
@@ -216,7 +216,7 @@ def epub(*chapters):
             '<rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
             "book.opf": f'<package xmlns="http://www.idpf.org/2007/opf"><manifest>{items}</manifest>'
             f"<spine>{spine}</spine></package>",
-            "style.css": ".up { font-size: 60%; vertical-align: super }",
+            "style.css": sheet,
             **{f"{number}.xhtml": page for number, page in enumerate(pages)},
         }
     )

@@ -50,6 +50,26 @@ def test_an_email_in_an_old_encoding_gives_one_of_its_alternatives(subject):
     assert (found.text, found.omissions) == ("朱镕基的讲话全文记录\n\n请阅读镕字的说明", ())
 
 
+def test_an_email_of_too_many_parts_is_refused():
+    parts = b"--b\n\nx\n" * 200_000
+    assert (
+        failure("a.eml", b"Subject: a\nContent-Type: multipart/mixed; boundary=b\n\n" + parts)
+        == "too_many_files"
+    )
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.html", "a.eml"])
+def test_what_may_be_a_user_defined_character_of_big5_is_named(name):
+    head = b"Subject: a\n\n" if name == "a.eml" else b""
+    before, after = (
+        "本公司員工請假應事先填寫假單，申請人王".encode("big5"),
+        "明已經主管核准。".encode("big5"),
+    )
+    assert read(name, head + before + after).omissions == ()
+    doubt = Omission("user_defined", {"characters": b"\xfa\x41".decode("big5hkscs")})
+    assert read(name, head + before + b"\xfa\x41" + after).omissions == (doubt,)
+
+
 def test_an_email_that_is_cut_short_says_so():
     assert Omission("cut_short") in read("a.eml", letter(attachments={"a.txt": b"x" * 999})[:-300]).omissions
 

@@ -47,6 +47,21 @@ def test_a_book_is_read_in_order():
     assert read("a.epub", body).text == "一\n\n10⁵，2⁸\n\n臺灣"
 
 
+@pytest.mark.parametrize(
+    ("sheet", "attributes", "shown"),
+    [
+        (".a { font-size: .7em; vertical-align: top }", 'class="a"', "10³"),
+        ("span.a, .c { vertical-align: text-top } .b { font-size: smaller }", 'class="a b"', "10³"),
+        ("", 'style="vertical-align: super"', "10³"),
+        ("", 'style="font-size: 70%; vertical-align: -0.25em"', "10₃"),
+        (".a { display: inline-block; vertical-align: top }", 'class="a"', "103"),
+        (".a { font-size: 80%; vertical-align: 0 }", 'class="a"', "103"),
+    ],
+)
+def test_a_book_may_raise_text_by_any_style(sheet, attributes, shown):
+    assert read("a.epub", epub(f"<p>10<span {attributes}>3</span></p>", sheet=sheet)).text == shown
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_content_decides_the_format_and_half_a_file_is_refused(name):
     body = sample(name)

@@ -190,6 +190,11 @@ def test_a_red_number_keeps_its_sign_and_day_zero_is_no_date(value, code, shown)
     assert read("a.xlsx", body).text.removeprefix("Sheet\n\n值").strip(" |") == shown
 
 
+def test_a_red_number_that_libreoffice_saved_keeps_its_sign():
+    shown = [row.partition("|")[2].strip() for row in read("a.ods", sample("red.ods")).text.splitlines()[2:]]
+    assert shown == ["-1,234", "1,234", "-NT$5", "(6)", "-7", "-25.0%", "虧損8", "-NT$9.00", "0"]
+
+
 REPORT = (
     "<table><tr><th>名<th>數<tr><td>甲<td>1<tr><td>乙<td>2</table><p>以上金額均已含稅，如有疑問請洽財務部。</p>"
     "<table class=footer><tr><td>合計<td>3</table>"
