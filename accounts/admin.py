@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, cast
 
 from allauth.account.models import EmailAddress
@@ -10,10 +11,11 @@ from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest
 from django.utils.text import capfirst
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts import admin_sign_in, free_credits, teams  # noqa: F401  The first registers its pages.
-from accounts.deletion import to_go_with
+from accounts.deletion import lock_with_organisations, to_go_with
 from accounts.keys import revoke_keys
 from accounts.legal.admin import consent
 from accounts.long_lists import LongList
@@ -134,9 +136,10 @@ class UserAdmin(TeamAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """List too the organisations that would be left with no member, and ask for the right to delete them."""
         rows, counts, rights, protected = super().get_deleted_objects(objs, request)
-        if emptied := list(to_go_with(*objs)):
+        if emptied := to_go_with(*objs):
             rows += [f"{capfirst(_('organisation'))}: {each}" for each in emptied]
             counts = {**counts, str(_("organisations")): len(emptied)}
+            rows += _credits_lost(emptied)
             if not request.user.has_perm("accounts.delete_organisation"):
                 rights.add(str(_("organisation")))
         return rows, counts, rights, protected
@@ -146,6 +149,7 @@ class UserAdmin(TeamAdmin):
 
     @transaction.atomic
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        lock_with_organisations(*queryset)
         to_go_with(*queryset).delete()
         super().delete_queryset(request, queryset)
 
@@ -156,6 +160,13 @@ class UserAdmin(TeamAdmin):
             organisation = organisation_of(form.instance)
             if free_credits.reserve(form.instance):
                 free_credits.claim(form.instance, organisation)
+
+
+def _credits_lost(organisations: QuerySet[Organisation]) -> list[str]:
+    owed = organisations.filter(account__bought__gt=0).values_list("name", "account__bought")
+    warning = gettext("Its bought credits are lost: %(credits)s.")
+    # The ledger counts thousandths.
+    return [f"{name}: {warning % {'credits': f'{Decimal(bought) / 1000:,}'}}" for name, bought in owed]
 
 
 def _replace_address(user: User) -> None:
@@ -180,6 +191,10 @@ class OrganisationAdmin(TeamAdmin):
         owners = Membership.objects.filter(organisation=OuterRef("pk"), role=Role.OWNER).order_by("pk")
         organisations: QuerySet[Organisation] = super().get_queryset(request)
         return organisations.annotate(owner=Subquery(owners.values("user__email")[:1]))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        rows, *rest = super().get_deleted_objects(objs, request)
+        return [*rows, *_credits_lost(Organisation.objects.filter(pk__in=[each.pk for each in objs]))], *rest
 
     @admin.display(description=_("Owner"))
     def owner(self, organisation: Any) -> str | None:

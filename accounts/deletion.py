@@ -33,11 +33,18 @@ def is_last_operator(user: User) -> bool:
     return user.is_superuser and not others.exists()
 
 
+def lock_with_organisations(*users: User) -> None:
+    """Until the transaction ends, nobody joins or leaves the users' organisations."""
+    for user in sorted(users, key=lambda each: each.pk):
+        lock_user(user)
+    theirs = Membership.objects.filter(user__in=users).order_by("organisation")
+    for organisation_id in theirs.values_list("organisation", flat=True):
+        lock_organisation(organisation_id)
+
+
 @transaction.atomic
 def delete_account(user: User) -> None:
-    lock_user(user)
-    for organisation_id in user.memberships.order_by("organisation").values_list("organisation", flat=True):
-        lock_organisation(organisation_id)
+    lock_with_organisations(user)
     if is_last_operator(user):
         raise ChangeRefused(_("You are this server's only admin. Make another first."))
     if to_hand_over(user).exists():

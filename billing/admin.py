@@ -62,7 +62,7 @@ class AccountAdmin(LongList):
     form = GrantForm
     fieldsets = [
         (None, {"fields": ["organisation", *_SETTINGS, *_PREPAID]}),
-        (_("This month"), {"fields": [*_BALANCE, "grant", "reverse", "reason", "newest_grant"]}),
+        (_("This month"), {"fields": [*_BALANCE, "grant", "reverse", "take_back", "reason", "newest_grant"]}),
     ]
     list_display = ["__str__", "plan", *_BALANCE]
     list_filter = ["plan"]

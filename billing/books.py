@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -16,7 +16,7 @@ from accounts.models import Organisation
 from billing.models import Account, Entry, EntryKind, FreeCall, Plan
 from billing.prices import Billable, Quantities, with_defaults
 from billing.totals import Balance, Totals
-from billing.units import month_of
+from billing.units import CREDIT, month_of, rounded_up, share_of_month
 from core import sql
 
 HOLD_LIFETIME = timedelta(seconds=150)  # Every call must end within this. The figure is by judgement.
@@ -53,12 +53,12 @@ class Hold:
 _TOTALS = [field.name for field in fields(Totals)]
 _values_of = attrgetter(*_TOTALS)
 # An account's own `rate_limit` overrides both of the plan's limits: requests a minute, and calls in flight.
-# A prepaid plan stands in for the account's own until it ends, and no override lowers its monthly credits.
+# A prepaid plan stands in for the account's own until it ends. `_prepaid_terms` works out its monthly credits.
 _LOCK = f"""
     SELECT a.id, EXISTS (SELECT 1 FROM billing_openhold h WHERE h.account_id = a.id AND h.expires_at <= %s),
+           CASE WHEN p.id <> a.plan_id THEN p.monthly_credits END, a.prepaid_from, a.prepaid_until,
            {", ".join(f"a.{name}" for name in _TOTALS)}, p.name,
-           CASE WHEN p.id <> a.plan_id AND p.monthly_credits > a.monthly_credits THEN p.monthly_credits
-                ELSE COALESCE(a.monthly_credits, p.monthly_credits) END,
+           COALESCE(a.monthly_credits, (SELECT monthly_credits FROM billing_plan WHERE id = a.plan_id)),
            COALESCE(a.rate_limit, p.rate_limit),
            COALESCE(a.rate_limit, p.max_in_flight), p.max_results, p.fetch_timeout,
            COALESCE(a.storage_megabytes, p.storage_megabytes), p.unmetered, p.prices
@@ -206,6 +206,17 @@ def _terms(*columns: Any) -> PlanTerms:
     return PlanTerms(*limits, prices=with_defaults(orjson.loads(prices)))  # type: ignore[misc]
 
 
+def _prepaid_terms(
+    terms: PlanTerms, credits: int, start: datetime, end: datetime, now: datetime
+) -> PlanTerms:
+    """Raise the account's own monthly credits towards the prepaid plan's, by the share of the month that it covers."""
+    share = share_of_month(
+        month_of(now), start.replace(tzinfo=UTC), end.replace(tzinfo=UTC)
+    )  # SQLite drops the zone.
+    more = rounded_up(round(max(credits - terms.monthly_credits, 0) * share)) * CREDIT
+    return replace(terms, monthly_credits=terms.monthly_credits + more)
+
+
 def account_of(organisation_id: int) -> Account:
     """Return the account, made on first use. A person's further organisations start with no monthly credits."""
     plan = Plan.objects.order_by("-is_default", "pk").first()
@@ -228,8 +239,10 @@ def open_books(*, organisation_id: int | None = None, account_id: int | None = N
             account_id = row[0] if row else account_of(organisation_id).pk
         row = row or sql.one(_LOCK_BY["id"], now, now, account_id)
         assert row
-        locked_id, has_abandoned_holds, *values = row
+        locked_id, has_abandoned_holds, prepaid_credits, prepaid_from, prepaid_until, *values = row
         totals, terms = values[: len(_TOTALS)], _terms(*values[len(_TOTALS) :])
+        if prepaid_credits is not None:
+            terms = _prepaid_terms(terms, prepaid_credits, prepaid_from, prepaid_until, now)
         books = Books(locked_id, Totals(*totals), terms, now)
         if has_abandoned_holds:
             books.expire_holds()

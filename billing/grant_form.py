@@ -1,11 +1,13 @@
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from billing.books import Books
+from billing.buying import codes
 from billing.models import Account, Entry
 from billing.units import CreditsInput, as_credits, month_of
 
@@ -26,6 +28,12 @@ class GrantForm(forms.ModelForm[Account]):
         widget=forms.Select(_NOT_RESTORED),
         help_text=_("Takes back one of this month's grants in full, even if it is spent."),
     )
+    take_back = forms.IntegerField(
+        label=_("Take back a code"),
+        required=False,
+        widget=forms.Select(_NOT_RESTORED),
+        help_text=_("Takes back a redeemed code's credits in full, even if they are spent."),
+    )
     reason = forms.CharField(
         label=_("Reason"),
         required=False,
@@ -41,7 +49,10 @@ class GrantForm(forms.ModelForm[Account]):
         account_id = self.instance.pk or 0
         self.initial["newest_grant"] = Entry.objects.grants(account_id).values_list("pk", flat=True).first()
         standing = Entry.objects.standing_grants(account_id, month_of(timezone.now()))
-        self.fields["reverse"].widget.choices = [("", "---------"), *map(_choice, standing)]
+        self.fields["reverse"].widget.choices = _choices(standing, "amount", "reason")
+        self.fields["take_back"].widget.choices = _choices(
+            codes.redeemed_for_credits(account_id), "credited", "name"
+        )
 
     def clean_reason(self) -> str:
         reason: str = self.cleaned_data["reason"]
@@ -49,6 +60,8 @@ class GrantForm(forms.ModelForm[Account]):
             raise forms.ValidationError(_("A grant needs a reason."))
         if self.cleaned_data.get("reverse") and not reason:
             raise forms.ValidationError(_("Reversing a grant needs a reason."))
+        if self.cleaned_data.get("take_back") and not reason:
+            raise forms.ValidationError(_("Taking back a code needs a reason."))
         return reason
 
     def enter_in(self, books: Books) -> list[str]:
@@ -57,6 +70,10 @@ class GrantForm(forms.ModelForm[Account]):
         remarks = []
         if grant_id and not books.reverse(grant_id, reason):
             remarks.append(gettext("That grant had already been reversed, or had lapsed."))
+        if (purchase_id := self.cleaned_data["take_back"]) and not codes.take_back(
+            books, purchase_id, reason
+        ):
+            remarks.append(gettext("That code had already been taken back."))
         since = Entry.objects.grants(books.account_id).filter(pk__gt=self.cleaned_data["newest_grant"] or 0)
         if amount and since.filter(amount=amount, reason=reason).exists():
             remarks.append(gettext("This grant had already been made, so it was not repeated."))
@@ -65,5 +82,7 @@ class GrantForm(forms.ModelForm[Account]):
         return remarks
 
 
-def _choice(grant: Entry) -> tuple[int, str]:
-    return grant.pk, f"{as_credits(grant.amount):,} · {grant.reason} · {grant.created_at:%Y-%m-%d %H:%M}"
+def _choices(rows: QuerySet[Any], amount: str, label: str) -> list[tuple[int | str, str]]:
+    listed = rows.values_list("pk", amount, label, "created_at")
+    named = [(pk, f"{as_credits(size):,} · {text} · {at:%Y-%m-%d %H:%M}") for pk, size, text, at in listed]
+    return [("", "---------"), *named]

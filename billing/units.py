@@ -34,6 +34,12 @@ def end_of(month: int) -> datetime:
     return datetime(year + number // 12, number % 12 + 1, 1, tzinfo=UTC)
 
 
+def share_of_month(month: int, start: datetime, end: datetime) -> float:
+    """Return how much of the month lies between two moments, from 0 to 1."""
+    first, last = datetime(*divmod(month, 100), 1, tzinfo=UTC), end_of(month)
+    return max((min(end, last) - max(start, first)) / (last - first), 0)
+
+
 class CreditsInput(forms.DecimalField):
     """People read and type credits; the model gets thousandths."""
 

@@ -8,6 +8,7 @@ import unicodedata
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from billing.books import Books, open_books
@@ -56,6 +57,22 @@ def redeem(organisation_id: int, typed: str) -> Purchase:
     raise ApiError("invalid_code", _("There is no such code. Check it for typing mistakes."), field="code")
 
 
+def redeemed_for_credits(account_id: int) -> QuerySet[Purchase]:
+    return Purchase.objects.filter(account=account_id, state=PurchaseState.REDEEMED, credited__gt=0).order_by(
+        "-pk"
+    )
+
+
+def take_back(books: Books, purchase_id: int, reason: str) -> bool:
+    """Take a code's credits back in full, even if they are spent. Return False if that was done already."""
+    purchase = redeemed_for_credits(books.account_id).filter(pk=purchase_id).first()
+    if purchase:
+        books.change_bought(EntryKind.TAKE_BACK, -purchase.credited, reason)
+        purchase.state, purchase.credited = PurchaseState.TAKEN_BACK, 0
+        purchase.save(update_fields=["state", "credited"])
+    return bool(purchase)
+
+
 def _refuse_guessing(account: Account, now: datetime) -> None:
     if not account.wrong_codes_until or account.wrong_codes_until <= now:
         account.wrong_codes, account.wrong_codes_until = 0, now + WRONG_CODES_PERIOD
@@ -76,6 +93,10 @@ def _spend(code: Code, account: Account, books: Books) -> Purchase:
     purchase = Purchase(account=account, name=str(code), state=PurchaseState.REDEEMED)
     if batch.plan and batch.months:
         _prepay(account, batch.plan, batch.months, books.now)
+        if (
+            used_before := books.totals.overdrawn
+        ):  # Under a plan that ended this month, which was paid for too.
+            books.grant(used_before, batch.plan.name)
         purchase.name, purchase.months = batch.plan.name, batch.months
     elif batch.credits:
         books.change_bought(EntryKind.PURCHASE, batch.credits, purchase.name)
@@ -94,8 +115,10 @@ def _prepay(account: Account, plan: Plan, months: int, now: datetime) -> None:
     if start > now and account.prepaid_plan != plan:
         message = _("This code is for the plan %(plan)s. Redeem it when your prepaid plan ends on %(day)s.")
         raise ApiError("code_not_applicable", fill(message, plan=plan.name, day=start.date().isoformat()))
+    if start == now:
+        account.prepaid_from = now
     account.prepaid_plan, account.prepaid_until = plan, _months_after(start, months)
-    account.save(update_fields=["prepaid_plan", "prepaid_until"])
+    account.save(update_fields=["prepaid_plan", "prepaid_from", "prepaid_until"])
 
 
 def _months_after(start: datetime, months: int) -> datetime:

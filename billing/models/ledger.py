@@ -2,6 +2,7 @@ from typing import Any, NoReturn
 
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Organisation
@@ -31,10 +32,11 @@ class Account(models.Model):
         _("megabytes of documents"), null=True, blank=True, help_text=_("Leave empty to follow the plan.")
     )
 
-    # A code sets these. The plan stands in for the account's own until that moment.
+    # A code sets these. The plan stands in for the account's own between the two moments.
     prepaid_plan = models.ForeignKey(
         Plan, models.PROTECT, null=True, editable=False, related_name="+", verbose_name=_("prepaid plan")
     )
+    prepaid_from = models.DateTimeField(default=timezone.now, editable=False)
     prepaid_until = models.DateTimeField(_("prepaid until"), null=True, editable=False)
     wrong_codes = models.IntegerField(default=0, editable=False)
     wrong_codes_until = models.DateTimeField(null=True, editable=False)  # The count starts again then.
@@ -76,6 +78,7 @@ class EntryKind(models.TextChoices):
     PURCHASE = "purchase", _("Bought")
     REFUND = "refund", _("Payment refunded or disputed")
     RESTORE = "restore", _("Payment restored")
+    TAKE_BACK = "take_back", _("Code taken back")
     LAPSE = "lapse", _("Unused at the end of the month")
     HOLD = "hold", _("Hold")
     SETTLE = "settle", _("Settled")

@@ -112,6 +112,7 @@ class PurchaseState(models.TextChoices):
     REFUNDED = "refunded", _("Refunded")
     DISPUTED = "disputed", _("Disputed")
     REDEEMED = "redeemed", _("Redeemed")
+    TAKEN_BACK = "taken_back", _("Code taken back")
 
 
 class Purchase(models.Model):

@@ -1,10 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor, wait
 from uuid import uuid4
 
 import pytest
 from allauth.mfa.totp.internal.auth import TOTP
 from django.contrib import admin
 from django.contrib.auth.models import Group
-from django.db import connection
+from django.db import connection, transaction
 from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -13,9 +14,10 @@ from accounts.invitations import invite_to_sign_up
 from accounts.keys import authenticate
 from accounts.legal.models import SiteText
 from accounts.models import Membership, Organisation, User
+from accounts.teams import lock_organisation
 from billing.books import open_books
 from billing.buying import codes
-from billing.models import CodeBatch, CreditRequest, Pack, RequestLog
+from billing.models import CodeBatch, CreditRequest, EntryKind, Pack, RequestLog
 from core.errors import ApiError
 from core.models import BlockedTerm, GlossaryEntry, Lease
 from extraction.formats.text import read_plain
@@ -239,6 +241,29 @@ def test_deleting_users_deletes_the_organisations_that_only_they_were_in(operato
     operator.submit("//div[@id='content']//form")
     left = Organisation.objects.filter(pk__in=[pair.organisation.pk, shared.organisation.pk])
     assert list(left) == [shared.organisation]
+
+
+@pytest.mark.parametrize("model", ["user", "organisation"])
+def test_deleting_says_that_bought_credits_would_be_lost(operator, model):
+    owner = founder()
+    with open_books(organisation_id=owner.organisation.pk) as books:
+        books.change_bought(EntryKind.PURCHASE, 1_200_500, "Pack")
+    page = operator.open(f"/admin/accounts/{model}/{getattr(owner, model).pk}/delete/")
+    assert "Its bought credits are lost: 1,200.5." in page.text
+
+
+def test_someone_who_joins_while_the_last_member_is_deleted_keeps_the_organisation(operator):
+    owner = founder()
+    page = operator.open(f"/admin/accounts/user/{owner.user.pk}/delete/")
+    with ThreadPoolExecutor(1) as thread:
+        with transaction.atomic():
+            lock_organisation(owner.organisation.pk)  # As accepting an invitation does.
+            deleting = thread.submit(page.submit, "//div[@id='content']//form")
+            wait([deleting], timeout=0.5)
+            joiner = owner.organisation.memberships.create(user=operator.user, role="member")
+        deleting.result()
+    joiner.refresh_from_db()
+    assert joiner.role == "owner"
 
 
 def test_namesakes_can_be_told_apart(operator):

@@ -8,6 +8,7 @@ import time_machine
 from django.core.management import CommandError, call_command
 
 from billing import ledger
+from billing.books import open_books
 from billing.buying import codes
 from billing.models import Code, CodeBatch, Plan
 from tests.billing.test_ledger import race
@@ -72,10 +73,44 @@ def test_months_of_a_plan_add_up_and_end_in_the_old_plan_with_bought_credits_kep
         assert "ends on 2021-03-28" in redeem(alice, other).json()["error"]
         clock.move_to(datetime(2021, 3, 28, 11, tzinfo=UTC))
         assert ledger.terms_of(alice.organisation.pk).plan_name == plan
-        assert alice.get("/v1/credits").json()["credits_remaining"] == 50_007
+        assert alice.get("/v1/credits").json()["credits_remaining"] == 44_355 + 7  # For 27.5 days of 31.
         clock.shift(3600)
         assert alice.get("/v1/credits").json()["credits_remaining"] == 7
-        assert redeem(alice, other).json()["monthly_credits"] == 60_000
+        assert redeem(alice, other).json()["monthly_credits"] == 6775  # For 3.5 days of 31.
+
+
+@pytest.mark.parametrize("day", [1, 10, 31])
+def test_a_month_of_a_plan_gives_one_months_credits_whenever_it_is_redeemed(kaiwu, day):
+    with time_machine.travel(datetime(2021, 7, day, tzinfo=UTC), tick=False) as clock:
+        alice = kaiwu.customer()
+        [code] = make("--plan", new_plan(32_000), "--months", "1")
+        july = redeem(alice, code).json()["monthly_credits"]
+        clock.move_to(datetime(2021, 8, 1, tzinfo=UTC))
+        august = alice.get("/v1/credits").json()["monthly_credits"]
+    assert (july, july + august) == (1000 * (33 - day), 32_000 + 1000)
+
+
+def test_what_an_ended_plan_paid_for_is_not_taken_from_the_next(kaiwu):
+    first, second = make("--plan", new_plan(31_000), "--months", "1", "--count", "2")
+    with time_machine.travel(datetime(2021, 6, 11, tzinfo=UTC), tick=False) as clock:
+        redeem(alice := kaiwu.customer(credits=0), first)
+        clock.move_to(datetime(2021, 7, 2, tzinfo=UTC))
+        with open_books(organisation_id=alice.organisation.pk) as books:
+            books.settle(books.hold(10_000_000), 10_000_000)
+        clock.move_to(datetime(2021, 7, 12, tzinfo=UTC))
+        assert redeem(alice, second).json()["credits_remaining"] == 20_000
+
+
+def test_staff_can_take_back_a_codes_credits_once(alice):
+    redeem(alice, *make("--credits", "500"))
+    operator, form = Visitor.signed_in(is_staff=True, is_superuser=True), "//form[@id='account_form']"
+    operator.open(f"/admin/billing/account/{alice.account.pk}/change/")
+    [purchase] = operator.page.xpath("//select[@name='take_back']/option[contains(., '500 · …')]/@value")
+    assert "needs a reason" in operator.submit(form, take_back=purchase).text
+    operator.submit(form, take_back=purchase, reason="The cheque bounced")
+    assert "already been taken back" in operator.resend().text
+    assert (alice.account.bought, alice.account.purchases.get().state) == (0, "taken_back")
+    call_command("ledger", "check", stdout=StringIO())
 
 
 def test_a_code_for_a_lesser_plan_is_refused(alice):
@@ -105,7 +140,7 @@ def test_admin_shows_a_batch_once_and_a_reload_makes_no_second(alice):
 
 def test_staff_can_end_a_prepaid_plan_early(alice):
     [code] = make("--plan", new_plan(9000), "--months", "3")
-    assert redeem(alice, code).json()["monthly_credits"] == 9000
+    assert redeem(alice, code).json()["monthly_credits"] > 1000
     operator = Visitor.signed_in(is_staff=True, is_superuser=True).open("/admin/billing/account/")
     chosen = {"action": "end_prepaid_plan", "_selected_action": alice.account.pk}
     for changed in 1, 0:
