@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -30,6 +30,7 @@ class Caller:
     verified: bool = True
     suspended: bool = False
     collections: Limit = None
+    member_id: int | None = None  # The membership of whoever calls from the dashboard.
 
     def require(self, scope: str | None) -> None:
         if self.suspended:
@@ -159,10 +160,15 @@ def caller_with_key(key_id: int) -> Caller:
     return _caller(sql.one(_BY_ID, key_id, timezone.now()))
 
 
-def caller_without_key(organisation_id: int) -> Caller:
-    """Return the caller for a job that was started from the dashboard."""
+def caller_without_key(organisation_id: int, member_id: int | None) -> Caller:
+    """Return the caller for a job that was started from the dashboard. Older jobs did not record their member."""
     stands = Organisation.objects.filter(pk=organisation_id, suspended=False).exists()
-    return Caller(organisation_id, suspended=not stands)
+    caller = Caller(organisation_id, suspended=not stands)
+    if member_id is None:
+        return caller
+    if member := Membership.objects.filter(pk=member_id, user__is_active=True).first():
+        return replace(caller, collections=member.collections)
+    return replace(caller, scopes=frozenset())
 
 
 def _caller(row: tuple[Any, ...] | None) -> Caller:

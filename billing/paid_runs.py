@@ -86,19 +86,19 @@ class PaidRun(JobRun[J]):
             self.job.organisation_id, self.job.key_id, collections=self.job.caller_collections
         )
         with suppress(ApiError):
-            await self.check_key()  # For its cap. What was delivered is paid for even if the key has gone.
+            await self.check_caller()  # For its cap. What was delivered is paid for even if the key has gone.
         for bill in await in_corpus(self.bills_in_doubt):
             await self.pay(bill)
 
     async def check_may_continue(self) -> None:
-        await self.check_key()
+        await self.check_caller()
         await super().check_may_continue()
 
-    async def check_key(self) -> None:
+    async def check_caller(self) -> None:
         if self.job.key_id:
             caller = await in_database(caller_with_key, self.job.key_id)
         else:
-            caller = await in_database(caller_without_key, self.job.organisation_id)
+            caller = await in_database(caller_without_key, self.job.organisation_id, self.job.member_id)
         self._caller = replace(caller, collections=self.job.caller_collections)
         for scope in self.scopes():
             self._caller.require(scope)

@@ -40,7 +40,12 @@ class ApiReply:
 
 def caller_of(membership: Membership) -> Caller:
     suspended = membership.organisation.suspended
-    return Caller(membership.organisation_id, suspended=suspended, collections=membership.collections)
+    return Caller(
+        membership.organisation_id,
+        suspended=suspended,
+        collections=membership.collections,
+        member_id=membership.pk,
+    )
 
 
 def as_json(body: object) -> Arguments:

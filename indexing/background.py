@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from django.db import connections
 
-from indexing.backlog import shelves_with_backlog
+from indexing.backlog import clear_backlogs, shelves_with_backlog
 from indexing.changes import take_turn
 from indexing.embedding import Turn, vector_turn
 from indexing.shelf import Shelf
@@ -77,6 +77,8 @@ class _VectorTurns:
 
     def due(self) -> list[Shelf]:
         if not (embedder := neural.embedder_name()):
+            if shelves_with_backlog():  # An embedder that comes later begins by listing each shelf.
+                clear_backlogs()
             return []
         self._states = {
             shelf: (stamps.get(str(shelf.key)), shelf.vectors(embedder).stamp())

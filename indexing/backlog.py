@@ -17,6 +17,10 @@ def shelves_with_backlog() -> set[str]:
     return set(PassageBatch.objects.values_list("shelf", flat=True).distinct())
 
 
+def clear_backlogs() -> None:
+    PassageBatch.objects.all().delete()
+
+
 class Backlog:
     def __init__(self, shelf: str) -> None:
         self.shelf, self._noted = shelf, bytearray()

@@ -81,5 +81,13 @@ def id_key(external_id: str) -> str:
     return f"id:{external_id}"
 
 
+def file_key(path: str) -> str:
+    return f"name:{path}"
+
+
+def row_key(path: str, number: str) -> str:
+    return f"row:{path}\0id:{number}"
+
+
 def hashed(key: str) -> str:
     return hashlib.sha256(key.encode(errors="surrogateescape")).hexdigest()

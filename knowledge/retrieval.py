@@ -65,6 +65,20 @@ async def notices_on_missing(caller: Caller, collections: frozenset[str]) -> lis
     return [fill(notice, names=", ".join(sorted(missing)))] if missing else []
 
 
+async def notices_on_unknown_keys(
+    caller: Caller, collections: frozenset[str] | None, keys: set[str]
+) -> list[Message]:
+    """Name the keys of a `where` that no searched document has, since the caller may have mistyped one."""
+    documents, _condition = searched_by(caller, collections)
+    # Every document may have a date, and SQLite cannot look up a key that has a quotation mark.
+    keys = {key for key in keys if key != "published" and '"' not in key}
+    unknown = await in_corpus(
+        lambda: [key for key in keys if not documents.filter(metadata__has_key=key).exists()]
+    )
+    notice = _("None of the documents that were searched has these keys in its metadata: %(names)s.")
+    return [fill(notice, names=", ".join(sorted(unknown)))] if unknown else []
+
+
 def place_of(hit: DocumentHit) -> Place | None:
     """A passage may run over several short slides or pages. Its place is the one that best matches the question."""
     if not (starts := hit.item.details.get("text_page_starts")):

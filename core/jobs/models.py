@@ -29,6 +29,7 @@ class Job(models.Model):
     uid: "models.CharField[str, str]"  # Each kind declares it, with a prefix of its own.
     organisation_id = models.BigIntegerField(_("organisation"), db_index=True)
     key_id = models.BigIntegerField(_("API key"), null=True)  # None if it was started from the dashboard.
+    member_id = models.BigIntegerField(null=True, editable=False)  # Who started it from the dashboard.
     # The job reaches no further, and only a caller who reaches at least as far may see it.
     caller_collections = LimitField(null=True, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now)

@@ -14,7 +14,7 @@ from extraction.formats import table, unzipping
 from extraction.omissions import warnings_about
 from extraction.pages import pool, scan_in
 from knowledge.adding.items import Item, identified
-from knowledge.drafts import Draft
+from knowledge.drafts import Draft, file_key
 
 _TOGETHER = _(
     "this call's archives together unpack to more than %(megabytes)s MB; send this one in another call"
@@ -94,6 +94,6 @@ async def _item(file: File, body: bytes | Unreadable, organisation_id: int) -> I
         scan = scan_in(document, body)
     except PageFailure as failure:
         return Item(file.name, failure)
-    key = f"name:{file.path}" if file.is_local else None
+    key = file_key(file.path) if file.is_local else None
     draft = Draft(document, name=file.stored_name, key=key, source=file.path)
     return Item(file.name, identified(draft, file.external_id), tuple(warnings_about(document)), scan=scan)

@@ -9,6 +9,7 @@ from billing.books import PlanTerms
 from core.database import in_corpus
 from knowledge.adding.items import Item, RepeatedIds, page_item
 from knowledge.adding.paths import LocalFile, local_items, unopened
+from knowledge.adding.renames import RenamedFiles
 from knowledge.adding.rows import rows_of
 from knowledge.adding.saving import ItemResult, save_items
 from knowledge.drafts import Draft
@@ -31,35 +32,30 @@ def size_of(source: FileOrUrl) -> int:
 
 
 class KnowledgeImport:
-    def __init__(
-        self,
-        organisation_id: int,
-        terms: PlanTerms,
-        policy: Policy,
-        filing: Filing,
-        advance: Callable[[int], object],
-    ) -> None:
+    def __init__(self, organisation_id: int, terms: PlanTerms, advance: Callable[[int], object]) -> None:
         self._organisation_id, self._terms, self._advance = organisation_id, terms, advance
-        self._policy, self._filing, self._ids = policy, filing, RepeatedIds()
 
-    async def results(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[ItemResult]]:
+    async def results(
+        self, sources: Sequence[FileOrUrl], filing: Filing, policy: Policy, renamed: RenamedFiles | None
+    ) -> AsyncIterator[list[ItemResult]]:
+        def save(items: list[Item]) -> list[ItemResult]:
+            items = list(map(renamed.follow, items)) if renamed else items
+            return save_items(self._organisation_id, items, self._terms.storage_megabytes, policy)
+
+        ids = RepeatedIds()
         batch: list[Item] = []
         characters = 0
-        async for items in self._items(sources):
-            batch += (self._ids.kept_apart(item.filed(self._filing)) for item in items)
+        async for items in self.items(sources):
+            batch += (ids.kept_apart(item.filed(filing)) for item in items)
             characters += sum(
                 len(each.content.document.text) for each in items if isinstance(each.content, Draft)
             )
             if len(batch) >= _BATCH_ITEMS or characters >= _BATCH_CHARACTERS:
-                yield await self._save(batch)
+                yield await in_corpus(save, batch)
                 batch, characters = [], 0
-        yield await self._save(batch)
+        yield await in_corpus(save, batch)
 
-    async def _save(self, batch: list[Item]) -> list[ItemResult]:
-        megabytes = self._terms.storage_megabytes
-        return await in_corpus(save_items, self._organisation_id, batch, megabytes, self._policy)
-
-    async def _items(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[Item]]:
+    async def items(self, sources: Sequence[FileOrUrl]) -> AsyncIterator[list[Item]]:
         reads: deque[asyncio.Task[list[Item]]] = deque()
         for source in sources:
             if isinstance(source, LocalFile) and source.file.has_rows:

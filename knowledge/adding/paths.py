@@ -54,6 +54,14 @@ def unopened(name: str, error: OSError) -> Item:
     return Item(shown(name), PageFailure("unopened", _("it cannot be opened: %(why)s"), why=error.strerror))
 
 
+def is_missing(path: Path) -> bool:
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
 def _local(
     path: Path, name: str, stored_name: str, encoding: str | None, *, is_wanted: bool
 ) -> LocalFile | Item:

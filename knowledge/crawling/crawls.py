@@ -183,6 +183,7 @@ def _queue(caller: Caller, request: CrawlRequest, uid: str) -> Crawl:
             uid=uid,
             organisation_id=caller.organisation_id,
             key_id=caller.key_id,
+            member_id=caller.member_id,
             caller_collections=caller.collections,
             url=options.pop("url"),
             options=options,

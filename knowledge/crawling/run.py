@@ -92,7 +92,7 @@ class CrawlRun(PaidRun[Crawl]):
 
     async def _save_held_pages(self) -> None:
         for number, ocr_pages in await in_corpus(_held, self.job):
-            await self.check_key()
+            await self.check_caller()
             await self.pay(
                 _bill(
                     await in_corpus(self.lease.release, number, await self._reserve(number, ocr_pages or 0))

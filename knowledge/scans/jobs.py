@@ -125,6 +125,7 @@ def _create(caller: Caller, item: Item, draft: Draft, policy: Policy, target: st
     job = OcrJob.objects.create(
         organisation_id=caller.organisation_id,
         key_id=caller.key_id,
+        member_id=caller.member_id,
         caller_collections=caller.collections,
         due_at=timezone.now(),
         name=item.name,
@@ -143,14 +144,12 @@ def _create(caller: Caller, item: Item, draft: Draft, policy: Policy, target: st
             "item": {"is_page": item.is_page, "redirected": item.redirected},
         },
     )
-    # What an earlier job read of this file before it stopped has been paid for, and is not read again.
+    # What an earlier job read of this file before it stopped is not read again.
     ended = OcrJob.visible_to(caller.organisation_id, caller.collections).filter(
         digest=job.digest, due_at=None
     )
     if earlier := ended.order_by("pk").last():
-        job.pages_done = OcrPage.objects.filter(job=earlier, failure="").update(
-            job=job, is_billable=False, price=0
-        )
+        job.pages_done = OcrPage.objects.filter(job=earlier, failure="").update(job=job)
         job.save()
     return job
 

@@ -21,9 +21,8 @@ class OcrJob(Job):
     target = models.CharField(max_length=64, blank=True)
     numbers: "models.JSONField[Any, Any]" = models.JSONField()  # Of the pages that need OCR.
     pages_done = models.PositiveIntegerField(default=0)
-    # What adding the file came to, and the price of that last step.
+    # What adding the file came to.
     result: "models.JSONField[Any, Any]" = models.JSONField(default=dict)
-    result_price = models.PositiveBigIntegerField(default=0)
 
     status_after = Job.status_after | {"not_added": Status.FAILED}
 
@@ -49,8 +48,6 @@ class OcrFile(models.Model):
 class OcrPage(models.Model):
     job = models.ForeignKey(OcrJob, models.CASCADE, related_name="pages", db_index=False)
     number = models.PositiveIntegerField()  # In the file, from 1.
-    is_billable = models.BooleanField()  # It gave text, and no earlier job had read it.
-    price = models.PositiveBigIntegerField(default=0)
     failure = models.CharField(max_length=30, blank=True)  # A code, if it could not be read.
     markdown = models.TextField(blank=True)
     text = models.TextField(blank=True)

@@ -1,4 +1,4 @@
-"""In an OCR job, each scanned page is a paid step, and adding the document is the last."""
+"""An OCR job stores each page as it is read. It pays for them all with the document, and only if that is added."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import Scope
 from billing.books import PlanTerms
 from billing.paid_runs import PaidRun, StepBill
-from billing.prices import Billable
+from billing.prices import Billable, Quantities
 from core.database import in_corpus
 from core.jobs.leases import JobLease, Stopped
 from core.jobs.models import UNDER_WAY, Status
@@ -30,7 +30,7 @@ from knowledge.scans.jobs import targets_of
 from knowledge.scans.models import OcrFile, OcrJob, OcrPage
 from knowledge.scans.results import kept_result
 
-_ADDING = 0  # The number of the last step, since pages are numbered from 1.
+_STEP = 0  # The number of the job's one paid step.
 
 
 class OneAnOrganisation(JobLease[OcrJob]):
@@ -60,47 +60,46 @@ class OcrRun(PaidRun[OcrJob]):
                 raise Stopped("cancelled")
             filing = Filing(**file.draft.get("filing", {}))
             body = bytes(file.body)
+            # This only checks that the credits are there, since a hold would expire during the reading.
+            await self._reserve()
+            await self.pay(StepBill(_STEP))
             for number in await in_corpus(self._unread):
                 await self._read_page(body, number)
             item = await self.wait_for(self._whole_item(file, body, filing))
-            terms = await self.reserve(_ADDING, {Billable.DOCUMENT: 1})
+            terms = await self._reserve()
             policy = Policy(**file.options["policy"], collections=self._caller.collections)
             await in_corpus(self._add, item, policy, terms)
-            await self.pay(self._adding_bill())
+            await self.pay(self._bill())
         await try_to_make_searchable(self.job.organisation_id, SECONDS_FOR_INDEX)
         return "not_added" if self.job.result["status"] == "failed" else "finished"
 
     def bills_in_doubt(self) -> list[StepBill]:
-        last = [self._page_bill(page) for page in self.job.pages.order_by("-pk")[:1]]
-        return [*last, *map(StepBill, self._unread()[:1]), self._adding_bill()]
+        return [self._bill()]
 
     def correct_price(self, bill: StepBill, paid: int) -> None:
         with self.lease.held() as job:
-            job.spent += paid - bill.price
-            job.pages.filter(number=bill.number).update(price=paid)
-            if bill.number == _ADDING:
-                job.result_price = paid
+            job.spent = paid
         self.job = job
 
+    async def _reserve(self) -> PlanTerms:
+        """Hold the price of the document, and of every page that has given text or still may."""
+        empty = await in_corpus(self.job.pages.filter(text="").count)
+        return await self.reserve(_STEP, _work(len(self.job.numbers) - empty))
+
     async def _read_page(self, body: bytes, number: int) -> None:
-        """Credits are held only once the page is read, since the wait for a process may outlast a hold."""
-        page = OcrPage(job=self.job, number=number, is_billable=False)
+        page = OcrPage(job=self.job, number=number)
         try:
             read = await self.wait_for(read_scanned_page(body, number, self.job.organisation_id))
-            page.markdown, page.text, page.is_billable = read.markdown, read.text, bool(read.text)
+            page.markdown, page.text = read.markdown, read.text
         except PageFailure as failure:
             page.failure = failure.code
         await self.check_may_continue()
-        if page.is_billable:
-            page.price = (await self.reserve(number, {Billable.OCR: 1})).prices[Billable.OCR]
         await in_corpus(self._store, page)
-        await self.pay(self._page_bill(page))
 
     def _store(self, page: OcrPage) -> None:
         with self.lease.running() as job:
             page.save()
             job.pages_done += 1
-            job.spent += page.price
 
     async def _whole_item(self, file: OcrFile, body: bytes, filing: Filing) -> Item:
         name, organisation_id = self.job.name, self.job.organisation_id
@@ -131,8 +130,9 @@ class OcrRun(PaidRun[OcrJob]):
                 raise Stopped("superseded")
             [result] = save_items(job.organisation_id, [item], terms.storage_megabytes, policy)
             job.result = kept_result(result)
-            job.result_price = terms.prices[Billable.DOCUMENT] * result.is_charged
-            job.spent += job.result_price
+            if result.is_charged:
+                job.result["pages_charged"] = pages = job.pages.exclude(text="").count()
+                job.spent = terms.price_of(_work(pages))
             if result.uid:  # The document is now the only copy, so that deleting it is final.
                 job.pages.all().delete()
         self.job = job
@@ -141,14 +141,15 @@ class OcrRun(PaidRun[OcrJob]):
         done = set(self.job.pages.values_list("number", flat=True))
         return [number for number in self.job.numbers if number not in done]
 
-    def _page_bill(self, page: OcrPage) -> StepBill:
-        return StepBill(page.number, {Billable.OCR: 1} if page.is_billable else {}, page.price, self.job.name)
-
-    def _adding_bill(self) -> StepBill:
-        work = {Billable.DOCUMENT: 1} if self.job.result.get("status") in ("added", "updated") else {}
-        return StepBill(_ADDING, work, self.job.result_price, self.job.name)
+    def _bill(self) -> StepBill:
+        pages = self.job.result.get("pages_charged")
+        return StepBill(_STEP, {} if pages is None else _work(pages), self.job.spent, self.job.name)
 
     def _announce_next(self) -> None:
         queued = OcrJob.objects.filter(organisation_id=self.job.organisation_id, status=Status.QUEUED)
         for job in queued.order_by("pk")[:1]:
             job.announce()
+
+
+def _work(pages: int) -> Quantities:
+    return {Billable.OCR: pages, Billable.DOCUMENT: 1}

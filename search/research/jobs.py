@@ -99,6 +99,7 @@ def _queue_once(call: Call, request: ResearchRequest, language: str) -> Snapshot
         uid=uid or new_research_uid(),
         organisation_id=caller.organisation_id,
         key_id=caller.key_id,
+        member_id=caller.member_id,
         caller_collections=caller.collections,
         asked=request.body,
         is_literal=request.is_literal,

@@ -9,7 +9,14 @@ from django.utils.translation import gettext_lazy as _
 from accounts.keys import Caller
 from indexing.retrieving import Mode, ShelfQuery
 from knowledge.indexing import entries, metadata
-from knowledge.retrieval import DocumentHit, find_documents, notices_on_missing, place_of, stored_page
+from knowledge.retrieval import (
+    DocumentHit,
+    find_documents,
+    notices_on_missing,
+    notices_on_unknown_keys,
+    place_of,
+    stored_page,
+)
 from retrieval.index.conditions import AllOf, AnyOf, Condition, Not
 from search.domains import Domain
 from search.request import Source
@@ -23,9 +30,13 @@ async def search_knowledge(query: SourceQuery) -> SourceReport:
     when_down = _("The search index is not available just now, so your documents were not searched.")
     report = await search_in_tiers(query, tiers, _search, when_down)
     fruitful = {each.stored.filed.collection for each in report.results if each.stored and each.stored.filed}
-    if unseen := (query.request.collections or frozenset()) - fruitful:
-        return replace(report, notices=[*report.notices, *await notices_on_missing(query.caller, unseen)])
-    return report
+    notices, collections = list(report.notices), query.request.collections
+    if unseen := (collections or frozenset()) - fruitful:
+        notices += await notices_on_missing(query.caller, unseen)
+    if query.request.where and not report.results:
+        keys = {clause.key for clause in query.request.where}
+        notices += await notices_on_unknown_keys(query.caller, collections, keys)
+    return replace(report, notices=notices)
 
 
 async def _search(query: SourceQuery, asked: ShelfQuery) -> SourceReport:

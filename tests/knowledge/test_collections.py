@@ -205,3 +205,17 @@ def test_a_bad_filing_is_refused_before_anything_is_added(owner):
     replies += [owner.post(PATH, json={"documents": [LEAVE, LEAVE | each]}) for each in bad]
     replies += [upload(owner, ("a.md", "A"), data={"metadata": each}) for each in ("dept=hr", '{"a": NaN}')]
     assert ({reply.status_code for reply in replies}, filed(owner)) == ({400}, [])
+
+
+def test_a_key_of_where_that_no_searched_document_has_is_named(owner):
+    def notices(where, **more):
+        return " ".join(
+            owner.search("ferry", where=where, search_depth="fast", **more).json().get("notices", [])
+        )
+
+    keys = ["dept", "部門", "7", 'a"b.c']
+    add(owner, {"text": "The ferry.", "collection": "hr", "metadata": dict.fromkeys(keys, "x")})
+    add(owner, {"text": "A ferry.", "collection": "it"})
+    assert "metadata: detp." in notices({"detp": "x", "dept": "x"})
+    assert "metadata" not in notices(dict.fromkeys([*keys, "published"], "y"))
+    assert "metadata: dept." in notices({"dept": "x"}, collections=["it"])

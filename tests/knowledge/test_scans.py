@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.models import Scope
 from billing import jobs as paying
+from billing.ledger import set_limits
 from billing.models import OpenHold
 from core.jobs.runner import Runner
 from extraction.document import ScannedText
@@ -97,10 +98,10 @@ def test_a_long_scan_is_a_job_with_progress(owner, kaiwu, worker):
 @pytest.mark.parametrize(
     ("holder", "step", "turn"),
     [
-        (paying, "reserve", 2),
+        (paying, "reserve", 1),
         (OcrRun, "_store", 2),
-        (paying, "pay_once", 4),
-        (paying, "reserve", 5),
+        (paying, "pay_once", 1),
+        (paying, "reserve", 2),
         (OcrRun, "_add", 1),
     ],
 )
@@ -112,20 +113,29 @@ def test_a_crash_after_any_step_charges_each_page_once(owner, worker, monkeypatc
     assert not OpenHold.objects.filter(account=owner.account).exists()
 
 
-def test_a_cancelled_job_pays_for_its_pages_and_they_are_not_charged_again(owner, worker, monkeypatch):
+def test_a_cancelled_job_is_free_and_the_next_goes_on_from_its_pages(owner, worker, monkeypatch):
     job, crashed = queued(owner), crash_once(monkeypatch, OcrRun, "_store", turn=2)
     worker.sweep()
     eventually(lambda: crashed, 120)
     assert owner.delete(job).json()["status"] == "cancelled"
-    assert (ended(owner, job, worker)["pages"]["done"], owner.spent, contents(owner)) == (2, 2, [])
+    assert (ended(owner, job, worker)["pages"]["done"], owner.spent, contents(owner)) == (2, 0, [])
     assert not OcrFile.objects.exists()
-    assert (ended(owner, queued(owner), worker)["credits_spent"], contents(owner)) == (3, [WHOLE])
+    assert owner.get(again := queued(owner)).json()["pages"]["done"] == 2
+    assert (ended(owner, again, worker)["credits_spent"], contents(owner)) == (5, [WHOLE])
 
 
-def test_a_job_stops_when_the_credits_do(kaiwu, worker):
+def test_a_job_whose_document_does_not_fit_is_free(owner, worker):
+    job = queued(owner)
+    set_limits(owner.organisation.pk, storage_megabytes=0)
+    state = ended(owner, job, worker)
+    assert (state["result"]["error_code"], state["credits_spent"], owner.spent) == ("storage_full", 0, 0)
+
+
+def test_a_job_reads_nothing_unless_the_credits_cover_it(kaiwu, worker):
     poor = kaiwu.customer(scopes=Scope.values, credits=1)
     state = ended(poor, queued(poor), worker)
-    assert (state["status"], state["stop_reason"], poor.spent) == ("stopped", "insufficient_credits", 1)
+    assert (state["status"], state["stop_reason"], poor.spent) == ("stopped", "insufficient_credits", 0)
+    assert state["pages"]["done"] == 0
 
 
 def test_a_job_does_not_overwrite_what_was_sent_after_it(owner, worker):

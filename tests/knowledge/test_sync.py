@@ -65,7 +65,7 @@ def test_a_missing_folder_is_refused_and_a_renamed_subfolder_is_followed(owner, 
     assert (sync("--force")[1], len(filed(owner))) == (False, 12)
     (tmp_path / "away").rename(tmp_path / "hr")
     (tmp_path / "hr/old").rename(tmp_path / "hr/new")
-    assert sync() == ("12 added, 0 updated, 0 unchanged, 12 removed, 0 failed.\n", True)
+    assert sync() == ("0 added, 0 updated, 12 unchanged, 0 removed, 0 failed.\n", True)
 
 
 def test_a_folder_that_was_renamed_leaves_no_stale_documents(owner, tmp_path, sync):
@@ -76,7 +76,7 @@ def test_a_folder_that_was_renamed_leaves_no_stale_documents(owner, tmp_path, sy
     (tmp_path / "old").rename(tmp_path / "hr")
     (tmp_path / "hr/dropped.txt").unlink()
     write(tmp_path, {"hr/edited.txt": "After"})
-    assert sync() == ("4 added, 0 updated, 2 unchanged, 5 removed, 0 failed.\n", True)
+    assert sync() == ("0 added, 1 updated, 5 unchanged, 1 removed, 0 failed.\n", True)
     assert contents(owner) == ["A", "After", "B", "C", "Row one.", "Row two."]
     write(tmp_path, {"hr/r.jsonl": lines(rows[0])})
     assert (sync()[1], contents(owner)) == (True, ["A", "After", "B", "C", "Row one."])
@@ -101,6 +101,35 @@ def test_only_the_first_sync_takes_a_document_out_of_another_collection(owner, t
     assert "1 of the folder's documents are in other collections" in sync()[0]
     stored = owner.get(f"{PATH}/{pay['id']}").json()
     assert (stored["collection"], stored["content"]) == ("payroll", "New pay")
+
+
+RENAMES = {
+    "nothing": lambda root: None,
+    "folder": lambda root: root.rename(root.with_name("hr")),
+    "subfolder": lambda root: (root / "pay").rename(root / "wages"),
+    "files": lambda root: [each.rename(each.with_stem("x")) for each in list((root / "pay").iterdir())],
+}
+
+
+@pytest.mark.parametrize("renamed", RENAMES)
+def test_hidden_documents_stay_hidden_whatever_is_renamed(owner, tmp_path, sync, renamed):
+    def stored():
+        return {(each["id"], each["collection"]) for each in owner.get(PATH).json()["documents"]}
+
+    root = tmp_path / ("old" if renamed == "folder" else "hr")
+    rows = lines({"text": "No id."}, {"text": "A number.", "id": 1}, {"text": "A name.", "id": "bonus"})
+    write(tmp_path, {"in/z.txt": "Zipped"})
+    write(root, {"pay/a.txt": "Pay", "pay/r.jsonl": rows})
+    shutil.make_archive(root / "pay/pack", "zip", tmp_path / "in")
+    add(owner.user.email, root, "--collection", "hr", "--sync")
+    for uid, _collection in stored():
+        owner.patch(f"{PATH}/{uid}", json={"collection": "payroll"})
+    before = stored()
+    RENAMES[renamed](root)
+    if renamed == "folder":
+        write(tmp_path, {"hr/pay/a.txt": "New pay"})
+    for _run in range(2):
+        assert (sync()[1], len(before), stored()) == (True, 5, before)
 
 
 def test_a_file_that_an_upload_replaced_still_follows_its_folder(owner, tmp_path, sync):

@@ -4,6 +4,7 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
+from collections.abc import Awaitable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from knowledge import store
 from knowledge.adding.importing import FileOrUrl, KnowledgeImport, size_of
 from knowledge.adding.items import Item
 from knowledge.adding.paths import LocalFile, files_at
+from knowledge.adding.renames import RenamedFiles, follow_folders
 from knowledge.adding.saving import ItemResult
 from knowledge.adding.syncing import FolderSync
 from knowledge.filing import BadFiling, Filing, filing_of, typed_value
@@ -89,17 +91,23 @@ class Command(NodeCommand):
         filing, folders = _filing(options), _folders_to_follow(places, options)
         organisation_id = self._organisation_of(owner)
         collection = filing.collection or DEFAULT_COLLECTION
-        self._sync = FolderSync(organisation_id, collection, folders) if folders else None
-        # A run from cron must not undo a move that has hidden a document from the collection's readers.
-        policy = Policy(replace=options["replace"], moves=not (self._sync and self._sync.has_run_before))
         set_limits(organisation_id, storage_megabytes=options["storage_megabytes"])
         with open_books(organisation_id=organisation_id) as books:
             terms = books.terms
+        self._sync: FolderSync | None = None
+        self._renamed: RenamedFiles | None = None
+        if folders:
+            reader = KnowledgeImport(organisation_id, terms, lambda _bytes: None)
+            _run(follow_folders(organisation_id, folders, encoding, reader.items))
+            self._sync = FolderSync(organisation_id, collection, folders)
+            self._renamed = RenamedFiles(organisation_id, folders, collection)
+        # A run from cron must not undo a move that has hidden a document from the collection's readers.
+        policy = Policy(replace=options["replace"], moves=not (self._sync and self._sync.has_run_before))
         with translation.override("en"):
             sources = self._sources(places, encoding)
             is_large = sum(map(size_of, sources)) > _WORTH_A_PROCESS
             with indexing_meanwhile([KnowledgeShelf(organisation_id)]) if is_large else nullcontext():
-                asyncio.run(self._import(organisation_id, terms, policy, filing, sources))
+                _run(self._import(organisation_id, terms, policy, filing, sources))
         suspects = self._remove_the_rest(organisation_id, sources, is_forced=options["force"])
         _wait_for_the_index(organisation_id)
         self._conclude(terms, suspects)
@@ -130,16 +138,12 @@ class Command(NodeCommand):
     async def _import(
         self, organisation_id: int, terms: PlanTerms, policy: Policy, filing: Filing, sources: list[FileOrUrl]
     ) -> None:
-        try:
-            with tqdm(total=sum(map(size_of, sources)), unit="B", unit_scale=True, disable=None) as bar:
-                async for results in KnowledgeImport(
-                    organisation_id, terms, policy, filing, bar.update
-                ).results(sources):
-                    with tqdm.external_write_mode():
-                        for result in results:
-                            self._report(result)
-        finally:
-            await close_resources()
+        with tqdm(total=sum(map(size_of, sources)), unit="B", unit_scale=True, disable=None) as bar:
+            importing = KnowledgeImport(organisation_id, terms, bar.update)
+            async for results in importing.results(sources, filing, policy, self._renamed):
+                with tqdm.external_write_mode():
+                    for result in results:
+                        self._report(result)
 
     def _report(self, result: ItemResult) -> None:
         self._counts[result.status] += 1
@@ -190,6 +194,16 @@ class Command(NodeCommand):
             raise CommandError("There was nothing to add.")
 
 
+def _run(work: Awaitable[None]) -> None:
+    async def then_close() -> None:
+        try:
+            await work
+        finally:
+            await close_resources()
+
+    asyncio.run(then_close())
+
+
 def _wait_for_the_index(organisation_id: int) -> None:
     queued = Change.objects.filter(organisation_id=organisation_id)
     last = queued.aggregate(last=Max("pk", default=0))["last"]
@@ -223,7 +237,7 @@ def _folders_to_follow(places: list[str], options: dict[str, Any]) -> list[Path]
             raise CommandError(
                 f"--sync takes only folders, and {shown(folder)} is not one. Nothing was changed."
             )
-    return list(map(Path, folders))
+    return [Path(shown(os.path.realpath(folder))) for folder in folders]
 
 
 def _metadata(typed: str) -> dict[str, object]:

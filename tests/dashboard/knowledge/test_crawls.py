@@ -55,6 +55,15 @@ def test_a_suspension_stops_a_crawl_that_has_no_key(owner, alice, site, worker):
     assert owner.open(f"{HOME}/crawls/{crawl.uid}").status == 403
 
 
+@pytest.mark.parametrize("change", ["narrowed", "removed"])
+def test_a_crawl_stops_when_its_member_loses_what_it_began_with(owner, alice, site, worker, change):
+    admin = colleague_of(owner, Role.ADMIN)
+    crawl = Crawl.objects.get(uid=start(admin, chain(site, 20, delay=0.3)).split("/")[-1])
+    member = admin.user.memberships.filter(organisation=alice.organisation)
+    member.delete() if change == "removed" else member.update(collections=frozenset(["sales"]))
+    eventually(lambda: Crawl.objects.get(pk=crawl.pk).stop_reason == "insufficient_scope", 60)
+
+
 @pytest.mark.parametrize("fields", [{"url": "javascript:alert(1)"}, {"include_paths": "("}, {"limit": 0}])
 def test_bad_input_is_explained_and_starts_nothing(owner, alice, site, fields):
     assert start(owner, **{"url": site.url("/"), **fields}) == f"{HOME}/crawl"

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from indexing.background import _VectorTurns
-from indexing.backlog import Backlog
+from indexing.backlog import Backlog, shelves_with_backlog
 from indexing.changes import rebuild, take_turn
 from inference import neural
 from knowledge import store
@@ -37,6 +37,16 @@ def test_text_is_searchable_before_its_vectors_and_an_edit_embeds_only_what_chan
     embedder.texts.clear()
     owner.add(draft("Notes", FIRST + "A new ending."))
     assert (filled(owner), embedder.texts) == ((2, 2), ["Notes\nA new ending."])
+
+
+def test_no_backlog_is_kept_without_an_embedder_and_a_later_one_misses_nothing(kaiwu, embedder, settings):
+    service, settings.KAIWU_EMBEDDING, settings.KAIWU_LOCAL_MODELS = settings.KAIWU_EMBEDDING, None, False
+    owner = Owner(kaiwu)
+    owner.add(draft("Notes", FIRST + SECOND))
+    assert shelves_with_backlog()
+    assert (_VectorTurns([KnowledgeShelf]).due(), shelves_with_backlog()) == ([], set())
+    settings.KAIWU_EMBEDDING = service
+    assert filled(owner) == (2, 2)
 
 
 def test_a_changed_embedder_is_noticed(kaiwu, embedder, settings):
