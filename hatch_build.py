@@ -12,6 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from opencc import OpenCC
 
 _HAN = r"[\u3400-\u9fff]"
+_NEEDS_A_SPACE = f"(?<=[A-Za-z])(?={_HAN})"  # A Mainland term may end in Latin letters.
 _CODE = r"```.*?```|`[^`\n]+`"
 
 
@@ -39,9 +40,8 @@ def derive_simplified_guide(guide: Path) -> None:
     for path in [*source.glob("*.md"), source / "reference.toml"]:
         untouched = "|".join([_CODE, *_examples(guide / path.name)])
         pieces = re.split(f"({untouched})", path.read_text("utf-8"), flags=re.DOTALL)
-        pieces[::2] = (
-            converter.convert(term.sub(lambda found: terms[found[0]], each)) for each in pieces[::2]
-        )
+        reworded = (term.sub(lambda found: terms[found[0]], each) for each in pieces[::2])
+        pieces[::2] = (re.sub(_NEEDS_A_SPACE, " ", converter.convert(each)) for each in reworded)
         (target / path.name).write_text("".join(pieces), "utf-8")
 
 

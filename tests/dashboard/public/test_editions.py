@@ -93,6 +93,16 @@ def test_the_simplified_guide_has_mainland_words_and_keeps_its_examples():
     assert "该组织的密钥" in pages["teams"].markdown
     assert "搜索 `軟體 工程師` 时" in pages["search"].markdown
     assert "“請輸入驗證碼”" in pages["extract"].markdown
+    assert "以表格列出" in pages["research"].markdown
+    assert "会说明文档已移动" in pages["versions"].markdown
+    assert "基础 URL 与密钥" in pages["clients"].markdown
+
+
+def test_the_guides_commands_need_only_the_key_that_its_first_page_sets():
+    commands = "".join(
+        re.findall(r"```sh\n.*?```", "".join(each.markdown for each in manual.pages().values()), re.S)
+    )
+    assert set(re.findall(r"\$(\w+)", commands)) == {"KAIWU_API_KEY", "ID"}  # ID comes from an earlier reply.
 
 
 def test_only_the_english_guide_is_added_to_knowledge():
