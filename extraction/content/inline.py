@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from extraction.content.escapes import escape_offsets
 from extraction.content.links import absolute
 from extraction.content.outline import (
     BOLD,
@@ -23,6 +22,7 @@ from extraction.content.outline import (
     Run,
 )
 from extraction.content.scripts import shifted
+from extraction.escapes import escape_offsets
 from retrieval.visible import visible
 
 Cleaner = Callable[[str], str]

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from extraction.content.escapes import escape_offsets
 from extraction.document import Document, Omission, Place
+from extraction.escapes import escape_offsets
 from extraction.metadata.strings import tidy
 from retrieval.language import language_of
 from retrieval.visible import visible

@@ -126,8 +126,9 @@ async def test_workers_import_no_django(pool):
 
 
 def test_the_web_process_imports_no_parser():
-    code = "import sys, extraction.pages; print(any(map(sys.modules.get, ['trafilatura', 'pypdfium2'])))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    parsers = {"trafilatura", "pypdfium2", "onnxruntime", "extraction.content"}
+    code = f"import sys, kaiwu.serving; print(*{parsers} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
 async def test_a_busy_worker_dies_with_its_parent(note):
