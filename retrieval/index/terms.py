@@ -74,7 +74,7 @@ class IndexQuestion:
         self._grams = set(self.own).difference(self._stems)
         self.fold = cache(self._in_own_words)
 
-    @property
+    @cached_property
     def length(self) -> float:
         """Return the subject's length in words, counting two Chinese characters as one."""
         return _length(self._subject)

@@ -10,7 +10,7 @@ import numpy as np
 import tantivy
 from tantivy import DocAddress, Query
 
-from retrieval.index.conditions import EVERYTHING, Condition
+from retrieval.index.conditions import EVERYTHING, AllOf, Condition, Is, Not
 from retrieval.index.embedded.ordering import Sorter
 from retrieval.index.embedded.schema import as_json, condition_query, schema_of, words_query
 from retrieval.index.listing import ONE_EACH, Listed, Position, RowListing, RowPage, Spread
@@ -165,9 +165,18 @@ class TantivyIndex(TextIndex):
         return self._filtered(words_query(self._schema, listing.weights), listing.where)
 
     def _filtered(self, query: Query, where: Condition) -> Query:
-        if where == EVERYTHING:
+        """Under any filter Tantivy scores every match, which takes twice as long, so an idle one is left out."""
+        if self._passes_every_row(where):
             return query
         return query.and_must_match(Query.const_score_query(condition_query(self._schema, where), 0))
+
+    def _passes_every_row(self, where: Condition) -> bool:
+        match where:
+            case AllOf(parts):
+                return all(map(self._passes_every_row, parts))
+            case Not(Is(field, value)):
+                return not self._searcher.doc_freq(field, value)
+        return False
 
     def _listed(self, hits: Sequence[Hit]) -> list[Listed]:
         documents = self._searcher.fast_field_values(DOCUMENT, [address for _score, address in hits])
