@@ -41,6 +41,8 @@ def _site(host: str) -> str:
 
 
 def _unescaped(part: str) -> str:
+    if "%" not in part:
+        return part
     # Chinese sites still escape GBK and Big5 bytes, which must stay distinct.
     return _ESCAPES.sub(
         lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="backslashreplace"), part

@@ -11,7 +11,7 @@ from extraction.failures import PageFailure
 
 MAX_URL_LENGTH = 8192
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 _WRAPPERS = {"<>", '""', "''", "“”", "「」"}
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _FULL_WIDTH_SCHEME = re.compile(r"^(https?)[:：][/／]{2}", re.I)
@@ -39,7 +39,7 @@ def join_url(base: str, link: str) -> str:
 def _tidied(typed: str) -> str:
     if len(typed) > MAX_URL_LENGTH:
         raise PageFailure("forbidden_url")
-    text = typed.translate(_INVISIBLE).strip()
+    text = _INVISIBLE.sub("", typed).strip()
     if link := _MARKDOWN_LINK.fullmatch(text):
         text = link[1]
     if text[:1] + text[-1:] in _WRAPPERS:
@@ -64,13 +64,12 @@ def _parsed(text: str, base: str | None = None) -> URL:
         url = URL(text, base)
     except ValueError:
         raise PageFailure("forbidden_url") from None
-    if url.protocol not in ("http:", "https:") or len(url.href) > MAX_URL_LENGTH:
+    if not (href := url.href).startswith(("http:", "https:")) or len(href) > MAX_URL_LENGTH:
         raise PageFailure("forbidden_url")
     return url
 
 
 def _href(url: URL) -> str:
+    page, _mark, fragment = url.href.partition("#")
     # A fragment names the same page, unless a script routes on it.
-    if not url.hash.startswith(("#/", "#!")):
-        url.hash = ""
-    return url.href
+    return f"{page}#{fragment}" if fragment.startswith(("/", "!")) else page

@@ -13,7 +13,7 @@ KANA = "\u3041-\u30fa\u30fc"
 HANGUL = "\uac00-\ud7af"
 CJK = HAN + KANA + HANGUL
 
-_HAN = re.compile(f"[{HAN}]")
+_HAN = re.compile(f"[{HAN}][{HAN}]*")  # With a + instead, re loses its quick scan for the first character.
 _COMMON_PUNCTUATION = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，：；！？（）…"]
 
 
@@ -79,7 +79,7 @@ def _convert_strays(name: str, text: str) -> str:
 
 
 def _script_counts(text: str) -> tuple[int, int]:
-    scripts = [_script_of_character(character) for character in _HAN.findall(text)]
+    scripts = list(map(_script_of_character, "".join(_HAN.findall(text))))
     return scripts.count("Hant"), scripts.count("Hans")
 
 

@@ -19,10 +19,11 @@ _LONGEST_GAP = 200  # Characters of blank space that a passage may span.
 _LINES_BEFORE = 260  # Characters in two lines of the greatest wrapped width.
 
 _SENTENCE_END = re.compile(
+    r"(?=[。！？.!?\n])(?:"  # One quick test spares every other character the rest.
     r"""[。！？]+[」』”’）》"')]*"""
     r"""|(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs))(?<!\b(?:Mrs|Fig|Inc|e\.g|i\.e))(?<!^\d)"""
     r"""\.(?!(?<=(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|ept|Oct|Nov|Dec)\.) \d)["'”’)\]]*(?=\s)"""
-    r"""|(?<![!?])[!?]++["'”’)\]]*+(?=\s|[^\x00-\x7f])|\n""",
+    r"""|(?<![!?])[!?]++["'”’)\]]*+(?=\s|[^\x00-\x7f])|\n)""",
     re.MULTILINE,
 )
 _FINISHED = re.compile(r"""(?:[.!?]["'”’)\]*_]*|:)\s*\Z""")

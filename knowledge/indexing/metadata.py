@@ -8,6 +8,7 @@ import json
 import struct
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
+from itertools import accumulate, islice
 
 from knowledge.filing import Value, as_date, as_number
 from knowledge.where import AtLeast, Bound, Clause, OneOf
@@ -24,7 +25,7 @@ def terms_of(metadata: Mapping[str, Value]) -> list[str]:
     terms = [_spelled(key, value) for key, value in metadata.items()]
     for key, value in metadata.items():
         for scale, digits in map(_on_its_scale, _comparable(value)):
-            terms += (_term(key, scale, digits[:length]) for length in range(1, len(digits) + 1))
+            terms += islice(accumulate(digits, initial=_term(key, scale, "")), 1, None)
     return terms
 
 

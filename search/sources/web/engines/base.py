@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import ada_url
 import aiohttp
+import orjson
 from yarl import URL
 
 from core.http import engine_session
@@ -159,7 +160,7 @@ class JsonEngine(Engine):
         if response.status != 200:
             raise self.refusal(response.status, response.headers, body)
         try:
-            return parse(json.loads(body))
+            return parse(_decoded(body))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise EngineFailure("unreadable reply") from None
 
@@ -167,6 +168,14 @@ class JsonEngine(Engine):
         wait = headers.get("Retry-After", "")
         blocked_for = (int(wait) if wait.isdecimal() else 30) if status in (202, 401, 402, 403, 429) else 0
         return EngineFailure(self.explain(status), blocked_for, counts=status not in (400, 414, 422))
+
+
+def _decoded(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        # The quick parser refuses half an emoji, which an engine leaves when it cuts a snippet.
+        return json.loads(body)
 
 
 def without_commands(text: str) -> str:
