@@ -64,13 +64,19 @@ class AccountAdmin(LongList):
         (None, {"fields": ["organisation", *_SETTINGS, *_PREPAID]}),
         (_("This month"), {"fields": [*_BALANCE, "grant", "reverse", "take_back", "reason", "newest_grant"]}),
     ]
-    list_display = ["__str__", "plan", *_BALANCE]
+    list_display = ["__str__", "plan", "running_prepaid_plan", *_BALANCE]
     list_filter = ["plan"]
-    list_select_related = ["organisation", "plan"]
+    list_select_related = ["organisation", "plan", "prepaid_plan"]
     search_fields = ["organisation__name"]
     path_to_user = "organisation__memberships__user"
     readonly_fields = ["organisation", *_PREPAID, *_BALANCE]
     actions = ["end_prepaid_plan"]
+
+    @admin.display(description=_("prepaid plan"))
+    def running_prepaid_plan(self, account: Account) -> Plan | None:
+        return (
+            account.prepaid_plan if account.prepaid_until and account.prepaid_until > timezone.now() else None
+        )
 
     @admin.display(description=_("used"))
     def credits_used(self, account: Account) -> float:

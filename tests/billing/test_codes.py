@@ -142,7 +142,9 @@ def test_staff_can_end_a_prepaid_plan_early(alice):
     [code] = make("--plan", new_plan(9000), "--months", "3")
     assert redeem(alice, code).json()["monthly_credits"] > 1000
     operator = Visitor.signed_in(is_staff=True, is_superuser=True).open("/admin/billing/account/")
+    shown = f"string(//tr[.//input[@value='{alice.account.pk}']]/td[contains(@class, 'prepaid_plan')])"
+    assert operator.page.xpath(shown) == alice.account.prepaid_plan.name
     chosen = {"action": "end_prepaid_plan", "_selected_action": alice.account.pk}
     for changed in 1, 0:
         assert f"changed: {changed}" in operator.post("/admin/billing/account/", **chosen).text
-        assert alice.account.allowance == 1_000_000
+        assert (alice.account.allowance, operator.page.xpath(shown)) == (1_000_000, "-")
