@@ -10,11 +10,12 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.addresses import billing_url
 from billing import idempotency, key_spending
-from billing.books import Books, Hold, PlanTerms, open_books
+from billing.books import Books, Hold, open_books
 from billing.call_log import write_row
 from billing.calls import Call, RateWindow
 from billing.models import OpenHold
 from billing.prices import Billable, Quantities
+from billing.terms import PlanTerms
 from billing.totals import Balance, Totals
 from billing.trace import NO_NOTES, LogNotes
 from billing.units import CREDIT, as_credits, end_of, rounded_down, rounded_up

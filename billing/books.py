@@ -1,43 +1,22 @@
 """All changes to credits are made here, while one account is locked for one short transaction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from datetime import datetime, timedelta
 from operator import attrgetter
-from typing import Any
 
-import orjson
 from django.db import transaction
 from django.utils import timezone
 
 from accounts.models import Organisation
 from billing.models import Account, Entry, EntryKind, FreeCall, Plan
-from billing.prices import Billable, Quantities, with_defaults
+from billing.terms import PlanTerms, terms_from_row, with_prepaid_credits
 from billing.totals import Balance, Totals
-from billing.units import CREDIT, month_of, rounded_up, share_of_month
+from billing.units import month_of
 from core import sql
 
 HOLD_LIFETIME = timedelta(seconds=150)  # Every call must end within this. The figure is by judgement.
-
-
-@dataclass(frozen=True, slots=True)
-class PlanTerms:
-    """These are the plan's limits and prices, with the account's own overrides applied."""
-
-    plan_name: str
-    monthly_credits: int
-    rate_limit: int
-    max_in_flight: int
-    max_results: int
-    fetch_timeout: int
-    storage_megabytes: int
-    unmetered: bool
-    prices: Mapping[Billable, int]  # Thousandths of a credit.
-
-    def price_of(self, items: Quantities) -> int:
-        return 0 if self.unmetered else sum(self.prices[item] * count for item, count in items.items())
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +32,7 @@ class Hold:
 _TOTALS = [field.name for field in fields(Totals)]
 _values_of = attrgetter(*_TOTALS)
 # An account's own `rate_limit` overrides both of the plan's limits: requests a minute, and calls in flight.
-# A prepaid plan stands in for the account's own until it ends. `_prepaid_terms` works out its monthly credits.
+# A prepaid plan stands in for the account's own until it ends. `with_prepaid_credits` works out its monthly credits.
 _LOCK = f"""
     SELECT a.id, EXISTS (SELECT 1 FROM billing_openhold h WHERE h.account_id = a.id AND h.expires_at <= %s),
            CASE WHEN p.id <> a.plan_id THEN p.monthly_credits END, a.prepaid_from, a.prepaid_until,
@@ -200,23 +179,6 @@ class Books:
         return int(row[0])
 
 
-@lru_cache(maxsize=1024)  # Every call needs its terms twice, and most accounts share theirs.
-def _terms(*columns: Any) -> PlanTerms:
-    *limits, prices = columns
-    return PlanTerms(*limits, prices=with_defaults(orjson.loads(prices)))  # type: ignore[misc]
-
-
-def _prepaid_terms(
-    terms: PlanTerms, credits: int, start: datetime, end: datetime, now: datetime
-) -> PlanTerms:
-    """Raise the account's own monthly credits towards the prepaid plan's, by the share of the month that it covers."""
-    share = share_of_month(
-        month_of(now), start.replace(tzinfo=UTC), end.replace(tzinfo=UTC)
-    )  # SQLite drops the zone.
-    more = rounded_up(round(max(credits - terms.monthly_credits, 0) * share)) * CREDIT
-    return replace(terms, monthly_credits=terms.monthly_credits + more)
-
-
 def account_of(organisation_id: int) -> Account:
     """Return the account, made on first use. A person's further organisations start with no monthly credits."""
     plan = Plan.objects.order_by("-is_default", "pk").first()
@@ -240,9 +202,9 @@ def open_books(*, organisation_id: int | None = None, account_id: int | None = N
         row = row or sql.one(_LOCK_BY["id"], now, now, account_id)
         assert row
         locked_id, has_abandoned_holds, prepaid_credits, prepaid_from, prepaid_until, *values = row
-        totals, terms = values[: len(_TOTALS)], _terms(*values[len(_TOTALS) :])
+        totals, terms = values[: len(_TOTALS)], terms_from_row(*values[len(_TOTALS) :])
         if prepaid_credits is not None:
-            terms = _prepaid_terms(terms, prepaid_credits, prepaid_from, prepaid_until, now)
+            terms = with_prepaid_credits(terms, prepaid_credits, prepaid_from, prepaid_until, now)
         books = Books(locked_id, Totals(*totals), terms, now)
         if has_abandoned_holds:
             books.expire_holds()

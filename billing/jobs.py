@@ -4,10 +4,11 @@ A piece's request id is derived from the job, so every step here may be repeated
 """
 
 from billing.admission import Bill, charge, set_aside
-from billing.books import Hold, PlanTerms, open_books
+from billing.books import Hold, open_books
 from billing.calls import Call
 from billing.models import EntryKind
 from billing.prices import Quantities
+from billing.terms import PlanTerms
 from core import sql
 from core.errors import ApiError
 

@@ -9,8 +9,9 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from accounts.models import Organisation
-from billing.books import Books, PlanTerms, account_of, open_books
+from billing.books import Books, account_of, open_books
 from billing.models import Account, Entry, EntryKind, FreeCall, OpenHold
+from billing.terms import PlanTerms
 from billing.totals import Balance
 from billing.units import CREDIT, month_of
 

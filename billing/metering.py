@@ -11,10 +11,10 @@ from typing import TypeVar
 from billing import admission
 from billing.admission import Admission, Bill, Receipt
 from billing.arrears import write_later, write_now_or_later
-from billing.books import PlanTerms
 from billing.calls import Call, Ending
 from billing.jobs import abandon
 from billing.prices import Quantities
+from billing.terms import PlanTerms
 from billing.trace import NO_NOTES, Trace
 from core.database import OUTAGES, in_database
 from core.errors import ApiError

@@ -15,9 +15,9 @@ from accounts.keys import Caller, caller_with_key, caller_without_key
 from accounts.models import Scope
 from billing import jobs
 from billing.admission import Bill
-from billing.books import PlanTerms
 from billing.calls import Call
 from billing.prices import Quantities
+from billing.terms import PlanTerms
 from billing.trace import LogNotes
 from core.collection_limits import covers
 from core.database import in_corpus, in_database

@@ -11,7 +11,7 @@ from compat.base import Fields, FormatSerializer
 from compat.tavily import TavilyView
 from core.api.arguments import Arguments
 from core.api.fields import Choice, Text
-from core.api.views import event_stream, json_reply, present, to_json
+from core.api.views import data_event, event_stream, json_reply, present
 from core.database import in_corpus
 from core.jobs.models import Status
 from search.research import jobs
@@ -57,7 +57,7 @@ class TavilyResearchView(TavilyView):
         def chunk(delta: Fields) -> bytes:
             head = {"id": uid, "object": "chat.completion.chunk", "model": model}
             choices = [{"delta": {"role": "assistant", **delta}}]
-            return _data(head | {"created": int(timezone.now().timestamp()), "choices": choices})
+            return data_event(head | {"created": int(timezone.now().timestamp()), "choices": choices})
 
         sent = 0
         try:
@@ -70,7 +70,7 @@ class TavilyResearchView(TavilyView):
         except Exception as failure:
             state = {"error": self.as_api_error(failure).message}
         if "error" in state:
-            yield _data({"id": uid, "object": "error", "error": state["error"]})
+            yield data_event({"id": uid, "object": "error", "error": state["error"]})
         else:
             yield chunk({"content": state["content"]})
             yield chunk({"sources": state["sources"]})
@@ -123,7 +123,3 @@ def _tool_deltas(uid: str, step: ResearchStep) -> Iterator[Fields]:
 
 def _source(entry: SourceEntry) -> Fields:
     return {"url": entry["url"], "title": entry["title"], "favicon": None}
-
-
-def _data(value: object) -> bytes:
-    return b"data: %s\n\n" % to_json(value)

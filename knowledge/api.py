@@ -13,7 +13,7 @@ from core.api.views import json_reply
 from core.errors import ApiError
 from extraction.uploads import form_digest, is_multipart, large_body, read_form
 from knowledge import api_common as common
-from knowledge import operation, serializers
+from knowledge import operation, reply_schemas, serializers
 from knowledge.adding.request import AddRequest
 from knowledge.fields import FilingSerializer, checked_filing
 from knowledge.filing import UNFILED
@@ -38,7 +38,7 @@ class KnowledgeView(KeyedView):
                 "name", str, description="Only those with these words in their title, file name or URL."
             ),
         ],
-        responses={200: serializers.DocumentListSerializer, **error_responses(*common.FREE_ERRORS)},
+        responses={200: reply_schemas.DocumentListSerializer, **error_responses(*common.FREE_ERRORS)},
     )
     async def get(self, sent: Arguments) -> HttpResponse:
         limit, cursor = common.limit_and_cursor(sent)
@@ -73,7 +73,7 @@ class KnowledgeView(KeyedView):
             "application/json": serializers.AddRequestSerializer,
             "multipart/form-data": serializers.FORM_SCHEMA,
         },
-        reply=serializers.AddResponseSerializer,
+        reply=reply_schemas.AddResponseSerializer,
     )
     async def post(self, sent: Arguments) -> HttpResponse:
         self.call.caller.require(Scope.KNOWLEDGE_WRITE)  # Before any more of the body is taken.
@@ -110,7 +110,7 @@ class CollectionsView(KeyedView):
         summary="The collections, and how many documents each has",
         description="Free.",
         auth=KEY_AUTH,
-        responses={200: serializers.CollectionListSerializer, **error_responses(*common.FREE_ERRORS)},
+        responses={200: reply_schemas.CollectionListSerializer, **error_responses(*common.FREE_ERRORS)},
     )
     async def get(self, sent: Arguments) -> HttpResponse:
         listed = [
@@ -129,7 +129,7 @@ class DocumentView(KeyedView):
         description="Free.",
         auth=KEY_AUTH,
         parameters=[common.ID, common.FORMAT],
-        responses={200: serializers.DocumentSerializer, **error_responses(404, *common.FREE_ERRORS)},
+        responses={200: reply_schemas.DocumentSerializer, **error_responses(404, *common.FREE_ERRORS)},
     )
     async def get(self, sent: Arguments, id: str) -> HttpResponse:
         chosen = common.format_asked(sent)
@@ -146,7 +146,7 @@ class DocumentView(KeyedView):
         auth=KEY_AUTH,
         parameters=[common.ID],
         request=FilingSerializer,
-        responses={200: serializers.EditedSerializer, **error_responses(404, 409, *common.FREE_ERRORS)},
+        responses={200: reply_schemas.EditedSerializer, **error_responses(404, 409, *common.FREE_ERRORS)},
     )
     async def patch(self, sent: Arguments, id: str) -> HttpResponse:
         if (filing := checked_filing(FilingSerializer.parse(sent.json()))) == UNFILED:
@@ -164,7 +164,7 @@ class DocumentView(KeyedView):
         "Its versions go too.",
         auth=KEY_AUTH,
         parameters=[common.ID],
-        responses={200: serializers.DeletedSerializer, **error_responses(404, *common.FREE_ERRORS)},
+        responses={200: reply_schemas.DeletedSerializer, **error_responses(404, *common.FREE_ERRORS)},
     )
     async def delete(self, sent: Arguments, id: str) -> HttpResponse:
         await operation.delete(self.call, printable(id))
@@ -181,7 +181,7 @@ class DeleteManyView(KeyedView):
         description="Free. Each is deleted for good, with its versions.",
         auth=KEY_AUTH,
         request=serializers.DeleteManyRequestSerializer,
-        responses={200: serializers.DeletedManySerializer, **error_responses(*common.FREE_ERRORS)},
+        responses={200: reply_schemas.DeletedManySerializer, **error_responses(*common.FREE_ERRORS)},
     )
     async def post(self, sent: Arguments) -> HttpResponse:
         uids = list(dict.fromkeys(serializers.DeleteManyRequestSerializer.parse(sent.json())["ids"]))

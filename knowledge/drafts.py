@@ -1,5 +1,7 @@
-"""An identity says which document it is, and replaces the one that has it. A name (a URL, a file name or a
-title) may be shared by many documents, and replaces nothing unless the caller asks.
+"""A draft is a document that is not saved yet. It has a name, and may have an identity.
+
+A draft replaces the stored document that has its identity. A name (a URL, a file name or a title) may be shared by
+many documents, and replaces nothing unless the caller asks.
 """
 
 import hashlib
@@ -30,9 +32,8 @@ class Draft:
     key_in_file: str | None = None
     shares_id: bool = False  # An earlier file of the same call has its id, and must not be replaced.
     scan_digest: str = ""  # Of its file, if that needs OCR.
-    is_illegible_in_part: bool = (
-        False  # OCR has tried every page, and could not make out those that are left.
-    )
+    # OCR has tried every page, and could not make out those that are left.
+    is_illegible_in_part: bool = False
     filing: Filing = UNFILED  # What it leaves out stays as the document that it replaces has it.
 
     @classmethod

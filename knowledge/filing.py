@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from django.utils.translation import gettext_lazy as _
 
-from core.api.fields import printable, storable
+from core.api.fields import TYPED_DAY, printable, storable
 from core.collection_names import BadCollectionName, clean_collection
 from core.errors import Message, fill
 
@@ -24,8 +24,6 @@ MAX_KEY = 64  # Characters.
 MAX_STRING = 1000  # Characters.
 MAX_WHOLE_NUMBER = 2**53  # Beyond it, a float no longer tells neighbours apart.
 
-# The year comes first, so the date is never ambiguous.
-_TYPED_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:.+", re.ASCII)
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?", re.ASCII)  # A float holds a whole number of 15 digits exactly.
 
@@ -112,7 +110,7 @@ def as_date(value: object) -> date | datetime | None:
     """Return the day or the moment that a string names, year first, or None for any other value."""
     text = value if isinstance(value, str) else ""
     with suppress(ValueError):
-        if parts := _TYPED_DATE.fullmatch(text):
+        if parts := TYPED_DAY.fullmatch(text):
             return date(*map(int, parts.groups()))
         if _ISO_MOMENT.fullmatch(text):
             return datetime.fromisoformat(text)

@@ -21,6 +21,10 @@ def uid_in(url: str) -> str | None:
     return found[1] if found else None
 
 
+def page_of(document: Document) -> WebPage:
+    return WebPage(document.url, False, 200, document.updated_at, "cache", document.as_extracted())
+
+
 async def open_documents(
     call: Call, uids: Sequence[str], request: ExtractRequest
 ) -> dict[str, Extracted | PageFailure]:
@@ -33,7 +37,6 @@ async def _opened(call: Call, uid: str, request: ExtractRequest) -> Extracted | 
     document: Document | None = await in_corpus(documents_of(call.caller).filter(uid=uid).first)
     if not document:
         return PageFailure("not_found", NO_SUCH_DOCUMENT)
-    page = WebPage(document.url, False, 200, document.updated_at, "cache", document.as_extracted())
     return await wanted_piece(
-        page, replace(request, output_schema=None), call.organisation_id, use_model=False
+        page_of(document), replace(request, output_schema=None), call.organisation_id, use_model=False
     )

@@ -19,6 +19,7 @@ from knowledge.access import as_seen_by, documents_of, searched_by
 from knowledge.indexing.entries import version_of
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.models import Document
+from knowledge.opening import page_of
 from retrieval.bm25 import scores
 from retrieval.index.conditions import AllOf
 from retrieval.index.matching import Match
@@ -96,7 +97,7 @@ async def stored_page(caller: Caller, document: Document) -> WebPage | None:
     """Return None if the document has been deleted or replaced since it was found."""
     same = documents_of(caller).filter(pk=document.pk, revision=document.revision)
     whole = await in_corpus(same.first)
-    return WebPage(whole.url, False, 200, whole.updated_at, "cache", whole.as_extracted()) if whole else None
+    return page_of(whole) if whole else None
 
 
 def _open(shelf: KnowledgeShelf, documents: QuerySet[Document]) -> tuple[TextIndex | None, bool]:

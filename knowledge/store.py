@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from core.batches import ROWS_A_STATEMENT, in_batches
 from core.routing import CORPUS
-from extraction import document as extracted
 from knowledge.drafts import Draft
 from knowledge.filing import Filing
 from knowledge.matching import DraftMatch, DraftMatcher, Policy, inherited_identity
@@ -50,17 +49,6 @@ class Saved:
     document: Document
     state: Literal["added", "updated", "unchanged"]
     match: DraftMatch
-
-
-def save(
-    organisation_id: int, document: extracted.Document, *, url: str | None = None, storage_megabytes: int
-) -> Saved:
-    """Save a page that was fetched from `url`, or else a text."""
-    draft = Draft.of_page(document, url) if url else Draft(document)
-    [outcome] = save_many(organisation_id, [draft], storage_megabytes=storage_megabytes)
-    if isinstance(outcome, NotSaved):
-        raise outcome
-    return outcome
 
 
 def save_many(

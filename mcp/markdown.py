@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from urllib.parse import quote
 
 from django.utils.translation import gettext_lazy as _
 
@@ -12,12 +11,12 @@ from billing.admission import Receipt
 from core.api.views import to_json
 from core.errors import ApiError, Message, fill
 from extraction.cutting import cut
+from extraction.formats.sections import autolink
 
 _LONGEST_TITLE = 120  # Characters. This and the next two are by judgement.
 _LONGEST_LINE = 400  # Characters.
 _LEAST_SHARE = 60  # Characters. However small the limit, every source then says something.
 _MARKUP = re.compile(r"[\\\[\]<>`]")
-_ENDS_A_LINK = re.compile(r"[\s<>\x00-\x1f]")
 _CUT = _("Cut. Raise max_chars to see it all.")
 _LEFT_OUT = _("Only the first %(shown)s of these %(count)s fit. Raise max_chars to see the rest.")
 
@@ -37,13 +36,9 @@ def one_line(text: Message, most: int = _LONGEST_LINE) -> str:
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
-def link(url: str) -> str:
-    return f"<{_ENDS_A_LINK.sub(lambda found: quote(found[0]), url)}>"
-
-
 def source_head(number: int, title: str | None, url: str, *facts: "Message | None") -> str:
     return " · ".join(
-        [f"{_heading(number, title)}\n{link(url)}", *(one_line(fact) for fact in facts if fact)]
+        [f"{_heading(number, title)}\n{autolink(url)}", *(one_line(fact) for fact in facts if fact)]
     )
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from billing.books import PlanTerms, open_books
 from billing.call_log import CallLog
+from billing.ledger import terms_of
 from core import __version__
 from core.api.fields import printable
 from core.api.views import as_api_error
@@ -61,13 +61,8 @@ async def _ping(_log: CallLog, _params: dict[str, Any]) -> Result:
 
 async def _list_tools(log: CallLog, _params: dict[str, Any]) -> Result:
     caller = log.new_call().caller
-    terms, offer = await in_database(_terms_of, caller.organisation_id), await offer_to(caller)
+    terms, offer = await in_database(terms_of, caller.organisation_id), await offer_to(caller)
     return {"tools": [tool.listing(terms, offer) for tool in TOOLS.values() if tool.is_in(offer)], **_CACHING}
-
-
-def _terms_of(organisation_id: int) -> PlanTerms:
-    with open_books(organisation_id=organisation_id) as books:
-        return books.terms
 
 
 async def _call_tool(log: CallLog, params: dict[str, Any]) -> Result:

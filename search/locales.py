@@ -58,6 +58,11 @@ class Locale:
             return self.tag.removeprefix("zh-")
         return self.region or ""
 
+    @property
+    def interface_language(self) -> str:
+        """Return the nearest of the languages that Kaiwu's own messages are written in."""
+        return {"Hant": "zh-hant", "Hans": "zh-hans"}.get(self.script or "", "en")
+
 
 TAIWAN = Locale("zh", "Hant", "TW")
 

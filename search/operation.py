@@ -14,10 +14,10 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.keys import Caller
 from billing.admission import Receipt
-from billing.books import PlanTerms
 from billing.calls import Call
 from billing.metering import metered
 from billing.prices import Billable
+from billing.terms import PlanTerms
 from billing.trace import Trace
 from core.errors import fill
 from indexing.queries import query_notices

@@ -8,14 +8,10 @@ from billing.admission import Receipt
 from compat.base import Fields
 from compat.openai import messages
 from compat.openai.requests import Chat
-from core.api.views import present, to_json
+from core.api.views import data_event, present
 from retrieval.models.tokens import estimated_tokens
 from search.api.replies import all_notices
 from search.operation import SearchOutcome
-
-
-def data_event(value: object) -> bytes:
-    return b"data: %s\n\n" % to_json(value)
 
 
 class Completion:

@@ -14,7 +14,6 @@ from search.operation import SearchOutcome
 from search.results import Result
 
 _NEAREST_RESULTS = 3  # They are listed when there is no answer.
-_LANGUAGES = {"Hant": "zh-hant", "Hans": "zh-hans"}
 # An application would load a picture unasked, whether it is written in Markdown or as a tag.
 _BEFORE_AN_ADDRESS = re.compile(r"(?<=\])(?=\([^)]{0,2000}[/:\\&])")
 _DEFINITION = re.compile(r"(?<=\])(?=:\s*\S*[/\\&])")
@@ -29,7 +28,7 @@ def inert(text: str) -> str:
 
 def in_language_of(outcome: SearchOutcome) -> translation.override:
     """A chat application sends no `Accept-Language` of its user's, so the question's language is used."""
-    return translation.override(_LANGUAGES.get(outcome.findings.locale.script or "", "en"))
+    return translation.override(outcome.findings.locale.interface_language)
 
 
 def structured_message(outcome: SearchOutcome, reply_type: str) -> Fields:

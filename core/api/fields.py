@@ -18,7 +18,8 @@ from core.errors import ApiError, Message, fill
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # The year comes first, so the date is never ambiguous.
-_DAY = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
+# The year comes first, so the date is never ambiguous.
+TYPED_DAY = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 
 
 def invalid(field: str, problem: Message, code: str = "invalid_request") -> ApiError:
@@ -117,7 +118,7 @@ class Day(_Optional, serializers.DateField):
     default_error_messages = {"invalid": _("must be a date such as 2024-05-20.")}
 
     def to_internal_value(self, value: Any) -> date:
-        parts = _DAY.fullmatch(value.strip()) if isinstance(value, str) else None
+        parts = TYPED_DAY.fullmatch(value.strip()) if isinstance(value, str) else None
         try:
             return date(*map(int, parts.groups() if parts else ()))
         except (TypeError, ValueError):

@@ -41,6 +41,11 @@ def event(name: str, data: object) -> bytes:
     return b"event: %s\ndata: %s\n\n" % (name.encode(), to_json(data))
 
 
+def data_event(data: object) -> bytes:
+    """Return an event with no name, as OpenAI's format and its imitators send."""
+    return b"data: %s\n\n" % to_json(data)
+
+
 def event_stream(events: AsyncIterator[bytes]) -> StreamingHttpResponse:
     # The header stops nginx from holding events back.
     return StreamingHttpResponse(

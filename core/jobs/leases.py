@@ -30,7 +30,10 @@ class Stopped(Exception):
 
 
 class JobLease(Generic[J]):
+    most_running: int | None = None  # Jobs of one organisation. Its others stay queued.
+
     def __init__(self, model: type[J], job_id: int) -> None:
+        self._model = model
         self._row = model._default_manager.select_for_update().filter(pk=job_id)
         self._token = uuid.uuid4().hex
 
@@ -39,13 +42,25 @@ class JobLease(Generic[J]):
         with transaction.atomic(using=CORPUS):
             now = timezone.now()
             job = self._row.filter(due_at__lte=now).first()
-            if not (job and self.prepare(job)):
+            if not (job and self._has_its_turn(job) and self.prepare(job)):
                 return None
             if job.status == Status.QUEUED:
                 job.status, job.started_at = Status.RUNNING, now
             job.holder, job.due_at = self._token, now + LEASE
             job.save()
         return job
+
+    def announce_next(self, organisation_id: int) -> None:
+        """Offer the turn that a job has given up to the organisation's oldest queued one."""
+        queued = self._model._default_manager.filter(organisation_id=organisation_id, status=Status.QUEUED)
+        for job in queued.order_by("pk")[:1]:
+            job.announce()
+
+    def _has_its_turn(self, job: J) -> bool:
+        if self.most_running is None or job.status != Status.QUEUED:
+            return True
+        theirs = self._model._default_manager.filter(organisation_id=job.organisation_id)
+        return theirs.filter(due_at__gt=timezone.now()).exclude(holder="").count() < self.most_running
 
     def renew(self) -> None:
         with self.running():

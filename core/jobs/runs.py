@@ -46,6 +46,8 @@ class JobRun(ABC, Generic[J]):
             reason = await self._outcome()
             await self.recover()
             await in_corpus(self.lease.finish, reason)
+            if self.lease.most_running:
+                await in_corpus(self.lease.announce_next, job.organisation_id)
         return job is not None
 
     async def heartbeat(self) -> None:

@@ -1,4 +1,4 @@
-"""Adding pages and texts, and the page that every way of adding shares."""
+"""These views add web pages and typed texts, and show the report that every way of adding ends in."""
 
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""One document's page: reading it, editing how it is filed, and deleting it."""
+"""These views show one document, edit how it is filed, and delete it."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,4 @@
-"""The list of documents, and deleting or moving those that are selected in it."""
+"""These views list documents, and delete or move the selected ones."""
 
 import re
 

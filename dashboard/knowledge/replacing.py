@@ -1,4 +1,4 @@
-"""Replacing one document's file. It keeps its name, so a file of a folder needs no upload of the folder."""
+"""This view replaces one document's file. The document keeps its name, so its folder need not be sent again."""
 
 from dataclasses import replace
 

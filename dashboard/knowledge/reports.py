@@ -32,9 +32,8 @@ class Report:
     is_searchable: bool = True
     counts: dict[str, int] = field(default_factory=dict)  # By a result's status, or a remark's kind.
     remarks: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # Names and reasons, by kind.
-    namesakes: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # The earlier documents, by the new one's id.
+    # The earlier documents of the same name, by the new one's id.
+    namesakes: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def find(cls, request: HttpRequest, membership: Membership, token: str | None) -> Self | None:

@@ -18,7 +18,7 @@ from knowledge.scans import jobs
 from knowledge.scans.api import OcrJobView
 from knowledge.scans.results import described
 
-_STOPPED = _("It stopped as %(reason)s. If you add the file again, the pages that were read are free.")
+_STOPPED = _("It stopped as %(reason)s. If you add the file again, it goes on from there.")
 
 
 def worth_showing(membership: Membership) -> list[dict[str, Any]]:

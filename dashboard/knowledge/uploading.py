@@ -1,4 +1,4 @@
-"""Uploading files. The page's script sends a folder in several batches, which add to one report."""
+"""This view takes uploaded files. The page's script sends a folder in several batches, which add to one report."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse

@@ -1,4 +1,4 @@
-"""A document's earlier versions, and the documents that a refresh or a sync removed."""
+"""These views show and restore a document's earlier versions, and the documents that a refresh or a sync removed."""
 
 from itertools import islice
 

@@ -5,6 +5,7 @@ starts.
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from urllib.parse import quote
 
 from extraction.document import Document, Omission, Place
 from extraction.escapes import escape_offsets
@@ -12,6 +13,7 @@ from extraction.metadata.strings import tidy
 from retrieval.language import language_of
 from retrieval.visible import visible
 
+_ENDS_A_LINK = re.compile(r"[\s<>\x00-\x1f]")
 _MAY_BE_MARKUP = re.compile(r"[\\<&\]~*`_]")
 
 
@@ -23,6 +25,11 @@ class Written(NamedTuple):
 class PlacedBlocks(NamedTuple):
     place: Place | None
     blocks: Sequence[Written]
+
+
+def autolink(url: str) -> str:
+    """Return a Markdown link that shows the address, and that nothing in the address can end early."""
+    return f"<{_ENDS_A_LINK.sub(lambda found: quote(found[0]), url)}>"
 
 
 def escaped(text: str, *, starts_line: bool = False, has_emphasis: bool = False) -> str:

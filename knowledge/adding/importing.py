@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from accounts.keys import Caller
-from billing.books import PlanTerms
+from billing.terms import PlanTerms
 from core.database import in_corpus
 from knowledge.adding.items import Item, RepeatedIds, page_item
 from knowledge.adding.paths import LocalFile, local_items, unopened

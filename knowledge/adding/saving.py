@@ -23,7 +23,7 @@ _ID_TAKEN = _(
     "To replace across files, name the field external_id."
 )
 _ID_REPLACED = _("It replaced “%(title)s”, which had the same id.")
-_MOVED = _("It was in the collection “%(name)s”, and has moved.")
+MOVED = _("It was in the collection “%(name)s”, and has moved.")
 _IN_SEVERAL = _(
     "several collections have this document, so none was replaced; name the collection that you mean"
 )
@@ -98,7 +98,7 @@ def _warnings(draft: Draft, saved: store.Saved) -> list[Message]:
     if holder := saved.match.id_taken_by:
         warnings.append(fill(_ID_TAKEN, title=holder.title))
     if (was := saved.match.earlier) and was.collection != saved.document.collection:
-        warnings.append(fill(_MOVED, name=was.collection))
+        warnings.append(fill(MOVED, name=was.collection))
     # Two files may use one id by chance, so a replacement that looks like another document is named.
     earlier = saved.match.earlier if saved.state == "updated" and draft.is_row and draft.key else None
     if earlier and (earlier.title, earlier.source) != (saved.document.title, saved.document.source):

@@ -10,6 +10,7 @@ from core.api.schema import error_responses
 from core.api.views import json_reply
 from core.database import in_corpus
 from core.jobs.models import UNDER_WAY
+from knowledge.api_common import ID
 from knowledge.crawling import crawls, replies
 from knowledge.crawling.mapping import map_site
 from knowledge.crawling.serializers import CrawlRequestSerializer, MapRequestSerializer
@@ -17,7 +18,6 @@ from knowledge.crawling.serializers import CrawlRequestSerializer, MapRequestSer
 _PAGE = 50  # Crawls or results in a reply, by default.
 _MAX_PAGE = 200
 _MAX_CURSOR = 10**9
-_ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
 _LIMIT = OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": _MAX_PAGE, "default": _PAGE})
 _CURSOR = OpenApiParameter("cursor", str, description="The next_cursor of the reply before.")
 
@@ -88,7 +88,7 @@ class CrawlView(KeyedView):
         replies.CrawlResultsSerializer,
         operation_id="readCrawl",
         summary="A crawl's status and its pages so far",
-        parameters=[_ID, _LIMIT, _CURSOR],
+        parameters=[ID, _LIMIT, _CURSOR],
     )
     async def get(self, sent: Arguments, id: str) -> HttpResponse:
         # A cursor is the number of the first page to send.
@@ -109,7 +109,7 @@ class CrawlView(KeyedView):
         operation_id="cancelCrawl",
         summary="Cancel a crawl, and end its refreshes",
         description="Its results and the documents that it saved stay, and a change that waits is dropped.",
-        parameters=[_ID],
+        parameters=[ID],
     )
     async def delete(self, sent: Arguments, id: str) -> HttpResponse:
         crawl = await in_corpus(crawls.cancel, self.call.caller, id)
@@ -126,7 +126,7 @@ class AcceptView(KeyedView):
         description="The run goes on: it removes the pages that vanished, and saves those that it held, at the "
         "usual price. Needs the knowledge:write scope too.",
         request=None,
-        parameters=[_ID, OpenApiParameter("run", int, description="Refuses if a later run has begun.")],
+        parameters=[ID, OpenApiParameter("run", int, description="Refuses if a later run has begun.")],
     )
     async def post(self, sent: Arguments, id: str) -> HttpResponse:
         crawl = await in_corpus(crawls.accept, self.call.caller, id, sent.number("run", _MAX_CURSOR))

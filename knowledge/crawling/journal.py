@@ -8,8 +8,8 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from billing.books import PlanTerms
 from billing.prices import Billable
+from billing.terms import PlanTerms
 from core.jobs.leases import JobLease, Stopped
 from core.jobs.models import UNDER_WAY, Status
 from extraction.failures import PageFailure

@@ -1,4 +1,4 @@
-"""Each page is a paid step. One that is held back from knowledge is a step again when it is saved."""
+"""This module runs a crawl. Each page is a paid step, and one that is held for judging is paid for when it is saved."""
 
 from contextlib import aclosing
 from functools import partial
@@ -6,9 +6,10 @@ from functools import partial
 from django.db.models import F
 
 from accounts.models import Scope
-from billing.books import PlanTerms, open_books
+from billing.ledger import terms_of
 from billing.paid_runs import PaidRun, StepBill
 from billing.prices import Billable
+from billing.terms import PlanTerms
 from core.database import in_corpus, in_database
 from core.jobs.leases import Stopped
 from extraction.document import Document
@@ -21,10 +22,9 @@ from knowledge.crawling.models import Crawl, CrawlPage
 from knowledge.crawling.site import Site
 from knowledge.crawling.stops import Stop
 from knowledge.crawling.walk import Step, Walk
-from knowledge.indexing import try_to_make_searchable
+from knowledge.indexing import SECONDS_IN_A_JOB, try_to_make_searchable
 
-SECONDS_FOR_INDEX = 5  # Half a lease, since no heartbeat is sent during this wait.
-# Of one document. It is a single step, so this bounds the work that a crash or a lack of credits throws away.
+# Pages of one document, which is a single step. This bounds the work that a crash or a lack of credits throws away.
 MAX_OCR_PAGES = 100
 
 
@@ -56,7 +56,7 @@ class CrawlRun(PaidRun[Crawl]):
             stop = self.job.walk_stop
             await self._save_held_pages()
         if self.job.save_to_knowledge:
-            await try_to_make_searchable(self.job.organisation_id, SECONDS_FOR_INDEX)
+            await try_to_make_searchable(self.job.organisation_id, SECONDS_IN_A_JOB)
         return stop
 
     def bills_in_doubt(self) -> list[StepBill]:
@@ -71,7 +71,7 @@ class CrawlRun(PaidRun[Crawl]):
             crawl.pages.filter(number=bill.number).update(price=paid)
 
     async def _walk_the_site(self) -> Stop:
-        seconds = await in_database(_fetch_timeout, self.job.organisation_id)
+        seconds = (await in_database(terms_of, self.job.organisation_id)).fetch_timeout
         walk, number = await in_corpus(_resumed, self.job, seconds)
         async with aclosing(walk.steps()) as steps:
             while step := await self.wait_for(anext(steps, None)):
@@ -83,7 +83,7 @@ class CrawlRun(PaidRun[Crawl]):
         return walk.stop
 
     async def _read_the_list(self) -> Stop:
-        seconds = await in_database(_fetch_timeout, self.job.organisation_id)
+        seconds = (await in_database(terms_of, self.job.organisation_id)).fetch_timeout
         urls, number = await in_corpus(batch.pages_left, self.job)
         async with aclosing(batch.steps(self.job, urls, seconds)) as steps:
             while step := await self.wait_for(anext(steps, None)):
@@ -93,11 +93,8 @@ class CrawlRun(PaidRun[Crawl]):
     async def _save_held_pages(self) -> None:
         for number, ocr_pages in await in_corpus(_held, self.job):
             await self.check_caller()
-            await self.pay(
-                _bill(
-                    await in_corpus(self.lease.release, number, await self._reserve(number, ocr_pages or 0))
-                )
-            )
+            terms = await self._reserve(number, ocr_pages or 0)
+            await self.pay(_bill(await in_corpus(self.lease.release, number, terms)))
 
     async def _record(self, number: int, step: Step, walk: Walk | None) -> None:
         await self.check_may_continue()
@@ -118,11 +115,6 @@ class CrawlRun(PaidRun[Crawl]):
 
 def _bill(page: CrawlPage) -> StepBill:
     return StepBill(page.number, work_of(page), page.price, page.url, len(page.content))
-
-
-def _fetch_timeout(organisation_id: int) -> int:
-    with open_books(organisation_id=organisation_id) as books:
-        return books.terms.fetch_timeout
 
 
 def _held(crawl: Crawl) -> list[tuple[int, int | None]]:

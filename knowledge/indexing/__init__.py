@@ -20,6 +20,8 @@ from knowledge.models import Unindexed
 
 logger = logging.getLogger(__name__)
 
+SECONDS_IN_A_JOB = 5  # A job waits for the index for half a lease, since it sends no heartbeat meanwhile.
+
 NOT_INDEXED = _(
     "It is stored, but could not be indexed, so searches do not find it. The server's log says why."
 )

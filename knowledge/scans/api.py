@@ -1,5 +1,5 @@
 from django.http import HttpResponse
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 
 from billing.views import KEY_AUTH, KeyedView
@@ -8,11 +8,10 @@ from core.api.schema import error_responses
 from core.api.views import json_reply
 from core.database import in_corpus
 from core.jobs.models import Status
+from knowledge.api_common import ID
+from knowledge.reply_schemas import AddResultSerializer
 from knowledge.scans import jobs
 from knowledge.scans.results import described
-from knowledge.serializers import AddResultSerializer
-
-_ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
 
 
 class OcrProgressSerializer(serializers.Serializer[object]):
@@ -68,7 +67,7 @@ class OcrJobView(KeyedView):
         summary="The progress of a long scan, and at the end its result",
         description="Free.",
         auth=KEY_AUTH,
-        parameters=[_ID],
+        parameters=[ID],
         responses={200: OcrJobStateSerializer, **error_responses(401, 403, 404, 500)},
     )
     async def get(self, sent: Arguments, id: str) -> HttpResponse:
@@ -81,7 +80,7 @@ class OcrJobView(KeyedView):
         summary="Cancel the reading of a long scan",
         description="Free. If the file is added again within 3 days, the pages that were read are not charged again.",
         auth=KEY_AUTH,
-        parameters=[_ID],
+        parameters=[ID],
         responses={200: OcrJobStateSerializer, **error_responses(401, 403, 404, 500)},
     )
     async def delete(self, sent: Arguments, id: str) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""What a caller can do with OCR jobs: queue, read, list and cancel."""
+"""These functions queue, read, list and cancel OCR jobs for a caller."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, fields

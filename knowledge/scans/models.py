@@ -35,9 +35,8 @@ class OcrFile(models.Model):
     """The file has a row of its own, because the job's is rewritten every few seconds."""
 
     job = models.OneToOneField(OcrJob, models.CASCADE, primary_key=True, related_name="file")
-    draft: "models.JSONField[Any, Any]" = (
-        models.JSONField()
-    )  # The fields of its `Draft`, but for the document.
+    # The fields of its `Draft`, but for the document.
+    draft: "models.JSONField[Any, Any]" = models.JSONField()
     options: "models.JSONField[Any, Any]" = models.JSONField()  # The flags of its `Policy` and its `Item`.
     body = models.BinaryField()
 

@@ -1,4 +1,4 @@
-"""How an OCR job is shown to its caller."""
+"""These functions render an OCR job for its caller."""
 
 from typing import Any
 

@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-from django.utils import timezone
-
 from accounts.models import Scope
-from billing.books import PlanTerms
 from billing.paid_runs import PaidRun, StepBill
 from billing.prices import Billable, Quantities
+from billing.terms import PlanTerms
 from core.database import in_corpus
 from core.jobs.leases import JobLease, Stopped
-from core.jobs.models import UNDER_WAY, Status
+from core.jobs.models import UNDER_WAY
 from extraction.document import ScannedText
 from extraction.failures import PageFailure
 from extraction.formats.table import PDF
@@ -21,10 +19,9 @@ from knowledge import store
 from knowledge.access import documents_within
 from knowledge.adding.items import Item
 from knowledge.adding.saving import save_items
-from knowledge.crawling.run import SECONDS_FOR_INDEX
 from knowledge.drafts import Draft
 from knowledge.filing import Filing
-from knowledge.indexing import try_to_make_searchable
+from knowledge.indexing import SECONDS_IN_A_JOB, try_to_make_searchable
 from knowledge.matching import Policy
 from knowledge.scans.jobs import targets_of
 from knowledge.scans.models import OcrFile, OcrJob, OcrPage
@@ -34,11 +31,11 @@ _STEP = 0  # The number of the job's one paid step.
 
 
 class OneAnOrganisation(JobLease[OcrJob]):
+    most_running = 1  # So only one of an organisation's files is in memory at a time.
+
     def prepare(self, job: OcrJob) -> bool:
-        """Only one of an organisation's files is in memory at a time. A worker without OCR takes none."""
-        running = OcrJob.objects.filter(organisation_id=job.organisation_id, due_at__gt=timezone.now())
-        is_waiting = job.status == Status.QUEUED and running.exclude(holder="").exists()
-        return job.status not in UNDER_WAY or (ocr_available() and not is_waiting)
+        """A worker without OCR leaves the reading to another."""
+        return job.status not in UNDER_WAY or ocr_available()
 
 
 class OcrRun(PaidRun[OcrJob]):
@@ -48,11 +45,6 @@ class OcrRun(PaidRun[OcrJob]):
 
     def scopes(self) -> list[str]:
         return [Scope.KNOWLEDGE_WRITE]
-
-    async def complete(self) -> bool:
-        if has_run := await super().complete():
-            await in_corpus(self._announce_next)
-        return has_run
 
     async def work(self) -> str:
         if not self.job.result:
@@ -70,7 +62,7 @@ class OcrRun(PaidRun[OcrJob]):
             policy = Policy(**file.options["policy"], collections=self._caller.collections)
             await in_corpus(self._add, item, policy, terms)
             await self.pay(self._bill())
-        await try_to_make_searchable(self.job.organisation_id, SECONDS_FOR_INDEX)
+        await try_to_make_searchable(self.job.organisation_id, SECONDS_IN_A_JOB)
         return "not_added" if self.job.result["status"] == "failed" else "finished"
 
     def bills_in_doubt(self) -> list[StepBill]:
@@ -144,11 +136,6 @@ class OcrRun(PaidRun[OcrJob]):
     def _bill(self) -> StepBill:
         pages = self.job.result.get("pages_charged")
         return StepBill(_STEP, {} if pages is None else _work(pages), self.job.spent, self.job.name)
-
-    def _announce_next(self) -> None:
-        queued = OcrJob.objects.filter(organisation_id=self.job.organisation_id, status=Status.QUEUED)
-        for job in queued.order_by("pk")[:1]:
-            job.announce()
 
 
 def _work(pages: int) -> Quantities:

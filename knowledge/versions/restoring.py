@@ -6,13 +6,13 @@ from django.utils.translation import gettext_lazy as _
 from accounts.keys import Caller
 from core.errors import Message, fill
 from knowledge import store
+from knowledge.adding.saving import MOVED
 from knowledge.crawling.models import SavedPage
 from knowledge.drafts import hashed
 from knowledge.models import Document, Version
 from knowledge.versions.history import History, history_of, whole_version
 from knowledge.versions.keeping import STATE_FIELDS
 
-_MOVED_BACK = _("It was in the collection “%(name)s”, and has moved.")
 _OTHER_READERS = _(
     "That version was in the collection “%(was)s”. It is now in “%(now)s”, and whoever can reach that can read it."
 )
@@ -39,7 +39,7 @@ def restore(caller: Caller, uid: str, number: int, storage_megabytes: int) -> Re
         store.put_back(storage, row, current, storage_megabytes)
     warnings = []
     if row.collection != history.latest.collection:
-        warnings.append(fill(_MOVED_BACK, name=history.latest.collection))
+        warnings.append(fill(MOVED, name=history.latest.collection))
     if row.collection != version.collection:
         warnings.append(fill(_OTHER_READERS, was=version.collection, now=row.collection))
     return Restored(row, is_changed=True, warnings=tuple(warnings))

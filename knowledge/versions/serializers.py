@@ -2,7 +2,7 @@ from rest_framework import serializers
 
 from core.api.fields import Integer, RequestSerializer
 from extraction.serializers import FORMATS
-from knowledge.serializers import DocumentSummarySerializer
+from knowledge.reply_schemas import DocumentSummarySerializer
 
 
 class VersionSerializer(DocumentSummarySerializer):

@@ -8,11 +8,12 @@ from accounts.models import Scope
 from billing.calls import Call
 from core.errors import Message, fill
 from extraction.failures import PageFailure
+from extraction.formats.sections import autolink
 from extraction.operation import Extracted, ExtractRequest, extract
 from extraction.serializers import ExtractRequestSerializer
 from extraction.view import MAIN_CONTENT
 from knowledge.opening import open_documents, uid_in
-from mcp.markdown import ResultPart, closing, document, link, one_line, source_head
+from mcp.markdown import ResultPart, closing, document, one_line, source_head
 from mcp.tools.tool import Tool
 
 _LONGEST_URL = 300  # Characters shown. The caller has the whole URL.
@@ -55,8 +56,8 @@ def _warnings_for_stored(
 
 def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> Iterator[ResultPart]:
     page, about = entry.page, entry.page.document
-    moved = fill(_("redirected to %(url)s"), url=link(page.final_url)) if page.redirected else None
-    icon = f"favicon {link(about.favicon)}" if request.include_favicon and about.favicon else None
+    moved = fill(_("redirected to %(url)s"), url=autolink(page.final_url)) if page.redirected else None
+    icon = f"favicon {autolink(about.favicon)}" if request.include_favicon and about.favicon else None
     yield ResultPart(
         source_head(number, about.title, url, (about.published or "")[:10], moved, icon),
         entry.content,
@@ -64,10 +65,10 @@ def _page(number: int, url: str, entry: Extracted, request: ExtractRequest) -> I
         continues=entry.next_start is not None,
     )
     if request.include_images and about.images:
-        lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in about.images]
+        lines = [f"{autolink(image.url)} {one_line(image.description or '')}" for image in about.images]
         yield ResultPart(str(fill(_("Images in [%(number)s]:"), number=number)), "\n".join(lines))
     if about.links:
-        lines = [f"{link(found.url)} {one_line(found.text)}".rstrip() for found in about.links]
+        lines = [f"{autolink(found.url)} {one_line(found.text)}".rstrip() for found in about.links]
         yield ResultPart(str(fill(_("Links in [%(number)s]:"), number=number)), "\n".join(lines))
 
 

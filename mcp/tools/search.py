@@ -7,8 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from billing.calls import Call
 from core.api.views import to_json
 from core.errors import Message, fill
+from extraction.formats.sections import autolink
 from knowledge.models import address_of
-from mcp.markdown import ResultPart, closing, document, link, one_line, quoted_name, source_head
+from mcp.markdown import ResultPart, closing, document, one_line, quoted_name, source_head
 from mcp.tools.tool import Tool
 from search.api.replies import all_notices
 from search.api.serializers import SearchRequestSerializer, search_request
@@ -57,7 +58,7 @@ def _source(number: int, result: Result, request: SearchRequest) -> ResultPart:
     unread = fill(_("not read: %(why)s"), why=result.failure.message) if result.failure else None
     day = (result.published or "")[:10]
     head = source_head(
-        number, result.title, result.url, day, *_origin(result), unread, icon and f"favicon {link(icon)}"
+        number, result.title, result.url, day, *_origin(result), unread, icon and f"favicon {autolink(icon)}"
     )
     if result.stored and result.stored.doc_id:
         return ResultPart(head, result.raw_content or result.content, lambda _shown: _READ_THE_PAPER)
@@ -84,12 +85,12 @@ def _origin(result: Result) -> Iterator[Message]:
         if stored.filed.metadata:
             yield to_json(stored.filed.metadata).decode()
         if result.url != (address := address_of(stored.id)):
-            yield fill(_("stored copy, for kaiwu_extract: %(url)s"), url=link(address))
+            yield fill(_("stored copy, for kaiwu_extract: %(url)s"), url=autolink(address))
 
 
 def _images(outcome: SearchOutcome) -> Iterator[ResultPart]:
     if images := outcome.findings.images:
-        lines = [f"{link(image.url)} {one_line(image.description or '')}" for image in images]
+        lines = [f"{autolink(image.url)} {one_line(image.description or '')}" for image in images]
         yield ResultPart(f"## {_('Images')}", "\n".join(lines))
 
 

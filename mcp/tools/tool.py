@@ -6,9 +6,9 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Scope
-from billing.books import PlanTerms
 from billing.calls import Call
 from billing.prices import Billable
+from billing.terms import PlanTerms
 from billing.units import as_credits
 from core.api.fields import Integer, RequestSerializer
 from core.errors import ApiError

@@ -77,4 +77,3 @@ Leaf: TypeAlias = Is | Among | StartsWith | Pieces | Between | Phrase | Mentions
 Condition: TypeAlias = Leaf | Not | AllOf | AnyOf
 
 EVERYTHING = AllOf(())
-NOTHING = AnyOf(())

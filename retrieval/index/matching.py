@@ -55,7 +55,7 @@ class Match:
 
     @cached_property
     def is_translation(self) -> bool:
-        """Tell whether only one of it and the question is in Chinese."""
+        """Tell whether the section is in Chinese and the question is not, or the other way round."""
         return has_han(self.section.text) != has_han(self.question.terms.query)
 
     @cached_property

@@ -26,9 +26,8 @@ _SURE_LOGIT = 4  # If one of those reaches this, it reads no more.
 _UNREAD_LOGIT = -3  # An unread match is assumed to be no better than this.
 _USUAL_COSINE = 0.4  # It stands in when there was no search by meaning.
 _COSINES_OF_TRANSLATION = (0.45, 0.85)  # These count as none of the words, and as all of them.
-_MOST_AGREEMENT = (
-    0.15  # Any more is that of copies, such as a monthly notice, which prove nothing of each other.
-)
+# More agreement than this comes from copies, such as a monthly notice, which prove nothing of each other.
+_MOST_AGREEMENT = 0.15
 _CHANCE_A_TENFOLD = 0.05  # The share of the question that chance gives, for each tenfold of sections.
 _MOST_CHANCE = 0.2
 

@@ -53,7 +53,7 @@ def _distinct(folded: str) -> list[str]:
 
 
 def has_too_many_terms(query: str) -> bool:
-    """Tell whether the query fills a `IndexQuestion`, so that any further terms are left out."""
+    """Tell whether the query has reached the limit on terms, beyond which they are left out."""
     return len(_distinct(_ASKING.sub(" ", fold(query)))) == _MOST_TERMS
 
 

@@ -81,12 +81,11 @@ def planned(
     request: SearchRequest, answered: Sequence[str] = (), *, news: bool = False, time_range: str | None = None
 ) -> Planned:
     """`news` and `time_range` are what was inferred and then found results."""
-    is_dated = bool(request.time_range or request.start_date or request.end_date)
     return Planned(
         queries=list(answered) or [request.query],  # With no engine's answer, what Kaiwu holds was searched.
         category="news" if news or request.category in ("news", "finance") else "general",
         time_range=request.time_range or time_range or "all",
-        source=("inferred", "mixed", "user")[(request.category is not None) + is_dated],
+        source=("inferred", "mixed", "user")[(request.category is not None) + _is_dated(request)],
     )
 
 
@@ -115,11 +114,14 @@ def plan_search(request: SearchRequest, glossary: Glossary) -> SearchPlan:
     if request.category == "finance":
         queries.append(replace(queries[0], category="news"))
     infers = request.infer or request.auto_parameters
-    is_dated = bool(request.time_range or request.start_date or request.end_date)
     plan = SearchPlan(
-        locale, tuple(queries), Intent(), infers and not request.category, infers and not is_dated
+        locale, tuple(queries), Intent(), infers and not request.category, infers and not _is_dated(request)
     )
     return plan.with_intent(infer(request.query)) if infers else plan
+
+
+def _is_dated(request: SearchRequest) -> bool:
+    return bool(request.time_range or request.start_date or request.end_date)
 
 
 def _preferred_locale(request: SearchRequest) -> Locale:

@@ -12,6 +12,7 @@ from core.api.fields import invalid
 from core.api.schema import error_responses
 from core.api.views import event, event_stream, json_reply
 from core.database import in_corpus
+from knowledge.api_common import ID
 from search.research import jobs
 from search.research.replies import described, step_fields
 from search.research.reply_schemas import ResearchSerializer, ResearchStartedSerializer
@@ -19,7 +20,6 @@ from search.research.request import ResearchRequest, ResearchRequestSerializer
 
 KEEP_ALIVE = b": working\n\n"
 
-_ID = OpenApiParameter("id", str, OpenApiParameter.PATH)
 _RESPONSES = {200: ResearchSerializer, **error_responses(400, 401, 403, 404, 500)}
 
 
@@ -68,7 +68,7 @@ class ResearchView(KeyedView):
         summary="The steps so far, and at the end the report",
         description="Free. It needs the scopes and collections that the research had.",
         auth=KEY_AUTH,
-        parameters=[_ID],
+        parameters=[ID],
         responses=_RESPONSES,
     )
     async def get(self, sent: Arguments, id: str) -> HttpResponse:
@@ -81,7 +81,7 @@ class ResearchView(KeyedView):
         summary="Cancel research, or erase it",
         description="Free. The report then has what was found so far.",
         auth=KEY_AUTH,
-        parameters=[_ID, OpenApiParameter("erase", bool, description="Also deletes it for good.")],
+        parameters=[ID, OpenApiParameter("erase", bool, description="Also deletes it for good.")],
         responses=_RESPONSES,
     )
     async def delete(self, sent: Arguments, id: str) -> HttpResponse:

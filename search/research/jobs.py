@@ -1,4 +1,4 @@
-"""What a caller can do with research: start, read, follow, cancel and erase it."""
+"""These functions start, read, follow, cancel and erase research for a caller."""
 
 import asyncio
 from collections.abc import AsyncGenerator

@@ -38,9 +38,8 @@ class ResearchStep(models.Model):
     inquiries: "models.JSONField[Any, Any]" = models.JSONField(default=list)
     # A `Section`. It is empty if the step failed, or read a document that has since been deleted.
     section: "models.JSONField[Any, Any]" = models.JSONField(default=dict)
-    documents = models.TextField(
-        blank=True
-    )  # The ids of the knowledge documents that it read, between spaces.
+    # The ids of the knowledge documents that it read, between spaces.
+    documents = models.TextField(blank=True)
     notices: "models.JSONField[Any, Any]" = models.JSONField(default=list)
     error_code = models.CharField(max_length=30, blank=True)
     work: "models.JSONField[Any, Any]" = models.JSONField(default=dict)  # A count for each `Billable`.

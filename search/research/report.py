@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from extraction.formats.sections import escaped
+from extraction.formats.sections import autolink, escaped
 from inference.structured import Output
-from search.locales import Locale
 from search.research.evidence import further_evidence
 from search.research.jobs import Snapshot
 from search.research.models import ResearchStep, StepKind
@@ -20,7 +19,6 @@ from search.research.steps import best_attempts
 _DOUBTFUL = 0.5  # A quoted answer with less confidence than this is more likely wrong than right.
 _LONGEST_TITLE = 120  # Characters, by judgement.
 _LIKE_A_CITATION = re.compile(r"\[(\d+)\\?\]")
-_ENDS_A_LINK = re.compile(r"[\s<>\x00-\x1f]")
 
 
 class Report:
@@ -45,7 +43,7 @@ class Report:
         }
         self._numbers: dict[str, int] = {}
         self.statements: list[Statement] = []  # Every one that the report shows, in order.
-        with translation.override(_interface_language(request.locale)):
+        with translation.override(request.locale.interface_language):
             self.why_short = _why_short(self._reason)
             self.body = "\n\n".join(self._blocks())
             self.text = "\n\n".join([self.body, *_part(_("Sources"), ["\n".join(self._source_lines())])])
@@ -140,8 +138,11 @@ class Report:
 
     def _source_lines(self) -> Iterator[str]:
         for number, entry in enumerate(self.sources, 1):
-            address = _ENDS_A_LINK.sub(lambda found: quote(found[0]), entry["url"])
-            facts = [_plain(entry["title"][:_LONGEST_TITLE]), (entry["published"] or "")[:10], f"<{address}>"]
+            facts = [
+                _plain(entry["title"][:_LONGEST_TITLE]),
+                (entry["published"] or "")[:10],
+                autolink(entry["url"]),
+            ]
             yield f"{number}. {' · '.join(filter(None, facts))}"
 
 
@@ -160,10 +161,6 @@ def _name(entry: SourceEntry) -> str:
 
 def _table_row(cells: tuple[str, ...]) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
-
-
-def _interface_language(locale: Locale) -> str:
-    return {"Hant": "zh-hant", "Hans": "zh-hans"}.get(locale.script or "", "en")
 
 
 def _why_unanswered(step: ResearchStep | None) -> str:

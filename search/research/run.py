@@ -5,19 +5,18 @@ from collections.abc import Awaitable
 from typing import Any
 
 from django.conf import settings
-from django.utils import timezone, translation
+from django.utils import translation
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
-from billing.books import PlanTerms
 from billing.ledger import terms_of
 from billing.paid_runs import PaidRun, StepBill
 from billing.prices import Billable
+from billing.terms import PlanTerms
 from core.api.fields import printable
 from core.api.views import as_api_error
 from core.database import OUTAGES, in_corpus, in_database
 from core.jobs.leases import JobLease, Stopped
-from core.jobs.models import Status
 from inference import neural
 from search.operation import most_billed
 from search.request import Depth, Remarks, Source, scopes_for
@@ -30,7 +29,6 @@ from search.research.steps import answered_sections, failed_questions, pending, 
 from search.research.summarising import summarise
 
 # These were chosen by judgement.
-MOST_RUNNING = 4  # Jobs of one organisation. Its others wait their turn.
 _MOST_REVIEWS = 2  # This ends a model that always has another question.
 _MOST_SEARCHES = 30  # This ends a question with hundreds of parts, on a plan where searches are free.
 STEP_SECONDS = 140  # A step ends before its hold expires.
@@ -41,9 +39,7 @@ _SNIPPETS_ONLY = _("To stay within max_credits, some searches read only the engi
 
 
 class FewAnOrganisation(JobLease[Research]):
-    def prepare(self, job: Research) -> bool:
-        running = Research.objects.filter(organisation_id=job.organisation_id, status=Status.RUNNING)
-        return job.status != Status.QUEUED or running.filter(due_at__gt=timezone.now()).count() < MOST_RUNNING
+    most_running = 4  # By judgement.
 
 
 class ResearchRun(PaidRun[Research]):
@@ -55,11 +51,6 @@ class ResearchRun(PaidRun[Research]):
 
     def scopes(self) -> list[str]:
         return list(scopes_for(ResearchRequest.of(self.job).search.sources))
-
-    async def complete(self) -> bool:
-        if has_run := await super().complete():
-            await in_corpus(self._announce_next)
-        return has_run
 
     async def work(self) -> str:
         translation.activate(self.job.language)
@@ -132,7 +123,7 @@ class ResearchRun(PaidRun[Research]):
         remarks = Remarks(notices=[_SNIPPETS_ONLY] if depth is Depth.BASIC else [])
         await self.check_may_continue()
         terms = await self.reserve(step.number, most_billed(search))
-        await self._do(
+        await self._run_paid_step(
             step, look_into(inquiry["question"], search, self._caller, terms, remarks), terms, remarks
         )
 
@@ -143,18 +134,17 @@ class ResearchRun(PaidRun[Research]):
         if terms.price_of(_WRITING) > self._left:
             raise Stopped("max_credits")
         writing = summarise(self._request, answered_sections(self._steps), self.job.organisation_id, remarks)
-        await self._do(step, writing, terms, remarks)
+        await self._run_paid_step(step, writing, terms, remarks)
 
-    async def _do(
+    async def _run_paid_step(
         self, step: ResearchStep, work: Awaitable[Done], terms: PlanTerms, remarks: Remarks
     ) -> None:
         """Do a paid step whose credits are held. One that fails is stored too, free, and the research goes on."""
         if done := await self.wait_for(self._attempt(step, work, remarks)):
             step.section, step.documents = _storable(done.section), _documents_in(done.section)
             step.work = {item.value: int(count) for item, count in done.work.items() if count}
-            step.price = min(
-                terms.price_of(done.work), self._left
-            )  # A price may have risen since it was planned.
+            # A price may have risen since the step was planned.
+            step.price = min(terms.price_of(done.work), self._left)
         await self._keep(step, remarks)
         await self.pay(_bill(step))
 
@@ -194,11 +184,6 @@ class ResearchRun(PaidRun[Research]):
 
     def _count(self, kind: StepKind) -> int:
         return sum(step.kind == kind for step in self._steps)
-
-    def _announce_next(self) -> None:
-        queued = Research.objects.filter(organisation_id=self.job.organisation_id, status=Status.QUEUED)
-        for job in queued.order_by("pk")[:1]:
-            job.announce()
 
 
 def _bill(step: ResearchStep) -> StepBill:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from accounts.keys import Caller
-from billing.books import PlanTerms
 from billing.prices import Quantities
+from billing.terms import PlanTerms
 from billing.trace import Trace
 from extraction.cutting import cut
 from inference import neural

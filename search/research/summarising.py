@@ -33,13 +33,13 @@ async def summarise(
     sources = {entry["url"]: entry for section in sections for entry in section["sources"]}
     results = [
         Result(
-            each["url"],
-            "",
-            each["title"] or "",
-            each["quote"] or "",
-            sources[each["url"]]["published"],
-            "",
-            0,
+            url=each["url"],
+            key="",
+            title=each["title"] or "",
+            snippet=each["quote"] or "",
+            published=sources[each["url"]]["published"],
+            engine="",
+            rank=0,
         )
         for each in quotes
     ]

@@ -20,12 +20,11 @@ from billing.buying import codes
 from billing.models import CodeBatch, CreditRequest, EntryKind, Pack, RequestLog
 from core.errors import ApiError
 from core.models import BlockedTerm, GlossaryEntry, Lease
-from extraction.formats.text import read_plain
-from knowledge import store
 from knowledge.crawling.models import Crawl
 from papers.models import Import
 from search.models import EngineHour
 from tests.support.browser import PASSWORD, Visitor, last_link, new_email
+from tests.support.knowledge import save_text
 from tests.support.teams import founder, joined, new_secret, totp_code, works
 
 pytestmark = pytest.mark.usefixtures("pages")
@@ -53,7 +52,7 @@ def a_row_of_each(database):
     TOTP.activate(operator.user, "A" * 32)
     BlockedTerm.objects.get_or_create(term="a term that no test searches for")
     GlossaryEntry.objects.get_or_create(taiwan="管理頁甲", mainland="管理页乙")
-    store.save(key.organisation_id, read_plain("A document."), storage_megabytes=1)
+    save_text(key.organisation_id, "A document.")
     Crawl.objects.create(
         organisation_id=key.organisation_id, key_id=key.pk, url="", options={}, save_to_knowledge=False
     )

@@ -1,8 +1,7 @@
 from accounts.models import Organisation
-from extraction.formats.text import read_plain
-from knowledge import store
 from knowledge.indexing import make_searchable
 from tests.support.browser import Visitor
+from tests.support.knowledge import save_text
 
 
 def test_the_backlog_shows_what_waits_for_the_index_and_documents_are_found_by_organisation(database):
@@ -11,7 +10,7 @@ def test_the_backlog_shows_what_waits_for_the_index_and_documents_are_found_by_o
         Organisation.objects.create(name="A"),
     )
     for text in ("One document.", "Another document."):
-        store.save(owner.pk, read_plain(text), storage_megabytes=1)
+        save_text(owner.pk, text)
 
     def waiting():
         page = operator.open("/admin/knowledge/backlog/?behind=yes").page

@@ -28,7 +28,9 @@ def test_a_document_comes_back_as_it_went_in(alice):
         markdown_page_starts=(0, 2),
         text_page_starts=(0, 1),
     )
-    saved = store.save(alice.organisation.pk, page, url="https://a.test/", storage_megabytes=1)
+    [saved] = store.save_many(
+        alice.organisation.pk, [Draft.of_page(page, "https://a.test/")], storage_megabytes=1
+    )
     assert models.Document.objects.get(pk=saved.document.pk).as_extracted() == page
 
 

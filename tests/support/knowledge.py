@@ -4,6 +4,7 @@ from aiohttp import web
 
 from accounts.models import Scope
 from extraction.document import Document
+from extraction.formats.text import read_plain
 from indexing.embedding import Turn, vector_turn
 from knowledge import store
 from knowledge.drafts import Draft
@@ -33,6 +34,10 @@ class Owner:
         reply = self.search(query, **fields)
         assert reply.status_code == 200, reply.text
         return [result["title"] for result in reply.json()["results"]]
+
+
+def save_text(organisation_id, text):
+    store.save_many(organisation_id, [Draft(read_plain(text))], storage_megabytes=1)
 
 
 def draft(title, text, url=None, published=None):

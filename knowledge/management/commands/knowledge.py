@@ -1,11 +1,9 @@
 import asyncio
-import json
-import os
 import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Awaitable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,24 +15,24 @@ from tqdm import tqdm
 
 from accounts.models import User
 from accounts.organisations import organisation_of, verified_user
-from billing.books import PlanTerms, open_books
+from billing.books import open_books
 from billing.ledger import set_limits
+from billing.terms import PlanTerms
 from core.collection_names import DEFAULT_COLLECTION
-from core.commands import check_email, whole_number
-from core.folders import shown
+from core.commands import check_email
 from core.resources import close_resources
 from extraction.failures import PageFailure
-from extraction.files import known_encoding
 from indexing.commands import NodeCommand
 from indexing.sidecar import indexing_meanwhile
 from knowledge import store
+from knowledge.adding import command_options
 from knowledge.adding.importing import FileOrUrl, KnowledgeImport, size_of
 from knowledge.adding.items import Item
 from knowledge.adding.paths import LocalFile, files_at
 from knowledge.adding.renames import RenamedFiles, follow_folders
 from knowledge.adding.saving import ItemResult
 from knowledge.adding.syncing import FolderSync
-from knowledge.filing import BadFiling, Filing, filing_of, typed_value
+from knowledge.filing import Filing
 from knowledge.indexing import make_searchable
 from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.matching import Policy
@@ -63,32 +61,15 @@ class Command(NodeCommand):
     help = "`add` puts files, folders and pages into an organisation's knowledge, free of credits."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("action", choices=["add"])
-        parser.add_argument("places", nargs="+", metavar="PATH_OR_URL")
-        parser.add_argument("--owner", required=True, type=str.strip, metavar="EMAIL", help="made if need be")
-        parser.add_argument("--encoding", type=_encoding, help="for text files too short to show their own")
-        parser.add_argument("--replace", action="store_true", help="a document replaces its one namesake")
-        parser.add_argument("--collection", metavar="NAME")
-        parser.add_argument(
-            "--metadata",
-            action="append",
-            type=_metadata,
-            metavar="KEY=VALUE",
-            help="repeated, or a JSON object",
-        )
-        parser.add_argument("--published", metavar="DATE")
-        parser.add_argument(
-            "--sync", action="store_true", help="also removes what the folders no longer have"
-        )
-        parser.add_argument("--force", action="store_true", help="with --sync, even if that is most of it")
-        parser.add_argument(
-            "--storage-megabytes", type=whole_number(1, 10**9), help="sets the organisation's limit"
-        )
+        command_options.declare(parser)
 
     def handle(self, *, places: list[str], owner: str, encoding: str | None, **options: Any) -> None:
         self._counts: Counter[str] = Counter()
         self._left_out = self._beside = 0
-        filing, folders = _filing(options), _folders_to_follow(places, options)
+        filing, folders = (
+            command_options.filing_in(options),
+            command_options.folders_to_follow(places, options),
+        )
         organisation_id = self._organisation_of(owner)
         collection = filing.collection or DEFAULT_COLLECTION
         set_limits(organisation_id, storage_megabytes=options["storage_megabytes"])
@@ -212,46 +193,3 @@ def _wait_for_the_index(organisation_id: int) -> None:
         while left:
             make_searchable(timeout=1, organisation_id=organisation_id)
             bar.update(left - (left := ours.count()))
-
-
-def _filing(options: dict[str, Any]) -> Filing:
-    given = options["metadata"]
-    metadata = given and {key: value for each in given for key, value in each.items()}
-    if options["collection"] == "":  # An unset shell variable must not send a private folder to the default.
-        raise CommandError("--collection: a collection's name must not be empty.")
-    try:
-        return filing_of(options | {"metadata": metadata})
-    except BadFiling as error:
-        with translation.override("en"):
-            raise CommandError(f"--{error.field}: {error.problem}") from None
-
-
-def _folders_to_follow(places: list[str], options: dict[str, Any]) -> list[Path]:
-    if not options["sync"]:
-        if options["force"]:
-            raise CommandError("--force goes only with --sync.")
-        return []
-    folders = [os.path.expanduser(place) for place in places]  # noqa: PTH111 - as in `files_at`.
-    for folder in folders:
-        if not os.path.isdir(folder):  # noqa: PTH112
-            raise CommandError(
-                f"--sync takes only folders, and {shown(folder)} is not one. Nothing was changed."
-            )
-    return [Path(shown(os.path.realpath(folder))) for folder in folders]
-
-
-def _metadata(typed: str) -> dict[str, object]:
-    key, equals, text = typed.partition("=")
-    if typed.lstrip().startswith("{"):
-        with suppress(ValueError):
-            return dict(json.loads(typed))
-    elif equals:
-        return {key: typed_value(text.strip())}
-    raise ArgumentTypeError('takes KEY=VALUE, or a JSON object such as {"year": 2025}')
-
-
-def _encoding(label: str) -> str:
-    try:
-        return known_encoding(label)
-    except ValueError:
-        raise ArgumentTypeError("takes an encoding such as utf-8, big5 or gb18030") from None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import filterfalse
 
 from retrieval.chinese import fold, has_han
-from search.planning.follow_ups.topics import Question
+from search.planning.follow_ups.topics import ChatQuestion
 from search.planning.parts.items import likeness
 from search.planning.parts.vocabulary import ASKS
 from search.planning.parts.words import Kind, Word
@@ -43,7 +43,7 @@ def by_rules(question: str, earlier: Sequence[str]) -> str:
     context = ""
     for text in filterfalse(_is_courtesy, (*earlier, question)):
         is_usable = context and max(len(context), len(text)) <= _LONGEST
-        context = _completed(Question.of(text), Question.of(context)) if is_usable else text
+        context = _completed(ChatQuestion.of(text), ChatQuestion.of(context)) if is_usable else text
     return context or question
 
 
@@ -51,15 +51,15 @@ def _is_courtesy(text: str) -> bool:
     return bool(_COURTESY.fullmatch(fold(text)))
 
 
-def _completed(whole: Question, before: Question) -> str:
+def _completed(whole: ChatQuestion, before: ChatQuestion) -> str:
     lead = _end_of(_LEAD, whole.folded)
-    asked = Question.of(whole.text[lead:])
+    asked = ChatQuestion.of(whole.text[lead:])
     about = _WHAT_ABOUT.fullmatch(asked.folded)
     start, end = about.span(about.lastgroup or 0) if about else (0, len(asked.text.rstrip("?？.。 ")))
     is_fragment = about or re.search("and|那", whole.folded[:lead])
     if is_fragment and not (ASKS.search(asked.folded[start:end]) or _is_a_clause(asked)):
         start += _end_of(_PREPOSITION, asked.folded[start:end])
-        return _substituted(Question.of(asked.text[start:end]), before)
+        return _substituted(ChatQuestion.of(asked.text[start:end]), before)
     if _ASKS_THE_EFFORT.fullmatch(asked.folded) and (action := before.action()):
         return f"{asked.text[:end]} to {action}{asked.text[end:]}"
     if pronoun := _loose_pronoun(asked):
@@ -73,11 +73,11 @@ def _end_of(pattern: re.Pattern[str], text: str) -> int:
     return found.end() if (found := pattern.match(text)) else 0
 
 
-def _is_a_clause(asked: Question) -> bool:
+def _is_a_clause(asked: ChatQuestion) -> bool:
     return bool(re.match(r"(?:is|are|was|were|do|does|did|can|will)\b", asked.folded))
 
 
-def _substituted(new: Question, before: Question) -> str:
+def _substituted(new: ChatQuestion, before: ChatQuestion) -> str:
     """Put the new words in the place of those that they are most like: 高雄 for 台北, or 2020 for 2024."""
     content = [word for word in new.words if word.is_content]
     if not content:
@@ -98,11 +98,11 @@ def _substituted(new: Question, before: Question) -> str:
     return _joined(before.topic(), new.text)
 
 
-def _replaced(question: Question, words: list[Word], text: str) -> str:
+def _replaced(question: ChatQuestion, words: list[Word], text: str) -> str:
     return question.text[: words[0].start] + text + question.text[words[-1].end :]
 
 
-def _loose_pronoun(asked: Question) -> re.Match[str] | None:
+def _loose_pronoun(asked: ChatQuestion) -> re.Match[str] | None:
     """Return the first pronoun, unless the question itself has something earlier for it to stand for."""
     if not (pronoun := _PRONOUN.search(asked.folded)):
         return None
@@ -111,7 +111,7 @@ def _loose_pronoun(asked: Question) -> re.Match[str] | None:
     return None if has_clause or any(word.kind is Kind.NAME for word in ahead) else pronoun
 
 
-def _with_topic(asked: Question, pronoun: re.Match[str], before: Question) -> str:
+def _with_topic(asked: ChatQuestion, pronoun: re.Match[str], before: ChatQuestion) -> str:
     if not (topic := before.topic(is_person=bool(_PERSON.fullmatch(pronoun[0])))):
         return ""
     topic = f"{topic}'s" if pronoun["owner"] else f"in {topic}" if pronoun["place"] else topic
@@ -123,7 +123,7 @@ def _with_topic(asked: Question, pronoun: re.Match[str], before: Question) -> st
     return asked.text[: pronoun.start()] + topic + asked.text[end:]
 
 
-def _lacks_a_subject(asked: Question) -> bool:
+def _lacks_a_subject(asked: ChatQuestion) -> bool:
     if _ABOUT_THE_SPEAKERS.search(asked.folded):
         return False
     content = [word.kind for word in asked.words if word.is_content]

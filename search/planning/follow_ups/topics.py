@@ -44,13 +44,13 @@ def _kind_of(word: Word, before: Word | None) -> Kind:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ChatQuestion:
     text: str
     folded: str  # It has the text's own offsets.
     words: list[Word]
 
     @classmethod
-    def of(cls, text: str) -> "Question":
+    def of(cls, text: str) -> "ChatQuestion":
         words = words_of(text)
         plain = [
             replace(word, kind=_kind_of(word, before)) for before, word in pairwise([None, *words]) if word

@@ -20,6 +20,7 @@ from knowledge.drafts import Draft
 from knowledge.filing import Filing
 from knowledge.models import Document
 from tests.support.browser import PASSWORD, Visitor, new_email
+from tests.support.knowledge import save_text
 from tests.support.teams import founder, mailed_link, new_secret, totp_code, works
 
 TOTP_SECRET = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
@@ -62,7 +63,7 @@ def tables_holding(text):
 
 def test_an_export_is_streamed_whole_and_holds_no_secret(team):
     secret = searched(team.organisation, team.owner, "我的查詢", times=2500)
-    store.save(team.organisation.pk, read_plain("A private note."), storage_megabytes=1)
+    save_text(team.organisation.pk, "A private note.")
     TOTP.activate(team.owner.user, TOTP_SECRET)
     team.invite(invited := new_email())
 
@@ -96,7 +97,7 @@ def test_an_export_has_the_filing_and_the_versions_of_documents(team):
 def test_a_member_exports_only_what_is_their_own(team):
     searched(team.organisation, team.owner, "the owner's")
     searched(team.organisation, team.member, "the member's")
-    store.save(team.organisation.pk, read_plain("A private note."), storage_megabytes=1)
+    save_text(team.organisation.pk, "A private note.")
     team.member.post("/dashboard/billing/ask", message="More, please.")
     data = json.loads(b"".join(download(team.member)))
     assert [row["message"] for row in data["requests_for_credits"]] == ["More, please."]
@@ -131,7 +132,7 @@ def test_deletion_leaves_a_ledger_that_balances_and_nothing_that_names_the_user(
     Membership.objects.create(organisation=team.organisation, user=leaver.user)
     secrets = [searched(organisation, leaver, query) for organisation in (own, team.organisation)]
     searched(team.organisation, team.owner, "the team's own")
-    store.save(own.pk, read_plain(query), storage_megabytes=1)
+    save_text(own.pk, query)
     with open_books(organisation_id=own.pk) as books:
         books.grant(5000, f"A gift for {email}")
         books.settle(books.hold(2000, "req_spent"), 1000)

@@ -228,7 +228,7 @@ def test_an_organisation_has_only_so_many_under_way_and_they_take_turns(
     alice, web, eager_worker, monkeypatch
 ):
     monkeypatch.setattr(jobs, "MOST_UNDER_WAY", 2)
-    monkeypatch.setattr(run, "MOST_RUNNING", 1)
+    monkeypatch.setattr(run.FewAnOrganisation, "most_running", 1)
     web.delay = 0.5
     first = started(alice, ALDER)
     eventually(lambda: web.queries)
