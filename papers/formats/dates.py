@@ -1,10 +1,12 @@
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from papers.formats.values import integer, line
 from retrieval import dates
 
+_DATES_KEPT = 20_000  # Over fifty years of days.
 _CLOCK = re.compile(r"\d\d:\d\d.*")
 _NUMERALS_OF_A_YEAR = re.compile("[〇○零一二三四五六七八九十百]+(?=[學学]年|$)")
 # Unless it is marked as one, only a year of three digits is the Republic's: 98 may be 1998.
@@ -45,10 +47,15 @@ def published(stated: object, year: object = None) -> dict[str, Any]:
         year = None
     if type(year) is not int:
         year = date_in(year)[:4]
-    in_year = from_parts(year)
-    day = date_in(stated) or date_in(f"{line(stated)} {in_year}")  # "SEP 22" has its year elsewhere.
-    day = day if day.startswith(in_year) else in_year
+    day = _day_in_year(line(stated)[:100], year)
     return {"publication_published_year": int(day[:4]), "publication_published_date": day} if day else {}
+
+
+@lru_cache(_DATES_KEPT)
+def _day_in_year(stated: str, year: int | str) -> str:
+    in_year = from_parts(year)
+    day = date_in(stated) or date_in(f"{stated} {in_year}")  # "SEP 22" has its year elsewhere.
+    return day if day.startswith(in_year) else in_year
 
 
 def timestamp(value: object) -> str:

@@ -138,7 +138,7 @@ class RowMaker:
             if (value := work.values.get(path[0])) is None:
                 continue
             if len(path) == 1:
-                values[name] = list(map(compared, value)) if type(value) is list else [compared(value)]
+                values[name] = list(map(compared, value)) if type(value) is list else compared(value)
             elif found := at_path(work.values, path):
                 values[name] = list(map(compared, found))
         if romanised := at_path(work.values, ["author", ROMANISED]):

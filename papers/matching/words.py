@@ -10,6 +10,7 @@ from retrieval.wording import words_in
 # "tumour" and "tumor" reach this ratio, and "hypertension" and "hypotension" do not.
 _SAME_WORD_RATIO = 0.9
 _LETTERS_OF_A_PREFIX = 3  # One changed letter among these makes another word, as "macro" is of "micro".
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _LATIN_WORD = re.compile("[a-z]{2,}")
 _OTHER_LETTER = re.compile(r"[^\W\d_a-z\u00c0-\u024f]")
 
@@ -19,9 +20,7 @@ FILLERS = frozenset({"the", "of", "and", "in", "for", "on", "to", "with", "from"
 def plain_words(text: str) -> list[str]:
     """Return its words without case, script or accents, which exports drop at will."""
     if not text.isascii():
-        text = "".join(
-            each for each in unicodedata.normalize("NFD", text) if not "\u0300" <= each <= "\u036f"
-        )
+        text = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
     return words_in(fold(text))
 
 

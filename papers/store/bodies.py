@@ -99,8 +99,8 @@ def strength_of(key: str) -> int:
 
 def names_of(body: Body) -> list[str]:
     """Return the keys by which a caller may ask for it: its ids or, if it has none, its title's key."""
-    keys = [key for key in body["keys"] if scheme_of(key) != "text"]
-    return [key for key in keys if scheme_of(key) != "title"] or keys
+    keys = [key for key in body["keys"] if not key.startswith("text:")]
+    return [key for key in keys if not key.startswith("title:")] or keys
 
 
 def trust_in(body: Body, *, is_current: bool = True) -> tuple[int, str, bool, int, int, bytes]:
@@ -111,10 +111,10 @@ def trust_in(body: Body, *, is_current: bool = True) -> tuple[int, str, bool, in
 
 def twin_key(body: Body) -> str:
     """Records with the same twin key are always of one work. The key also names a work that has no id to itself."""
-    values, keys = body["values"], [key for key in body["keys"] if scheme_of(key) != "text"]
+    values, keys = body["values"], [key for key in body["keys"] if not key.startswith("text:")]
     author = values["author"][0]["name"] if values.get("author") else ""
-    if any(scheme_of(key) == "doi" for key in keys):
-        parts = [*(key for key in keys if scheme_of(key) in ("doi", "pmid")), family_name(author)]
+    if any(key.startswith("doi:") for key in keys):
+        parts = [*(key for key in keys if key.startswith(("doi:", "pmid:"))), family_name(author)]
     else:
         parts = [*keys, *plain_words(author), *(values.get(name, "") for name in _PLACE)]
     return f"record:{_digest(orjson.dumps([parts, ''.join(plain_words(values.get('title', '')))]))}"

@@ -15,7 +15,8 @@ from papers.store.grouping import Member
 
 MENTIONS = "mentions"  # The queue of works whose authors and source are yet to be derived.
 
-_VALUES_A_QUERY = 5000
+# SQLite keeps each connection's last 128 statements, and one with thousands of values takes a megabyte.
+_VALUES_A_QUERY = 250
 _MEMBERS = "SELECT id, collection, identity, body, work, ceded FROM papers_storedrecord WHERE {} IN ({{}})"
 _HOLDERS = 'SELECT "key", record_id FROM papers_key WHERE "key" IN ({{}}) LIMIT {}'
 

@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 from papers.entities.tallies import profile_of
 from papers.identifiers import bare_doi, identifier
 from papers.matching.words import plain_words
-from papers.models import StoredRecord
 from papers.records import Collection, Origin
 from papers.romanised import ROMANISED, with_forms_apart
 from papers.scripts import is_cjk, language_by_script
 from papers.store.bodies import Body, decoded, doc_id_of, names_of, scheme_of, strength_of, trust_in, twin_key
+from papers.store.tables import Tables
 
+_ACCOUNTS = (
+    "SELECT work, body, ceded, is_current FROM papers_storedrecord WHERE collection = '{}' AND work IN ({{}})"
+)
 _POOLED = ("keywords", "subjects", "publication_venue_issn", "access_oa_url")
 _BOOKS = {"book", "book-chapter", "reference-book", "monograph"}
 _PREFIXES = {Collection.PAPERS: "paper:", Collection.AUTHORS: "author:", Collection.SOURCES: "source:"}
@@ -42,9 +45,9 @@ class _Account(NamedTuple):
 
 def works(collection: Collection, numbers: Iterable[int]) -> dict[int, Work]:
     """Return the works that still exist, by their numbers."""
-    rows = StoredRecord.objects.filter(collection=collection, work__in=set(numbers))
     records = defaultdict(list)
-    for number, stored, ceded, is_current in rows.values_list("work", "body", "ceded", "is_current"):
+    rows = Tables().among(_ACCOUNTS.format(Collection(collection)), sorted(set(numbers)))
+    for number, stored, ceded, is_current in rows:
         records[number].append(_Account(decoded(stored), ceded, is_current))
     merged = (_merged(collection, number, accounts) for number, accounts in records.items())
     return {work.number: work for work in merged if work}
