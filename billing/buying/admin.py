@@ -129,7 +129,7 @@ class PurchaseAdmin(RecordAdmin):
 class CreditRequestAdmin(admin.ModelAdmin[CreditRequest]):
     readonly_fields = ["created_at", "its_account", "user", "message"]
     fields = [*readonly_fields, "is_answered"]
-    list_display = ["created_at", "is_answered", "message", "its_account", "user"]
+    list_display = ["created_at", "its_account", "message", "is_answered", "user"]
     list_filter = ["is_answered"]
     list_select_related = ["account__organisation", "user"]
     ordering = ["is_answered", "-pk"]

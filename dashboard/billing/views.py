@@ -85,14 +85,16 @@ def _redeemed(purchase: Purchase) -> str:
 
 def _page(request: HttpRequest, member: Membership, code: CodeForm, asking: RequestForm) -> HttpResponseBase:
     with open_books(organisation_id=member.organisation_id) as books:
-        account = Account.objects.select_related("plan").get(pk=books.account_id)
+        account = Account.objects.select_related("plan", "prepaid_plan").get(pk=books.account_id)
     purchases = account.purchases.exclude(state=PurchaseState.UNPAID).order_by("-pk")[:_PURCHASES_SHOWN]
     session_id = request.GET.get("checkout", "").replace("\0", "")
     returned_from = account.purchases.filter(session_id=session_id).first() if session_id else None
+    prepaid = account.prepaid_plan if account.prepaid_until and account.prepaid_until > books.now else None
     context = {
         **figures(books),
         "account": account,
-        "is_prepaid": account.prepaid_until and account.prepaid_until > books.now,
+        "is_prepaid": bool(prepaid),
+        "has_a_share_of_the_plan": prepaid and prepaid.monthly_credits > books.terms.monthly_credits,
         "forecast": forecast(books.totals, books.now, member.organisation.created_at),
         "packs": [(pack, _price(pack)) for pack in payments.packs_on_sale()],
         "may_buy": member.role in MANAGERS,

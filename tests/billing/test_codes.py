@@ -90,6 +90,16 @@ def test_a_month_of_a_plan_gives_one_months_credits_whenever_it_is_redeemed(kaiw
     assert (july, july + august) == (1000 * (33 - day), 32_000 + 1000)
 
 
+@pytest.mark.parametrize(("day", "is_explained"), [(1, False), (10, True)])
+def test_the_billing_page_explains_a_share_of_a_plans_credits(kaiwu, day, is_explained):
+    with time_machine.travel(datetime(2021, 7, day, tzinfo=UTC), tick=False):
+        redeem(alice := kaiwu.customer(), *make("--plan", new_plan(32_000), "--months", "1"))
+        visitor = Visitor()
+        visitor.client.force_login(alice.user)
+        page = visitor.open("/dashboard/billing").text
+    assert ("It is paid for until" in page, "only part of this month" in page) == (True, is_explained)
+
+
 def test_what_an_ended_plan_paid_for_is_not_taken_from_the_next(kaiwu):
     first, second = make("--plan", new_plan(31_000), "--months", "1", "--count", "2")
     with time_machine.travel(datetime(2021, 6, 11, tzinfo=UTC), tick=False) as clock:
