@@ -25,18 +25,24 @@ class Sorter:
             found += self.first(self._narrowed(query, Not(reached)), order, count - len(found))
         return found
 
-    def first(self, query: Query, order: Sequence[Order], count: int) -> list[DocAddress]:
+    def first(self, query: Query, order: Sequence[Order], count: int, skip: int = 0) -> list[DocAddress]:
+        """Return the first `count` rows, but for the first `skip`. Rows that are surely skipped are not sorted."""
         key = order[0]
         direction = tantivy.Order.Desc if key.descending else tantivy.Order.Asc
         hits = self._searcher.search(
             query, count, count=False, order_by_field=key.field, order=direction
         ).hits
-        if len(order) == 1 or len(hits) < count:
-            return self._sorted([address for _value, address in hits], order)
-        # The other fields decide among the rows that tie for the last place.
-        last = hits[-1][0]
-        sure = self._sorted([address for value, address in hits if value != last], order)
-        return sure + self.first(self._narrowed(query, _tied(key, last)), order[1:], count - len(sure))
+        if len(hits) <= skip:
+            return []
+        values = [value for value, _address in hits]
+        # The other fields decide among the rows that tie for the last place, of which there may be more.
+        is_cut = len(order) > 1 and len(hits) == count
+        start, end = values.index(values[skip]), values.index(values[-1]) if is_cut else len(hits)
+        found = self._sorted([address for _value, address in hits[start:end]], order)[skip - start :]
+        if is_cut:
+            tied = self._narrowed(query, _tied(key, values[-1]))
+            found += self.first(tied, order[1:], count - end, max(skip - end, 0))
+        return found
 
     def _sorted(self, addresses: list[DocAddress], order: Sequence[Order]) -> list[DocAddress]:
         columns = [

@@ -19,7 +19,8 @@ from retrieval.index.sections import Section
 from retrieval.index.text import Scored, TextIndex, WriterBusy, inverse_frequency
 from retrieval.index.vectors import Keys
 
-_WRITER_BYTES = 200_000_000  # Only long turns fill it. The larger their segments, the less there is to merge.
+# Only long turns fill it, with a segment of about 40 MB. Tantivy merges eight at once, with all their files mapped.
+_WRITER_BYTES = 100_000_000
 _TERMS_KEPT = 2000
 _HITS_AHEAD = 2000  # A deep page reads this many hits, and keeps them for the pages after it.
 _WALKS_KEPT = 16  # So many such lists are kept.
@@ -114,10 +115,13 @@ class TantivyIndex(TextIndex):
             hits = self._ranked(listing, skip, count + 1)
             return RowPage(self._listed(hits[:count]), [skip + count] if len(hits) > count else None)
         query, sorter, wanted = self._query(listing), Sorter(self._schema, self._searcher), skip + count + 1
-        found = sorter.after(query, order, wanted, after) if after else sorter.first(query, order, wanted)
-        rows = self._listed([(None, address) for address in found[skip : skip + count]])
+        if after:
+            found = sorter.after(query, order, wanted, after)[skip:]
+        else:
+            found = sorter.first(query, order, wanted, skip)
+        rows = self._listed([(None, address) for address in found[:count]])
         return RowPage(
-            rows, [self.numbers(key.field, rows[-1:])[0] for key in order] if len(found) == wanted else None
+            rows, [self.numbers(key.field, rows[-1:])[0] for key in order] if len(found) > count else None
         )
 
     def _ranked(self, listing: RowListing, skip: int, count: int) -> Sequence[Hit]:

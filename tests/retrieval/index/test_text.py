@@ -140,7 +140,10 @@ def test_any_sort_is_walked_in_order_over_several_commits(scratch):
         places = {
             n: [min([math.inf, *(sign * v for v in values[n][name])]) for name, sign in keys] for n in kept
         }
-        assert walked(index, RowListing(where, order=order), 13) == sorted(kept, key=places.get), order
+        listing, expected = RowListing(where, order=order), sorted(kept, key=places.get)
+        assert walked(index, listing, 13) == expected, order
+        for skip in range(0, 100, 11):
+            assert documents(index.page(listing, 13, skip=skip).rows) == expected[skip : skip + 13], order
 
 
 def test_scores_are_bm25(scratch):
