@@ -1,6 +1,7 @@
 """A query's words are recognised in a text that has other wordings for them."""
 
 import re
+from itertools import groupby
 from typing import Protocol
 
 from retrieval.chinese import CJK, fold
@@ -43,15 +44,20 @@ def words_in(folded: str) -> list[str]:
     pieces = (
         folded.encode(errors="surrogatepass").translate(_ASCII_SPACES).decode(errors="surrogatepass").split()
     )
-    if folded.isascii() and "+" not in folded and "#" not in folded:
+    has_signs = "+" in folded or "#" in folded
+    if folded.isascii() and not has_signs:
         return pieces
     words: list[str] = []
-    for piece in pieces:
-        if piece.isascii() and piece.isalnum():
-            words.append(piece)
+    for are_words, run in groupby(pieces, _is_ascii_word if has_signs else str.isascii):
+        if are_words:
+            words += run
         else:
-            words += _TOKEN.findall(piece)
+            words += _TOKEN.findall(" ".join(run))
     return words
+
+
+def _is_ascii_word(piece: str) -> bool:
+    return piece.isascii() and piece.isalnum()
 
 
 def spaced(folded: str, *, pauses: bool = False) -> str:

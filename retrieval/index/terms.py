@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
-from itertools import chain, islice, pairwise
+from itertools import chain, filterfalse, islice, pairwise
 from operator import add
 
 from retrieval.bm25 import Terms, cjk_runs, is_stop_word, stemmed, stems, telling_stems
@@ -36,8 +36,10 @@ def terms_of(text: str, *, with_codes: bool = False) -> list[str]:
 
 def terms_from(words: list[str], folded: str) -> list[str]:
     """Return what `terms_of` does, for a text that is already folded and cut by `words_in`."""
-    pairs = [] if folded.isascii() else [pair for run in cjk_runs(folded) for pair in map(add, run, run[1:])]
-    return stemmed(words) + pairs
+    terms = stemmed(words)
+    if not folded.isascii() and any(map(cjk_runs, filterfalse(str.isascii, words))):
+        terms += [pair for run in cjk_runs(folded) for pair in map(add, run, run[1:])]
+    return terms
 
 
 def _grams(folded: str) -> list[str]:

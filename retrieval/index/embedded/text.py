@@ -115,10 +115,11 @@ class TantivyIndex(TextIndex):
             hits = self._ranked(listing, skip, count + 1)
             return RowPage(self._listed(hits[:count]), [skip + count] if len(hits) > count else None)
         query, sorter, wanted = self._query(listing), Sorter(self._schema, self._searcher), skip + count + 1
-        if after:
-            found = sorter.after(query, order, wanted, after)[skip:]
-        else:
-            found = sorter.first(query, order, wanted, skip)
+        found = (
+            sorter.after(query, order, wanted, after)[skip:]
+            if after
+            else sorter.first(query, order, wanted, skip)
+        )
         rows = self._listed([(None, address) for address in found[:count]])
         return RowPage(
             rows, [self.numbers(key.field, rows[-1:])[0] for key in order] if len(found) > count else None
