@@ -14,6 +14,7 @@ PARTS = [
     "accounts/test_teams.py",
     "accounts/test_free_credits.py::test_spellings_of_a_mailbox_that_start_at_one_moment_share_one_lot",
     "accounts/test_admin.py::test_a_whole_name_is_found_in_any_row_and_part_of_one_only_in_the_newest",
+    "accounts/test_admin.py::test_someone_who_joins_while_the_last_member_is_deleted_keeps_the_organisation",
     "dashboard/keys/test_views.py::test_keys_in_a_line_of_rotations_share_one_cap",
 ]
 

@@ -25,6 +25,9 @@ def redeem(customer, code):
 
 
 def new_plan(credits):
+    Plan.objects.get_or_create(
+        is_default=True, defaults={"name": "Free"}
+    )  # Or new accounts would get this one.
     return Plan.objects.create(name=uuid4().hex, monthly_credits=credits * 1000).name
 
 
