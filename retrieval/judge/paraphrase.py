@@ -28,7 +28,8 @@ _ASKING = re.compile(
 )
 _PIECE = re.compile(rf"{MARK}|《[^《》]*》|[a-z\d]+[+^]*|^[/:]$|[^\W\x00-\x7f]+")
 _FILLERS = [*"是为有被将市省县队年", "时间", "地点", "电影", "时任", "现任", "many", "much"]
-_JOINING = dict.fromkeys(_FILLERS, "_") | {"的": "'", "s": "'", "和": "+", "与": "+", "常": "x"}
+_JOINING = dict.fromkeys(_FILLERS, "_") | {"的": "'", "s": "'", "和": "+", "与": "+", "常": "x", "在": "@"}
+_WHERE = re.compile("@(?:[p+]+(?=H))?")  # 台灣 does not narrow the attribute in 在台灣上映.
 _BESIDE = re.compile(r"H[^,nf]*A|A[^,nf]*H|^(?!.*H).*(?:[B-Z][_'v]*A|A[_'vx]*[B-Z]|,_A+v)|^[^A]*$")
 _ANOTHER_THING = re.compile(
     r"[npx]'?H|H'[npv]|Hn(?!A)|x[PAX]|[PA]x|PnN|[FA]pf"  # The attribute is narrowed, or a name or figure is longer.
@@ -71,7 +72,7 @@ def _needed(claim: Clause, passage: Clause, *, exactly: bool) -> Iterator[float]
         latest[word] = last
         first = min(latest.values())
         before, run, after = passage.parts[:first], passage.parts[first : last + 1], passage.parts[last + 1 :]
-        shape = "".join(letter for at, _word, letter in words if first <= at <= last)
+        shape = _WHERE.sub("_", "".join(letter for at, _word, letter in words if first <= at <= last))
         is_another = _ANOTHER_THING.search(shape) or (
             claim.text.isascii() and _LONGER_IN_ENGLISH.search(shape)
         )

@@ -25,9 +25,8 @@ def quotations(claimed: list[Clause], source: list[Clause]) -> Iterator[tuple[Ag
         )
         run, after = source[first : first + count], source[first + count :]
         # A statement that skips to a later clause of the same wording does not clash with the earlier one.
-        skips = ({it.written for it in claimed[1:count]} - {it.written for it in run}) & {
-            it.written for it in after
-        }
+        differing = {it.written for it in claimed[:count][1:]} - {it.written for it in run}
+        skips = differing and any(it.written in differing for it in after)
         if run and not skips and stands_alone(source[:first], run, after + claimed[count:]):
             yield _agreement(claimed[:count], run), count / len(claimed)
 

@@ -99,10 +99,10 @@ def _read(statement: list[str], pages: list["_Page"], paraphrases: bool) -> list
     near = sorted(
         ((share, page, at) for page in pages for share, at in page.near(terms)), key=lambda it: -it[0]
     )
-    readings = [_Reading(page.quote(at, at + 1), "unclear") for _share, page, at in near[:1]]
+    readings = [_Reading(page.quote(at, at + 1), "unclear", 0) for _share, page, at in near[:1]]
     readings += [each for _share, page, at in near for each in page.quoted(text, at, at + len(statement))]
-    is_settled = any(it.agreement == "clash" or (it.agreement == "same" and it.share == 1) for it in readings)
-    if paraphrases and not is_settled:
+    # Where a source has all the words, they decide: the model would overlook the figure that differs.
+    if paraphrases and not any(each.share == 1 or each.agreement == "clash" for each in readings):
         passages = dict.fromkeys((page, page.around(at, terms)) for _share, page, at in near[:_MOST_PASSAGES])
         readings += [each for page, run in passages for each in page.paraphrased(text, *run)]
     return readings

@@ -327,7 +327,6 @@ def test_a_clause_cannot_be_moved_to_another_subject_or_time(claim, source):
     天氣十分炎熱 | 天氣非常炎熱。
     It is the third city. | It is the 3rd city.
     The tower is 330 metres tall. | The tower is a landmark of Paris. It is 330 metres tall.
-    《海風》上映日期 2019年3月8日 | 《海風》是一部劇情片。該片於2019年3月8日在台灣上映。
     Who directed Inception? Christopher Nolan | Inception is a 2010 film directed by Christopher Nolan.
     Who directed Inception? Christopher Nolan | Christopher Nolan directed Inception in 2010.
     How many staff does Acme have? 500 | Acme has 500 staff.
@@ -344,6 +343,7 @@ def test_a_true_claim_that_the_rules_cannot_read_is_never_unsupported(claim, sou
     1990年，人口600萬 | 1990年，人口500萬；2000年，人口600萬。
     The newest model is the iPhone 15 Pro. | The newest model is the iPhone 16 Pro.
     Acme bought Beta. | Acme didn't buy Beta.
+    甲隊得3分，乙隊得3分，丙隊得3分。 | 甲隊得3分，乙隊得4分，丙隊得5分。
     他去過3次日本。 | 他去過4次日本。
 """)
 def test_a_false_claim_that_the_rules_cannot_read_is_never_supported(claim, source):
@@ -373,6 +373,7 @@ def test_a_subject_carries_on_to_the_clauses_after_it(claim, source):
     誰發明了電話？貝爾 | 1876年，貝爾發明了電話。
     海風電子的董事長是李明 | 海風電子董事長李明昨天出席法說會。
     海風電子2023年的營收是2.16兆元 | 海風電子2023年全年營收達2.16兆元，年減4.5%。
+    《海風》上映日期 2019年3月8日 | 《海風》是一部劇情片。該片於2019年3月8日在台灣上映。
     玉山的高度是3952公尺 | 玉山高度為3,952公尺。
     日本的首都是東京 | 東京是日本的首都，也是最大城市。
     《紅樓夢》的作者是曹雪芹 | 《紅樓夢》是清代作家曹雪芹創作的長篇小說。
