@@ -59,6 +59,7 @@ class Importer:
                 with path.open("rb") as stream:
                     for batch in batches(islice(items_in(path, stream), job.items, None)):
                         self._save(job, batch)
+                        batch.clear()  # It would otherwise be held while the next is read.
                         place = status.st_size if stream.closed else stream.tell()
                         self._on_progress(max(place - done, 0))
                         done = max(place, done)

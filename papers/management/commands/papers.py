@@ -193,8 +193,7 @@ def _give_way() -> None:
         os.nice(19)
     gc.set_threshold(100_000)
     if connections[CORPUS].vendor == "sqlite":
-        with connections[
-            CORPUS
-        ].cursor() as cursor:  # Keys fall all over their index: keep its pages at hand.
-            cursor.execute("PRAGMA cache_size = -100000")
+        with connections[CORPUS].cursor() as cursor:
+            # Keys fall all over their index. This is room, in KiB, for all the pages that one batch changes.
+            cursor.execute("PRAGMA cache_size = -50000")
             cursor.execute("PRAGMA wal_autocheckpoint = 50000")
