@@ -46,12 +46,10 @@ class _Runner:
     graph: Path | None = None
 
 
-ENTAILER = LocalModel("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c")
-RERANKING_QUEUE = ModelQueue()
 # The embedder has a queue of its own, so that a query's vector never waits for reranking.
 _EMBEDDER = _Runner(EMBEDDER, ModelQueue(), Pace(0.0003))
-_TEACHER = _Runner(RERANKER, RERANKING_QUEUE, Pace(0.0003))
-_STUDENT = _Runner(RERANKER, RERANKING_QUEUE, Pace(0.0001), STUDENT_GRAPH)
+_TEACHER = _Runner(RERANKER, ModelQueue(), Pace(0.0003))
+_STUDENT = _Runner(RERANKER, _TEACHER.queue, Pace(0.0001), STUDENT_GRAPH)
 
 _encoders: dict[tuple[Path, Path | None], "Future[Encoder]"] = {}
 _scores = PerLoop(
@@ -60,11 +58,7 @@ _scores = PerLoop(
 
 
 def local_models_in_use() -> list[LocalModel]:
-    services = {
-        RERANKER: settings.KAIWU_RERANK,
-        EMBEDDER: settings.KAIWU_EMBEDDING,
-        ENTAILER: settings.KAIWU_LLM,
-    }
+    services = {RERANKER: settings.KAIWU_RERANK, EMBEDDER: settings.KAIWU_EMBEDDING}
     return [model for model, service in services.items() if settings.KAIWU_LOCAL_MODELS and not service]
 
 
@@ -115,7 +109,7 @@ async def rerank(
     scores = {text: cache.get(organisation_id, key) for text, key in keys.items()}
     if new := [text for text, score in scores.items() if score is None]:
         if settings.KAIWU_RERANK:
-            found = await in_time(remote.rerank(service_client, settings.KAIWU_RERANK, query, new))
+            found = await _in_time(remote.rerank(service_client, settings.KAIWU_RERANK, query, new))
         else:
             share = 1 if essential else _SHARE_FOR_STUDENT if student else _SHARE_FOR_TEACHER
             runner = _STUDENT if student else _TEACHER
@@ -151,7 +145,7 @@ async def read(
 async def embed(organisation_id: int, texts: Sequence[str]) -> NDArray[np.float32]:
     """Return a vector of length 1 for each text. Raises `ModelUnavailable`."""
     if settings.KAIWU_EMBEDDING:
-        return await in_time(remote.embed(service_client, settings.KAIWU_EMBEDDING, texts))
+        return await _in_time(remote.embed(service_client, settings.KAIWU_EMBEDDING, texts))
     _EMBEDDER.queue.require_room(organisation_id, _SHARE_FOR_EMBEDDER * MOST_WAITING)
     sized = [(text, min(len(text), EMBEDDED_TOKENS)) for text in texts]
     return np.array(await _locally(_EMBEDDER, organisation_id, sized, lambda it, text: it.embedding(text)))
@@ -180,10 +174,10 @@ async def _locally(
         )
         for text, tokens in texts
     ]
-    return await in_time(asyncio.gather(*queued))
+    return await _in_time(asyncio.gather(*queued))
 
 
-async def in_time(work: Awaitable[T]) -> T:
+async def _in_time(work: Awaitable[T]) -> T:
     try:
         return await asyncio.wait_for(work, SECONDS)
     except (TimeoutError, ModelUnavailable) as error:

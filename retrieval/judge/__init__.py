@@ -1,3 +1,3 @@
-from retrieval.judge.verdicts import Evidence, Judgement, Quote, judge
+from retrieval.judge.verdicts import Judgement, Quote, Verdict, judge
 
-__all__ = ["Evidence", "Judgement", "Quote", "judge"]
+__all__ = ["Judgement", "Quote", "Verdict", "judge"]

@@ -54,10 +54,9 @@ GOVERNS = re.compile(
 RETRACTS = re.compile(
     rf"{_DENIAL}|{_ATTRIBUTION}|^(?:{_HEARSAY})|(?:{_HEARSAY})$|^(?:[但而]|(?:but )?only |but )?(?:{_CONDITION})"
     r"|^(?:或(?![称译作叫])|(?:or|except)\b)|^(?:但|but ).{0,20}(?:失败|未果|告吹|\bfailed$|\bfell through)"
-    r"|^后来[换改]|卸任$|^预估$|^但?是?[仅只]?限|[除以]外$"
+    r"|^后来[换改]|卸任$|^但?是?[仅只]?限|[除以]外$"
     r"|^(?:provided|when|only|(?:but|although|though) (?:not|only))\b| only$|^estimated?$"
 )
-DOUBT = re.compile(f"{GOVERNS.pattern}|{RETRACTS.pattern}")
 # A sentence that reports a view stays true when the view is called false.
 REPORTS = re.compile(f"{_DENIAL}|{_HEARSAY}|认为|以为|相信")
 # Fact checks set out a claim under a heading such as "Myth 3:", or follow it with "That is false."
@@ -74,20 +73,29 @@ DENIES_THAT = re.compile(
 LOOSE = re.compile(
     _any_of("有[些的人时] 一些 部分 某些 [许很]多 可能 如果", "some\\w* many often may might could if")
 )
+# A clause that begins so only says when, where or why.
+FRAME = re.compile(r"[在当从自]|由于|因为|为了|根据|(?:in|on|at|by|for|from|during|after|before|since)\b")
 # A sentence that begins so takes its subject from the one before.
 LEANS = re.compile(
     r"\W*(?:[他她它牠其该此这那是有共]|位于|总部|全长|面积|人口|成立|(?:he|she|it|they|his|her|its|their|this|these|that|those)\b)"
 )
-# These make a thing former, future, repeated, undone or a part, so a paraphrase may not leave one out.
-_LIMITS = """曾 [前原]任 本来 拟 有望 目标 提名 候选 接任 任命 重新 再度 延[后期迟] 推迟 取消 庆祝 纪念
-    续集 [子母]公司 季度? [上下]半年 增加 减少 比.+[多少]"""
-LIMITS = re.compile(
-    _any_of(_LIMITS, "former ex deputy vice would nominee again postponed cancell?ed quarter")
+# A clause that begins so names a subject of its own.
+OWN_SUBJECT = re.compile(
+    r"而(?![且后是非在])|其中|至于|其[子女父母妻夫兄弟]|[他她]的|[前后]者|妻子|丈夫|支流|.{2,8}次之|(?:while|whereas)\b"
+    r"|(?!(?:and|it|which|who) )[a-z ]+ (?:is|was|has|had) "
+    r"|(?![他她它其该这并且也亦又还因所但现目同后主]|总部)\S{2,12}?(?:(?<![不但于就还要或总别其])是|位于|成立|出生|担任)"
 )
-PASSIVE = re.compile(r"被|\b(?:is|was|were) \w+ by\b")
+# A clause with one of these brings in someone else, of whom the next may speak.
+RELATES = re.compile(
+    _any_of("[子母]公司 对手 儿子 女儿 [父母]亲", r"owned_by subsidiary son daughter father mother")
+)
 # An event of the first kind has one date. One of the second may well have happened in other years too.
 _ONCE = "成立 创[立办建] [建筑][立成于] 落成 [完竣动]工 启用 通车 开幕 [生卒]于 [逝去]世 施行 生效"
 _ONCE_IN_ENGLISH = "born died founded established built opened completed published invented discovered"
 HAPPENS_ONCE = re.compile(_any_of(f"{_ONCE} 发[明现售] 上映 出生 出版 独立 [日节]是", _ONCE_IN_ENGLISH))
 _AGAIN = "[赢获夺]得 夺冠 冠军 举[办行] 主办 访问 当选 参加 新的 一[个座家款部次]"
 RECURS = re.compile(_any_of(_AGAIN, r"w[io]ns? host\w* visit\w* elected held \w+ed_an?"))
+
+
+def casts_doubt(text: str) -> bool:
+    return bool(GOVERNS.search(text) or RETRACTS.search(text))

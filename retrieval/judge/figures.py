@@ -1,4 +1,4 @@
-"""This module reads numbers and dates by their value, so that 三千九百五十二 is 3,952 and 民國113年 is 2024."""
+"""Reads numbers and dates by their value, so that 三千九百五十二 is 3,952 and 民國113年 is 2024."""
 
 import re
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _NUMBER = (
     rf"|(?:{_HAN}|十|[百千](?=[人名年元]))(?:{_HAN}|{_SCALE}){{0,20}}(?:点{_HAN}{{1,8}}[万亿]?)?"
 )
 _BOUNDS = {
-    "about": "大约|大概|(?<![纽条合公契盟预节制缔签])约有?|将近|接近|about |around |approximately |roughly |nearly ",
+    "about": "大约|大概|(?<![纽条合公契盟预节制缔签])约|将近|接近|about |around |approximately |roughly |nearly ",
     "over": "(?<![不未])(?:超过|多于|高于|大于|逾)|(?<!no )(?<!not )more than |over ",
     "under": "不到|不足|未满|(?<!不)(?:少于|低于|小于)|(?<!no )(?<!not )(?:less|fewer) than ",
 }
@@ -58,7 +58,6 @@ class Figure:
     bound: str = ""  # A key of `_BOUNDS`, or "vague".
     date: tuple[int, ...] = ()  # Year, month and day, with 0 for each that is not given.
     is_measure: bool = False
-    spelling: str = ""
 
 
 def figure_of(match: re.Match[str]) -> Figure:
@@ -67,7 +66,7 @@ def figure_of(match: re.Match[str]) -> Figure:
     bound = bound or ("vague" if _INEXACT.match(match.string, match.end()) or is_limit else "")
     if not (spelling := match["number"]):
         date = _date(match)
-        return Figure(Decimal(date[0]), bound=bound, date=date, spelling=match[0])
+        return Figure(Decimal(date[0]), bound=bound, date=date)
     value, step = _value_of(spelling)
     if match["tenths"]:  # 三成五 is 35%.
         value = value * 10 + int(match["tenths"][1:].translate(_TO_DIGITS) or 0)
@@ -78,7 +77,7 @@ def figure_of(match: re.Match[str]) -> Figure:
         re.match("[大高长](?![学道街中速])", following)
     )  # It is a rank.
     date = (int(value), 0, 0) if is_year else ()
-    return Figure(-value if match["minus"] else value, step, bound, date, is_measure, match[0])
+    return Figure(-value if match["minus"] else value, step, bound, date, is_measure)
 
 
 def _date(match: re.Match[str]) -> tuple[int, ...]:

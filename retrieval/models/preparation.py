@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 from retrieval.models.catalog import GRAPH, VOCABULARY, WORDS, LocalModel
-from retrieval.models.entailment_graph import build_deberta
 from retrieval.models.graph import build_graph, word_table
 
 
@@ -25,11 +23,9 @@ def prepare(model: LocalModel, models_dir: Path) -> None:
             return
         # Kept until the end, so that a second attempt need not fetch a finished file again.
         downloads = Path(f"{folder}.download")
-        download = partial(hf_hub_download, model.repository, revision=model.revision, local_dir=downloads)
-        is_deberta = json.loads(Path(download("config.json")).read_bytes())["model_type"] == "deberta-v2"
-        download("tokenizer.json" if is_deberta else VOCABULARY)
-        download("model.safetensors")
-        (build_deberta if is_deberta else build)(downloads, downloads / "built")
+        for name in ("config.json", VOCABULARY, "model.safetensors"):
+            hf_hub_download(model.repository, name, revision=model.revision, local_dir=downloads)
+        build(downloads, downloads / "built")
         (downloads / "built").rename(folder)
         shutil.rmtree(downloads)
 

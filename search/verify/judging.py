@@ -1,4 +1,4 @@
-"""A claim is judged by its words, and then by the language model or, without one, the entailment model."""
+"""Rules judge a claim for `/v1/verify` or an answer's audit, and a language model does if they cannot tell."""
 
 import asyncio
 import re
@@ -10,18 +10,16 @@ from django.utils.translation import gettext_lazy as _
 
 from core.errors import fill
 from extraction.cutting import cut
-from inference.entailment import entailments
 from inference.language_model import language_model
 from retrieval.bm25 import Terms
 from retrieval.glossary import Glossary
-from retrieval.judge import Evidence, Judgement, Quote
+from retrieval.judge import Judgement, Quote, judge
 from retrieval.models.service import ModelUnavailable
 from retrieval.passages import best_passages
 from search.answers.prompts import claim_and_passages
 from search.request import Remarks
 
 _MOST_READ = 300_000  # Characters of each source, to bound the time that one claim takes.
-_MOST_PAIRS = 12  # The entailment model reads no more for one claim, which takes it about two seconds.
 _PASSAGES_FOR_MODEL = 8
 _REPLY_TOKENS = 1000
 _SHORTEST_QUOTE = 12  # bytes
@@ -63,25 +61,12 @@ class Ruling:
 
 
 def judge_version() -> str:
-    return "rules-4+model-1" if settings.KAIWU_LLM else "rules-4"
+    return "rules-3+model-1" if settings.KAIWU_LLM else "rules-3"
 
 
-async def rule_on(
-    claim: str,
-    sources: Sequence[ClaimSource],
-    glossary: Glossary,
-    remarks: Remarks,
-    organisation_id: int | None = None,
-) -> Ruling:
-    """The entailment model is used only for an `organisation_id`, to whose share of the queue it counts."""
+async def rule_on(claim: str, sources: Sequence[ClaimSource], glossary: Glossary, remarks: Remarks) -> Ruling:
     texts = [_readable_part(source, remarks) for source in sources]
-    paraphrases = organisation_id is not None and not settings.KAIWU_LLM
-    evidence = await asyncio.to_thread(Evidence, claim, texts, glossary, paraphrases=paraphrases)
-    judgement = by_rules = evidence.judgement()
-    if organisation_id is not None and evidence.pairs and judgement.verdict != "unsupported":
-        judgement = by_rules = evidence.judgement(
-            await _entailments(organisation_id, evidence.pairs, remarks)
-        )
+    judgement = by_rules = await asyncio.to_thread(judge, claim, texts, glossary=glossary)
     model_answered = False
     if settings.KAIWU_LLM and judgement.verdict in ("inconclusive", "partial") and any(texts):
         try:
@@ -99,23 +84,6 @@ async def rule_on(
     return Ruling(
         judgement.verdict, judgement.confidence, citations, judgement is not by_rules, model_answered
     )
-
-
-async def _entailments(organisation_id: int, pairs: list[tuple[str, str]], remarks: Remarks) -> list[float]:
-    try:
-        found = await entailments(organisation_id, pairs[:_MOST_PAIRS])
-    except ModelUnavailable:
-        remarks.left_out(
-            _(
-                "The entailment model was not available, so the claim was checked only against the sources' wording."
-            )
-        )
-        return []
-    if len(found) < len(pairs):
-        remarks.left_out(
-            _("The claim is long, so its later statements were checked only against the sources' wording.")
-        )
-    return found
 
 
 def _readable_part(source: ClaimSource, remarks: Remarks) -> str:

@@ -47,8 +47,7 @@ async def verify(call: Call, request: VerifyRequest) -> VerifyOutcome:
         sources = await _given(request, call, meter, remarks) if request.urls or request.texts else []
         if request.sources:
             sources += await _searched(request, call, meter, remarks)
-        glossary = await admin_lists.glossary.get()
-        ruling = await rule_on(request.claim, sources, glossary, remarks, call.organisation_id)
+        ruling = await rule_on(request.claim, sources, await admin_lists.glossary.get(), remarks)
         meter.trace.lap("judge")
         citations = await checks.replies.allowed(ruling.citations, lambda c: f"{c.title or ''}\n{c.quote}")
         if len(citations) < len(ruling.citations):

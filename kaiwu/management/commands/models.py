@@ -28,7 +28,7 @@ class Command(BaseCommand):
             huggingface_hub.set_client_factory(_client_through_proxy)
         for model in local_models_in_use():
             if not model.folder_in(settings.KAIWU_MODELS_DIR).exists():
-                self.stderr.write(f"Preparing {model.repository} (a download of about 500 MB, once)", str)
+                self.stderr.write(f"Preparing {model.repository} (a download of 480 MB, once)", str)
             try:
                 prepare(model, settings.KAIWU_MODELS_DIR)
             except (OSError, httpx2.HTTPError, huggingface_hub.errors.HfHubHTTPError) as error:
