@@ -1,7 +1,7 @@
 """How often the answer is right, how often it is null when it should be, and what its confidence is worth.
 
-`BENCH_QUERIES` sets the number of DRCD's questions, and `BENCH_TUNING=1` measures those that the weights were
-fitted on. `BENCH_VECTORS` names a folder that keeps the documents' vectors from one run to the next.
+`BENCH_TUNING=1` measures the questions that the weights were fitted on. `BENCH_VECTORS` names a folder that keeps
+the documents' vectors from one run to the next.
 """
 
 import os
@@ -16,7 +16,6 @@ from benchmarks.support.relevance import with_models
 from benchmarks.support.report import Row, Table
 from retrieval.passages import sentence_spans
 
-_QUERIES = int(os.environ.get("BENCH_QUERIES", "200"))
 _RIGHT = {"rgb-zh": 0.92, "drcd": 0.88}
 _NULL = {"rgb-zh": 0.25, "drcd": 0.80}
 _LONGEST_MEAN = 140  # Characters.
@@ -40,13 +39,14 @@ def run() -> Iterator[Table]:
     held_out, outcomes = not os.environ.get("BENCH_TUNING"), []
     with with_models() as rig:
         tenant = stocked(rig.server, "drcd", paragraphs("drcd"))
-        for case in [*rgb_cases(held_out=held_out), *paragraph_cases("drcd", _QUERIES, held_out=held_out)]:
+        for case in [*rgb_cases(held_out=held_out), *paragraph_cases("drcd", held_out=held_out)]:
             reply = reply_to(case, tenant, rig.engines[0], include_answer=True)
             outcomes.append(Outcome(case, reply["answer"], reply.get("answer_confidence", 0)))
     method = (
         "Through `/v1/search` with `include_answer` and no other option, and no language model. One engine returns "
         "rgb-zh's real results, with or without those that hold the answer. DRCD's paragraphs are knowledge "
-        "documents, and the question's own is left in or excluded. Null counts as a miss. Weights were fitted on "
+        "documents, and the question's own is left in or excluded; only articles that no model was trained on are "
+        "asked about. Null counts as a miss. Weights were fitted on "
         f"the first two thirds of each set; these are from {'the last third' if held_out else 'those'}."
     )
     yield Table(

@@ -19,7 +19,6 @@ from core.resources import PerLoop
 from inference.queues import ModelQueue, Pace
 from retrieval.models import remote
 from retrieval.models.catalog import EMBEDDED_TOKENS, EMBEDDER, RERANKER, STUDENT_GRAPH, LocalModel
-from retrieval.models.reading import Reading
 from retrieval.models.service import ModelUnavailable
 
 if TYPE_CHECKING:
@@ -130,10 +129,10 @@ async def rerank(
 
 async def read(
     organisation_id: int, query: str, passages: Sequence[Sequence[str]], tokens: int
-) -> list[Reading]:
-    """Have the local reranker read each passage's sentences as one text. Raises `ModelUnavailable`.
+) -> list[list[float]]:
+    """Return the reader's log odds for each sentence. Raises `ModelUnavailable`.
 
-    Only an answer asks for this, so it is essential work.
+    A passage is a heading and then sentences. Only an answer asks for this, so it is essential work.
     """
     _TEACHER.queue.require_room(organisation_id, MOST_WAITING, essential=True)
     sized = [(passage, min(len(query) + sum(map(len, passage)), tokens)) for passage in passages]

@@ -12,7 +12,6 @@ from retrieval.bm25 import Terms
 from retrieval.chinese import to_simplified
 from retrieval.everyday.cantonese import in_standard_chinese
 from retrieval.glossary import Glossary
-from retrieval.models.reading import Reading
 from retrieval.models.service import ModelUnavailable
 from retrieval.passages import Passage, best_passages, leading_passages
 
@@ -57,8 +56,8 @@ class Scorer:
             self.organisation_id, query, texts, tokens, student=student, essential=essential
         )
 
-    async def readings(self, passages: list[list[str]], tokens: int) -> list[Reading]:
-        """Have the local reranker read each passage's sentences as one text, or raise `ModelUnavailable`."""
+    async def readings(self, passages: list[list[str]], tokens: int) -> list[list[float]]:
+        """Return the reader's log odds for the sentences that follow each heading, or raise `ModelUnavailable`."""
         query = self._as_learnt(in_standard_chinese(self.query))
         reworded = [list(map(self._as_learnt, passage)) for passage in passages]
         return await neural.read(self.organisation_id, query, reworded, tokens)

@@ -13,7 +13,6 @@ from retrieval.chinese import to_simplified
 from retrieval.glossary import Glossary
 from retrieval.models.catalog import RERANKER
 from retrieval.models.local import Encoder
-from retrieval.models.reading import Reading
 from search.answers.candidates import SourceText
 from search.answers.question import Question
 from search.answers.shortlist import Pool
@@ -41,17 +40,20 @@ def searched_on_web(rig: Rig, cases: Iterator[Case]) -> Iterator[Searched]:
         yield Searched(case, [SourceText(e["title"], e["snippet"], False, [e["snippet"]]) for e in found])
 
 
-def searched_in_paragraphs(rig: Rig, data_set: str, count: int) -> Iterator[Searched]:
-    """Search at `fast`, which finds nearly the same paragraphs as `basic` and needs no vectors."""
-    tenant, documents = Tenant(rig.server, data_set), paragraphs(data_set)
+def searched_in_paragraphs(rig: Rig) -> Iterator[Searched]:
+    """Ask DRCD's questions about the articles that the reader has not seen.
+
+    They are asked at `fast`, which finds nearly the same paragraphs as `basic` and needs no vectors.
+    """
+    tenant, documents = Tenant(rig.server, "drcd"), paragraphs("drcd")
     tenant.add(documents)
     texts = {each["url"]: each["text"] for each in documents}
-    for case in paragraph_cases(data_set, count, held_out=False):
+    for case in paragraph_cases("drcd", held_out=False):
         found = reply_to(case, tenant, rig.engines[0], search_depth="fast")["results"]
         yield Searched(case, [SourceText(e["title"], texts[e["url"]], True, [e["snippet"]]) for e in found])
 
 
-def as_learnt(text: str) -> str:
+def _as_learnt(text: str) -> str:
     return to_simplified(_GLOSSARY.reword(text, "CN"))
 
 
@@ -68,13 +70,13 @@ class CachedReranker:
     kept: Cache
 
     async def logits(self, texts: list[str], tokens: int, *, essential: bool) -> list[float]:
-        return [self._run(_encoder().relevance, as_learnt(text), tokens) for text in texts]
+        return [self._run(_encoder().relevance, _as_learnt(text), tokens) for text in texts]
 
-    async def readings(self, passages: list[list[str]], tokens: int) -> list[Reading]:
-        return [self._run(_encoder().reading, list(map(as_learnt, each)), tokens) for each in passages]
+    async def readings(self, passages: list[list[str]], tokens: int) -> list[list[float]]:
+        return [self._run(_encoder().reading, list(map(_as_learnt, each)), tokens) for each in passages]
 
     def _run(self, model: Callable[..., T], text: object, tokens: int) -> T:
-        arguments = (as_learnt(self.query), text, tokens)
+        arguments = (_as_learnt(self.query), text, tokens)
         return remembered(self.kept, arguments, lambda: model(*arguments))
 
 

@@ -1,6 +1,6 @@
-"""Fit the pointer, and the weights that choose an answer and give its confidence.
+"""Fit the weights that choose an answer and give its confidence.
 
-Only the first two thirds of rgb-zh, DRCD and CMRC are used. It takes about twenty CPU-minutes.
+Only the first two thirds of rgb-zh and DRCD are used. It takes about ten CPU-minutes.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from benchmarks.support.relevance import with_models
 from retrieval.bm25 import Floats
 from search.answers.reading import read_alone, read_in_passages
 from search.answers.shortlist import Shortlist
-from search.answers.weights import POINTER_FILE, WEIGHTS_FILE, Weights
+from search.answers.weights import WEIGHTS_FILE, Weights
 from training.answer_cases import (
     Cache,
     CachedReranker,
@@ -28,33 +28,31 @@ from training.answer_cases import (
     searched_in_paragraphs,
     searched_on_web,
 )
-from training.answer_pointer import fit_pointer, lesson_of
 
-_DRCD_QUERIES = 2651
-_CMRC_QUERIES = 800
-# The weights are fitted on so many of DRCD's questions, which the pointer must not have seen.
-_QUERIES_FOR_WEIGHTS = 720
 # The least confidence is the lowest that gives null for these shares of the questions whose answer is removed.
-_SHARES_NULL = {"drcd": 0.81, "rgb-zh": 0.27}
+_SHARES_NULL = {"drcd": 0.85, "rgb-zh": 0.27}
 # Log odds. The data sets' questions reuse their paragraphs' words, so this cannot be fitted on them. It is about the
 # most that leaves the unanswerable questions of the handbook's tuning half without an answer.
 _CREDIT_FOR_REWORDING = 2
 _PULL_TO_ZERO = 0.3
 _STEPS = 12
-_CHECKS = ["lacks_name", "lacks_year_or_code", "lacks_kind", "is_cut"]
+_CHECKS = ["lacks_name", "lacks_year_or_code", "lacks_kind", "has_other_scope", "is_cut"]
 # The features of the choice, and then those of the confidence.
 _MODELS = {
-    "by_words": (["own_words", "near_words", "lacks_kind", "lacks_name"], ["own_words", *_CHECKS]),
+    "by_words": (
+        ["own_words", "near_words", "lacks_kind", "lacks_name", "has_other_scope"],
+        ["own_words", *_CHECKS],
+    ),
     "by_meaning": (
-        ["logit", "agreement", "passage_words", "lacks_kind", "lacks_name"],
+        ["logit", "agreement", "passage_words", "lacks_kind", "lacks_name", "has_other_scope"],
         ["logit", "passage_lead", "preference", *_CHECKS],
     ),
-    "by_pointer": (
+    "by_reader": (
         [
-            *("pointed", "pointed_share", "logit", "passage_logit", "passage_lag"),
-            *("passage_words", "near_words", "refers_back", "lacks_kind"),
+            *("pointed", "pointed_share", "logit", "passage_lag"),
+            *("passage_words", "near_words", "refers_back", "lacks_kind", "has_other_scope"),
         ],
-        ["pointed", "best_logit", "passage_lead", "preference", *_CHECKS],
+        ["pointed", "best_logit", "passage_lead", *_CHECKS],
     ),
 }
 
@@ -76,27 +74,15 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="a file that keeps results and readings for the next run")
     path = parser.parse_args().cache
     with tempfile.TemporaryDirectory() as folder, dbm.open(str(path or Path(folder, "cache")), "c") as kept:
-        web, drcd, cmrc = remembered(kept, "results", _search)
-        cut = 2 * _QUERIES_FOR_WEIGHTS  # Each is asked with and without its answer.
-        # Half of the passages without an answer are enough, and they cost as much to read.
-        for_pointer = [each for at, each in enumerate([*drcd[cut:], *cmrc]) if at % 4 != 3]
-        asyncio.run(_fit_all([*web, *drcd[:cut]], for_pointer, kept))
+        asyncio.run(_fit_all(remembered(kept, "results", _search), kept))
 
 
-def _search() -> tuple[list[Searched], list[Searched], list[Searched]]:
+def _search() -> list[Searched]:
     with with_models() as rig:
-        return (
-            list(searched_on_web(rig, rgb_cases(held_out=False))),
-            list(searched_in_paragraphs(rig, "drcd", _DRCD_QUERIES)),
-            list(searched_in_paragraphs(rig, "cmrc2018", _CMRC_QUERIES)),
-        )
+        return [*searched_on_web(rig, rgb_cases(held_out=False)), *searched_in_paragraphs(rig)]
 
 
-async def _fit_all(searches: list[Searched], for_pointer: list[Searched], kept: Cache) -> None:
-    lessons = [await lesson_of(each, CachedReranker(each.case.query, kept)) for each in for_pointer]
-    pointer = fit_pointer([each for each in lessons if each])
-    np.save(POINTER_FILE, pointer.weights)
-
+async def _fit_all(searches: list[Searched], kept: Cache) -> None:
     cases, alone, pools = [each.case for each in searches], [], []
     for each in searches:
         pool, reranker = each.pool(), CachedReranker(each.case.query, kept)
@@ -108,9 +94,9 @@ async def _fit_all(searches: list[Searched], for_pointer: list[Searched], kept: 
     in_passages = []
     for example, (pool, reranker) in zip(alone, pools, strict=True):
         marks = fitted["by_meaning"].marks(example.listed)
-        listed = await read_in_passages(pool, example.listed, marks, reranker, pointer)
+        listed = await read_in_passages(pool, example.listed, marks, reranker)
         in_passages.append(Example(example.case, listed))
-    fitted["by_pointer"] = _fit("by_pointer", cases, in_passages)
+    fitted["by_reader"] = _fit("by_reader", cases, in_passages)
     WEIGHTS_FILE.write_text(
         json.dumps({name: asdict(each) for name, each in fitted.items()}, indent=2) + "\n"
     )
@@ -118,7 +104,7 @@ async def _fit_all(searches: list[Searched], for_pointer: list[Searched], kept: 
 
 def _fit(name: str, cases: list[Case], examples: list[Example]) -> Weights:
     choosing, judging = _MODELS[name]
-    # rgb-zh has a sixth as many questions as DRCD, and is the more like a real search, so it counts three times.
+    # rgb-zh has a fifth as many questions as DRCD, and is the more like a real search, so it counts three times.
     counted = [*examples, *2 * [each for each in examples if each.case.data_set == "rgb-zh"]]
     choices = [(_columns(each.listed.features, choosing), each.is_right) for each in counted]
     choice = _softmax_regression([(rows, is_right) for rows, is_right in choices if is_right.any()])

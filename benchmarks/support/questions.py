@@ -11,6 +11,7 @@ from benchmarks.support.report import Unmeasurable
 from retrieval.chinese import fold
 from tests.support.data import rows
 from tests.support.engines import Hit, MockEngine, hit
+from training.distil.corpus import is_held_out
 
 Record = dict[str, Any]
 
@@ -64,8 +65,13 @@ def paragraphs(data_set: str) -> list[dict[str, str]]:
     ]
 
 
-def paragraph_cases(data_set: str, count: int, *, held_out: bool) -> Iterator[Case]:
-    for query in _split(f"{data_set}/queries", held_out=held_out)[:count]:
+def paragraph_cases(data_set: str, *, held_out: bool) -> Iterator[Case]:
+    """Yield only questions about the articles that no model was trained on."""
+    unseen = {
+        row["id"] for row in rows(f"data/retrieval/{data_set}/corpus.jsonl.gz") if is_held_out(row["title"])
+    }
+    queries = _split(f"{data_set}/queries", held_out=held_out)
+    for query in (each for each in queries if unseen.issuperset(each["relevant"])):
         for removed in ([], list(map(_host, query["relevant"]))):
             fields = {"sources": ["knowledge"], "exclude_domains": removed}
             yield Case(data_set, query["text"], query["answers"], not removed, fields=fields)

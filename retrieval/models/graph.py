@@ -12,6 +12,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from retrieval.models.reading import FIRST_READER_LAYER, READER_LAYERS
+
 Array = NDArray[Any]
 
 # Weights have seven bits: without VNNI the processor adds products in 16 bits, which eight would overflow.
@@ -62,10 +64,16 @@ def build_graph(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx
     inputs = [helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])]
     if full_layers < layers:
         inputs.append(helper.make_tensor_value_info("query_tokens", TensorProto.INT64, [1]))
-    outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, 1, "size"])]
-    graph = helper.make_graph(builder.nodes, "encoder", inputs, outputs, builder.constants)
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+    return builder.model(inputs, output)
+
+
+def build_reader(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx.ModelProto:
+    """Return a graph that takes the reranker's states, and scores each token as an answer's start and end."""
+    builder, states = _Builder(config, weights), "states"
+    for number in range(FIRST_READER_LAYER, FIRST_READER_LAYER + READER_LAYERS):
+        states = builder.layer(states, states, f"encoder.layer.{number}")
+    taken = helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])
+    return builder.model([taken], builder.exact(states, "pointer"))
 
 
 class _Builder:
@@ -78,6 +86,12 @@ class _Builder:
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self.nodes.append(helper.make_node(operator, names, [f"n{len(self.nodes)}"], **attributes))
         return f"n{len(self.nodes) - 1}"
+
+    def model(self, inputs: list[onnx.ValueInfoProto], output: str) -> onnx.ModelProto:
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, "rows", "size"])]
+        graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def embed(self, words: str) -> str:
         first = self._config["pad_token_id"] + 1 if "roberta" in self._config["model_type"] else 0

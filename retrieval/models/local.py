@@ -1,8 +1,10 @@
 """This module runs a prepared model on the calling thread. Calls release the GIL, and may run side by side."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
 
 import numpy as np
@@ -10,8 +12,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
-from retrieval.models.catalog import EMBEDDED_TOKENS, GRAPH, VOCABULARY, WORDS
-from retrieval.models.reading import Reading
+from retrieval.models.catalog import EMBEDDED_TOKENS, GRAPH, READER_GRAPH, VOCABULARY, WORDS
+from retrieval.models.reading import FIRST_READER_LAYER, TokenisedPassage, log_odds_of_sentences
 
 # These are XLM-R's numbers for its special tokens.
 _START = 0
@@ -28,20 +30,14 @@ class Encoder:
         Only an encoder that `reads` can give a `reading`.
         """
         graph = graph or folder / GRAPH
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            _with_states(graph) if reads else graph, options, ["CPUExecutionProvider"]
-        )
+        self._session, self._upper_half = _halves(graph) if reads else (_session(graph), None)
         self._takes_query_tokens = len(self._session.get_inputs()) > 1
         self._words = np.load(folder / WORDS, mmap_mode="r")
         with _loading:  # Models load side by side, and each would otherwise build its own copy.
             self._pieces = _pieces((folder / VOCABULARY).read_bytes())
 
     def tokens(self, text: str, limit: int) -> list[int]:
-        # XLM-R numbers SentencePiece's pieces one higher, and has its own number for an unknown one.
-        pieces = self._pieces.encode(text[: limit * _LONGEST_TOKEN])[:limit]
-        return [piece + 1 if piece else _UNKNOWN for piece in pieces]
+        return list(map(_token, self._pieces.encode(text[: limit * _LONGEST_TOKEN])[:limit]))
 
     def pair(self, query: str, text: str, limit: int) -> list[int]:
         """Return the reranker's input: `limit` tokens at most, or a few more to fit a long query."""
@@ -49,7 +45,7 @@ class Encoder:
         return [_START, *asked, _END, _END, *self.tokens(text, max(limit - 4 - len(asked), limit // 2)), _END]
 
     def run(self, tokens: list[int]) -> list[NDArray[np.float32]]:
-        """Return the graph's outputs."""
+        """Return the graph's outputs, which for an encoder that `reads` are those of its lower half."""
         rows = self._words[tokens]
         inputs = {"words": (rows["vector"] * rows["scale"][:, None])[None]}
         if self._takes_query_tokens:
@@ -58,16 +54,30 @@ class Encoder:
 
     def relevance(self, query: str, text: str, limit: int) -> float:
         """Return the reranker's logit."""
-        return float(self.run(self.pair(query, text, limit))[0].item())
+        output = self.run(self.pair(query, text, limit))[0]
+        return float((_continued(self._upper_half, output) if self._upper_half else output).item())
 
-    def reading(self, query: str, sentences: Sequence[str], limit: int) -> Reading:
-        """Read the sentences as one text. Those beyond `limit` tokens have no states."""
-        asked = [_START, *self.tokens(query, limit // 3), _END, _END]
-        pieces = [self.tokens(sentence, limit) for sentence in sentences]
-        tokens = [*asked, *(token for piece in pieces for token in piece)][: limit - 1]
-        logit, states = self.run([*tokens, _END])
-        starts = np.cumsum([len(asked), *map(len, pieces[:-1])])
-        return Reading(float(logit.item()), np.split(states[:-1], starts)[1:])
+    def passage(self, query: str, heading: str, sentences: Sequence[str], limit: int) -> TokenisedPassage:
+        """Return the reader's input, which has `limit` tokens at most."""
+        tokens = [_START, *self.tokens(query, limit // 3), _END, _END, *self.tokens(heading, limit // 6)]
+        places: list[dict[int, tuple[int, int]]] = []
+        for sentence in sentences:
+            places.append({})
+            found = self._pieces.encode(sentence[: limit * _LONGEST_TOKEN], return_type="offset_mapping")
+            for piece, (start, end) in zip(found["ids"], found["offsets"], strict=True):
+                if start < end and len(tokens) < limit - 1:  # SentencePiece puts a space before any text.
+                    places[-1][len(tokens)] = (start, end)
+                    tokens.append(_token(piece))
+        return TokenisedPassage([*tokens, _END], places)
+
+    def reading(self, query: str, texts: Sequence[str], limit: int) -> list[float]:
+        """Read a heading and then sentences. Return for each sentence the log odds that it holds the answer."""
+        passage = self.passage(query, texts[0], texts[1:], limit)
+        return log_odds_of_sentences(passage, _continued(self._reader, self.run(passage.tokens)[0]))
+
+    @cached_property
+    def _reader(self) -> onnxruntime.InferenceSession:
+        return _session(READER_GRAPH)
 
     def embedding(self, text: str) -> NDArray[np.float32]:
         """Return the embedder's vector, of length 1."""
@@ -75,15 +85,36 @@ class Encoder:
         return np.asarray(vector / np.linalg.norm(vector))
 
 
-def _with_states(graph: Path) -> bytes:
-    """Add an output for what the last layer is given. Doing so here spares a new download of a prepared model."""
+def _session(graph: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _token(piece: int) -> int:
+    """XLM-R numbers SentencePiece's pieces one higher, and has its own number for an unknown one."""
+    return piece + 1 if piece else _UNKNOWN
+
+
+def _halves(graph: Path) -> list[onnxruntime.InferenceSession]:
+    """Cut the reranker where the reader branches off. Doing so here spares a new download of a prepared model."""
     import onnx
 
     model = onnx.load(graph)
-    # Each layer normalises twice, so the third from the end closes the last layer but one.
-    states = [node for node in model.graph.node if node.op_type == "LayerNormalization"][-3].output[0]
-    model.graph.output.add(name=states)
-    return bytes(model.SerializeToString())
+    # The embeddings are normalised once and each layer twice, so every second one ends a layer.
+    normalised = [node for node in model.graph.node if node.op_type == "LayerNormalization"]
+    cut = normalised[2 * FIRST_READER_LAYER].output[0]
+    model.graph.value_info.add(name=cut, type=model.graph.input[0].type)
+    extractor, sessions = onnx.utils.Extractor(model), []
+    with TemporaryDirectory() as folder:  # A session that is given bytes keeps a copy of them.
+        for start, end in pairwise([model.graph.input[0].name, cut, model.graph.output[0].name]):
+            onnx.save(extractor.extract_model([start], [end]), Path(folder, end))
+            sessions.append(_session(Path(folder, end)))
+    return sessions
+
+
+def _continued(session: onnxruntime.InferenceSession, states: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(session.run(None, {session.get_inputs()[0].name: states[None]})[0][0])
 
 
 @cache

@@ -9,7 +9,7 @@ from search.answers.candidates import Candidate
 from search.answers.lists import asks_for_list, rest_of_list
 from search.answers.reading import Reranker, read_alone, read_in_passages
 from search.answers.shortlist import Pool, Shortlist
-from search.answers.weights import Weights, fitted, fitted_pointer
+from search.answers.weights import Weights, fitted
 
 _MOST_CONFIDENCE = 0.99  # A source may itself be wrong, so no answer is certain.
 _CLOSE_BEHIND = 0.7  # In marks: a neighbour about half as likely as the best; chosen by judgement.
@@ -21,20 +21,20 @@ Choice = tuple[Candidate, float]  # With its confidence.
 
 
 async def choose(
-    pool: Pool, reranker: Reranker | None, *, with_runner_up: bool, points: bool
+    pool: Pool, reranker: Reranker | None, *, with_runner_up: bool, has_reader: bool
 ) -> list[Choice]:
     """Return the sentences to quote, best first, or none if the best is too doubtful.
 
-    Only the local reranker `points`, since a rerank service does not give its states.
+    Only the local reranker `has_reader`, since a rerank service does not give its states.
     """
     listed, weights = await asyncio.to_thread(pool.likeliest), fitted("by_words")
     if not listed.candidates:
         return []
     if reranker:
         listed, weights = await read_alone(pool, listed, reranker), fitted("by_meaning")
-    if reranker and points:
-        finalists = await read_in_passages(pool, listed, weights.marks(listed), reranker, fitted_pointer())
-        chosen = _best(finalists, fitted("by_pointer"))
+    if reranker and has_reader:
+        finalists = await read_in_passages(pool, listed, weights.marks(listed), reranker)
+        chosen = _best(finalists, fitted("by_reader"))
     else:
         chosen = _best(listed, weights)
     if not chosen:

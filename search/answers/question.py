@@ -95,6 +95,10 @@ def _districts(folded: str) -> list[str]:
     return [word for word, tag in _tagged(folded) if tag == "ns" and len(word) > 2 and word[-1] in "市县省"]
 
 
+def _bodies(folded: str) -> list[str]:
+    return [word for word, tag in _tagged(folded) if tag == "nt" and len(word) > 3]
+
+
 def _is_part_of(short: str, long: str) -> bool:
     """几内亚 is part of 赤道几内亚 and 几内亚比绍, and Sudan of South Sudan."""
     if long.endswith(short):
@@ -144,6 +148,7 @@ class Question:
         # "Who signs off an order?" is seldom in its document's words, and the reranker then underrates the answer.
         self.is_everyday = not is_pinned and len(_UNIT.findall(_content(folded))) <= _LONGEST_EVERYDAY
         self._districts = _districts(folded)
+        self._bodies = _bodies(folded)
         self._places = _places(text)
         # "In 3 days" names nothing.
         self._members = {
@@ -197,6 +202,15 @@ class Question:
         """Whether the text names another city or county, as 台北市 is to 新北市, and the context lacks ours."""
         lacking = {name[-1] for name in self._districts if name[:-1] not in context and name[-1] in folded}
         return bool(lacking) and any(name[-1] in lacking for name in _districts(folded))
+
+    def has_other_body(self, folded: str, context: str) -> bool:
+        """Whether the text names a like body, as 中國電信 is to 中國聯通, and the context lacks ours."""
+        return any(
+            (ours[:2] == other[:2] or ours[-2:] == other[-2:]) and other not in self.folded
+            for ours in self._bodies
+            if ours not in context and (ours[:2] in folded or ours[-2:] in folded)
+            for other in _bodies(folded)
+        )
 
     def has_other_year(self, folded: str) -> bool:
         years = set(_YEAR.findall(folded))

@@ -10,6 +10,7 @@ from retrieval.bm25 import Floats, rarity
 from retrieval.chinese import fold
 from search.answers.candidates import Candidate, SourceText, candidates_in
 from search.answers.question import Question, has_name
+from search.answers.scope import has_other_scope, is_only_old_plan
 
 _READ = 8  # Candidates. With the passages around the best, these hold 98% of DRCD's answers.
 # The rest were chosen by judgement.
@@ -132,13 +133,15 @@ def _lead(shares: Floats, sources: Floats) -> Floats:
 
 
 def _may_answer(question: Question, candidate: Candidate) -> bool:
-    """However well it reads, a sentence about another year, code or place is about something else."""
+    """However well it reads, a sentence about another year, code, body or place is about something else."""
     own, near = fold(candidate.text), fold(f"{candidate.heading} {candidate.before} {candidate.text}")
     return not (
         (question.has_other_year(own) and question.has_other_year(near))
         or question.has_other_member(fold(candidate.before) + own if _REFERS_BACK.match(own) else own, near)
         or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
         or question.has_other_district(own, near)
+        or is_only_old_plan(question.folded, own)
+        or question.has_other_body(own, near)
         or question.has_other_place(
             candidate.text, f"{candidate.heading} {candidate.before} {candidate.text}"
         )
@@ -161,6 +164,9 @@ def _checks(
         "lacks_name": np.array(lacks_name, np.float64),
         "lacks_year_or_code": np.array(lacks_figure, np.float64),
         "lacks_kind": np.array([question.lacks_kind(each.text) for each in candidates], np.float64),
+        "has_other_scope": np.array(
+            [has_other_scope(question.folded, fold(each.text)) for each in candidates], np.float64
+        ),
         "is_cut": np.array([each.is_cut for each in candidates], np.float64),
         "refers_back": np.array(
             [bool(_REFERS_BACK.search(fold(each.text))) for each in candidates], np.float64

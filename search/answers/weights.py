@@ -1,4 +1,4 @@
-"""These small linear models are all that is fitted about an answer. `python -m training.answers` fits them."""
+"""These small linear models choose an answer and give its confidence. `python -m training.answers` fits them."""
 
 import json
 from collections.abc import Mapping
@@ -7,16 +7,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from retrieval.bm25 import Floats
 from retrieval.formula import sigmoid
 from search.answers.shortlist import Shortlist
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-POINTER_FILE = Path(__file__).with_name("pointer.npy")
-
-_LEAST_POINTED = -12  # Log odds, for a sentence that the reranker had no room to read.
 
 
 @dataclass(frozen=True)
@@ -46,24 +42,6 @@ def _weighted(features: Mapping[str, Floats], weights: Mapping[str, float]) -> F
     return np.asarray(sum(weight * features[name] for name, weight in weights.items()))
 
 
-@dataclass(frozen=True)
-class Pointer:
-    """The pointer tells from the reranker's state at a token whether that token is what the question asks for."""
-
-    weights: Floats  # One for each dimension of a state, and then the bias.
-
-    def log_odds(self, states: NDArray[np.float32]) -> float:
-        """Return the log odds that the answer is among these tokens, against its not being in their passage."""
-        return float(
-            np.logaddexp.reduce(states @ self.weights[:-1] + self.weights[-1], initial=_LEAST_POINTED)
-        )
-
-
 @cache
 def fitted(name: str) -> Weights:
     return Weights(**json.loads(WEIGHTS_FILE.read_text())[name])
-
-
-@cache
-def fitted_pointer() -> Pointer:
-    return Pointer(np.load(POINTER_FILE))

@@ -1,4 +1,4 @@
-"""This module reads the texts and questions that the student may learn from."""
+"""This module reads the texts and questions that the student and the reader may learn from."""
 
 import gzip
 import json
@@ -13,8 +13,6 @@ from retrieval.chinese import to_simplified
 
 # One Wikipedia article in this many is left out, with its questions, so that it can measure the student.
 HELD_OUT_ONE_IN = 5
-# The benchmarks ask the first questions of DRCD and CMRC, so those are left out whatever their article.
-BENCHMARK_QUESTIONS = 600
 _SENTENCE_END = re.compile(r"(?<=[。！？；])|(?<=[一-鿿]\.)|(?<=[a-z)]\. )(?=[A-Z])")
 
 
@@ -30,15 +28,15 @@ def is_held_out(title: str) -> bool:
     return crc32(title.encode()) % HELD_OUT_ONE_IN == 0
 
 
-def wikipedia(data: Path) -> Iterator[Article]:
-    """Yield the paragraphs of DRCD and CMRC, in Simplified characters as the reranker is given them."""
-    for folder in (data / "retrieval/drcd", data / "retrieval/cmrc2018"):
+def wikipedia(data: Path, *, drcd: slice, cmrc: slice) -> Iterator[Article]:
+    """Yield the paragraphs of DRCD and CMRC with these of their questions, in the reranker's Simplified characters."""
+    for folder, questions in ((data / "retrieval/drcd", drcd), (data / "retrieval/cmrc2018", cmrc)):
         articles = {
             row["id"]: Article(to_simplified(row["title"]), _sentences(to_simplified(row["text"])))
             for row in _rows(folder / "corpus.jsonl.gz")
             if not is_held_out(row["title"])
         }
-        for row in _rows(folder / "queries.jsonl.gz")[BENCHMARK_QUESTIONS:]:
+        for row in _rows(folder / "queries.jsonl.gz")[questions]:
             if article := articles.get(next(iter(row["relevant"]))):
                 article.questions.append((to_simplified(row["text"]), to_simplified(str(row["answers"][0]))))
         yield from articles.values()

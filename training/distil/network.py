@@ -77,6 +77,12 @@ def add(weights: Weights, name: str, features: Tensor, states: Tensor) -> Tensor
     return normalise(weights, name, states + dense(weights, f"{name}.dense", features))
 
 
+def run_layer(weights: Weights, layer: str, wanted: Tensor, states: Tensor, batch: Batch) -> Tensor:
+    """Return the new states of the `wanted` tokens, which attend to all of `states`."""
+    new = add(weights, f"{layer}.attention.output", attend(weights, layer, wanted, states, batch), wanted)
+    return add(weights, f"{layer}.output", widen(weights, layer, new), new)
+
+
 def merge(states: Tensor, new: Tensor, updated: Tensor) -> Tensor:
     count = updated.shape[1]
     return torch.cat([torch.where(updated[..., None], new, states[:, :count]), states[:, count:]], 1)
@@ -93,9 +99,7 @@ def run_student(weights: Weights, batch: Batch) -> tuple[Tensor, list[Tensor]]:
     states, history = embed(weights, batch), []
     for number in range(LAYERS):
         layer, updated = f"encoder.layer.{number}", batch.updated_by(number)
-        new = states[:, : updated.shape[1]]
-        new = add(weights, f"{layer}.attention.output", attend(weights, layer, new, states, batch), new)
-        new = add(weights, f"{layer}.output", widen(weights, layer, new), new)
+        new = run_layer(weights, layer, states[:, : updated.shape[1]], states, batch)
         states = new if number < FULL_LAYERS else merge(states, new, updated)
         history.append(states)
     return classify(weights, states), history

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from random import Random
 
-import numpy as np
 from opencc import OpenCC
-from scipy.sparse import csr_matrix
 
 from training.distil import corpus
 from training.distil.corpus import Article
+from training.distil.nearness import SentenceIndex, terms_in
 from training.distil.queries import YEAR, chinese_query, english_query, with_years_moved
 
 Pair = tuple[str, str]
@@ -20,11 +19,11 @@ _SHARES_OF_SOURCES = (0.76, 0.08, 0.16)  # Wikipedia, Chinese papers and English
 _SHARE_OF_REAL_QUESTIONS = 0.4
 _SHARE_DATED = 0.2
 _SHARE_IN_TRADITIONAL = 0.03  # It is small because callers convert to Simplified first.
-_TERM = re.compile(r"(?=([一-鿿]{2}))|([a-z0-9]{3,})")
+_QUESTIONS = slice(600, None)  # The ranking benchmarks ask the first ones.
 
 
 class ArticlePool:
-    """A pool holds articles of one kind, and finds their sentences by the rare words they share with a query."""
+    """A pool holds articles of one kind, and the way to make a query from one of their sentences."""
 
     def __init__(self, articles: Iterable[Article], make_query: Callable[[str, str, Random], str]) -> None:
         self._make_query = make_query
@@ -35,14 +34,7 @@ class ArticlePool:
             for question, answer in article.questions
             if number == next((n for n, each in enumerate(article.sentences) if answer in each), 0)
         ]
-        self._terms: dict[str, int] = {}
-        cells = [
-            (self._terms.setdefault(term, len(self._terms)), column)
-            for column, (article, number) in enumerate(self._places)
-            for term in _terms(article.sentences[number][:300])
-        ]
-        self._postings = csr_matrix((np.ones(len(cells), np.float32), tuple(np.array(cells).T)))
-        self._rarity = np.log(len(self._places) / np.diff(self._postings.indptr))
+        self._index = SentenceIndex(self._places)
 
     def pairs(self, random: Random) -> list[Pair]:
         if self._questions and random.random() < _SHARE_OF_REAL_QUESTIONS:
@@ -50,7 +42,7 @@ class ArticlePool:
         else:
             article, number = random.choice(self._places)
             query = self._make_query(article.title, article.sentences[number], random)
-        near = random.choice(self._nearest(query)[: random.choice([4, 12])])
+        near = random.choice(self._index.nearest(query)[: random.choice([4, 12])])
         beside = (article, random.randrange(len(article.sentences)))
         source, similar, other = (
             _snippet(*place, query, random) for place in [(article, number), near, beside]
@@ -71,16 +63,10 @@ class ArticlePool:
             texts.append(texts[0].replace(article.title, random.choice(self._places)[0].title))
         return [(query, text) for text in texts]
 
-    def _nearest(self, query: str) -> list[tuple[Article, int]]:
-        rows = [self._terms[term] for term in _terms(query) if term in self._terms]
-        scores = self._postings[rows].T @ self._rarity[rows]
-        best = np.argpartition(-scores, 12)[:12]
-        return [self._places[column] for column in best[np.argsort(-scores[best])]]
-
 
 def endless_pairs(data: Path, random: Random) -> Iterator[Pair]:
     shelves = [
-        ArticlePool(corpus.wikipedia(data), chinese_query),
+        ArticlePool(corpus.wikipedia(data, drcd=_QUESTIONS, cmrc=_QUESTIONS), chinese_query),
         ArticlePool(corpus.chinese_papers(data), chinese_query),
         ArticlePool(corpus.english_papers(data), english_query),
     ]
@@ -94,8 +80,8 @@ def endless_pairs(data: Path, random: Random) -> Iterator[Pair]:
 def _snippet(article: Article, number: int, query: str, random: Random) -> str:
     """Return the text from a sentence on, begun near the query's words as an engine's snippet is."""
     clauses = re.split(r"(?<=[，,])", article.sentences[number])
-    asked = set(_terms(query))
-    start = max(range(len(clauses)), key=lambda n: len(asked & {*_terms("".join(clauses[n:])[:55])}))
+    asked = set(terms_in(query))
+    start = max(range(len(clauses)), key=lambda n: len(asked & {*terms_in("".join(clauses[n:])[:55])}))
     following = article.sentences[number + 1 : number + random.choice([1, 4, 4])]
     text = "".join([*clauses[start:], *following])
     return f"{article.title}\n{text}" if random.random() < 0.35 else text
@@ -113,7 +99,3 @@ def _dated(text: str, random: Random) -> str:
         f"{year}年",
     ]
     return random.choice(dates) + text
-
-
-def _terms(text: str) -> list[str]:
-    return list(dict.fromkeys(pair or word for pair, word in _TERM.findall(text.lower())))

@@ -122,6 +122,8 @@ def test_another_years_figure_is_no_answer(alice, engine, either):
         ("What is the capital of South Sudan?", "The capital of Sudan is Khartoum."),
         ("What is the capital of Sudan?", "The capital of South Sudan is Juba."),
         ("新北市環保局長是誰？", "台北市環保局長林文雄提醒民眾開窗。"),
+        ("中國聯通的董事長是誰？", "中國電信董事長林文雄出席了年會。"),
+        ("福建省委書記是誰？", "浙江省委書記林文雄在會上發言。"),
         ("澳網女單冠軍是誰？", "納達爾贏得澳網男單冠軍。"),
     ],
 )
@@ -174,6 +176,48 @@ def test_the_answer_may_follow_the_sentence_that_has_the_questions_words(alice, 
     assert ask(alice, "林美惠在2015年與港灣樂團簽訂了一份多少年的合約？")["answer"].startswith(
         "這份合約為期七年。"
     )
+
+
+@pytest.mark.parametrize(
+    ("query", "near_miss", "answer"),
+    [
+        (
+            "海風電子2022年的營收是多少？",
+            "海風電子2022年第四季的營收是31億元。",
+            "2022年，海風電子營收達120億元。",
+        ),
+        (
+            "海風電子2022年第一季度營收",
+            "海風電子2022年第三季度營收31億元。",
+            "海風電子2022年1季度進帳28億元。",
+        ),
+        ("港灣市2021年的GDP是多少？", "港灣市2021年的人均GDP是2萬美元。", "2021年港灣市GDP達到900億美元。"),
+        ("港灣大橋何時通車？", "港灣大橋原定2019年通車。", "港灣大橋在2021年5月正式啟用。"),
+        (
+            "What was Acme's revenue in 2022?",
+            "Acme's revenue in the fourth quarter of 2022 was $31 million.",
+            "Acme reported revenue of $120 million for 2022.",
+        ),
+    ],
+)
+def test_a_part_or_a_plan_loses_to_what_was_asked(alice, engine, local_models, query, near_miss, answer):
+    engine.results = [hit("https://a.example/", "", near_miss), hit("https://b.example/", "", answer)]
+    assert ask(alice, query)["answer"].startswith(answer)
+
+
+@pytest.mark.parametrize(
+    ("query", "near_miss"),
+    [
+        ("港灣大橋的造價是多少？", "港灣大橋全長1200公尺，每天有三萬輛車通過。"),
+        ("林美惠是在哪裡出生的？", "林美惠在1975年出生，後來成為小提琴家。"),
+        ("Who designed the harbour bridge?", "The harbour bridge was designed in 1958 and opened in 1962."),
+    ],
+)
+def test_a_passage_on_the_subject_that_lacks_the_thing_asked_for_is_no_answer(
+    alice, engine, local_models, query, near_miss
+):
+    engine.results = [hit("https://a.example/", "", near_miss)]
+    assert ask(alice, query)["answer"] is None
 
 
 def test_a_sentence_without_the_questions_name_loses_to_one_with_it(alice, engine, either):

@@ -1,0 +1,56 @@
+"""Trains the reader that ships with Kaiwu."""
+
+import argparse
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from random import Random
+from statistics import mean
+
+import torch
+
+from retrieval.models.catalog import READER_GRAPH
+from retrieval.models.graph import build_reader
+from training.distil import corpus
+from training.distil.teacher import Teacher
+from training.reader.lessons import Lessons
+from training.reader.trainer import Row, row_of, train
+
+STEPS = 800  # They take about half an hour on one core, and show each question about twice.
+_STEPS_BETWEEN_SAVES = 50
+_BATCH_SIZE = 16
+_BATCHES_A_ROUND = 20
+_DRCD_QUESTIONS = slice(2651)  # The `answers` benchmark asks the last third.
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training.reader", description=__doc__)
+    parser.add_argument("data", type=Path, help="holds the folder retrieval/")
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument(
+        "--output", type=Path, default=READER_GRAPH, help="by default, the reader in the package"
+    )
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    teacher, random = Teacher(), Random(0)
+    lessons = Lessons(corpus.wikipedia(arguments.data, drcd=_DRCD_QUESTIONS, cmrc=slice(None)), random)
+    rows = filter(None, (row_of(teacher, lesson) for lesson in lessons.endless()))
+    losses = []
+    for step, (weights, loss) in enumerate(train(teacher, _batches(rows, random), arguments.steps), 1):
+        losses.append(loss)
+        if step % _STEPS_BETWEEN_SAVES == 0 or step == arguments.steps:
+            arrays = {name: value.detach().numpy() for name, value in weights.items()}
+            arguments.output.write_bytes(build_reader(teacher.config, arrays).SerializeToString())
+            print(f"Step {step}: the loss is {mean(losses[-_STEPS_BETWEEN_SAVES:]):.2f}.", flush=True)
+
+
+def _batches(rows: Iterator[Row], random: Random) -> Iterator[list[Row]]:
+    """Yield batches in which the rows are of much the same length, so that little work goes to padding."""
+    while True:
+        chosen = sorted(islice(rows, _BATCHES_A_ROUND * _BATCH_SIZE), key=lambda row: len(row.tokens))
+        batches = [chosen[start : start + _BATCH_SIZE] for start in range(0, len(chosen), _BATCH_SIZE)]
+        yield from random.sample(batches, len(batches))
+
+
+if __name__ == "__main__":
+    main()
