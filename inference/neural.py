@@ -130,7 +130,7 @@ async def rerank(
 async def read(
     organisation_id: int, query: str, passages: Sequence[Sequence[str]], tokens: int
 ) -> list[list[float]]:
-    """Return the reader's log odds for each sentence. Raises `ModelUnavailable`.
+    """Return the pointer's log odds for each sentence. Raises `ModelUnavailable`.
 
     A passage is a heading and then sentences. Only an answer asks for this, so it is essential work.
     """

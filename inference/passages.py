@@ -57,7 +57,7 @@ class Scorer:
         )
 
     async def readings(self, passages: list[list[str]], tokens: int) -> list[list[float]]:
-        """Return the reader's log odds for the sentences that follow each heading, or raise `ModelUnavailable`."""
+        """Return the pointer's log odds for the sentences that follow each heading, or raise `ModelUnavailable`."""
         query = self._as_learnt(in_standard_chinese(self.query))
         reworded = [list(map(self._as_learnt, passage)) for passage in passages]
         return await neural.read(self.organisation_id, query, reworded, tokens)

@@ -41,7 +41,7 @@ def searched_on_web(rig: Rig, cases: Iterator[Case]) -> Iterator[Searched]:
 
 
 def searched_in_paragraphs(rig: Rig) -> Iterator[Searched]:
-    """Ask DRCD's questions about the articles that the reader has not seen.
+    """Ask DRCD's questions about the articles that the pointer has not seen.
 
     They are asked at `fast`, which finds nearly the same paragraphs as `basic` and needs no vectors.
     """

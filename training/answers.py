@@ -47,7 +47,7 @@ _MODELS = {
         ["logit", "agreement", "passage_words", "lacks_kind", "lacks_name", "has_other_scope"],
         ["logit", "passage_lead", "preference", *_CHECKS],
     ),
-    "by_reader": (
+    "by_pointer": (
         [
             *("pointed", "pointed_share", "logit", "passage_lag"),
             *("passage_words", "near_words", "refers_back", "lacks_kind", "has_other_scope"),
@@ -96,7 +96,7 @@ async def _fit_all(searches: list[Searched], kept: Cache) -> None:
         marks = fitted["by_meaning"].marks(example.listed)
         listed = await read_in_passages(pool, example.listed, marks, reranker)
         in_passages.append(Example(example.case, listed))
-    fitted["by_reader"] = _fit("by_reader", cases, in_passages)
+    fitted["by_pointer"] = _fit("by_pointer", cases, in_passages)
     WEIGHTS_FILE.write_text(
         json.dumps({name: asdict(each) for name, each in fitted.items()}, indent=2) + "\n"
     )

@@ -8,8 +8,8 @@ WORDS = "words.npy"
 VOCABULARY = "sentencepiece.bpe.model"
 # The reranker's student ships in the package. It uses the reranker's vocabulary and word vectors.
 STUDENT_GRAPH = Path(__file__).with_name("student.onnx")
-# So does the reader, which goes on from the reranker's states.
-READER_GRAPH = Path(__file__).with_name("reader.onnx")
+# So does the pointer, which goes on from the reranker's states.
+POINTER_GRAPH = Path(__file__).with_name("pointer.onnx")
 _FORMAT = 1  # Raise this whenever the prepared files change, so that old ones are rebuilt.
 
 

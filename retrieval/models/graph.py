@@ -12,7 +12,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from retrieval.models.reading import FIRST_READER_LAYER, READER_LAYERS
+from retrieval.models.pointing import FIRST_POINTER_LAYER, POINTER_LAYERS
 
 Array = NDArray[Any]
 
@@ -67,13 +67,13 @@ def build_graph(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx
     return builder.model(inputs, output)
 
 
-def build_reader(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx.ModelProto:
+def build_pointer(config: Mapping[str, Any], weights: Mapping[str, Array]) -> onnx.ModelProto:
     """Return a graph that takes the reranker's states, and scores each token as an answer's start and end."""
     builder, states = _Builder(config, weights), "states"
-    for number in range(FIRST_READER_LAYER, FIRST_READER_LAYER + READER_LAYERS):
+    for number in range(FIRST_POINTER_LAYER, FIRST_POINTER_LAYER + POINTER_LAYERS):
         states = builder.layer(states, states, f"encoder.layer.{number}")
     taken = helper.make_tensor_value_info("states", TensorProto.FLOAT, [1, "tokens", config["hidden_size"]])
-    return builder.model([taken], builder.exact(states, "pointer"))
+    return builder.model([taken], builder.exact(states, "head"))
 
 
 class _Builder:

@@ -12,8 +12,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from sentencepiece import SentencePieceProcessor
 
-from retrieval.models.catalog import EMBEDDED_TOKENS, GRAPH, READER_GRAPH, VOCABULARY, WORDS
-from retrieval.models.reading import FIRST_READER_LAYER, TokenisedPassage, log_odds_of_sentences
+from retrieval.models.catalog import EMBEDDED_TOKENS, GRAPH, POINTER_GRAPH, VOCABULARY, WORDS
+from retrieval.models.pointing import FIRST_POINTER_LAYER, TokenisedPassage, log_odds_of_sentences
 
 # These are XLM-R's numbers for its special tokens.
 _START = 0
@@ -58,7 +58,7 @@ class Encoder:
         return float((_continued(self._upper_half, output) if self._upper_half else output).item())
 
     def passage(self, query: str, heading: str, sentences: Sequence[str], limit: int) -> TokenisedPassage:
-        """Return the reader's input, which has `limit` tokens at most."""
+        """Return the pointer's input, which has `limit` tokens at most."""
         tokens = [_START, *self.tokens(query, limit // 3), _END, _END, *self.tokens(heading, limit // 6)]
         places: list[dict[int, tuple[int, int]]] = []
         for sentence in sentences:
@@ -73,11 +73,11 @@ class Encoder:
     def reading(self, query: str, texts: Sequence[str], limit: int) -> list[float]:
         """Read a heading and then sentences. Return for each sentence the log odds that it holds the answer."""
         passage = self.passage(query, texts[0], texts[1:], limit)
-        return log_odds_of_sentences(passage, _continued(self._reader, self.run(passage.tokens)[0]))
+        return log_odds_of_sentences(passage, _continued(self._pointer, self.run(passage.tokens)[0]))
 
     @cached_property
-    def _reader(self) -> onnxruntime.InferenceSession:
-        return _session(READER_GRAPH)
+    def _pointer(self) -> onnxruntime.InferenceSession:
+        return _session(POINTER_GRAPH)
 
     def embedding(self, text: str) -> NDArray[np.float32]:
         """Return the embedder's vector, of length 1."""
@@ -97,13 +97,13 @@ def _token(piece: int) -> int:
 
 
 def _halves(graph: Path) -> list[onnxruntime.InferenceSession]:
-    """Cut the reranker where the reader branches off. Doing so here spares a new download of a prepared model."""
+    """Cut the reranker where the pointer branches off. Doing so here spares a new download of a prepared model."""
     import onnx
 
     model = onnx.load(graph)
     # The embeddings are normalised once and each layer twice, so every second one ends a layer.
     normalised = [node for node in model.graph.node if node.op_type == "LayerNormalization"]
-    cut = normalised[2 * FIRST_READER_LAYER].output[0]
+    cut = normalised[2 * FIRST_POINTER_LAYER].output[0]
     model.graph.value_info.add(name=cut, type=model.graph.input[0].type)
     extractor, sessions = onnx.utils.Extractor(model), []
     with TemporaryDirectory() as folder:  # A session that is given bytes keeps a copy of them.

@@ -7,7 +7,7 @@ import numpy as np
 
 from search.answers.candidates import Candidate
 from search.answers.lists import asks_for_list, rest_of_list
-from search.answers.reading import Reranker, read_alone, read_in_passages
+from search.answers.reading import Reranker, lacks_thing_asked_for, read_alone, read_in_passages
 from search.answers.shortlist import Pool, Shortlist
 from search.answers.weights import Weights, fitted
 
@@ -21,20 +21,22 @@ Choice = tuple[Candidate, float]  # With its confidence.
 
 
 async def choose(
-    pool: Pool, reranker: Reranker | None, *, with_runner_up: bool, has_reader: bool
+    pool: Pool, reranker: Reranker | None, *, with_runner_up: bool, has_pointer: bool
 ) -> list[Choice]:
     """Return the sentences to quote, best first, or none if the best is too doubtful.
 
-    Only the local reranker `has_reader`, since a rerank service does not give its states.
+    Only the local reranker `has_pointer`, since a rerank service does not give its states.
     """
     listed, weights = await asyncio.to_thread(pool.likeliest), fitted("by_words")
     if not listed.candidates:
         return []
     if reranker:
         listed, weights = await read_alone(pool, listed, reranker), fitted("by_meaning")
-    if reranker and has_reader:
+    if reranker and has_pointer:
         finalists = await read_in_passages(pool, listed, weights.marks(listed), reranker)
-        chosen = _best(finalists, fitted("by_reader"))
+        chosen = _best(finalists, fitted("by_pointer"))
+        if chosen and lacks_thing_asked_for(finalists, chosen[0][0]):
+            return []
     else:
         chosen = _best(listed, weights)
     if not chosen:

@@ -38,7 +38,7 @@ async def quoted_answer(
         Pool, question, sources, lambda each: each.source not in guesses and allows(each)
     )
     chosen = await choose(
-        pool, None if by_words else scorer, with_runner_up=with_runner_up, has_reader=neural.has_student()
+        pool, None if by_words else scorer, with_runner_up=with_runner_up, has_pointer=neural.has_student()
     )
     quotations = tuple(Quotation(each.text, each.source + 1, each.span, chance) for each, chance in chosen)
     if not quotations:

@@ -1,7 +1,7 @@
-"""The reranker reads the likeliest candidates alone, and then the reader reads the passages around the best.
+"""The reranker reads the likeliest candidates alone, and then the pointer reads the passages around the best.
 
 Alone, the best is the sentence that most resembles the question: "He signed a contract in 1935", when the question is
-how long it ran. In the passage, the reader finds the next sentence, "It ran for seven years".
+how long it ran. In the passage, the pointer finds the next sentence, "It ran for seven years".
 """
 
 from typing import Protocol
@@ -19,6 +19,9 @@ _PASSAGE_TOKENS = 384  # Of a question and a passage together; nearly all have f
 _FEWEST_PASSAGES = 2  # So many hold 97% of the answers to the questions used for fitting.
 _MOST_PASSAGES = 3  # More gave no more right answers.
 _IN_CONTENTION = 2.5  # In marks, by which a further passage may lag: about a twelfth as likely as the best.
+_SURE = (
+    0.5  # The pointer's log odds. Up to 1, `lacks_thing_asked_for` refused no right answer used for fitting.
+)
 _UNREAD_LOGIT = -4  # For a passage's sentence that was not read alone; chosen by judgement.
 
 
@@ -59,6 +62,12 @@ async def read_in_passages(pool: Pool, listed: Shortlist, marks: Floats, reranke
 
     features = {name: np.array([row[name] for row in rows.values()]) for name in next(iter(rows.values()))}
     return Shortlist(list(rows), pool.described(list(rows)).features | features)
+
+
+def lacks_thing_asked_for(finalists: Shortlist, candidate: Candidate) -> bool:
+    """Say whether the words show no time, amount or name that was asked for, and the pointer is not sure of one."""
+    features, at = finalists.features, finalists.candidates.index(candidate)
+    return bool(features["lacks_kind"][at] and features["pointed"][at] < _SURE)
 
 
 def _likeliest_passages(pool: Pool, listed: Shortlist, marks: Floats) -> dict[int, list[Candidate]]:

@@ -48,10 +48,10 @@ class Pool:
         order = sorted(range(len(sources)), key=lambda index: (sources[index].title, sources[index].text))
         self.found = [each for index in order for each in candidates_in(question, index, sources[index])]
         self._places = {each: at for at, each in enumerate(self.found)}
-        self._words = _shared_words(question, self.found)
         self._naming = {
             each.source for each in self.found if any(question.names_in(question.terms.fold(each.context)))
         }
+        self._words = _shared_words(question, self.found, self._naming)
 
     def likeliest(self) -> Shortlist:
         """Return the candidates that are worth the reranker's time."""
@@ -93,7 +93,7 @@ class Pool:
         return _may_answer(self.question, candidate) and self._allows(candidate)
 
 
-def _shared_words(question: Question, pool: list[Candidate]) -> dict[str, Floats]:
+def _shared_words(question: Question, pool: list[Candidate], naming: set[int]) -> dict[str, Floats]:
     def holds(texts: list[str]) -> Floats:
         return np.minimum(question.terms.count_in(texts), 1)
 
@@ -121,14 +121,18 @@ def _shared_words(question: Question, pool: list[Candidate]) -> dict[str, Floats
         "is_foreign": is_foreign,
         "near_words": share(near),
         "passage_words": share(in_passage),
-        "passage_lead": _lead(share(in_passage), np.array([each.source for each in pool])) * (1 - is_foreign),
+        "passage_lead": _lead(share(in_passage), [each.source for each in pool], naming) * (1 - is_foreign),
     }
 
 
-def _lead(shares: Floats, sources: Floats) -> Floats:
-    """Return how far each share is ahead of the best in any other source. A passage that answers stands out."""
-    rivals = {source: shares[sources != source].max(initial=0) for source in set(sources.tolist())}
-    leads = shares - [rivals[source] for source in sources.tolist()]
+def _lead(shares: Floats, sources: list[int], naming: set[int]) -> Floats:
+    """Return how far each share is ahead of the best in any other source. A passage that answers stands out.
+
+    If some sources are `naming` the question's subject, the rest are no rivals.
+    """
+    rivalling, places = shares * [not naming or each in naming for each in sources], np.array(sources)
+    rivals = {source: rivalling[places != source].max(initial=0) for source in set(sources)}
+    leads = shares - [rivals[source] for source in sources]
     return np.asarray(np.clip(leads, -_WIDEST_LEAD, _WIDEST_LEAD))
 
 

@@ -1,4 +1,4 @@
-"""This module reads the texts and questions that the student and the reader may learn from."""
+"""This module reads the texts and questions that the student and the pointer may learn from."""
 
 import gzip
 import json

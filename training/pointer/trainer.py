@@ -1,4 +1,4 @@
-"""This module trains the reader to give each token the log odds that the answer starts there, and ends there."""
+"""This module trains the pointer to give each token the log odds that the answer starts there, and ends there."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,17 +9,17 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from retrieval.models.reading import FIRST_READER_LAYER, READER_LAYERS
+from retrieval.models.pointing import FIRST_POINTER_LAYER, POINTER_LAYERS
 from training.distil.network import WIDTH, Batch, Weights, dense, run_layer
 from training.distil.teacher import Teacher
-from training.reader.lessons import Lesson
+from training.pointer.lessons import Lesson
 
 # These were chosen by judgement.
 _TOKENS = 300
 _LEARNING_RATE = 2e-4
-_LEARNING_RATE_OF_POINTER = 3e-3  # It starts from nothing, unlike the layers.
+_LEARNING_RATE_OF_HEAD = 3e-3  # It starts from nothing, unlike the layers.
 _WARM_UP_STEPS = 30
-_LAYERS = [f"encoder.layer.{FIRST_READER_LAYER + number}" for number in range(READER_LAYERS)]
+_LAYERS = [f"encoder.layer.{FIRST_POINTER_LAYER + number}" for number in range(POINTER_LAYERS)]
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def train(teacher: Teacher, batches: Iterator[Sequence[Row]], steps: int) -> Ite
     """Yield the weights after each step, with the loss of its batch."""
     prefixes = tuple(f"{layer}." for layer in _LAYERS)
     layers = {name: value.clone() for name, value in teacher.weights.items() if name.startswith(prefixes)}
-    pointer = {"pointer.weight": torch.zeros(2, WIDTH), "pointer.bias": torch.zeros(2)}
-    weights = {name: value.requires_grad_() for name, value in (layers | pointer).items()}
-    groups = [(layers, _LEARNING_RATE), (pointer, _LEARNING_RATE_OF_POINTER)]
+    head = {"head.weight": torch.zeros(2, WIDTH), "head.bias": torch.zeros(2)}
+    weights = {name: value.requires_grad_() for name, value in (layers | head).items()}
+    groups = [(layers, _LEARNING_RATE), (head, _LEARNING_RATE_OF_HEAD)]
     optimiser = torch.optim.AdamW(
         [{"params": each.values(), "lr": rate} for each, rate in groups], fused=True
     )
@@ -71,10 +71,10 @@ def train(teacher: Teacher, batches: Iterator[Sequence[Row]], steps: int) -> Ite
 
 def _loss(teacher: Teacher, weights: Weights, rows: Sequence[Row]) -> Tensor:
     batch = Batch.of([row.tokens for row in rows])
-    states = teacher.label(batch)[1][FIRST_READER_LAYER - 1]
+    states = teacher.label(batch)[1][FIRST_POINTER_LAYER - 1]
     for layer in _LAYERS:
         states = run_layer(weights, layer, states, states, batch)
-    scores = dense(weights, "pointer", states)
+    scores = dense(weights, "head", states)
     every, right = (
         scores.masked_fill(~pad_sequence(masks, batch_first=True), -torch.inf).logsumexp(1)
         for masks in ([row.is_allowed for row in rows], [row.is_right for row in rows])

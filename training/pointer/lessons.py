@@ -1,4 +1,4 @@
-"""This module makes the reader's lessons: a question with a passage that answers it, or with one that nearly does."""
+"""This module makes the pointer's lessons: a question with a passage that answers it, or with one that nearly does."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Trains the reader that ships with Kaiwu."""
+"""Trains the pointer that ships with Kaiwu."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,14 +9,14 @@ from statistics import mean
 
 import torch
 
-from retrieval.models.catalog import READER_GRAPH
-from retrieval.models.graph import build_reader
+from retrieval.models.catalog import POINTER_GRAPH
+from retrieval.models.graph import build_pointer
 from training.distil import corpus
 from training.distil.teacher import Teacher
-from training.reader.lessons import Lessons
-from training.reader.trainer import Row, row_of, train
+from training.pointer.lessons import Lessons
+from training.pointer.trainer import Row, row_of, train
 
-STEPS = 800  # They take about half an hour on one core, and show each question about twice.
+STEPS = 800  # They take about half an hour on one core, and show each question twice.
 _STEPS_BETWEEN_SAVES = 50
 _BATCH_SIZE = 16
 _BATCHES_A_ROUND = 20
@@ -24,11 +24,11 @@ _DRCD_QUESTIONS = slice(2651)  # The `answers` benchmark asks the last third.
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training.reader", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m training.pointer", description=__doc__)
     parser.add_argument("data", type=Path, help="holds the folder retrieval/")
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument(
-        "--output", type=Path, default=READER_GRAPH, help="by default, the reader in the package"
+        "--output", type=Path, default=POINTER_GRAPH, help="by default, the pointer in the package"
     )
     arguments = parser.parse_args()
     torch.set_num_threads(1)
@@ -40,7 +40,7 @@ def main() -> None:
         losses.append(loss)
         if step % _STEPS_BETWEEN_SAVES == 0 or step == arguments.steps:
             arrays = {name: value.detach().numpy() for name, value in weights.items()}
-            arguments.output.write_bytes(build_reader(teacher.config, arrays).SerializeToString())
+            arguments.output.write_bytes(build_pointer(teacher.config, arrays).SerializeToString())
             print(f"Step {step}: the loss is {mean(losses[-_STEPS_BETWEEN_SAVES:]):.2f}.", flush=True)
 
 

@@ -1,4 +1,4 @@
-"""The reader points at the words of a passage that answer a question.
+"""The pointer points at the words of a passage that answer a question.
 
 It is a copy of three of the reranker's layers, trained further, and it goes on from the reranker's states below them.
 """
@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-FIRST_READER_LAYER = 8  # Counted from 0.
-READER_LAYERS = 3
+FIRST_POINTER_LAYER = 8  # Counted from 0.
+POINTER_LAYERS = 3
 
 _LEAST_LOG_ODDS = -15  # For a sentence that there was no room to read.
 
@@ -22,7 +22,7 @@ class TokenisedPassage:
 
 
 def log_odds_of_sentences(passage: TokenisedPassage, scores: NDArray[np.float32]) -> list[float]:
-    """Sum up the reader's scores, which have a row for each token, and columns for an answer's start and end."""
+    """Sum up the pointer's scores, which have a row for each token, and columns for an answer's start and end."""
     of_tokens = scores - scores[0]  # The first token stands for "no answer".
     return [
         float(np.logaddexp.reduce(of_tokens[list(places)], initial=_LEAST_LOG_ODDS).mean())
