@@ -30,6 +30,7 @@ class Encoder:
         Only an encoder that `reads` can give a `reading`.
         """
         graph = graph or folder / GRAPH
+        self._upper_half: onnxruntime.InferenceSession | None
         self._session, self._upper_half = _halves(graph) if reads else (_session(graph), None)
         self._takes_query_tokens = len(self._session.get_inputs()) > 1
         self._words = np.load(folder / WORDS, mmap_mode="r")
