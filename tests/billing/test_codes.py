@@ -123,7 +123,7 @@ def test_staff_can_take_back_a_codes_credits_once(alice):
     operator.submit(form, take_back=purchase, reason="The cheque bounced")
     assert "already been taken back" in operator.resend().text
     assert (alice.account.bought, alice.account.purchases.get().state) == (0, "taken_back")
-    call_command("ledger", "check", stdout=StringIO())
+    assert ledger.discrepancies(alice.account.pk) == []
 
 
 def test_a_code_for_a_lesser_plan_is_refused(alice):
