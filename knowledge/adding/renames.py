@@ -29,12 +29,15 @@ Reader = Callable[[Sequence[LocalFile]], AsyncIterator[list[Item]]]
 
 
 async def follow_folders(
-    organisation_id: int, folders: Sequence[Path], encoding: str | None, read: Reader
+    organisation_id: int, folders: Sequence[Path], collection: str, encoding: str | None, read: Reader
 ) -> None:
     """Give each folder the documents of any missing one, if it has half of them unchanged."""
     for former, documents in (await in_corpus(_by_missing_folder, organisation_id, folders)).items():
         sample = documents[:: len(documents) // _SAMPLE + 1]
+        is_in_collection = any(each.collection == collection for each in documents)
         for folder in folders:
+            if not is_in_collection and await in_corpus(_from_files(organisation_id, folder).exists):
+                continue  # The missing one is another sync's, whose disk may only be unmounted.
             files = _files_holding((folder / each.name for each in sample), encoding)
             found = {
                 item.content.fingerprint
@@ -49,7 +52,7 @@ async def follow_folders(
 
 def _by_missing_folder(organisation_id: int, synced: Sequence[Path]) -> dict[Path, list[Document]]:
     by_folder = defaultdict(list)
-    for document in _from_files(organisation_id, "").only("source", "name", "fingerprint").iterator():
+    for document in _from_files(organisation_id, "").only(*_BRIEF).iterator():
         folder = document.source.removesuffix(f"/{document.name}")
         if folder != document.source and not any(map(Path(folder).is_relative_to, synced)):
             by_folder[Path(folder)].append(document)
@@ -83,33 +86,40 @@ class RenamedFiles:
 
     def __init__(self, organisation_id: int, folders: Sequence[Path], collection: str) -> None:
         self._organisation_id, self._folders = organisation_id, folders
-        self._known: set[str] = set()
+        self._identities: set[str | None] = set()
+        self._collections: dict[tuple[str, str], str] = {}  # By source and fingerprint.
         self._lost: dict[int, Document] = {}  # Their files are gone.
-        self._moved_rows: dict[tuple[str, str], str] = {}  # Collections, by source and fingerprint.
         for folder in folders:
             for document in _from_files(organisation_id, folder).only(*_BRIEF).iterator():
-                self._known.add(document.source)
+                self._identities.add(document.identity)
+                # A row may be in several collections. The synced one's copy comes first, or it would be removed.
+                if self._collections.get(place := (document.source, document.fingerprint)) != collection:
+                    self._collections[place] = document.collection
                 if is_missing(Path(document.source)):
                     self._lost[document.pk] = document
-                if not document.identity and document.collection != collection:
-                    self._moved_rows[document.source, document.fingerprint] = document.collection
 
     def follow(self, item: Item) -> Item:
         if not isinstance(draft := item.content, Draft):
             return item
-        source = shown(draft.source)
-        is_new = source not in self._known and any(map(Path(source).is_relative_to, self._folders))
-        if is_new and (alike := self._lost_by_content.get(hashed(draft.document.markdown))):
-            document = min(alike, key=lambda each: Path(each.name).name != Path(source).name)
-            alike.remove(document)
+        collection = self._collections.get((shown(draft.source), draft.fingerprint))
+        is_known = collection if draft.is_row else hashed(draft.key or "") in self._identities
+        if not is_known and (document := self._take_lost(draft)):
             self._rename(document, draft)
-            collection: str | None = document.collection
-        else:
-            collection = self._moved_rows.get((source, draft.fingerprint))
+            collection = document.collection
         if draft.key or not collection:
             return item
         # A row with no id is sought only in the collection that its draft names.
         return replace(item, content=replace(draft, filing=replace(draft.filing, collection=collection)))
+
+    def _take_lost(self, draft: Draft) -> Document | None:
+        source = Path(shown(draft.source))
+        if not (self._lost and any(map(source.is_relative_to, self._folders))):
+            return None
+        alike = self._lost_by_content[hashed(draft.document.markdown)]
+        fitting = [each for each in alike if each.external_id in ("", draft.external_id)]
+        if document := min(fitting, key=lambda each: Path(each.name).name != source.name, default=None):
+            alike.remove(document)
+        return document
 
     @cached_property
     def _lost_by_content(self) -> dict[str, list[Document]]:
@@ -121,10 +131,13 @@ class RenamedFiles:
         return lost
 
     def _rename(self, document: Document, draft: Draft) -> None:
+        """Give the document the draft's identity, unless another document has it."""
+        everything = documents_within(self._organisation_id, None)
         with store.locked_storage(self._organisation_id):
-            Document.objects.filter(pk=document.pk).update(
-                identity=_identity_at(document, draft.source), source=shown(draft.source)
-            )
+            for identity in [hashed(key) for key in (draft.key, draft.key_in_file) if key] or [None]:
+                if not (identity and everything.filter(identity=identity).exclude(pk=document.pk).exists()):
+                    everything.filter(pk=document.pk).update(identity=identity, source=shown(draft.source))
+                    return
 
 
 def _from_files(organisation_id: int, folder: Path | str) -> QuerySet[Document]:

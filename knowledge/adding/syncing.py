@@ -10,6 +10,7 @@ from pathlib import Path
 
 from django.db.models import Q
 
+from accounts.keys import Caller
 from core.collection_names import DEFAULT_COLLECTION
 from core.folders import shown
 from knowledge import store
@@ -17,6 +18,8 @@ from knowledge.access import documents_within
 from knowledge.adding.files import File
 from knowledge.adding.paths import is_missing
 from knowledge.adding.saving import ItemResult
+from knowledge.filing import Filing
+from knowledge.refiling import refile
 
 _FEW = 10  # Documents. The loss of so few is no sign of a missing disk.
 # A line's number, or a path in an archive, may follow a file's name.
@@ -32,7 +35,7 @@ class Difference:
 
 class FolderSync:
     def __init__(self, organisation_id: int, collection: str, folders: Sequence[Path]) -> None:
-        self._collection, self._folders = collection, folders
+        self._organisation_id, self._collection, self._folders = organisation_id, collection, folders
         everything = documents_within(organisation_id, None)
         self._documents = everything.filter(collection=collection)
         # They are listed before the import, so that what another run adds meanwhile is never removed.
@@ -43,6 +46,16 @@ class FolderSync:
         self.in_other_collections = 0
         self._seen: set[str] = set()
         self._failed_names: set[str] = set()
+
+    def move_rows_without_ids(self) -> int:
+        """Move the folders' rows that have no id into the collection. Saving them would only copy them."""
+        rows = documents_within(self._organisation_id, None).filter(identity=None)
+        uids = [
+            uid
+            for folder in self._folders
+            for uid in rows.filter(source__startswith=f"{folder}/").values_list("uid", flat=True)
+        ]
+        return refile(Caller(self._organisation_id), uids, Filing(collection=self._collection)).changed
 
     def note(self, result: ItemResult) -> None:
         if isinstance(result.outcome, store.Saved):

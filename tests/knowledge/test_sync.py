@@ -1,5 +1,6 @@
 """`kaiwu knowledge add --sync` makes a collection follow a folder."""
 
+import os
 import shutil
 
 import pytest
@@ -130,6 +131,79 @@ def test_hidden_documents_stay_hidden_whatever_is_renamed(owner, tmp_path, sync,
         write(tmp_path, {"hr/pay/a.txt": "New pay"})
     for _run in range(2):
         assert (sync()[1], len(before), stored()) == (True, 5, before)
+
+
+def hide_all(owner):
+    for each in owner.get(PATH).json()["documents"]:
+        owner.patch(f"{PATH}/{each['id']}", json={"collection": "payroll"})
+
+
+def collections(owner):
+    return sorted(collection for collection, _metadata, _published in filed(owner))
+
+
+def test_a_first_sync_moves_rows_with_no_id(owner, tmp_path, sync):
+    write(tmp_path, {"hr/r.jsonl": lines({"text": "One."}, {"text": "Two."})})
+    add(owner.user.email, tmp_path / "hr")
+    assert ("2 lines with no id" in sync()[0], collections(owner)) == (True, ["hr", "hr"])
+
+
+def test_a_row_that_another_collection_has_too_is_not_removed(owner, tmp_path, sync):
+    write(tmp_path, {"hr/r.jsonl": lines({"text": "One."})})
+    for collection in ("first", "hr", "last"):
+        add(owner.user.email, tmp_path / "hr", "--collection", collection)
+    assert (sync()[1], collections(owner)) == (True, ["first", "hr", "last"])
+
+
+def test_a_sync_does_not_take_over_another_collections_unmounted_folder(owner, tmp_path, sync):
+    write(tmp_path, {"hr/notice.txt": "Notice", "hr/pay.txt": "Pay", "public/notice.txt": "Notice"})
+    sync()
+    [pay] = owner.get(PATH, params={"name": "pay"}).json()["documents"]
+    owner.patch(f"{PATH}/{pay['id']}", json={"collection": "payroll"})
+    public = (owner.user.email, tmp_path / "public", "--collection", "public", "--sync")
+    add(*public)
+    (tmp_path / "hr").rename(tmp_path / "away")
+    add(*public)
+    (tmp_path / "away").rename(tmp_path / "hr")
+    assert (sync()[1], collections(owner)) == (True, ["hr", "payroll", "public"])
+
+
+def test_hidden_rows_stay_hidden_when_a_sync_got_only_part_way_through_their_renamed_file(
+    owner, tmp_path, sync
+):
+    rows = [{"text": "One."}, {"text": "Two."}]
+    write(tmp_path, {"hr/old.jsonl": lines(*rows)})
+    sync()
+    hide_all(owner)
+    (tmp_path / "hr/old.jsonl").unlink()
+    for read in (rows[:1], rows):
+        write(tmp_path, {"hr/new.jsonl": lines(*read)})
+        assert (sync()[1], collections(owner)) == (True, ["payroll", "payroll"])
+
+
+@pytest.mark.parametrize(
+    "name", ["\u200epay.txt", os.fsdecode("薪資.txt".encode("big5"))], ids=["mark", "big5"]
+)
+@pytest.mark.parametrize("renamed", ["folder", "subfolder"])
+def test_a_hidden_file_with_an_unprintable_name_stays_hidden(owner, tmp_path, sync, name, renamed):
+    root = tmp_path / ("old" if renamed == "folder" else "hr")
+    write(root, {f"pay/{name}": "Pay", "a.txt": "A"})
+    add(owner.user.email, root, "--collection", "hr", "--sync")
+    hide_all(owner)
+    RENAMES[renamed](root)
+    for _run in range(2):
+        assert (sync()[1], collections(owner)) == (True, ["payroll", "payroll"])
+
+
+def test_files_that_are_merged_into_one_are_followed(owner, tmp_path, sync):
+    rows = [{"text": "A"}, {"text": "B"}, {"text": "C", "id": 1}, {"text": "D", "id": 2}]
+    apart = {"a.txt": "A", "b.txt": "B", "c.jsonl": lines(rows[2]), "d.jsonl": lines(rows[3])}
+    write(tmp_path / "hr", apart)
+    sync()
+    shutil.rmtree(tmp_path / "hr")
+    write(tmp_path, {"hr/all.jsonl": lines(*rows)})
+    for _run in range(2):
+        assert (sync()[1], contents(owner)) == (True, ["A", "B", "C", "D"])
 
 
 def test_a_file_that_an_upload_replaced_still_follows_its_folder(owner, tmp_path, sync):

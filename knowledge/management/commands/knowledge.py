@@ -51,6 +51,7 @@ _IN_OTHER_COLLECTIONS = (
     "%(count)s of the folder's documents are in other collections, and were left there. "
     "To move them to this one, run this once without --sync."
 )
+_ROWS_MOVED = "%(count)s lines with no id were in the collection “default”, and have moved."
 _SUSPECT = (
     "%(folder)s is empty or has lost most of its documents, as it would if a disk were not mounted, so none "
     "of them was removed. If they are really gone, run this again with --force."
@@ -79,8 +80,10 @@ class Command(NodeCommand):
         self._renamed: RenamedFiles | None = None
         if folders:
             reader = KnowledgeImport(organisation_id, terms, lambda _bytes: None)
-            _run(follow_folders(organisation_id, folders, encoding, reader.items))
+            _run(follow_folders(organisation_id, folders, collection, encoding, reader.items))
             self._sync = FolderSync(organisation_id, collection, folders)
+            if not self._sync.has_run_before and (count := self._sync.move_rows_without_ids()):
+                self.stderr.write(_ROWS_MOVED % {"count": count})
             self._renamed = RenamedFiles(organisation_id, folders, collection)
         # A run from cron must not undo a move that has hidden a document from the collection's readers.
         policy = Policy(replace=options["replace"], moves=not (self._sync and self._sync.has_run_before))
