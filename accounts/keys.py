@@ -168,7 +168,9 @@ def caller_without_key(organisation_id: int, member_id: int | None) -> Caller:
         return caller
     if member := Membership.objects.filter(pk=member_id, user__is_active=True).first():
         return replace(caller, collections=member.collections)
-    return replace(caller, scopes=frozenset())
+    raise ApiError(
+        "invalid_api_key", _("The member or the key that started it has lost access that it needs.")
+    )
 
 
 def _caller(row: tuple[Any, ...] | None) -> Caller:

@@ -34,7 +34,10 @@ _REASONS: dict[str, Message] = {
     Stop.SITE_UNAVAILABLE: _("The site stopped answering."),
     Stop.SITE_CHANGED: _("Much of the site has changed, so the change needs to be accepted first."),
     Stop.STORAGE_FULL: _("The organisation's storage is full."),
-    Stop.INSUFFICIENT_SCOPE: _("The member or the key that started it has lost access that it needs."),
+    **dict.fromkeys(
+        (Stop.INSUFFICIENT_SCOPE, Stop.INVALID_API_KEY),
+        _("The member or the key that started it has lost access that it needs."),
+    ),
     Stop.INSUFFICIENT_CREDITS: _("The organisation ran out of credits."),
 }
 # The API's own messages for these name its options.

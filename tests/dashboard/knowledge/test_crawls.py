@@ -55,13 +55,20 @@ def test_a_suspension_stops_a_crawl_that_has_no_key(owner, alice, site, worker):
     assert owner.open(f"{HOME}/crawls/{crawl.uid}").status == 403
 
 
-@pytest.mark.parametrize("change", ["narrowed", "removed"])
-def test_a_crawl_stops_when_its_member_loses_what_it_began_with(owner, alice, site, worker, change):
+@pytest.mark.parametrize(
+    ("change", "reason", "refresh"),
+    [("narrowed", "insufficient_scope", 24), ("removed", "invalid_api_key", None)],
+)
+def test_a_crawl_stops_when_its_member_loses_what_it_began_with(
+    owner, alice, site, worker, change, reason, refresh
+):
     admin = colleague_of(owner, Role.ADMIN)
-    crawl = Crawl.objects.get(uid=start(admin, chain(site, 20, delay=0.3)).split("/")[-1])
+    crawl = Crawl.objects.get(uid=start(admin, chain(site, 20, delay=0.3), refresh_hours=24).split("/")[-1])
     member = admin.user.memberships.filter(organisation=alice.organisation)
     member.delete() if change == "removed" else member.update(collections=frozenset(["sales"]))
-    eventually(lambda: Crawl.objects.get(pk=crawl.pk).stop_reason == "insufficient_scope", 60)
+    eventually(lambda: Crawl.objects.get(pk=crawl.pk).stop_reason == reason, 60)
+    assert Crawl.objects.get(pk=crawl.pk).refresh_hours == refresh
+    assert "has lost access" in owner.open(f"{HOME}/crawls/{crawl.uid}").text
 
 
 @pytest.mark.parametrize("fields", [{"url": "javascript:alert(1)"}, {"include_paths": "("}, {"limit": 0}])
