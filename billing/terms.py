@@ -40,8 +40,7 @@ def with_prepaid_credits(
     terms: PlanTerms, credits: int, start: datetime, end: datetime, now: datetime
 ) -> PlanTerms:
     """Raise the account's own monthly credits towards the prepaid plan's, by the share of the month that it covers."""
-    share = share_of_month(
-        month_of(now), start.replace(tzinfo=UTC), end.replace(tzinfo=UTC)
-    )  # SQLite drops the zone.
+    # SQLite drops the zone.
+    share = share_of_month(month_of(now), start.replace(tzinfo=UTC), end.replace(tzinfo=UTC))
     more = rounded_up(round(max(credits - terms.monthly_credits, 0) * share)) * CREDIT
     return replace(terms, monthly_credits=terms.monthly_credits + more)

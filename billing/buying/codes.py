@@ -93,9 +93,8 @@ def _spend(code: Code, account: Account, books: Books) -> Purchase:
     purchase = Purchase(account=account, name=str(code), state=PurchaseState.REDEEMED)
     if batch.plan and batch.months:
         _prepay(account, batch.plan, batch.months, books.now)
-        if (
-            used_before := books.totals.overdrawn
-        ):  # Under a plan that ended this month, which was paid for too.
+        # These were used under a plan that ended this month, which was paid for too.
+        if used_before := books.totals.overdrawn:
             books.grant(used_before, batch.plan.name)
         purchase.name, purchase.months = batch.plan.name, batch.months
     elif batch.credits:

@@ -1,3 +1,5 @@
+import datetime
+
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -9,7 +11,13 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        # A plan that is already running keeps the whole month's credits.
         migrations.AddField(
+            model_name='account',
+            name='prepaid_from',
+            field=models.DateTimeField(default=datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC), editable=False),
+        ),
+        migrations.AlterField(
             model_name='account',
             name='prepaid_from',
             field=models.DateTimeField(default=django.utils.timezone.now, editable=False),
