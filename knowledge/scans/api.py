@@ -78,7 +78,7 @@ class OcrJobView(KeyedView):
         operation_id="cancelOcrJob",
         tags=["Knowledge"],
         summary="Cancel the reading of a long scan",
-        description="Free. If the file is added again within 3 days, the pages that were read are not charged again.",
+        description="Free. If the file is added again within 3 days, the new job goes on from where this one stopped.",
         auth=KEY_AUTH,
         parameters=[ID],
         responses={200: OcrJobStateSerializer, **error_responses(401, 403, 404, 500)},
