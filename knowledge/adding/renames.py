@@ -133,8 +133,9 @@ class RenamedFiles:
     def _rename(self, document: Document, draft: Draft) -> None:
         """Give the document the draft's identity, unless another document has it."""
         everything = documents_within(self._organisation_id, None)
+        identities: list[str | None] = [hashed(key) for key in (draft.key, draft.key_in_file) if key]
         with store.locked_storage(self._organisation_id):
-            for identity in [hashed(key) for key in (draft.key, draft.key_in_file) if key] or [None]:
+            for identity in identities or [None]:
                 if not (identity and everything.filter(identity=identity).exclude(pk=document.pk).exists()):
                     everything.filter(pk=document.pk).update(identity=identity, source=shown(draft.source))
                     return
