@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from retrieval.index.conditions import EVERYTHING, Condition
 from retrieval.index.layout import Piece
 from retrieval.index.listing import ONE_EACH, Spread
 from retrieval.index.sections import Section
-from retrieval.index.snippets import narrowed, snippet
+from retrieval.index.snippets import narrowed, rows_in, snippet
 from retrieval.index.terms import IndexQuestion
 from retrieval.index.text import MatchingIndex, Scored
 from retrieval.index.vectors import NearestVectors, Vector
@@ -23,6 +24,7 @@ _FUSED = 50  # Matches taken from each list.
 _PASSAGES_A_MATCH = 4  # Nearest passages that are looked up for each of those.
 LONGEST_TITLE = 200  # Bytes of a title that are read with a passage.
 _FEW_WORDS = 0.2  # With less coverage than this, a match was found by its meaning.
+_RUNNERS_UP = 5  # Further sections of a table in which a better row is sought. By judgement.
 _LEAST_COSINE = 0.2  # A passage that is farther from the query is no match.
 _WORDS_IN_FUSION = 0.8  # Of cosine, for the BM25 of a section that has every term.
 _WORDS_IN_PASSAGE = 0.8  # Of cosine, for a passage that covers the whole question.
@@ -89,6 +91,13 @@ class Match:
 
     def _coverage_of(self, text: str) -> float:
         return self.question.coverage(self.question.fold(text), self.rarity)
+
+
+class _Place(NamedTuple):
+    version: str
+    section: Section
+    piece: Piece
+    cosine: float
 
 
 class Matcher:
@@ -175,17 +184,45 @@ class Matcher:
             among = None if self._where == EVERYTHING else self._index.passage_keys_where(self._where)
         return found
 
-    def _best_passage(self, found: list[Scored]) -> tuple[str, Section, Piece, float]:
-        """Choose by words and meaning among the passages of the sections that each found. Its cosine comes last."""
-        sections = dict.fromkeys(self._index.read(each.address) for each in found)
-        passages = [
-            (version, section, piece, self._cosines.get(key, self._farthest))
-            for version, section in sections
+    def _best_passage(self, found: list[Scored]) -> _Place:
+        """Choose by words and meaning among the passages of the sections that each found."""
+        places = self._places([each.address for each in found])
+        best = self._best_of(places)
+        # Two rows, 陳怡如 and 林怡君, have every term of 陳怡君, so her own may be in a section that scored less.
+        is_table = best.piece.header and found[0].runners_up
+        if is_table and self._row_coverage(best) < self._coverage(places[0].section.searched_text):
+            best = self._best_of([best, *self._places(found[0].runners_up[:_RUNNERS_UP])])
+        return best
+
+    def _places(self, addresses: list[Any]) -> list[_Place]:
+        return [
+            _Place(version, section, piece, self._cosines.get(key, self._farthest))
+            for version, section in dict.fromkeys(map(self._index.read, addresses))
             for key, piece in section.passages.items()
         ]
-        if len(passages) == 1:
-            return passages[0]
-        return max(passages, key=lambda p: p[3] + _WORDS_IN_PASSAGE * self._coverage(p[1].in_context(p[2])))
+
+    def _best_of(self, places: list[_Place]) -> _Place:
+        """A table's passage is worth only its best row, which is sought only if the whole passage could win."""
+        best, most = places[0], -math.inf
+        if len(places) == 1:
+            return best
+        bounds = [
+            (p.cosine + _WORDS_IN_PASSAGE * self._coverage(p.section.in_context(p.piece)), p) for p in places
+        ]
+        for bound, place in sorted(bounds, key=lambda each: -each[0]):
+            if bound <= most:
+                break
+            worth = (
+                place.cosine + _WORDS_IN_PASSAGE * self._row_coverage(place) if place.piece.header else bound
+            )
+            if worth > most:
+                best, most = place, worth
+        return best
+
+    def _row_coverage(self, place: _Place) -> float:
+        return max(
+            self._coverage(place.section.in_context(row)) for row in rows_in(place.section, place.piece)
+        )
 
 
 def _on_usual_scale(cosines: dict[int, float]) -> dict[int, float]:

@@ -15,7 +15,7 @@ Coverage = Callable[[str], float]
 def narrowed(section: Section, piece: Piece, question: IndexQuestion, coverage: Coverage) -> Piece:
     """Return the best row of several, or the best run of sentences in a paragraph that was cut into passages."""
     if piece.header:
-        return max(_rows(section, piece), key=lambda row: coverage(section.in_context(row)))
+        return max(rows_in(section, piece), key=lambda row: coverage(section.in_context(row)))
     start = section.text.rfind("\n", 0, piece.start) + 1
     line = section.text[start:].partition("\n")[0]
     is_cut = len(line.encode()) > PASSAGE_SIZE and piece.end <= start + len(line)
@@ -49,7 +49,7 @@ def _rows_like(section: Section, chosen: Piece, coverage: Coverage) -> list[Piec
         each for each in section.pieces if (each.heading, each.header) == (chosen.heading, chosen.header)
     )
     chosen = _whole_row(section, chosen)
-    rows = dict.fromkeys(_whole_row(section, row) for piece in table for row in _rows(section, piece))
+    rows = dict.fromkeys(_whole_row(section, row) for piece in table for row in rows_in(section, piece))
     rows.pop(chosen, None)
     least = coverage(section.in_context(chosen))
     kept, room = [chosen], PASSAGE_SIZE - _size(section, chosen.start, chosen.end)
@@ -66,7 +66,7 @@ def _whole_row(section: Section, part: Piece) -> Piece:
     return part._replace(start=start, end=start + len(section.text[start:].partition("\n")[0]))
 
 
-def _rows(section: Section, piece: Piece) -> Iterator[Piece]:
+def rows_in(section: Section, piece: Piece) -> Iterator[Piece]:
     start = piece.start
     for line in section.text[piece.start : piece.end].split("\n"):
         yield piece._replace(start=start, end=start + len(line))

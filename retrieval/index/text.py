@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from retrieval.chinese import has_han
@@ -29,6 +29,7 @@ class Scored:
 
     score: float
     address: Any
+    runners_up: list[Any] = field(default_factory=list)  # The addresses of its other sections among the hits.
 
 
 class TextWriter(Protocol):

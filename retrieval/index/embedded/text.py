@@ -198,6 +198,8 @@ class TantivyIndex(TextIndex):
                 if len(best) < count and places[whole] < spread.most:
                     places[whole] += 1
                     best[row.document] = Scored(row.score or 0, row.address)
+                elif row.document in best:
+                    best[row.document].runners_up.append(row.address)
             if len(best) == count or len(hits) < limit:
                 return best
             limit *= 8

@@ -210,6 +210,8 @@ class OpenSearchIndex(TextIndex):
                 if len(best) < count and places[document >> spread.bits] < spread.most:
                     places[document >> spread.bits] += 1
                     best.setdefault(document, Scored(score, hit))
+                elif document in best:
+                    best[document].runners_up.append(hit)
             if len(best) == count or len(hits) < size:
                 return best
             last, size = hits[-1]["sort"], min(2 * size, _MOST_READ)

@@ -1,6 +1,8 @@
 """A document is found by what was meant: a paraphrase, a code however it is typed, or a row of a table."""
 
+import random
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
@@ -42,6 +44,15 @@ def test_a_hit_in_a_table_is_its_row_under_the_column_names(owner):
     for typed in ("KX-2067", "kx2067", "KX 2067", "ＫＸ－２０６７", "KX-2067 的經銷價是多少？"):
         assert snippets(owner, typed) == [f"{HEADER}\n{ROWS[66]}"], typed
     assert snippets(owner, "KX-2003 KX-2050") == [f"{HEADER}\n{ROWS[2]}\n{ROWS[49]}"]
+
+
+def test_everyone_in_a_long_list_of_like_names_is_found(owner):
+    names = ["".join(each) for each in product("陳林黃張李吳", "志雅家淑怡宗", "明婷豪芬傑君")]
+    random.Random(1).shuffle(names)
+    rows = [f"{name} | 客服部 | 專員 | {2000 + n}" for n, name in enumerate(names)]
+    owner.add(draft("通訊錄", "\n".join(["姓名 | 部門 | 職稱 | 分機", *rows])))
+    for name, row in zip(names[::5], rows[::5], strict=True):
+        assert row in "".join(snippets(owner, name)), name
 
 
 def test_a_long_row_is_shown_whole_wherever_it_matched(owner):
