@@ -27,7 +27,7 @@ class Wording:
         self._own_word = {other: word for word, others in synonyms for other in others}
         self._own_word |= {word: word for word, _others in synonyms}
         longest_first = sorted(self._own_word, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(_whole, longest_first))) if synonyms else None
+        self._pattern = re.compile("|".join(map(whole_word, longest_first))) if synonyms else None
 
     def fold(self, text: str) -> str:
         """Return the text folded, with each synonym replaced by the query's own word."""
@@ -35,8 +35,11 @@ class Wording:
         return self._pattern.sub(lambda found: self._own_word[found[0]], folded) if self._pattern else folded
 
 
-def _whole(word: str) -> str:
-    return rf"(?<![a-z]){re.escape(word)}(?=s?(?![a-z]))" if word.isascii() else re.escape(word)
+def whole_word(word: str) -> str:
+    """Return a pattern that finds the word, but not inside a longer Latin word or number."""
+    start, end = r"(?<!\d)" * word[:1].isdigit(), r"(?!\d)" * word[-1:].isdigit()
+    body = start + re.escape(word) + end
+    return rf"(?<![a-z]){body}(?=s?(?![a-z]))" if word.isascii() else body
 
 
 def words_in(folded: str) -> list[str]:

@@ -9,6 +9,7 @@ from retrieval.judge.cues import DENIES_THAT, MYTH_HEADING
 from retrieval.passages import best_passages
 from search.answers.outline import LineRole, OutlineLine, Span, markdown_lines, snippet_lines
 from search.answers.question import Question
+from search.answers.rows import without_other_rows
 
 # These sizes were chosen by judgement.
 _READ_WHOLE = 8000  # Characters. Of a longer text, only the surroundings of the likely places are read.
@@ -64,6 +65,7 @@ def candidates_in(question: Question, index: int, source: SourceText) -> Iterato
     shown = [span for text in source.shown if (span := _find(text, source.text))]
     if source.is_markdown:
         lines = list(markdown_lines(source.text, _regions(question, source.text, shown)))
+        lines = list(without_other_rows(question, source.title, lines))
     else:
         lines = list(snippet_lines(source.text))
     title, heading = source.title[:_LONGEST_TITLE], ""

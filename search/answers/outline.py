@@ -44,6 +44,7 @@ class OutlineLine:
     text: str  # Without markup, and on one line.
     start: int
     end: int
+    cells: Sequence[tuple[str, str]] = ()  # A row's, each after its column's name.
 
 
 def snippet_lines(snippet: str) -> Iterator[OutlineLine]:
@@ -103,9 +104,9 @@ def _rows(table: re.Match[str], part: Span) -> Iterator[OutlineLine]:
     for row in rows:
         if row.end() > part[0] and row.start() < part[1]:
             cells = _cells(row[0])
-            named = zip([*names, *[""] * len(cells)], cells, strict=False)
+            named = list(zip([*names, *[""] * len(cells)], cells, strict=False))
             text = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
-            yield OutlineLine(LineRole.ROW, text, *row.span())
+            yield OutlineLine(LineRole.ROW, text, *row.span(), named)
 
 
 def _cells(row: str) -> list[str]:

@@ -14,6 +14,7 @@ from retrieval.everyday.thesaurus import Thesaurus, is_in_thesaurus
 from retrieval.glossary import Glossary
 from retrieval.names import proper_nouns
 from retrieval.tagging import PERSON_OR_PLACE_TAGS, tagged_words
+from search.answers.days import days_asked, spellings_of_days
 
 _LONGEST_EVERYDAY = 12  # Chinese characters or English words, without empty ones. The better of 12 and 15.
 _SHORTEST_RESPELT = 4  # Characters of a code. Written apart, A4 would be in "a 4-day week".
@@ -123,14 +124,15 @@ _KINDS = [
 
 @dataclass(frozen=True)
 class _Wordings:
-    """This class gives the synonyms of a question's words, and the other ways of writing its codes."""
+    """This class gives the synonyms of a question's words, and the other ways of writing its codes and days."""
 
     glossary: Glossary | None
 
     def synonyms(self, folded: str) -> list[tuple[str, tuple[str, ...]]]:
         words = Thesaurus(self.glossary).synonyms(folded) if self.glossary else []
         codes = [code for code in model_numbers(folded) if len(code.typed) >= _SHORTEST_RESPELT]
-        return words + [(code.typed, tuple(gap.join(code.parts) for gap in ("", *"-_ "))) for code in codes]
+        respelt = [(code.typed, tuple(gap.join(code.parts) for gap in ("", *"-_ "))) for code in codes]
+        return [*words, *respelt, *spellings_of_days(folded)]
 
 
 class Question:
@@ -139,6 +141,7 @@ class Question:
         self.folded = folded = fold(text)
         self.terms = Terms(_content(folded) or text, _Wordings(glossary))
         self.years = set(_YEAR.findall(folded))
+        self.days = days_asked(folded)
         self.codes = set(model_numbers(folded))
         # The tagger takes some common words, such as 特休, for names.
         nouns = proper_nouns(unicodedata.normalize("NFKC", text))

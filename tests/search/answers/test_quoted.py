@@ -57,6 +57,13 @@ COMMENTS = "Templates are plain text. To write a comment, put it in `{# ... #}` 
 PRICES = "| 型號 | 品名 | 經銷價 |\n| --- | --- | --- |\n" + "\n".join(
     f"| KX-{2000 + n} | 軸承 {n} 號 | {1000 + 7 * n} |" for n in range(1, 81)
 )
+TAKINGS = "| 日期 | 門市 | 營業額 |\n| --- | --- | --- |\n" + "\n".join(
+    f"| 2025/{month}/{day} | {shop} | {month}{day:02}{n}00 |"
+    for month in (1, 2, 3, 4)
+    for day in range(1, 29)
+    for n, shop in enumerate(["台北店", "台中店", "高雄店"])
+    if (month, day, shop) != (2, 3, "台中店")
+)
 
 
 @pytest.fixture(params=["reranker", "words"])
@@ -168,6 +175,39 @@ def test_the_kind_of_thing_asked_for_decides_between_sentences(alice, engine, ei
 )
 def test_headings_and_column_names_give_a_thought_its_meaning(either, answer_from, text, query, answer):
     assert answer_from(text, query) == answer
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("高雄店2025年3月1日的營業額是多少？", "日期: 2025/3/1; 門市: 高雄店; 營業額: 301200 [1]"),
+        ("4月17號台中店的營業額", "日期: 2025/4/17; 門市: 台中店; 營業額: 417100 [1]"),
+        ("台北店2025年8月3日的營業額是多少？", None),
+        ("台中店2025年2月3日的營業額是多少？", None),
+        ("新竹店2025年2月4日的營業額是多少？", None),
+    ],
+    ids=["day", "no year", "missing day", "missing row", "missing shop"],
+)
+def test_only_the_row_that_was_asked_for_answers(local_models, answer_from, query, answer):
+    assert answer_from(TAKINGS, query) == answer
+
+
+@pytest.mark.parametrize(
+    ("query", "rows", "kept"),
+    [
+        ("What was used on 7 January 2024?", ["2024-01-07 | a", "2024-01-11 | b", "2023-01-07 | c"], "a"),
+        ("114年3月8日誰值班？", ["114/03/08 | a", "114/08/03 | b"], "a"),
+        ("11月的銷量是多少？", ["1月 | a", "11月 | b"], "b"),
+        ("7月15日的房價是多少？", ["7月1日至8月31日 | a", "9月1日至9月30日 | b"], "a"),
+        ("What was sold after 7 January 2024?", ["2024-01-07 | a", "2024-01-11 | b"], "ab"),
+        ("How long does the battery last?", ["Battery | a", "Playback time | b"], "ab"),
+        ("Compare north and south", ["North | a", "North | b", "South | c", "South | d", "East | e"], "abcd"),
+    ],
+)
+def test_rows_are_ruled_out_by_their_days_and_groups(query, rows, kept):
+    text = "\n".join(f"| {row} |" for row in ["Key | Value", "--- | ---", *rows])
+    pool = Pool(Question(query, None), [SourceText("Notes", text, is_markdown=True)])
+    assert "".join(each.text[-1] for each in pool.found) == kept
 
 
 def test_the_answer_may_follow_the_sentence_that_has_the_questions_words(alice, engine, local_models):
