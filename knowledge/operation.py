@@ -13,7 +13,7 @@ from billing.calls import Call
 from billing.metering import free_of_charge, metered, uninterrupted
 from billing.prices import Billable
 from core.api.fields import invalid
-from core.database import in_corpus
+from core.database import OUTAGES, in_corpus
 from core.errors import ApiError, fill
 from extraction.failures import PageFailure
 from knowledge import store
@@ -72,6 +72,8 @@ async def add(call: Call, request: AddRequest) -> AddOutcome:
         try:
             searchable = await try_to_make_searchable(call.organisation_id)
             unindexed = await in_corpus(unindexed_uids, call.caller)
+        except OUTAGES:  # The documents are stored and will be charged for, so the reply must go out.
+            searchable, unindexed = False, set()
         finally:  # Last of all, so that a crash during that wait costs the caller nothing.
             receipt = await meter.settle(work, characters=0)
     results = [replace(r, warnings=(*r.warnings, NOT_INDEXED)) if r.uid in unindexed else r for r in results]

@@ -5,13 +5,14 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import OperationalError
 
 from accounts.models import Scope
 from billing.ledger import set_limits
 from core.api.handler import ApiRequest
 from extraction.uploads import MAX_BODY
 from kaiwu.celery import prune
-from knowledge import orphans
+from knowledge import operation, orphans
 from knowledge.models import Document, Storage
 from tests.extraction.formats.test_pdf import column, pdf
 from tests.extraction.formats.test_word import handbook
@@ -207,6 +208,15 @@ def test_the_worker_finishes_a_deletion_that_was_cut_short(kaiwu, monkeypatch):
     assert theirs.exists()
     prune()
     assert (theirs.exists(), contents(owner), of_another_database.delete()[0]) == (False, ["a"], 1)
+
+
+def test_documents_that_were_stored_before_the_database_failed_get_their_reply(owner, monkeypatch):
+    def fail(_caller):
+        raise OperationalError
+
+    monkeypatch.setattr(operation, "unindexed_uids", fail)
+    reply = owner.post(PATH, json={"documents": [{"text": "a"}]}).json()
+    assert (reply["success_count"], reply["searchable"], reply["usage"]["credits"]) == (1, False, 1)
 
 
 def test_a_body_is_let_go_without_waiting_for_the_collector(owner):
