@@ -5,11 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from retrieval.chinese import fold
+from retrieval.bm25 import is_stop_word
+from retrieval.chinese import fold, has_han
+from retrieval.index.terms import terms_of
 from retrieval.wording import whole_word
 from search.answers.days import days_in, lies_outside
 from search.answers.outline import LineRole, OutlineLine
 from search.answers.question import Question
+
+_SHORTEST_NAME = (
+    4  # Chinese characters. A shorter label, such as 電池, may only be what the question is about.
+)
+_WHOLE_LABEL = "(whole)"  # This counts as one more term, for a label that the question has in full.
 
 
 def without_other_rows(question: Question, title: str, lines: list[OutlineLine]) -> Iterator[OutlineLine]:
@@ -18,7 +25,7 @@ def without_other_rows(question: Question, title: str, lines: list[OutlineLine])
             yield from run
             continue
         rows = list(run)
-        kept = list(_rows_asked_about(question, rows))
+        kept = _without_lookalikes(question, list(_rows_asked_about(question, rows)))
         # If 3月 leaves a row for each region and the table has no 西南, none of them is the one.
         if not (1 < len(kept) < len(rows) and _lacks_name(question, [title, *(each.text for each in lines)])):
             yield from kept
@@ -39,6 +46,27 @@ def _rows_asked_about(question: Question, rows: list[OutlineLine]) -> Iterator[O
         is_in_groups = all(any(value in text for value in values) for values in groups.values())
         if (is_singled_out or is_in_groups) and not _is_of_another_day(question, text):
             yield row
+
+
+def _without_lookalikes(question: Question, rows: list[OutlineLine]) -> list[OutlineLine]:
+    """Drop each row whose label has only some of the question's words that another's has: 血小板壓積 for 血小板計數."""
+    asked = {term for term in terms_of(question.text) if _is_telling(term)}
+    shared = [_shared_with_label(question, asked, fold(row.cells[0][1])) for row in rows]
+    distinct = set(shared)
+    beaten = {terms for terms in distinct if terms and any(terms < other for other in distinct)}
+    return [row for row, terms in zip(rows, shared, strict=True) if terms not in beaten]
+
+
+def _shared_with_label(question: Question, asked: set[str], label: str) -> frozenset[str]:
+    if not (shared := asked.intersection(terms_of(label))) or days_in(label):
+        return frozenset()
+    name = label.partition("(")[0].strip()
+    is_long = " " in name or (has_han(name) and len(name) >= _SHORTEST_NAME)
+    return frozenset(shared | {_WHOLE_LABEL} if is_long and _names(question, name) else shared)
+
+
+def _is_telling(term: str) -> bool:
+    return len(term) > 1 if has_han(term) else not is_stop_word(term)
 
 
 def _lacks_name(question: Question, texts: list[str]) -> bool:
