@@ -56,7 +56,8 @@ _TIME = re.compile(
 )
 ASKS_TIME = re.compile(
     r"哪一?[年天日]|何[年时]|什么时[候间]|几[月号点]|[西公]元几|民国几|(?<!多长)(?<!多少)时间\W*$|日期"
-    r"|\bwhen\b|\b(?:what|which) (?:year|date)"
+    r"|\bwhen(?:'s| (?:is|are|was|were|do|does|did|will|would|can|could|should|must|has|have|to)\b|\W*$)|^when\b[^,]*$"
+    r"|\b(?:what|which) (?:year|date)"
 )
 ASKS_AMOUNT = re.compile(
     r"多少|几(?![乎何])|多[大高长远久重深宽]|(?:[数量率额价费]|价格|收入|营收|[高长深宽速温]度|面积|人口)(?:是|为|为何)?\W*$"

@@ -30,10 +30,13 @@ _NUMBERS = {
 def has_other_scope(question: str, sentence: str) -> bool:
     """Say whether a sentence narrows or hedges its figure in a way that the question does not. Both are folded."""
     scopes = [_FOR_EACH, _NOT_YET, *([] if _WHOLE_YEAR.search(sentence) else [_PART_OF_YEAR])]
+    return any(scope.search(sentence) and not scope.search(question) for scope in scopes)
+
+
+def has_other_quarter(question: str, sentence: str) -> bool:
+    """Say whether a sentence names only quarters that the question does not ask about. Both are folded."""
     asked, stated = _quarters(question), _quarters(sentence)
-    return bool(asked and stated and not asked & stated) or any(
-        scope.search(sentence) and not scope.search(question) for scope in scopes
-    )
+    return bool(asked and stated and not asked & stated)
 
 
 def is_only_old_plan(question: str, sentence: str) -> bool:

@@ -10,7 +10,7 @@ from retrieval.bm25 import Floats, rarity
 from retrieval.chinese import fold
 from search.answers.candidates import Candidate, SourceText, candidates_in
 from search.answers.question import Question, has_name
-from search.answers.scope import has_other_scope, is_only_old_plan
+from search.answers.scope import has_other_quarter, has_other_scope, is_only_old_plan
 
 _READ = 8  # Candidates. With the passages around the best, these hold 98% of DRCD's answers.
 # The rest were chosen by judgement.
@@ -144,6 +144,7 @@ def _may_answer(question: Question, candidate: Candidate) -> bool:
         or question.has_other_member(fold(candidate.before) + own if _REFERS_BACK.match(own) else own, near)
         or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
         or question.has_other_district(own, near)
+        or has_other_quarter(question.folded, own)
         or is_only_old_plan(question.folded, own)
         or question.has_other_body(own, near)
         or question.has_other_place(

@@ -131,6 +131,7 @@ def test_another_years_figure_is_no_answer(alice, engine, either):
         ("新北市環保局長是誰？", "台北市環保局長林文雄提醒民眾開窗。"),
         ("中國聯通的董事長是誰？", "中國電信董事長林文雄出席了年會。"),
         ("福建省委書記是誰？", "浙江省委書記林文雄在會上發言。"),
+        ("第二季度的淨利是多少？", "調整後的第一季度淨利為4381萬元。"),
         ("澳網女單冠軍是誰？", "納達爾贏得澳網男單冠軍。"),
     ],
 )
@@ -201,13 +202,32 @@ def test_only_the_row_that_was_asked_for_answers(local_models, answer_from, quer
         ("7月15日的房價是多少？", ["7月1日至8月31日 | a", "9月1日至9月30日 | b"], "a"),
         ("What was sold after 7 January 2024?", ["2024-01-07 | a", "2024-01-11 | b"], "ab"),
         ("How long does the battery last?", ["Battery | a", "Playback time | b"], "ab"),
+        ("What do 20 sessions cost?", ["10 sessions | a", "20 sessions | b", "Locker | c"], "bc"),
+        ("What is the codename of 10.04?", ["8.04 LTS | a", "10.04 LTS | b", "10.10 | c"], "b"),
+        ("血紅蛋白是多少？", ["血紅蛋白(HGB) | a", "平均血紅蛋白濃度(MCHC) | b"], "a"),
+        ("平均血紅蛋白多高？", ["血紅蛋白(HGB) | a", "平均血紅蛋白濃度(MCHC) | b"], "ab"),
+        ("電池可以用多久？", ["電池 | a", "電池續航 | b"], "ab"),
         ("Compare north and south", ["North | a", "North | b", "South | c", "South | d", "East | e"], "abcd"),
     ],
 )
-def test_rows_are_ruled_out_by_their_days_and_groups(query, rows, kept):
+def test_rows_are_ruled_out_by_their_days_groups_and_labels(query, rows, kept):
     text = "\n".join(f"| {row} |" for row in ["Key | Value", "--- | ---", *rows])
     pool = Pool(Question(query, None), [SourceText("Notes", text, is_markdown=True)])
     assert "".join(each.text[-1] for each in pool.found) == kept
+
+
+@pytest.mark.parametrize(
+    ("query", "asks_time"),
+    [
+        ("When did the bridge open?", True),
+        ("By when must I claim?", True),
+        ("The bridge opened when?", True),
+        ("What should I do when the printer jams?", False),
+        ("When the printer jams, what should I do?", False),
+    ],
+)
+def test_when_does_not_always_ask_for_a_time(query, asks_time):
+    assert Question(query, None).lacks_kind("Open the side cover.") == asks_time
 
 
 def test_the_answer_may_follow_the_sentence_that_has_the_questions_words(alice, engine, local_models):
