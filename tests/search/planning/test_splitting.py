@@ -41,6 +41,7 @@ from search.planning.parts import labels_of, parts_of
         ("iPhone 15 price and release date", "iPhone 15 price|iPhone 15 release date"),
         ("annual leave and sick leave policy", "annual leave policy|sick leave policy"),
         ("Who founded Nokia? Where is it based?", "Who founded Nokia|Where is Nokia based"),
+        ("How often is the ferry? Where does it stop?", "How often is the ferry|Where does ferry stop"),
         (
             "What is the area of Peru and what is its capital?",
             "What is the area of Peru|what is Peru's capital",
