@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from retrieval.bm25 import is_stop_word
-from retrieval.chinese import fold, has_han
+from retrieval.chinese import HAN, fold, has_han
 from retrieval.index.terms import terms_of
 from retrieval.wording import whole_word
 from search.answers.days import days_in, lies_outside
 from search.answers.outline import LineRole, OutlineLine
 from search.answers.question import Question
 
-_SHORTEST_NAME = (
-    4  # Chinese characters. A shorter label, such as 電池, may only be what the question is about.
-)
+_SHORTEST_NAME = 4  # Chinese characters. A shorter label, such as 電池, may only be the question's subject.
 _WHOLE_LABEL = "(whole)"  # This counts as one more term, for a label that the question has in full.
+_COUNTED = re.compile(rf"(?P<count>\d+)[ -]?(?P<unit>[a-z]{{3,}}|(?![年月日号])[{HAN}])\D*")
+_OPEN_ENDED = re.compile(r"[+起]|以[上下内]|未满|\b(?:or|and|plus|max)\b")
 
 
 def without_other_rows(question: Question, title: str, lines: list[OutlineLine]) -> Iterator[OutlineLine]:
@@ -25,13 +25,13 @@ def without_other_rows(question: Question, title: str, lines: list[OutlineLine])
             yield from run
             continue
         rows = list(run)
-        kept = _without_lookalikes(question, list(_rows_asked_about(question, rows)))
+        kept = list(_in_days_and_groups(question, rows))
         # If 3月 leaves a row for each region and the table has no 西南, none of them is the one.
         if not (1 < len(kept) < len(rows) and _lacks_name(question, [title, *(each.text for each in lines)])):
-            yield from kept
+            yield from _without_lookalikes(question, [r for r in kept if not _has_another_count(question, r)])
 
 
-def _rows_asked_about(question: Question, rows: list[OutlineLine]) -> Iterator[OutlineLine]:
+def _in_days_and_groups(question: Question, rows: list[OutlineLine]) -> Iterator[OutlineLine]:
     counts = Counter((column, fold(cell)) for row in rows for column, cell in row.cells)
     named = {cell: count for cell, count in counts.items() if _names(question, cell[1])}
     # A value that stands once may be a label which the question merely mentions, so only repeated ones rule rows out.
@@ -51,7 +51,7 @@ def _rows_asked_about(question: Question, rows: list[OutlineLine]) -> Iterator[O
 def _without_lookalikes(question: Question, rows: list[OutlineLine]) -> list[OutlineLine]:
     """Drop each row whose label has only some of the question's words that another's has: 血小板壓積 for 血小板計數."""
     asked = {term for term in terms_of(question.text) if _is_telling(term)}
-    shared = [_shared_with_label(question, asked, fold(row.cells[0][1])) for row in rows]
+    shared = [_shared_with_label(question, asked, _label(row)) for row in rows]
     distinct = set(shared)
     beaten = {terms for terms in distinct if terms and any(terms < other for other in distinct)}
     return [row for row, terms in zip(rows, shared, strict=True) if terms not in beaten]
@@ -87,3 +87,16 @@ def _names(question: Question, value: str) -> bool:
 def _is_of_another_day(question: Question, row: str) -> bool:
     stated = days_in(row) if question.days else set()
     return bool(stated) and all(lies_outside(day, stated) for day in question.days)
+
+
+def _has_another_count(question: Question, row: OutlineLine) -> bool:
+    """Say whether the label counts what the question counts, to another number: "3 bedrooms" for "6 bedrooms"."""
+    if not (counted := _COUNTED.fullmatch(_label(row))) or _OPEN_ENDED.search(counted[0]):
+        return False
+    unit = re.escape(counted["unit"].removesuffix("s"))
+    asked = re.findall(rf"(?<![\d.,])(\d+)[ -]?{unit}", question.folded)
+    return bool(asked) and counted["count"] not in asked
+
+
+def _label(row: OutlineLine) -> str:
+    return fold(row.cells[0][1])

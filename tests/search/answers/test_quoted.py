@@ -203,6 +203,8 @@ def test_only_the_row_that_was_asked_for_answers(local_models, answer_from, quer
         ("What was sold after 7 January 2024?", ["2024-01-07 | a", "2024-01-11 | b"], "ab"),
         ("How long does the battery last?", ["Battery | a", "Playback time | b"], "ab"),
         ("What do 20 sessions cost?", ["10 sessions | a", "20 sessions | b", "Locker | c"], "bc"),
+        ("What is a 6-bedroom house?", ["3 Bedrooms | a", "5 Bedrooms | b", "5 Bedrooms or more | c"], "c"),
+        ("6人房多少錢？", ["2人房 | a", "4人房 | b"], ""),
         ("What is the codename of 10.04?", ["8.04 LTS | a", "10.04 LTS | b", "10.10 | c"], "b"),
         ("血紅蛋白是多少？", ["血紅蛋白(HGB) | a", "平均血紅蛋白濃度(MCHC) | b"], "a"),
         ("平均血紅蛋白多高？", ["血紅蛋白(HGB) | a", "平均血紅蛋白濃度(MCHC) | b"], "ab"),
