@@ -34,7 +34,7 @@ _CHUNKS, _QUERIES, _WEB_SEARCHES = min(100_000, _WORKS // 2), 100, 200
 _MEANWHILE = 20_000
 _COLUMNS = ["Request", "Median, ms", "p95, ms", "A second"]
 _VECTORS = (
-    "from core import neural; from papers.indexing.shelf import PaperShelf; "
+    "from inference import neural; from papers.indexing.shelf import PaperShelf; "
     "print(PaperShelf('papers').vectors(neural.embedder_name()).path)"
 )
 
