@@ -85,7 +85,7 @@ class RenamedFiles:
     """This finds the stored document of a draft that the store would not recognise, before it is saved."""
 
     def __init__(self, organisation_id: int, folders: Sequence[Path], collection: str) -> None:
-        self._organisation_id, self._folders = organisation_id, folders
+        self._organisation_id, self._folders, self._synced = organisation_id, folders, collection
         self._identities: set[str | None] = set()
         self._collections: dict[tuple[str, str], str] = {}  # By source and fingerprint.
         self._lost: dict[int, Document] = {}  # Their files are gone.
@@ -106,7 +106,7 @@ class RenamedFiles:
         if not is_known and (document := self._take_lost(draft)):
             self._rename(document, draft)
             collection = document.collection
-        if draft.key or not collection:
+        if draft.key or collection in (None, self._synced):
             return item
         # A row with no id is sought only in the collection that its draft names.
         return replace(item, content=replace(draft, filing=replace(draft.filing, collection=collection)))
