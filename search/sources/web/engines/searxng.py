@@ -39,10 +39,13 @@ _CALCULATION = re.compile(
 )
 # Seconds for which no time limit is sent after one cut off every source, since SearXNG suspends those it cuts off.
 _UNLIMITED_FOR = 600
+_SOONEST_TIMEOUT = 1.0  # Seconds. An earlier failure is not caused by a source's timeout.
 _REASONS = {
     403: "HTTP 403: add json to search.formats in SearXNG's settings",
     429: "too many requests: turn off SearXNG's limiter, or put Kaiwu on its pass list",
 }
+
+_RowsAndFailures = tuple[list[dict[str, Any]], tuple[tuple[str, str], ...]]
 
 
 class Searxng(JsonEngine):
@@ -121,7 +124,7 @@ class Searxng(JsonEngine):
 
     async def _search(self, query: EngineQuery, selection: dict[str, str]) -> EngineReply:
         started, request = time.monotonic(), self._request(query, selection)
-        fetching, sources = self.fetch(request, _rows_and_failures), None
+        fetching, sources = self._fetch_results(request), None
         if query.safe_search:
             (rows, failures), sources = await asyncio.gather(fetching, self._sources_for(query))
         else:
@@ -130,6 +133,16 @@ class Searxng(JsonEngine):
         if reply.unresponsive and query.seconds and time.monotonic() - started >= query.seconds:
             return replace(reply, cut_at=query.seconds)
         return reply
+
+    async def _fetch_results(self, request: JsonRequest) -> _RowsAndFailures:
+        """Ask again after a late 500, which searx gives if a source times out just as the reply is written."""
+        started = time.monotonic()
+        try:
+            return await self.fetch(request, _rows_and_failures)
+        except EngineFailure as failure:
+            if failure.reason != self.explain(500) or time.monotonic() - started < _SOONEST_TIMEOUT:
+                raise
+        return await self.fetch(request, _rows_and_failures)
 
     def _request(self, query: EngineQuery, selection: dict[str, str]) -> JsonRequest:
         params = {
@@ -191,7 +204,7 @@ def configured() -> list[Engine]:
     return [Searxng(f"searxng-{n}" if urls[1:] else "searxng", url) for n, url in enumerate(urls, 1)]
 
 
-def _rows_and_failures(body: Any) -> tuple[list[dict[str, Any]], tuple[tuple[str, str], ...]]:
+def _rows_and_failures(body: Any) -> _RowsAndFailures:
     """Return a reply's rows and its failed sources. A body in another format raises."""
     failures = body.get("unresponsive_engines") or ()
     unresponsive = tuple((visible(str(name)), visible(str(why))) for name, why, *_ in failures)

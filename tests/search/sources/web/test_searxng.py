@@ -118,6 +118,19 @@ def test_a_deeper_search_lets_searxng_wait_longer(alice, engine):
     assert [float(each.query["timeout_limit"]) for each in engine.requests] == [1.5, 2, 5, 7]
 
 
+@pytest.mark.parametrize(
+    ("statuses", "status", "requests"), [([500, 200], 200, 2), ([500, 500], 502, 2), ([503, 200], 502, 1)]
+)
+def test_a_late_500_is_asked_again_once(alice, engine, statuses, status, requests):
+    async def answer(request):
+        engine.status = statuses[len(engine.requests) - 1]
+        return await engine._searxng(request)
+
+    engine.results, engine.delay = [hit("https://a.tw/", "tea")], 1.05
+    engine.route("/search", answer)
+    assert (fast(alice, category="general").status_code, len(engine.requests)) == (status, requests)
+
+
 @pytest.fixture(scope="module")
 def real_searx():
     with (
