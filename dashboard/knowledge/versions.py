@@ -47,7 +47,7 @@ def read(request: HttpRequest, membership: Membership, uid: str, version: int) -
         return _listed(request, membership, history, is_missing=True)
     context: dict[str, object] = {
         "version": earlier,
-        "current": history.current,
+        "can_compare": bool(history.current),
         "metadata": as_typed(earlier.metadata),
     }
     if history.current and request.GET.get("show") == "changes":

@@ -198,6 +198,16 @@ def test_a_removed_document_says_so_and_is_restored_from_its_list(owner, alice):
     assert "特休" in owner.open(document).text
 
 
+def test_a_version_offers_a_comparison_only_while_there_is_a_current_one(owner, alice):
+    upload(owner, {"rules.md": b"first"})
+    uid = documents(alice).get().uid
+    owner.open(f"{HOME}/upload?replaces={uid}").submit(files=SimpleUploadedFile("rules.md", b"second"))
+    version = f"{HOME}/documents/{uid}/versions/1"
+    assert "Compare" in owner.open(version).text
+    store.remove(alice.organisation.pk, [uid])
+    assert ("first" in owner.open(version).text, "Compare" in owner.text) == (True, False)
+
+
 def test_a_limited_member_sees_no_trace_of_another_collection(owner, alice):
     removed, kept = (first_link(add_text(owner, title=t, text="Wages.", collection="payroll")) for t in "ab")
     results = address(search(owner, "wages"))
