@@ -1,5 +1,6 @@
 """On this page a member connects an application that asked through OAuth, and chooses what it may do."""
 
+import re
 from typing import Any
 
 from authlib.oauth2 import OAuth2Error
@@ -14,7 +15,7 @@ from accounts.keys import connect
 from accounts.limits import too_often
 from accounts.models import EVERYONE, Membership
 from accounts.oauth.clients import host_of, is_loopback
-from accounts.oauth.server import Parameters, Server
+from accounts.oauth.server import RESOURCE_PATH, Parameters, Server
 from core.api.views import base_url
 from dashboard.access import for_members
 from dashboard.keys.forms import ConsentForm
@@ -60,8 +61,30 @@ def _asking(
 
 def _refused(request: HttpRequest, server: Server, refusal: OAuth2Error) -> HttpResponse:
     """Offer a link back. Anyone can register any address, so a redirect here would be an open one."""
-    context = {"code": refusal.error, "description": refusal.description}
+    context = {"code": refusal.error, "reason": _reason(server, refusal)}
     if refusal.redirect_uri:
         context["way_back"] = server.handle_error_response(None, refusal)["Location"]
         context["host"] = host_of(refusal.redirect_uri)
     return render(request, "dashboard/keys/not_connected.html", context, status=400)
+
+
+def _reason(server: Server, refusal: OAuth2Error) -> str:
+    """OAuth allows only ASCII in a description, so the client gets that and the member gets this."""
+    match refusal.error:
+        case "invalid_client":
+            return _("The application is not registered with this server.")
+        case "invalid_target":
+            return _("The only resource here is %(url)s.") % {"url": server.issuer + RESOURCE_PATH}
+        case "unsupported_response_type":
+            return _("response_type must be code.")
+    # Authlib gives the other faults one code, and only its description tells them apart.
+    described = refusal.description or ""
+    if described.startswith("Redirect URI"):
+        return _("redirect_uri is not an address that the application registered.")
+    if repeated := re.match(r"Multiple '(\w+)'", described):
+        return _("The request gives %(name)s more than once.") % {"name": repeated[1]}
+    if "code_challenge" in described:
+        return _("PKCE is required: send a valid code_challenge, with code_challenge_method set to S256.")
+    if missing := re.match(r"Missing '(\w+)'", described):
+        return _("The request lacks %(name)s.") % {"name": missing[1]}
+    return ""

@@ -1,7 +1,9 @@
 import logging
+import re
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from django.utils import timezone
@@ -127,6 +129,34 @@ def test_a_bad_request_for_consent_makes_nothing_and_redirects_nowhere(
     assert app.ask(member, app.consent_url(**changed)) is None
     assert (member.status, error in member.text, member.user.keys.count()) == (400, True, 0)
     assert bool(member.page.xpath(f"//a[starts-with(@href, '{CALLBACK}?error={error}')]")) == has_way_back
+
+
+@pytest.mark.parametrize(
+    ("changed", "added", "reason"),
+    [
+        ({"client_id": "nobody"}, "", "尚未在這台伺服器註冊"),
+        ({"resource": "https://other.example/mcp"}, "", "/mcp/connect。"),
+        ({"response_type": "token"}, "", "response_type 必須是 code"),
+        ({"response_type": ""}, "", "缺少 response_type"),
+        ({"redirect_uri": f"{CALLBACK}/more"}, "", "redirect_uri 不是"),
+        ({"code_challenge": ""}, "", "必須使用 PKCE"),
+        ({"code_challenge_method": "plain"}, "", "必須使用 PKCE"),
+        ({}, "&state=again", "state 出現了不只一次"),
+    ],
+)
+def test_a_refusal_is_explained_in_the_members_language(app, member, changed, added, reason):
+    member.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "zh-TW"
+    said = member.open(app.consent_url(**changed) + added).page.xpath("string(//main)")
+    assert reason in said
+    assert not re.search(r"[A-Za-z]+ [A-Za-z]+ [A-Za-z]+", said)
+
+
+def test_a_refusal_goes_back_to_the_client_in_ascii_whatever_the_members_language(app, member):
+    member.client.defaults["HTTP_ACCEPT_LANGUAGE"] = "zh-TW"
+    [link] = member.open(app.consent_url(resource="https://other.example")).page.xpath("//main//a/@href")
+    sent = parse_qs(urlsplit(link).query)
+    assert (member.page.get("lang"), sent["error"]) == ("zh-hant", ["invalid_target"])
+    assert sent["error_description"] == [f"The only resource here is {app.resource}."]
 
 
 def test_consent_needs_a_signed_in_members_own_form(app, member):
