@@ -50,6 +50,7 @@ def test_a_newcomer_agrees_to_the_terms_first_and_only_once(provider, team, sett
         settings.KAIWU_SIGNUP = "invite"
         visitor.open(team.invite(email))
     assert "agree to them" in provider.knows(email).admit(visitor).submit().text
+    assert f"{provider.name} has verified your email address" in visitor.text.lower()
     assert not User.objects.filter(email=email).exists()
 
     assert visitor.agree(email=new_email()).path == "/dashboard"  # The provider's address cannot be changed.
