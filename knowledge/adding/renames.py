@@ -4,10 +4,11 @@ They keep their ids, versions and metadata, and a document that was moved to hid
 """
 
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from django.db.models import QuerySet
@@ -30,13 +31,16 @@ Reader = Callable[[Sequence[LocalFile]], AsyncIterator[list[Item]]]
 
 async def follow_folders(
     organisation_id: int, folders: Sequence[Path], collection: str, encoding: str | None, read: Reader
-) -> None:
-    """Give each folder the documents of any missing one, if it has half of them unchanged."""
+) -> list[Path]:
+    """Give each folder the documents of any missing one, if it has half of them unchanged. Return those."""
+    followed = []
     for former, documents in (await in_corpus(_by_missing_folder, organisation_id, folders)).items():
         sample = documents[:: len(documents) // _SAMPLE + 1]
+        fingerprints = [each.fingerprint for each in sample]
         is_in_collection = any(each.collection == collection for each in documents)
         for folder in folders:
-            if not is_in_collection and await in_corpus(_from_files(organisation_id, folder).exists):
+            copies = _from_files(organisation_id, folder).filter(fingerprint__in=fingerprints)
+            if not is_in_collection and await in_corpus(copies.exists):
                 continue  # The missing one is another sync's, whose disk may only be unmounted.
             files = _files_holding((folder / each.name for each in sample), encoding)
             found = {
@@ -45,9 +49,11 @@ async def follow_folders(
                 for item in items
                 if isinstance(item.content, Draft)
             }
-            if 2 * sum(each.fingerprint in found for each in sample) >= len(sample):
-                await in_corpus(_move_folder, organisation_id, former, folder)
+            if 2 * sum(each in found for each in fingerprints) >= len(sample):
+                await in_corpus(_move_folder, organisation_id, former, folder, collection)
+                followed.append(former)
                 break
+    return followed
 
 
 def _by_missing_folder(organisation_id: int, synced: Sequence[Path]) -> dict[Path, list[Document]]:
@@ -67,12 +73,14 @@ def _files_holding(sources: Iterable[Path], encoding: str | None) -> list[LocalF
     ]
 
 
-def _move_folder(organisation_id: int, former: Path, folder: Path) -> None:
+def _move_folder(organisation_id: int, former: Path, folder: Path, collection: str) -> None:
     with store.locked_storage(organisation_id):
         taken = set(_from_files(organisation_id, folder).values_list("identity", "collection"))
         for document in _from_files(organisation_id, former).only(*_BRIEF):
             if (path := Path(document.source)).is_relative_to(former):
                 source = str(folder / path.relative_to(former))
+                if document.collection != collection and is_missing(Path(source)):
+                    continue  # If the missing folder comes back, its file must still find this document.
                 identity = _identity_at(document, source)
                 # If the folder was copied and synced before, the copy stays and the sync removes this one.
                 if (identity, document.collection) not in taken:
@@ -84,29 +92,36 @@ def _move_folder(organisation_id: int, former: Path, folder: Path) -> None:
 class RenamedFiles:
     """This finds the stored document of a draft that the store would not recognise, before it is saved."""
 
-    def __init__(self, organisation_id: int, folders: Sequence[Path], collection: str) -> None:
-        self._organisation_id, self._folders, self._synced = organisation_id, folders, collection
+    def __init__(
+        self, organisation_id: int, folders: Sequence[Path], former: Sequence[Path], collection: str
+    ) -> None:
+        self._organisation_id, self._folders = organisation_id, folders
         self._identities: set[str | None] = set()
-        self._collections: dict[tuple[str, str], str] = {}  # By source and fingerprint.
+        self._stored: set[tuple[str, str]] = set()  # Each is a source and a fingerprint.
+        self._collections: dict[
+            str, str
+        ] = {}  # By fingerprint, since files that share a row share its document.
         self._lost: dict[int, Document] = {}  # Their files are gone.
-        for folder in folders:
+        for folder in (*folders, *former):
             for document in _from_files(organisation_id, folder).only(*_BRIEF).iterator():
                 self._identities.add(document.identity)
+                self._stored.add((document.source, document.fingerprint))
                 # A row may be in several collections. The synced one's copy comes first, or it would be removed.
-                if self._collections.get(place := (document.source, document.fingerprint)) != collection:
-                    self._collections[place] = document.collection
+                if self._collections.get(document.fingerprint) != collection:
+                    self._collections[document.fingerprint] = document.collection
                 if is_missing(Path(document.source)):
                     self._lost[document.pk] = document
 
     def follow(self, item: Item) -> Item:
         if not isinstance(draft := item.content, Draft):
             return item
-        collection = self._collections.get((shown(draft.source), draft.fingerprint))
-        is_known = collection if draft.is_row else hashed(draft.key or "") in self._identities
+        collection = self._collections.get(draft.fingerprint)
+        place = (shown(draft.source), draft.fingerprint)
+        is_known = place in self._stored if draft.is_row else hashed(draft.key or "") in self._identities
         if not is_known and (document := self._take_lost(draft)):
             self._rename(document, draft)
             collection = document.collection
-        if draft.key or collection in (None, self._synced):
+        if draft.key or collection is None:
             return item
         # A row with no id is sought only in the collection that its draft names.
         return replace(item, content=replace(draft, filing=replace(draft.filing, collection=collection)))
@@ -115,20 +130,26 @@ class RenamedFiles:
         source = Path(shown(draft.source))
         if not (self._lost and any(map(source.is_relative_to, self._folders))):
             return None
-        alike = self._lost_by_content[hashed(draft.document.markdown)]
-        fitting = [each for each in alike if each.external_id in ("", draft.external_id)]
-        if document := min(fitting, key=lambda each: Path(each.name).name != source.name, default=None):
-            alike.remove(document)
-        return document
+        text = hashed(draft.document.markdown)
+        for name, external_id in product((source.name, None), (draft.external_id, "")):
+            alike = self._lost_by_content.get((text, external_id, name))
+            while alike:
+                if document := self._lost.pop(alike.popleft(), None):
+                    return document
+        return None
 
     @cached_property
-    def _lost_by_content(self) -> dict[str, list[Document]]:
-        """The fingerprint would not do, since it has the title, which may be the file's name."""
-        lost = defaultdict(list)
+    def _lost_by_content(self) -> dict[tuple[str, str | None, str | None], deque[int]]:
+        """Queue each lost document by its text and id, both with its file's name and without.
+
+        The fingerprint would not do, since it has the title, which may be the file's name.
+        """
+        queues: dict[tuple[str, str | None, str | None], deque[int]] = defaultdict(deque)
         for some in in_batches(list(self._lost)):
             for pk, markdown in Document.objects.filter(pk__in=some).values_list("pk", "markdown").iterator():
-                lost[hashed(markdown)].append(self._lost[pk])
-        return lost
+                for name in (Path(self._lost[pk].name).name, None):
+                    queues[hashed(markdown), self._lost[pk].external_id, name].append(pk)
+        return queues
 
     def _rename(self, document: Document, draft: Draft) -> None:
         """Give the document the draft's identity, unless another document has it."""

@@ -168,6 +168,68 @@ def test_a_sync_does_not_take_over_another_collections_unmounted_folder(owner, t
     assert (sync()[1], collections(owner)) == (True, ["hr", "payroll", "public"])
 
 
+def hide(owner, text, collection="payroll"):
+    urls = [f"{PATH}/{each['id']}" for each in owner.get(PATH).json()["documents"]]
+    [url] = [each for each in urls if owner.get(each).json()["content"] == text]
+    owner.patch(url, json={"collection": collection}).raise_for_status()
+
+
+def texts_in(owner, collection):
+    listed = owner.get(PATH, params={"collection": collection}).json()["documents"]
+    return sorted(owner.get(f"{PATH}/{each['id']}").json()["content"] for each in listed)
+
+
+def test_a_new_folder_that_resembles_an_unmounted_one_exposes_nothing_of_it(owner, tmp_path, sync):
+    write(tmp_path, {"hr/notice.txt": "Notice", "hr/pay.txt": "Pay", "public/notice.txt": "Notice"})
+    public = (owner.user.email, tmp_path / "public", "--collection", "public", "--sync")
+    sync()
+    hide(owner, "Pay")
+    (tmp_path / "hr").rename(tmp_path / "away")
+    assert "1 of the folder's documents are in other collections" in add(*public)[0]
+    (tmp_path / "away").rename(tmp_path / "hr")
+    assert (sync()[1], set(texts_in(owner, "hr")), texts_in(owner, "payroll")) == (True, {"Notice"}, ["Pay"])
+
+
+def test_hidden_files_stay_hidden_when_they_join_a_synced_folder_under_any_name(owner, tmp_path, sync):
+    write(tmp_path, {"old/a.txt": "A", "old/b.txt": "B", "hr/c.txt": "C"})
+    add(owner.user.email, tmp_path / "old", tmp_path / "hr", "--collection", "hr", "--sync")
+    for text, old, new in [("A", "a.txt", "a.txt"), ("B", "b.txt", "renamed.txt")]:
+        hide(owner, text)
+        (tmp_path / "old" / old).rename(tmp_path / "hr" / new)
+    (tmp_path / "old").rmdir()
+    for _run in range(2):
+        assert (sync()[1], collections(owner)) == (True, ["hr", "payroll", "payroll"])
+
+
+@pytest.mark.parametrize("stays_in_first", [True, False])
+def test_a_hidden_row_stays_hidden_in_whichever_file_it_is(owner, tmp_path, sync, stays_in_first):
+    secret, other = {"text": "Secret"}, {"text": "Other"}
+    write(tmp_path, {"hr/a.jsonl": lines(secret, other)})
+    sync()
+    write(tmp_path, {"hr/a.jsonl": lines(other, *[secret] * stays_in_first), "hr/b.jsonl": lines(secret)})
+    sync()
+    hide(owner, "Secret")
+    assert (sync()[1], texts_in(owner, "hr"), texts_in(owner, "payroll")) == (True, ["Other"], ["Secret"])
+
+
+@pytest.mark.parametrize("identity", [{}, {"id": 1}])
+def test_a_rows_own_collection_counts_only_when_it_is_first_added(owner, tmp_path, sync, identity):
+    write(tmp_path, {"hr/r.jsonl": lines({"text": "Secret", "collection": "public", **identity})})
+    assert (sync()[1], collections(owner)) == (True, ["public"])
+    hide(owner, "Secret", "hr")
+    assert (sync()[1], collections(owner)) == (True, ["hr"])
+
+
+def test_a_run_without_its_disk_does_not_count_as_the_first(owner, tmp_path, sync):
+    write(tmp_path, {"hr/pay.txt": "Pay", "hr/r.jsonl": lines({"text": "Row"})})
+    add(owner.user.email, tmp_path / "hr")
+    (tmp_path / "hr").rename(tmp_path / "away")
+    (tmp_path / "hr").mkdir()
+    sync()
+    (tmp_path / "away").replace(tmp_path / "hr")
+    assert (sync()[1], collections(owner)) == (True, ["hr", "hr"])
+
+
 def test_hidden_rows_stay_hidden_when_a_sync_got_only_part_way_through_their_renamed_file(
     owner, tmp_path, sync
 ):

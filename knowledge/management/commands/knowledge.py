@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.management import CommandError
 from django.db import transaction
@@ -38,6 +38,8 @@ from knowledge.indexing.shelf import KnowledgeShelf
 from knowledge.matching import Policy
 from knowledge.models import Change
 
+T = TypeVar("T")
+
 _URL = re.compile(r"\s*https?://", re.I)
 _WORTH_A_PROCESS = 4_000_000  # Bytes.
 # Once the storage is full, every further document says the same.
@@ -49,7 +51,7 @@ _HOW_TO_RAISE = (
 )
 _IN_OTHER_COLLECTIONS = (
     "%(count)s of the folder's documents are in other collections, and were left there. "
-    "To move them to this one, run this once without --sync."
+    "If they belong in this one, move them in the dashboard or through the API."
 )
 _ROWS_MOVED = "%(count)s lines with no id were in the collection “default”, and have moved."
 _SUSPECT = (
@@ -80,11 +82,11 @@ class Command(NodeCommand):
         self._renamed: RenamedFiles | None = None
         if folders:
             reader = KnowledgeImport(organisation_id, terms, lambda _bytes: None)
-            _run(follow_folders(organisation_id, folders, collection, encoding, reader.items))
+            former = _run(follow_folders(organisation_id, folders, collection, encoding, reader.items))
             self._sync = FolderSync(organisation_id, collection, folders)
             if not self._sync.has_run_before and (count := self._sync.move_rows_without_ids()):
                 self.stderr.write(_ROWS_MOVED % {"count": count})
-            self._renamed = RenamedFiles(organisation_id, folders, collection)
+            self._renamed = RenamedFiles(organisation_id, folders, former, collection)
         # A run from cron must not undo a move that has hidden a document from the collection's readers.
         policy = Policy(replace=options["replace"], moves=not (self._sync and self._sync.has_run_before))
         with translation.override("en"):
@@ -178,14 +180,14 @@ class Command(NodeCommand):
             raise CommandError("There was nothing to add.")
 
 
-def _run(work: Awaitable[None]) -> None:
-    async def then_close() -> None:
+def _run(work: Awaitable[T]) -> T:
+    async def then_close() -> T:
         try:
-            await work
+            return await work
         finally:
             await close_resources()
 
-    asyncio.run(then_close())
+    return asyncio.run(then_close())
 
 
 def _wait_for_the_index(organisation_id: int) -> None:
