@@ -65,6 +65,18 @@ def mentions(text: str) -> Iterator[DateMention]:
             end = match.end()
 
 
+def with_iso_dates(text: str) -> str:
+    """Write each whole date that is certain as YYYY-MM-DD, whether or not it has come yet."""
+
+    def in_iso(match: re.Match[str]) -> str:
+        iso = _iso(match)
+        return f" {iso} " if len(iso) == len("YYYY-MM-DD") else match[0]
+
+    for form in _FORMS:
+        text = form.sub(in_iso, text)
+    return text
+
+
 def with_plain_digits(text: str) -> str:
     """Write full-width digits, and the Chinese numerals of a year, a month or a day, as 0 to 9."""
     return _NUMERALS.sub(_in_digits, unicodedata.normalize("NFKC", text))
@@ -133,13 +145,15 @@ def _in_digits(numeral: re.Match[str]) -> str:
 
 
 def _day(match: re.Match[str]) -> date | None:
+    return _plausible(_iso(match))
+
+
+def _iso(match: re.Match[str]) -> str:
     parts = match.groupdict()
     year = int(parts["roc"]) + REPUBLIC_EPOCH if "roc" in parts else int(parts["year"])
     if "first" in parts:
-        return _plausible(from_parts(year, *_month_and_day([parts["first"], parts["second"]])))
-    return _plausible(
-        from_parts(year, month_number(parts["month"]) or int(parts["month"]), int(parts["day"]))
-    )
+        return from_parts(year, *_month_and_day([parts["first"], parts["second"]]))
+    return from_parts(year, month_number(parts["month"]) or int(parts["month"]), int(parts["day"]))
 
 
 def _plausible(iso: str) -> date | None:

@@ -3,34 +3,66 @@
 import re
 from collections.abc import Iterator
 
-from retrieval.dates import mentions
+from retrieval.chinese import has_han
+from retrieval.dates import MONTH_PATTERN, REPUBLIC_EPOCH, with_iso_dates
 from retrieval.judge.figures import FIGURES, figure_of
 
 Day = tuple[int, ...]  # Year, month and day, with 0 for each that is not given.
 
+_LAST_REPUBLIC_YEAR = 200
 _PERIOD = re.compile(
     r"[之以][前后来]|[日号月][前后起至到]|截至|\b(?:before|after|since|until|between|by|from)\b"
 )
+# Such a row speaks of other days than the one that it names.
+_LASTS = re.compile(
+    r"[之以][前后来]|[日号月\d] ?[前后起止]|生效|[施实]行|实施|有效|到期|更新"
+    r"|\b(?:before|after|since|until|from|onwards?|effective|valid|expir\w+|updated|as of)\b"
+)
+_TO = r" ?(?:[-–—~〜至到]|to\b) ?"
+_NUMBER = r"(?<![\d/.-])(\d\d?)"
+# A period that names its month only once, and the same in full.
+_SHORT_PERIODS = [
+    (re.compile(rf"(?<!月){_NUMBER}{_TO}(\d\d?月)"), r"\1月至\2"),
+    (re.compile(rf"(\d\d?月)(\d\d?)[日号]?{_TO}(\d\d?[日号])"), r"\1\2日至\1\3"),
+    (re.compile(rf"{_NUMBER}{_TO}(\d\d?) ({MONTH_PATTERN})"), r"\1 \3 to \2 \3"),
+    (re.compile(rf"({MONTH_PATTERN}) (\d\d?){_TO}(\d\d?)\b(?! {MONTH_PATTERN})"), r"\1 \2 to \1 \3"),
+]
+# Chinese puts the month first. In English, 3/8 may be either day, so it is not read.
+_SLASHED = re.compile(r"(?<![\d/.])(0?[1-9]|1[0-2])/(0?[1-9]|[12]\d|3[01])(?![\d/]| ?[杯匙碗个片颗的吋英])")
 
 
 def days_asked(question: str) -> set[Day]:
     """A day that only starts or ends a period is left out."""
-    return set() if _PERIOD.search(question) else days_in(question)
+    return set() if _PERIOD.search(question) else set(days_in(question))
 
 
-def days_in(text: str) -> set[Day]:
-    whole = {(each.day.year, each.day.month, each.day.day) for each in mentions(text) if each.day}
-    return whole | {day for _typed, day in _written(text)}
+def days_in(text: str) -> list[Day]:
+    """Return the days in the order in which they are written."""
+    text = with_iso_dates(text)
+    if has_han(text):
+        text = _SLASHED.sub(r"\1月\2日", text).replace("日日", "日").replace("日号", "日")
+    for short, in_full in _SHORT_PERIODS:
+        text = short.sub(in_full, text)
+    return [day for _typed, day in _written(text)]
 
 
-def lies_outside(asked: Day, stated: set[Day]) -> bool:
-    """Say whether a day is before or after all those stated, since two may be the ends of a period."""
-    return {_order(asked, each) for each in stated} in ({-1}, {1})
+def is_of_other_days(text: str, asked: set[Day]) -> bool:
+    """Say whether each day asked is before or after all those in the text, since two may be a period's ends."""
+    if not asked or _LASTS.search(text) or not (stated := days_in(text)):
+        return False
+    first, last = stated[0], stated[-1]
+    if not (first[0] and last[0]) and _order(first, last) > 0:  # 12月1日至2月28日 runs through New Year.
+        return len(stated) == 2 and all(_order(last, day) < 0 < _order(first, day) for day in asked)
+    return all({_order(day, each) for each in stated} in ({-1}, {1}) for day in asked)
 
 
 def spellings_of_days(question: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Yield each day as it is typed, with the ways in which tables write it after the year."""
-    for typed, (_year, month, day) in _written(question):
+    slashed = _SLASHED.finditer(question) if has_han(question) else ()
+    for typed, (_year, month, day) in (
+        *_written(question),
+        *((match[0], (0, int(match[1]), int(match[2]))) for match in slashed),
+    ):
         if day:
             padded = [f"{month:02}{mark}{day:02}" for mark in "-/."]
             yield typed, (*padded, f"{month}/{day}", f"{month}月{day}日")
@@ -38,8 +70,9 @@ def spellings_of_days(question: str) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 def _written(text: str) -> Iterator[tuple[str, Day]]:
     for match in FIGURES.finditer(text):
-        if (day := figure_of(match).date) and day[1]:
-            yield match[0], day
+        if (date := figure_of(match).date) and date[1]:
+            year, month, day = date
+            yield match[0], (year + REPUBLIC_EPOCH * (0 < year < _LAST_REPUBLIC_YEAR), month, day)
 
 
 def _order(one: Day, other: Day) -> int:

@@ -9,14 +9,14 @@ from retrieval.bm25 import is_stop_word
 from retrieval.chinese import HAN, fold, has_han
 from retrieval.index.terms import terms_of
 from retrieval.wording import whole_word
-from search.answers.days import days_in, lies_outside
+from search.answers.days import days_in, is_of_other_days
 from search.answers.outline import LineRole, OutlineLine
 from search.answers.question import Question
 
 _SHORTEST_NAME = 4  # Chinese characters. A shorter label, such as 電池, may only be the question's subject.
 _WHOLE_LABEL = "(whole)"  # This counts as one more term, for a label that the question has in full.
-_COUNTED = re.compile(rf"(?P<count>\d+)[ -]?(?P<unit>[a-z]{{3,}}|(?![年月日号])[{HAN}])\D*")
-_OPEN_ENDED = re.compile(r"[+起]|以[上下内]|未满|\b(?:or|and|plus|max)\b")
+_COUNTED = re.compile(rf"(?P<count>\d+)[ -]?(?P<unit>[a-z]{{3,}}|(?![年月日号])公?[{HAN}])\D*")
+_OPEN_ENDED = re.compile(r"[+起内前后]|以[上下]|未满|\b(?:or|and|plus|max|before|after)\b")
 
 
 def without_other_rows(question: Question, title: str, lines: list[OutlineLine]) -> Iterator[OutlineLine]:
@@ -40,21 +40,32 @@ def _in_days_and_groups(question: Question, rows: list[OutlineLine]) -> Iterator
         if count > 1:
             groups[column].append(value)
 
+    def is_in_groups(row: OutlineLine) -> bool:
+        return all(any(value in fold(row.text) for value in values) for values in groups.values())
+
+    # "Is parking free?" is not about the group of things that are free, since none of them is parking.
+    unmet = _telling_terms(question.text) if groups else set()
+    unmet = unmet.difference(*(terms_of(row.text) for row in rows if unmet and is_in_groups(row)))
     for row in rows:
         is_singled_out = any(named.get((column, fold(cell))) == 1 for column, cell in row.cells)
-        text = fold(row.text)
-        is_in_groups = all(any(value in text for value in values) for values in groups.values())
-        if (is_singled_out or is_in_groups) and not _is_of_another_day(question, text):
+        is_sought = unmet and row.cells[0][0] not in groups and not unmet.isdisjoint(terms_of(_label(row)))
+        is_kept = is_singled_out or is_in_groups(row) or (is_sought and not days_in(_label(row)))
+        if is_kept and not is_of_other_days(fold(row.text), question.days):
             yield row
 
 
 def _without_lookalikes(question: Question, rows: list[OutlineLine]) -> list[OutlineLine]:
     """Drop each row whose label has only some of the question's words that another's has: 血小板壓積 for 血小板計數."""
-    asked = {term for term in terms_of(question.text) if _is_telling(term)}
+    asked = _telling_terms(question.text)
     shared = [_shared_with_label(question, asked, _label(row)) for row in rows]
     distinct = set(shared)
-    beaten = {terms for terms in distinct if terms and any(terms < other for other in distinct)}
-    return [row for row, terms in zip(rows, shared, strict=True) if terms not in beaten]
+    betters = {terms: [other for other in distinct if terms and terms < other] for terms in distinct}
+    # A label that the question has in full, such as "Pro", gives way only to another such.
+    return [
+        row
+        for row, terms in zip(rows, shared, strict=True)
+        if not any(_WHOLE_LABEL in other or not _names(question, _label(row)) for other in betters[terms])
+    ]
 
 
 def _shared_with_label(question: Question, asked: set[str], label: str) -> frozenset[str]:
@@ -65,8 +76,8 @@ def _shared_with_label(question: Question, asked: set[str], label: str) -> froze
     return frozenset(shared | {_WHOLE_LABEL} if is_long and _names(question, name) else shared)
 
 
-def _is_telling(term: str) -> bool:
-    return len(term) > 1 if has_han(term) else not is_stop_word(term)
+def _telling_terms(text: str) -> set[str]:
+    return {term for term in terms_of(text) if (len(term) > 1 if has_han(term) else not is_stop_word(term))}
 
 
 def _lacks_name(question: Question, texts: list[str]) -> bool:
@@ -82,11 +93,6 @@ def _names(question: Question, value: str) -> bool:
         and not days_in(value)
         and re.search(whole_word(value), question.folded)
     )
-
-
-def _is_of_another_day(question: Question, row: str) -> bool:
-    stated = days_in(row) if question.days else set()
-    return bool(stated) and all(lies_outside(day, stated) for day in question.days)
 
 
 def _has_another_count(question: Question, row: OutlineLine) -> bool:

@@ -19,7 +19,9 @@ _OUTCOME = re.compile(
     r"但|却|最[终后]|后[来因]|实际|延|改|推迟|提前|\b(?:but|however|instead|postponed|moved|delayed)\b"
 )
 _ASKS_FOR_PLAN = re.compile(r"原[本定先来]|计[划画]|预[计定]|最初|本来|\b(?:original|plan|schedul)")
-_QUARTER = re.compile(r"(?<![前\d])([一二三四1-4])季度|\bq([1-4])\b|\b(first|second|third|fourth)[- ]quarter")
+_QUARTER = re.compile(
+    r"(?<![前\d])([一二三四1-4])(?:季度|(?<=第.)季)|\bq([1-4])\b|\b(first|second|third|fourth)[- ]quarter"
+)
 _NUMBERS = {
     word: str(number)
     for words in ("一二三四", ("first", "second", "third", "fourth"))

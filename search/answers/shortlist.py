@@ -9,6 +9,7 @@ import numpy as np
 from retrieval.bm25 import Floats, rarity
 from retrieval.chinese import fold
 from search.answers.candidates import Candidate, SourceText, candidates_in
+from search.answers.offices import lacks_office
 from search.answers.question import Question, has_name
 from search.answers.scope import has_other_quarter, has_other_scope, is_only_old_plan
 
@@ -137,14 +138,15 @@ def _lead(shares: Floats, sources: list[int], naming: set[int]) -> Floats:
 
 
 def _may_answer(question: Question, candidate: Candidate) -> bool:
-    """However well it reads, a sentence about another year, code, body or place is about something else."""
+    """However well it reads, a sentence about another year, code, office, body or place is about something else."""
     own, near = fold(candidate.text), fold(f"{candidate.heading} {candidate.before} {candidate.text}")
     return not (
         (question.has_other_year(own) and question.has_other_year(near))
         or question.has_other_member(fold(candidate.before) + own if _REFERS_BACK.match(own) else own, near)
         or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
         or question.has_other_district(own, near)
-        or has_other_quarter(question.folded, own)
+        or (has_other_quarter(question.folded, own) and has_other_quarter(question.folded, near))
+        or (question.is_in_language_of(own) and lacks_office(question.folded, own, fold(candidate.context)))
         or is_only_old_plan(question.folded, own)
         or question.has_other_body(own, near)
         or question.has_other_place(
