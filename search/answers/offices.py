@@ -2,22 +2,13 @@
 
 import re
 
-# Each line is one office, in folded text. Words that are offices only in some places, such as 主任, are left out.
-_OFFICES = [
-    *"省长 市长 县长 区长 镇长 乡长 村长 部长 厅长 局长 处长 科长 司长 署长 台长 馆长 所长 站长 厂长".split(),
-    *"书记 秘书长 发言人|spokesman|spokeswoman|spokesperson 主编|总编辑|editor-in-chief treasurer".split(),
-    "院长|dean",
-    "校长|principal|headteacher",
-    "总统",
-    "总理|首相|prime minister|premier",
-    "董事长|董事会主席|chairman|chairwoman|chairperson",
-    "总经理|执行长|首席执行官|总裁|ceo|chief executive",
-    "财务长|首席财务官|财务总监|cfo|chief financial officer",
-    "技术长|首席技术官|cto|chief technology officer",
-    "教练|coach",
-    "mayor",
-    "governor",
-]
+# Each entry is one office, in folded text. Words that are offices only in some places, such as 主任, are left out.
+_LISTED = """省长,市长,县长,区长,镇长,乡长,村长,部长,厅长,局长,处长,科长,司长,署长,台长,馆长,所长,站长,厂长
+书记,秘书长,总统,院长|dean,校长|principal|headteacher,总理|首相|prime minister|premier,教练|coach
+董事长|董事会主席|chairman|chairwoman|chairperson,总经理|执行长|首席执行官|总裁|ceo|chief executive
+财务长|首席财务官|财务总监|cfo|chief financial officer,技术长|首席技术官|cto|chief technology officer
+发言人|spokesman|spokeswoman|spokesperson,主编|总编辑|editor-in-chief,mayor,governor,treasurer"""
+_OFFICES = re.split("[,\n]", _LISTED)
 _OFFICE_OF = {word: office for office in _OFFICES for word in office.split("|")}
 _DEPUTY = r"副|\b(?:deputy|vice|assistant|associate|lieutenant)[ -]"
 # A short name may stand between 前 and the office, as in 前台北市长.
