@@ -161,6 +161,7 @@ def test_a_myth_or_another_of_a_series_is_no_candidate(query, text):
         ("港灣市長是誰？", "目前港灣市長是林文雄。", "目前港灣市長是林文雄。"),
         ("2010年的港灣市長是誰？", "前港灣市長林文雄在2010年就任。", "前港灣市長林文雄在2010年就任。"),
         ("Who is Acme's CEO?", "Acme's chief executive is Jane Doe.", "Acme's chief executive is Jane Doe."),
+        ("報名何時截止？", "**報名截止：3月5日**\n\n名額有限。", "報名截止：3月5日"),
         ("洛陽有多少人？", "河南洛陽有700萬人。", "河南洛陽有700萬人。"),
         ("南蘇丹何時獨立？", "南蘇丹在2011年脫離蘇丹。", "南蘇丹在2011年脫離蘇丹。"),
         ("When did Smith join?", "Smith joined in Jan. 2019.", "Smith joined in Jan. 2019."),
