@@ -39,8 +39,8 @@ async def follow_folders(
         fingerprints = [each.fingerprint for each in sample]
         is_in_collection = any(each.collection == collection for each in documents)
         for folder in folders:
-            copies = _from_files(organisation_id, folder).filter(fingerprint__in=fingerprints)
-            if not is_in_collection and await in_corpus(copies.exists):
+            stored = _from_files(organisation_id, folder)
+            if not is_in_collection and await in_corpus(stored.filter(fingerprint__in=fingerprints).exists):
                 continue  # The missing one is another sync's, whose disk may only be unmounted.
             files = _files_holding((folder / each.name for each in sample), encoding)
             found = {
@@ -50,7 +50,9 @@ async def follow_folders(
                 if isinstance(item.content, Draft)
             }
             if 2 * sum(each in found for each in fingerprints) >= len(sample):
-                await in_corpus(_move_folder, organisation_id, former, folder, collection)
+                # If that is still in doubt, a folder that has been synced takes only its new files' documents.
+                if is_in_collection or not await in_corpus(stored.exists):
+                    await in_corpus(_move_folder, organisation_id, former, folder, is_in_collection)
                 followed.append(former)
                 break
     return followed
@@ -73,13 +75,13 @@ def _files_holding(sources: Iterable[Path], encoding: str | None) -> list[LocalF
     ]
 
 
-def _move_folder(organisation_id: int, former: Path, folder: Path, collection: str) -> None:
+def _move_folder(organisation_id: int, former: Path, folder: Path, is_certain: bool) -> None:
     with store.locked_storage(organisation_id):
         taken = set(_from_files(organisation_id, folder).values_list("identity", "collection"))
         for document in _from_files(organisation_id, former).only(*_BRIEF):
             if (path := Path(document.source)).is_relative_to(former):
                 source = str(folder / path.relative_to(former))
-                if document.collection != collection and is_missing(Path(source)):
+                if not is_certain and is_missing(Path(source)):
                     continue  # If the missing folder comes back, its file must still find this document.
                 identity = _identity_at(document, source)
                 # If the folder was copied and synced before, the copy stays and the sync removes this one.

@@ -53,8 +53,8 @@ class FolderSync:
         uids = [
             uid
             for folder in self._folders
-            for uid, source in rows.filter(source__startswith=f"{folder}/").values_list("uid", "source")
-            if not is_missing(Path(source))  # Or a run without its disk would count as the first.
+            if any(folder.glob("*"))  # Or a run without its disk would count as the first.
+            for uid in rows.filter(source__startswith=f"{folder}/").values_list("uid", flat=True)
         ]
         return refile(Caller(self._organisation_id), uids, Filing(collection=self._collection)).changed
 

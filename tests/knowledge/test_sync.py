@@ -145,6 +145,7 @@ def collections(owner):
 def test_a_first_sync_moves_rows_with_no_id(owner, tmp_path, sync):
     write(tmp_path, {"hr/r.jsonl": lines({"text": "One."}, {"text": "Two."})})
     add(owner.user.email, tmp_path / "hr")
+    (tmp_path / "hr/r.jsonl").rename(tmp_path / "hr/renamed.jsonl")
     assert ("2 lines with no id" in sync()[0], collections(owner)) == (True, ["hr", "hr"])
 
 
@@ -188,6 +189,30 @@ def test_a_new_folder_that_resembles_an_unmounted_one_exposes_nothing_of_it(owne
     assert "1 of the folder's documents are in other collections" in add(*public)[0]
     (tmp_path / "away").rename(tmp_path / "hr")
     assert (sync()[1], set(texts_in(owner, "hr")), texts_in(owner, "payroll")) == (True, {"Notice"}, ["Pay"])
+
+
+def test_a_synced_folder_never_takes_an_unmounted_ones_document_by_its_name(owner, tmp_path, sync):
+    write(tmp_path, {"hr/notice.txt": "Notice", "hr/readme.txt": "Pay", "public/readme.txt": "Welcome"})
+    public = (owner.user.email, tmp_path / "public", "--collection", "public", "--sync")
+    sync()
+    add(*public)
+    hide(owner, "Pay")
+    (tmp_path / "hr").rename(tmp_path / "away")
+    write(tmp_path, {"public/notice.txt": "Notice"})
+    add(*public)
+    (tmp_path / "away").rename(tmp_path / "hr")
+    assert (sync()[1], set(texts_in(owner, "hr")), texts_in(owner, "payroll")) == (True, {"Notice"}, ["Pay"])
+
+
+def test_a_hidden_file_that_was_away_while_its_folder_was_renamed_stays_hidden(owner, tmp_path, sync):
+    write(tmp_path, {"old/a.txt": "A", "old/b.txt": "B", "old/pay.txt": "Pay"})
+    add(owner.user.email, tmp_path / "old", "--collection", "hr", "--sync")
+    hide(owner, "Pay")
+    (tmp_path / "old/pay.txt").unlink()
+    (tmp_path / "old").rename(tmp_path / "hr")
+    sync()
+    write(tmp_path, {"hr/pay.txt": "New pay"})
+    assert (sync()[1], texts_in(owner, "hr"), texts_in(owner, "payroll")) == (True, ["A", "B"], ["New pay"])
 
 
 def test_hidden_files_stay_hidden_when_they_join_a_synced_folder_under_any_name(owner, tmp_path, sync):
