@@ -1,7 +1,7 @@
 """A question may name a day or a month, which a text may write in another way. All text here is folded."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from retrieval.chinese import has_han
 from retrieval.dates import MONTH_PATTERN, REPUBLIC_EPOCH, with_iso_dates
@@ -13,9 +13,9 @@ _LAST_REPUBLIC_YEAR = 200
 _PERIOD = re.compile(
     r"[之以][前后来]|[日号月][前后起至到]|截至|\b(?:before|after|since|until|between|by|from)\b"
 )
-# Such a row speaks of other days than the one that it names.
+# Such a cell speaks of other days than the one that it names.
 _LASTS = re.compile(
-    r"[之以][前后来]|[日号月\d] ?[前后起止]|生效|[施实]行|实施|有效|到期|更新"
+    r"[之以][前后来]|[日号月\d] ?[前后起止]|生效|[施实]行|实施|有效|到期|更新|开始|结束"
     r"|\b(?:before|after|since|until|from|onwards?|effective|valid|expir\w+|updated|as of)\b"
 )
 _TO = r" ?(?:[-–—~〜至到]|to\b) ?"
@@ -29,30 +29,39 @@ _SHORT_PERIODS = [
 ]
 # Chinese puts the month first. In English, 3/8 may be either day, so it is not read.
 _SLASHED = re.compile(r"(?<![\d/.])(0?[1-9]|1[0-2])/(0?[1-9]|[12]\d|3[01])(?![\d/]| ?[杯匙碗个片颗的吋英])")
+_LONE_SLASHED = re.compile(rf"{_SLASHED.pattern} ?(?:\(\w{{1,3}}\))?")
 
 
 def days_asked(question: str) -> set[Day]:
     """A day that only starts or ends a period is left out."""
+    question = _SLASHED.sub(r"\1月\2日", question) if has_han(question) else question
     return set() if _PERIOD.search(question) else set(days_in(question))
 
 
 def days_in(text: str) -> list[Day]:
     """Return the days in the order in which they are written."""
     text = with_iso_dates(text)
-    if has_han(text):
-        text = _SLASHED.sub(r"\1月\2日", text).replace("日日", "日").replace("日号", "日")
     for short, in_full in _SHORT_PERIODS:
         text = short.sub(in_full, text)
     return [day for _typed, day in _written(text)]
 
 
-def is_of_other_days(text: str, asked: set[Day]) -> bool:
-    """Say whether each day asked is before or after all those in the text, since two may be a period's ends."""
-    if not asked or _LASTS.search(text) or not (stated := days_in(text)):
-        return False
-    first, last = stated[0], stated[-1]
-    if not (first[0] and last[0]) and _order(first, last) > 0:  # 12月1日至2月28日 runs through New Year.
-        return len(stated) == 2 and all(_order(last, day) < 0 < _order(first, day) for day in asked)
+def is_of_other_days(cells: Sequence[tuple[str, str]], asked: set[Day]) -> bool:
+    """Say whether each day asked is before or after all those of a row, since two may be a period's ends."""
+    stated: list[Day] = []
+    for at, (column, cell) in enumerate(cells):
+        # Elsewhere, 4/5 may be a score.
+        if (
+            (at == 0 or "日期" in column)
+            and has_han(column + cell)
+            and (lone := _LONE_SLASHED.fullmatch(cell))
+        ):
+            cell = lone.expand(r"\1月\2日")
+        if (days := days_in(cell)) and _LASTS.search(f"{column}: {cell}"):
+            return False
+        if len(days) == 2 and not days[0][0] and _order(*days) > 0:  # 12月1日至2月28日 runs through New Year.
+            return all(_order(days[1], day) < 0 < _order(days[0], day) for day in asked)
+        stated += days
     return all({_order(day, each) for each in stated} in ({-1}, {1}) for day in asked)
 
 

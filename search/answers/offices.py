@@ -3,36 +3,43 @@
 import re
 
 # Each entry is one office, in folded text. Words that are offices only in some places, such as 主任, are left out.
-_LISTED = """省长,市长,县长,区长,镇长,乡长,村长,部长,厅长,局长,处长,科长,司长,署长,台长,馆长,所长,站长,厂长
-书记,秘书长,总统,院长|dean,校长|principal|headteacher,总理|首相|prime minister|premier,教练|coach
-董事长|董事会主席|chairman|chairwoman|chairperson,总经理|执行长|首席执行官|总裁|ceo|chief executive
+_LISTED = """省长,市长,县长,区长,镇长,乡长,村长,厅长,局长,处长,科长,司长,署长,台长,馆长,所长,站长,厂长
+书记,秘书长,总统,部长|外长|财长|防长,院长|阁揆|dean,校长|principal|head teacher|headteacher
+总理|首相|prime minister|premier,教练|coach
+董事长|董事会主席|董事局主席|董座|chairman|chairwoman|chairperson|chair
+总经理|执行长|首席执行官|总裁|ceo|chief executive
 财务长|首席财务官|财务总监|cfo|chief financial officer,技术长|首席技术官|cto|chief technology officer
 发言人|spokesman|spokeswoman|spokesperson,主编|总编辑|editor-in-chief,mayor,governor,treasurer"""
 _OFFICES = re.split("[,\n]", _LISTED)
 _OFFICE_OF = {word: office for office in _OFFICES for word in office.split("|")}
 _DEPUTY = r"副|\b(?:deputy|vice|assistant|associate|lieutenant)[ -]"
 # A short name may stand between 前 and the office, as in 前台北市长.
-_FORMER = r"(?<![目日此之提年月天以先当眼面空])前(?![往天来夕日年面后])[^\W\d的和与]{0,4}?|\b(?:former |ex-)(?:\w+ )??"
-_HELD = re.compile(
-    rf"(?P<former>{_FORMER})?(?P<deputy>{_DEPUTY})?(?<![a-z])(?P<office>{'|'.join(_OFFICES)})(?![a-z])"
+_FORMER = (
+    r"(?<![目日此之提年月周久天时以先当眼面空选会])前(?![往天来夕日年面后镇金])[^\W\d的和与选任]{0,4}?任?"
+    r"|\b(?:former |ex-)(?:\w+ )??"
 )
-_ASKS_WHO = re.compile(r"谁|哪一?位|何人|\bwho\b")
-_ASKS_OF_PAST = re.compile(r"\d{3}|[前曾]|当时|[时首历]任|第.{1,3}任|\b(?:was|were|former|ex)\b")
+_HELD = rf"(?P<former>{_FORMER})?(?P<deputy>{_DEPUTY})?(?<![a-z])(?P<office>{'|'.join(_OFFICES)})s?(?![a-z])"
+_MENTIONED = re.compile(_HELD)
+_ASKED = [
+    re.compile(rf"{_HELD}(?:现在|目前)?[是为]?(?:谁|哪一?位|何人)\W*$"),
+    re.compile(rf"(?:谁|哪一?位)(?:是|[担出接]任|当选).{{0,30}}?{_HELD}\W*$"),
+    re.compile(rf"^who(?:'s| is| was) (?:[\w'.-]+ ){{0,6}}?{_HELD}(?: (?:of|at)\b|\W*$)"),
+]
+_ASKS_OF_PAST = re.compile(r"\d{3}|[前曾]|当时|[时首历]任|第.{1,3}任|\b(?:was|former|ex)\b")
 
 
-def lacks_office(question: str, sentence: str, context: str) -> bool:
-    """Say whether the question asks who holds an office, and the text does not speak of it. All are folded."""
-    if not (_ASKS_WHO.search(question) and (asked := _offices(question, with_former=True))):
+def has_other_office(question: str, sentence: str, context: str) -> bool:
+    """Say whether the question asks who holds an office, and the sentence has only others. All are folded."""
+    asked = next(filter(None, (form.search(question) for form in _ASKED)), None)
+    if not asked or not (stated := list(_MENTIONED.finditer(sentence))):
         return False
-    with_former = bool(_ASKS_OF_PAST.search(question))
-    like_asked = {office for office, _ in asked} & {
-        office for office, _ in _offices(sentence, with_former=True)
-    }
     # A sentence with the deputy alone is not saved by a neighbour that has the chief.
-    return asked.isdisjoint(_offices(sentence if like_asked else context, with_former=with_former))
+    is_alike = any(_OFFICE_OF[each["office"]] == _OFFICE_OF[asked["office"]] for each in stated)
+    return not any(
+        _post(each) == _post(asked) and (not each["former"] or _ASKS_OF_PAST.search(question))
+        for each in (stated if is_alike else _MENTIONED.finditer(context))
+    )
 
 
-def _offices(text: str, *, with_former: bool) -> set[tuple[str, bool]]:
-    """Return each office in the text, and whether it is its deputy's."""
-    found = (held for held in _HELD.finditer(text) if with_former or not held["former"])
-    return {(_OFFICE_OF[held["office"]], bool(held["deputy"])) for held in found}
+def _post(held: re.Match[str]) -> tuple[str, bool]:
+    return _OFFICE_OF[held["office"]], bool(held["deputy"])

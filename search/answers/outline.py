@@ -12,11 +12,9 @@ from search.answers.citations import MARK
 Span = tuple[int, int]
 
 _BULLET = r"[ \t]*(?:[-*+•][ \t]|\d{1,2}[.)][ \t]|\d{1,2}、)"
-_NO_FACT = r"(?![^*\n\d]{1,30}[:：] ?[^*\s].*(?<![?？])\*\*$)"  # A bold "Origin: Peru" is no heading.
 _BLOCK = re.compile(
     r"^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?P<code>(?s:.*?))(?:^[ \t]*(?P=fence)|\Z)"
-    r"|^(?:#{1,6}[ \t]+(?P<hashed>.+)|(?P<ruled>\w.{0,200})\n[=~^-]{3,}$"
-    rf"|\*\*{_NO_FACT}(?P<bold>[^*\n。]{{1,80}})(?<!\.)\*\*$)"
+    r"|^(?:#{1,6}[ \t]+(?P<hashed>.+)|(?P<ruled>\w.{0,200})\n[=~^-]{3,}$|\*\*(?P<bold>[^*\n。]{1,80})(?<!\.)\*\*$)"
     r"|^(?P<table>\|.*(?:\n\|.*)+)"
     rf"|^(?P<prose>(?P<bullet>{_BULLET})?.*\S.*(?:\n(?!{_BULLET}|[ \t]*(?:[#|]|```|\*\*)|.*\n[=~^-]{{3,}}$).*\S.*)*)",
     re.MULTILINE,

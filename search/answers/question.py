@@ -36,6 +36,7 @@ _IN_SERIES = [
     re.compile(r"(?<![男女])(?P<which>[男女])子?(?P<series>[单双篮足排]|[主配]角)"),
     re.compile(r"(?P<which>残?)(?P<series>奥)运?会"),
 ]
+_CONDITION = re.compile(r"\b(?:when|if|while) (?:the|our|a) c[efimot]o\b")
 _QUOTED = re.compile(r'[《「『“"]([^》」』”"]{2,30})[》」』”"]')
 _WESTERN_PLACE = re.compile(r"\b(?:(?:(?:North|South|East|West)(?:ern)?|New|Equatorial) )?[A-Z][a-z]+")
 _QUALIFIER = re.compile(r"[东西南北新内外白]|赤道|巴布亚新|\w+ ")
@@ -140,7 +141,7 @@ class Question:
     def __init__(self, text: str, glossary: Glossary | None) -> None:
         self.text = text = in_standard_chinese(text)
         self.folded = folded = fold(text)
-        self.terms = Terms(_content(folded) or text, _Wordings(glossary))
+        self.terms = Terms(content_of(folded) or text, _Wordings(glossary))
         self.years = set(_YEAR.findall(folded))
         self.days = days_asked(folded)
         self.codes = set(model_numbers(folded))
@@ -150,7 +151,7 @@ class Question:
         self._forms_of_names = [*map(_forms, self._names), *([title] for title in _QUOTED.findall(folded))]
         is_pinned = self._forms_of_names or self.years or self.codes
         # "Who signs off an order?" is seldom in its document's words, and the reranker then underrates the answer.
-        self.is_everyday = not is_pinned and len(_UNIT.findall(_content(folded))) <= _LONGEST_EVERYDAY
+        self.is_everyday = not is_pinned and len(_UNIT.findall(content_of(folded))) <= _LONGEST_EVERYDAY
         self._districts = _districts(folded)
         self._bodies = _bodies(folded)
         self._places = _places(text)
@@ -160,6 +161,8 @@ class Question:
             for series, which in _in_series(folded)
             if series in self._names or series == "c" or has_han(text) or folded.startswith(series)
         }
+        if _CONDITION.search(folded):  # "Who signs when the CEO is away?" is not about the CEO.
+            self._members = {each for each in self._members if each[0] != "c"}
         self._things = next((things for asks, things in _KINDS if asks.search(folded)), None)
 
     def lacks_kind(self, sentence: str) -> bool:
@@ -224,7 +227,7 @@ class Question:
         return _is_cjk(self.text) == _is_cjk(text)
 
 
-def _content(folded: str) -> str:
+def content_of(folded: str) -> str:
     content = _EMPTY_WORDS.sub(" ", folded)
     return content if any(map(str.isalnum, content)) else ""
 

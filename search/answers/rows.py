@@ -16,6 +16,7 @@ from search.answers.question import Question
 _SHORTEST_NAME = 4  # Chinese characters. A shorter label, such as 電池, may only be the question's subject.
 _WHOLE_LABEL = "(whole)"  # This counts as one more term, for a label that the question has in full.
 _COUNTED = re.compile(rf"(?P<count>\d+)[ -]?(?P<unit>[a-z]{{3,}}|(?![年月日号])公?[{HAN}])\D*")
+_ASKS_WHETHER = re.compile(r"吗\W*$|是否|(.)不\1|^(?:is|are|does|do)\b")
 _OPEN_ENDED = re.compile(r"[+起内前后]|以[上下]|未满|\b(?:or|and|plus|max|before|after)\b")
 
 
@@ -44,19 +45,19 @@ def _in_days_and_groups(question: Question, rows: list[OutlineLine]) -> Iterator
         return all(any(value in fold(row.text) for value in values) for values in groups.values())
 
     # "Is parking free?" is not about the group of things that are free, since none of them is parking.
-    unmet = _telling_terms(question.text) if groups else set()
+    unmet = _telling_terms(question.text) if groups and _ASKS_WHETHER.search(question.folded) else set()
     unmet = unmet.difference(*(terms_of(row.text) for row in rows if unmet and is_in_groups(row)))
     for row in rows:
         is_singled_out = any(named.get((column, fold(cell))) == 1 for column, cell in row.cells)
         is_sought = unmet and row.cells[0][0] not in groups and not unmet.isdisjoint(terms_of(_label(row)))
         is_kept = is_singled_out or is_in_groups(row) or (is_sought and not days_in(_label(row)))
-        if is_kept and not is_of_other_days(fold(row.text), question.days):
+        if is_kept and not _is_of_other_days(question, row):
             yield row
 
 
 def _without_lookalikes(question: Question, rows: list[OutlineLine]) -> list[OutlineLine]:
     """Drop each row whose label has only some of the question's words that another's has: 血小板壓積 for 血小板計數."""
-    asked = _telling_terms(question.text)
+    asked = {term for term in _telling_terms(question.text) if not (question.days and term.isdigit())}
     shared = [_shared_with_label(question, asked, _label(row)) for row in rows]
     distinct = set(shared)
     betters = {terms: [other for other in distinct if terms and terms < other] for terms in distinct}
@@ -93,6 +94,11 @@ def _names(question: Question, value: str) -> bool:
         and not days_in(value)
         and re.search(whole_word(value), question.folded)
     )
+
+
+def _is_of_other_days(question: Question, row: OutlineLine) -> bool:
+    cells = [(fold(column), fold(cell)) for column, cell in row.cells] if question.days else []
+    return bool(cells) and is_of_other_days(cells, question.days)
 
 
 def _has_another_count(question: Question, row: OutlineLine) -> bool:

@@ -22,6 +22,7 @@ _ASKS_FOR_PLAN = re.compile(r"原[本定先来]|计[划画]|预[计定]|最初|�
 _QUARTER = re.compile(
     r"(?<![前\d])([一二三四1-4])(?:季度|(?<=第.)季)|\bq([1-4])\b|\b(first|second|third|fourth)[- ]quarter"
 )
+_COMPARED = re.compile(r"[较比继]第?.季|\b(?:from|than|on|over|with) the \w+[- ]quarter")
 _NUMBERS = {
     word: str(number)
     for words in ("一二三四", ("first", "second", "third", "fourth"))
@@ -37,7 +38,7 @@ def has_other_scope(question: str, sentence: str) -> bool:
 
 def has_other_quarter(question: str, sentence: str) -> bool:
     """Say whether a sentence names only quarters that the question does not ask about. Both are folded."""
-    asked, stated = _quarters(question), _quarters(sentence)
+    asked, stated = _quarters(question), _quarters(_COMPARED.sub("", sentence))
     return bool(asked and stated and not asked & stated)
 
 

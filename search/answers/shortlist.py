@@ -9,7 +9,7 @@ import numpy as np
 from retrieval.bm25 import Floats, rarity
 from retrieval.chinese import fold
 from search.answers.candidates import Candidate, SourceText, candidates_in
-from search.answers.offices import lacks_office
+from search.answers.offices import has_other_office
 from search.answers.question import Question, has_name
 from search.answers.scope import has_other_quarter, has_other_scope, is_only_old_plan
 
@@ -45,7 +45,7 @@ class Pool:
         sources: Sequence[SourceText],
         allows: Callable[[Candidate], bool] = lambda _: True,
     ) -> None:
-        self.question, self._sources, self._allows = question, sources, allows
+        self.question, self.sources, self._allows = question, sources, allows
         order = sorted(range(len(sources)), key=lambda index: (sources[index].title, sources[index].text))
         self.found = [each for index in order for each in candidates_in(question, index, sources[index])]
         self._places = {each: at for at, each in enumerate(self.found)}
@@ -70,7 +70,7 @@ class Pool:
         # The search chose its snippets by meaning, so they are the best guide that is left.
         picked += sorted(unspoken, key=lambda at: not is_shown[at])[:_MORE_READ]
         # Nor may sentences that merely repeat the query crowd a result's snippet out.
-        snippets = [" ".join("".join(source.shown[:1]).split()) for source in self._sources]
+        snippets = [" ".join("".join(source.shown[:1]).split()) for source in self.sources]
         in_snippet = [at for at in allowed if pool[at].text in snippets[pool[at].source]]
         heard = {pool[at].source for at in in_snippet if at in picked}
         unheard = {pool[at].source: at for at in reversed(in_snippet) if pool[at].source not in heard}
@@ -83,7 +83,7 @@ class Pool:
         for name in ("own_words", "near_words", "passage_words"):
             features[name] = np.maximum(features[name], _WORDS_OF_TRANSLATION * features["is_foreign"])
         features["is_reworded"] = np.maximum(features["is_foreign"], self.question.is_everyday)
-        return Shortlist(candidates, features | _checks(self.question, candidates, self._sources))
+        return Shortlist(candidates, features | _checks(self.question, candidates, self.sources))
 
     def allows(self, candidate: Candidate) -> bool:
         # Beside a source that names the subject, a sentence with other names, in a source that never does, is about
@@ -145,8 +145,14 @@ def _may_answer(question: Question, candidate: Candidate) -> bool:
         or question.has_other_member(fold(candidate.before) + own if _REFERS_BACK.match(own) else own, near)
         or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
         or question.has_other_district(own, near)
-        or (has_other_quarter(question.folded, own) and has_other_quarter(question.folded, near))
-        or (question.is_in_language_of(own) and lacks_office(question.folded, own, fold(candidate.context)))
+        or (
+            has_other_quarter(question.folded, own)
+            and has_other_quarter(question.folded, f"{fold(candidate.heading)} {own}")
+        )
+        or (
+            question.is_in_language_of(own)
+            and has_other_office(question.folded, own, fold(candidate.context))
+        )
         or is_only_old_plan(question.folded, own)
         or question.has_other_body(own, near)
         or question.has_other_place(
