@@ -1,8 +1,9 @@
 """A page's best passages are found by words, and the reranker settles their order where words leave doubt."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Self
 
 from django.utils.translation import gettext_lazy as _
 
@@ -46,6 +47,9 @@ class Scorer:
     organisation_id: int
     query: str
     glossary: Glossary
+
+    def asking(self, query: str) -> Self:
+        return replace(self, query=query)
 
     async def logits(
         self, texts: list[str], tokens: int, *, student: bool = False, essential: bool = False

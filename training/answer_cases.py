@@ -2,9 +2,9 @@
 
 import pickle
 from collections.abc import Callable, Iterator, MutableMapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from benchmarks.support.knowledge import Tenant
 from benchmarks.support.questions import Case, paragraph_cases, paragraphs, reply_to
@@ -68,6 +68,9 @@ def remembered(kept: Cache, key: object, work: Callable[[], T]) -> T:
 class CachedReranker:
     query: str
     kept: Cache
+
+    def asking(self, query: str) -> Self:
+        return replace(self, query=query)
 
     async def logits(self, texts: list[str], tokens: int, *, essential: bool) -> list[float]:
         return [self._run(_encoder().relevance, _as_learnt(text), tokens) for text in texts]

@@ -31,6 +31,8 @@ from training.answer_cases import (
 
 # The least confidence is the lowest that gives null for these shares of the questions whose answer is removed.
 _SHARES_NULL = {"drcd": 0.85, "rgb-zh": 0.27}
+# The pointer can afford more. On real pages this withheld about one wrong answer for each right one.
+_SHARES_NULL_WITH_POINTER = _SHARES_NULL | {"drcd": 0.89}
 # Log odds. The data sets' questions reuse their paragraphs' words, so this cannot be fitted on them. It is about the
 # most that leaves the unanswerable questions of the handbook's tuning half without an answer.
 _CREDIT_FOR_REWORDING = 2
@@ -52,7 +54,14 @@ _MODELS = {
             *("pointed", "pointed_share", "logit", "passage_lag"),
             *("passage_words", "near_words", "refers_back", "lacks_kind", "has_other_scope"),
         ],
-        ["pointed", "best_logit", "passage_lead", *_CHECKS],
+        # The pointer sees a missing year for itself, so the check would be fitted on too few cases.
+        [
+            "pointed",
+            "best_logit",
+            "bare_logit",
+            "passage_lead",
+            *(c for c in _CHECKS if c != "lacks_year_or_code"),
+        ],
     ),
 }
 
@@ -158,7 +167,8 @@ def _least_confidence(name: str, cases: list[Case], outcomes: list[tuple[Case, f
         )
         for each in counts
     }
-    least = max(removed[each][-round(counts[each] * (1 - share))] for each, share in _SHARES_NULL.items())
+    shares = _SHARES_NULL_WITH_POINTER if name == "by_pointer" else _SHARES_NULL
+    least = max(removed[each][-round(counts[each] * (1 - share))] for each, share in shares.items())
     for each, count in counts.items():
         right = sum(
             is_right for case, chance, is_right in outcomes if case.data_set == each and chance >= least

@@ -116,13 +116,16 @@ def _shared_words(question: Question, pool: list[Candidate], naming: set[int]) -
     )
     in_passage = np.minimum(totals[stop] - totals[first], 1)
     is_foreign = np.array([not question.is_in_language_of(each.context) for each in pool], np.float64)
+    # An old plan has all the question's words, and must not make what came of it seem a poor match.
+    is_rival = np.array([not is_only_old_plan(question.folded, fold(each.text)) for each in pool], np.float64)
+    lead = _lead(share(in_passage) * is_rival, [each.source for each in pool], naming)
     return {
         "own_words": share(np.maximum(own, _SHARE_OF_HEADING * headed)),
         "heading_words": share(headed),
         "is_foreign": is_foreign,
         "near_words": share(near),
         "passage_words": share(in_passage),
-        "passage_lead": _lead(share(in_passage), [each.source for each in pool], naming) * (1 - is_foreign),
+        "passage_lead": lead * (1 - is_foreign),
     }
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -13,10 +13,12 @@ from retrieval.models.catalog import POINTER_GRAPH
 from retrieval.models.graph import build_pointer
 from training.distil import corpus
 from training.distil.teacher import Teacher
+from training.pointer.excerpts import excerpt_lessons
 from training.pointer.lessons import Lessons
+from training.pointer.records import RecordLessons
 from training.pointer.trainer import Row, row_of, train
 
-STEPS = 800  # They take about half an hour on one core, and show each question twice.
+STEPS = 1400  # They take about 40 minutes on one core, and show each of Wikipedia's questions twice.
 _STEPS_BETWEEN_SAVES = 50
 _BATCH_SIZE = 16
 _BATCHES_A_ROUND = 20
@@ -34,7 +36,9 @@ def main() -> None:
     torch.set_num_threads(1)
     teacher, random = Teacher(), Random(0)
     lessons = Lessons(corpus.wikipedia(arguments.data, drcd=_DRCD_QUESTIONS, cmrc=slice(None)), random)
-    rows = filter(None, (row_of(teacher, lesson) for lesson in lessons.endless()))
+    sources = [*4 * [lessons.endless()], *2 * [excerpt_lessons(random)], RecordLessons(random).endless()]
+    mixed = chain.from_iterable(zip(*sources, strict=True))
+    rows = filter(None, (row_of(teacher, lesson) for lesson in mixed))
     losses = []
     for step, (weights, loss) in enumerate(train(teacher, _batches(rows, random), arguments.steps), 1):
         losses.append(loss)

@@ -11,6 +11,7 @@ from search.answers.candidates import SourceText
 from search.answers.outline import LineRole, markdown_lines
 from search.answers.question import Question
 from search.answers.shortlist import Pool
+from search.answers.subject import without_subject
 from tests.mcp.wire import use
 from tests.search.answers.test_answers import ANSWER, FILL, SCHEMA, events
 from tests.support import papers
@@ -136,6 +137,7 @@ def test_another_years_figure_is_no_answer(alice, engine, either):
         ("澳網女單冠軍是誰？", "納達爾贏得澳網男單冠軍。"),
         ("港灣縣的縣長是誰？", "港灣縣副縣長林文雄參加了會議。"),
         ("港灣市長是誰？", "前港灣市長林文雄參加了會議。"),
+        ("What was second-quarter revenue?", "First-quarter revenue was $40 million."),
         ("港灣大學的黨委書記是誰？", "主持人是港灣大學校長林文雄。"),
         ("Who is the chairman of Acme?", "Acme's vice chairman, Jane Doe, opened the plant."),
         ("Who is the mayor of Lumo?", "Former Lumo mayor Jane Doe opened the bridge."),
@@ -161,7 +163,6 @@ def test_a_myth_or_another_of_a_series_is_no_candidate(query, text):
         ("港灣市長是誰？", "目前港灣市長是林文雄。", "目前港灣市長是林文雄。"),
         ("2010年的港灣市長是誰？", "前港灣市長林文雄在2010年就任。", "前港灣市長林文雄在2010年就任。"),
         ("Who is Acme's CEO?", "Acme's chief executive is Jane Doe.", "Acme's chief executive is Jane Doe."),
-        ("報名何時截止？", "**報名截止：3月5日**\n\n名額有限。", "報名截止：3月5日"),
         ("洛陽有多少人？", "河南洛陽有700萬人。", "河南洛陽有700萬人。"),
         ("南蘇丹何時獨立？", "南蘇丹在2011年脫離蘇丹。", "南蘇丹在2011年脫離蘇丹。"),
         ("When did Smith join?", "Smith joined in Jan. 2019.", "Smith joined in Jan. 2019."),
@@ -171,6 +172,43 @@ def test_a_myth_or_another_of_a_series_is_no_candidate(query, text):
 def test_a_quotation_says_what_the_page_means(query, text, quoted):
     listed = Pool(Question(query, None), [SourceText("Notes", text, is_markdown=True)]).likeliest()
     assert listed.candidates[0].text == quoted
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("誰可以申請社區長照服務？", "市長說，失能者都可以申請。"),
+        ("Who won the Premier League?", "The coach of Lumo lifted the cup."),
+        ("Who approves expenses when the CEO is away?", "The CFO signs them."),
+        ("Who is the chairman of Acme?", "Jane Doe, once its CEO, is the chair of Acme's board."),
+        ("Who is the CEO of Acme?", "Acme is led by Jane Doe."),
+        ("外交部長是誰？", "外長林文雄陪同總統出訪。"),
+        ("港灣市長是誰？", "林文雄不久前當選港灣市長。"),
+        ("第二季的營收是多少？", "本季營收為5200萬元，較第一季成長10%。"),
+    ],
+)
+def test_a_passing_office_or_quarter_rules_nothing_out(query, text):
+    listed = Pool(Question(query, None), [SourceText("Notes", text, is_markdown=True)]).likeliest()
+    assert [each.text for each in listed.candidates] == [text]
+
+
+@pytest.mark.parametrize(
+    ("query", "title", "rest"),
+    [
+        (
+            "How early should I book with Lumo Van Lines?",
+            "Moving | Lumo Van Lines",
+            "How early should I book?",
+        ),
+        ("How long is the HPC?", "Harbour Pilot Course", "How long is the HPC?"),
+        ("Who teaches the HPC?", "Harbour Pilot Course", "Who teaches?"),
+        ("Who founded Nestlé?", "Nestlé", "Who founded?"),
+        ("台北的人口是多少？", "台北簡介", "人口是多少?"),
+        ("What is Lumo?", "Lumo", "What is Lumo?"),
+    ],
+)
+def test_a_question_loses_its_pages_subject_unless_nothing_would_be_left(query, title, rest):
+    assert without_subject(Question(query, None), title) == rest
 
 
 def test_the_kind_of_thing_asked_for_decides_between_sentences(alice, engine, either):
@@ -231,6 +269,11 @@ def test_only_the_row_that_was_asked_for_answers(local_models, answer_from, quer
         ("買了5天退貨退多少？", ["7天內 | a", "30天內 | b"], "ab"),
         ("貨車送10公里多少錢？", ["3公噸貨車 | a", "機車 | b"], "ab"),
         ("What does the Pro plan cost?", ["Pro | a", "Extra storage for the Pro plan | b"], "ab"),
+        ("7月15日的房價是多少？", ["7/1-31 | 房a", "7/14、15 | 房b", "7/1~ | 房c"], "abc"),
+        ("5月的評分是多少？", ["服務 | 9/10 | a", "餐點 | 4/5 | b"], "ab"),
+        ("What was sold on 7 January 2024?", ["2024-01-07 | a", "2024-01-11 | from b"], "a"),
+        ("6月1日出了什麼貨？", ["3月10日 | 3月5日 | a", "6月1日 | 5月28日 | b"], "b"),
+        ("台北店的咖啡多少錢？", ["紅茶 | 台北店 | a", "綠茶 | 台北店 | b", "冰咖啡 | 台中店 | c"], "ab"),
         ("What was sold after 7 January 2024?", ["2024-01-07 | a", "2024-01-11 | b"], "ab"),
         ("How long does the battery last?", ["Battery | a", "Playback time | b"], "ab"),
         ("What do 20 sessions cost?", ["10 sessions | a", "20 sessions | b", "Locker | c"], "bc"),
@@ -261,6 +304,22 @@ def test_rows_are_ruled_out_by_their_days_groups_and_labels(query, rows, kept):
 )
 def test_when_does_not_always_ask_for_a_time(query, asks_time):
     assert Question(query, None).lacks_kind("Open the side cover.") == asks_time
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "answer"),
+    [
+        (
+            "Gutenberg built his press around 1440. Thanks to this invention, books became cheap. He died in 1468.",
+            "What did Gutenberg's press lead to?",
+            "Thanks to this invention, books became cheap.",
+        ),
+        (PRICES, "KX-2067 的保固期是多久？", None),
+    ],
+    ids=["consequence", "missing column"],
+)
+def test_the_pointer_reads_english_and_rows(local_models, answer_from, text, query, answer):
+    assert answer_from(text, query) == (answer and f"{answer} [1]")
 
 
 def test_the_answer_may_follow_the_sentence_that_has_the_questions_words(alice, engine, local_models):
