@@ -18,7 +18,7 @@ from training.pointer.lessons import Lessons
 from training.pointer.records import RecordLessons
 from training.pointer.trainer import Row, row_of, train
 
-STEPS = 1400  # They take about 40 minutes on one core, and show each of Wikipedia's questions twice.
+STEPS = 1400  # They take about 35 minutes on one core, and show each of Wikipedia's questions twice.
 _STEPS_BETWEEN_SAVES = 50
 _BATCH_SIZE = 16
 _BATCHES_A_ROUND = 20
