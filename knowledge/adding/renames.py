@@ -32,7 +32,10 @@ Reader = Callable[[Sequence[LocalFile]], AsyncIterator[list[Item]]]
 async def follow_folders(
     organisation_id: int, folders: Sequence[Path], collection: str, encoding: str | None, read: Reader
 ) -> list[Path]:
-    """Give each folder the documents of any missing one, if it has half of them unchanged. Return those."""
+    """Give each folder the documents of any missing one, if it has half of them unchanged.
+
+    Return the missing folders that were followed.
+    """
     followed = []
     for former, documents in (await in_corpus(_by_missing_folder, organisation_id, folders)).items():
         sample = documents[:: len(documents) // _SAMPLE + 1]
@@ -100,9 +103,7 @@ class RenamedFiles:
         self._organisation_id, self._folders = organisation_id, folders
         self._identities: set[str | None] = set()
         self._stored: set[tuple[str, str]] = set()  # Each is a source and a fingerprint.
-        self._collections: dict[
-            str, str
-        ] = {}  # By fingerprint, since files that share a row share its document.
+        self._collections: dict[str, str] = {}  # By fingerprint, since two files may share a row.
         self._lost: dict[int, Document] = {}  # Their files are gone.
         for folder in (*folders, *former):
             for document in _from_files(organisation_id, folder).only(*_BRIEF).iterator():
