@@ -1,7 +1,7 @@
 """A question may name a day or a month, which a text may write in another way. All text here is folded."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from retrieval.chinese import has_han
 from retrieval.dates import MONTH_PATTERN, REPUBLIC_EPOCH, with_iso_dates
@@ -46,7 +46,7 @@ def days_in(text: str) -> list[Day]:
     return [day for _typed, day in _written(text)]
 
 
-def is_of_other_days(cells: Sequence[tuple[str, str]], asked: set[Day]) -> bool:
+def is_of_other_days(cells: Iterable[tuple[str, str]], asked: set[Day]) -> bool:
     """Say whether each day asked is before or after all those of a row, since two may be a period's ends."""
     stated: list[Day] = []
     for at, (column, cell) in enumerate(cells):

@@ -28,15 +28,19 @@ _ASKED = [
 _ASKS_OF_PAST = re.compile(r"\d{3}|[前曾]|当时|[时首历]任|第.{1,3}任|\b(?:was|former|ex)\b")
 
 
-def has_other_office(question: str, sentence: str, context: str) -> bool:
-    """Say whether the question asks who holds an office, and the sentence has only others. All are folded."""
-    asked = next(filter(None, (form.search(question) for form in _ASKED)), None)
-    if not asked or not (stated := list(_MENTIONED.finditer(sentence))):
+def office_asked(question: str) -> re.Match[str] | None:
+    """Find the office whose holder a folded question asks for."""
+    return next(filter(None, (form.search(question) for form in _ASKED)), None)
+
+
+def has_other_office(asked: re.Match[str], sentence: str, context: str) -> bool:
+    """Say whether the sentence has only other offices than the one asked about. Both texts are folded."""
+    if not (stated := list(_MENTIONED.finditer(sentence))):
         return False
     # A sentence with the deputy alone is not saved by a neighbour that has the chief.
     is_alike = any(_OFFICE_OF[each["office"]] == _OFFICE_OF[asked["office"]] for each in stated)
     return not any(
-        _post(each) == _post(asked) and (not each["former"] or _ASKS_OF_PAST.search(question))
+        _post(each) == _post(asked) and (not each["former"] or _ASKS_OF_PAST.search(asked.string))
         for each in (stated if is_alike else _MENTIONED.finditer(context))
     )
 

@@ -15,6 +15,7 @@ from retrieval.glossary import Glossary
 from retrieval.names import proper_nouns
 from retrieval.tagging import PERSON_OR_PLACE_TAGS, tagged_words
 from search.answers.days import days_asked, spellings_of_days
+from search.answers.offices import office_asked
 
 _LONGEST_EVERYDAY = 12  # Chinese characters or English words, without empty ones. The better of 12 and 15.
 _SHORTEST_RESPELT = 4  # Characters of a code. Written apart, A4 would be in "a 4-day week".
@@ -144,6 +145,7 @@ class Question:
         self.terms = Terms(content_of(folded) or text, _Wordings(glossary))
         self.years = set(_YEAR.findall(folded))
         self.days = days_asked(folded)
+        self.office = office_asked(folded)
         self.codes = set(model_numbers(folded))
         # The tagger takes some common words, such as 特休, for names.
         nouns = proper_nouns(unicodedata.normalize("NFKC", text))

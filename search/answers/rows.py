@@ -42,7 +42,8 @@ def _in_days_and_groups(question: Question, rows: list[OutlineLine]) -> Iterator
             groups[column].append(value)
 
     def is_in_groups(row: OutlineLine) -> bool:
-        return all(any(value in fold(row.text) for value in values) for values in groups.values())
+        text = fold(row.text)
+        return all(any(value in text for value in values) for values in groups.values())
 
     # "Is parking free?" is not about the group of things that are free, since none of them is parking.
     unmet = _telling_terms(question.text) if groups and _ASKS_WHETHER.search(question.folded) else set()
@@ -51,7 +52,8 @@ def _in_days_and_groups(question: Question, rows: list[OutlineLine]) -> Iterator
         is_singled_out = any(named.get((column, fold(cell))) == 1 for column, cell in row.cells)
         is_sought = unmet and row.cells[0][0] not in groups and not unmet.isdisjoint(terms_of(_label(row)))
         is_kept = is_singled_out or is_in_groups(row) or (is_sought and not days_in(_label(row)))
-        if is_kept and not _is_of_other_days(question, row):
+        cells = ((fold(column), fold(cell)) for column, cell in row.cells)
+        if is_kept and not (question.days and is_of_other_days(cells, question.days)):
             yield row
 
 
@@ -94,11 +96,6 @@ def _names(question: Question, value: str) -> bool:
         and not days_in(value)
         and re.search(whole_word(value), question.folded)
     )
-
-
-def _is_of_other_days(question: Question, row: OutlineLine) -> bool:
-    cells = [(fold(column), fold(cell)) for column, cell in row.cells] if question.days else []
-    return bool(cells) and is_of_other_days(cells, question.days)
 
 
 def _has_another_count(question: Question, row: OutlineLine) -> bool:

@@ -143,18 +143,17 @@ def _lead(shares: Floats, sources: list[int], naming: set[int]) -> Floats:
 def _may_answer(question: Question, candidate: Candidate) -> bool:
     """However well it reads, a sentence about another year, code, office, body or place is about something else."""
     own, near = fold(candidate.text), fold(f"{candidate.heading} {candidate.before} {candidate.text}")
+    headed = f"{fold(candidate.heading)} {own}"
     return not (
         (question.has_other_year(own) and question.has_other_year(near))
         or question.has_other_member(fold(candidate.before) + own if _REFERS_BACK.match(own) else own, near)
-        or (question.has_other_code(own) and question.lacks_code(f"{fold(candidate.heading)} {own}"))
+        or (question.has_other_code(own) and question.lacks_code(headed))
         or question.has_other_district(own, near)
+        or (has_other_quarter(question.folded, own) and has_other_quarter(question.folded, headed))
         or (
-            has_other_quarter(question.folded, own)
-            and has_other_quarter(question.folded, f"{fold(candidate.heading)} {own}")
-        )
-        or (
-            question.is_in_language_of(own)
-            and has_other_office(question.folded, own, fold(candidate.context))
+            question.office
+            and question.is_in_language_of(own)
+            and has_other_office(question.office, own, fold(candidate.context))
         )
         or is_only_old_plan(question.folded, own)
         or question.has_other_body(own, near)
